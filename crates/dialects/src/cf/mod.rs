@@ -1,0 +1,5 @@
+//! The `cf` dialect.
+
+use terrace_ir::Dialect;
+
+pub static DIALECT: Dialect = Dialect::named("cf");

@@ -1,0 +1,134 @@
+//! `dense<...>`: the numbers of a constant vector, tensor or memref.
+
+use crate::intern::keep;
+use crate::{Attr, AttrKind, Float, Int, Type};
+
+/// Elements in row-major order, each in whole little-endian bytes. A splat holds just one.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Dense<'a> {
+    ty: Type,
+    bytes: &'a [u8],
+}
+
+/// The scalar type of `element`, and how many of them make it up: two for a complex number.
+fn parts(element: Type) -> (Type, usize) {
+    element.as_complex().map_or((element, 1), |part| (part, 2))
+}
+
+impl<'a> Dense<'a> {
+    /// The bytes in one element of the shaped type `ty`, if its elements are numbers.
+    pub fn element_size(ty: Type) -> Option<usize> {
+        let (scalar, count) = parts(ty.element()?);
+        Some(scalar.storage_width()?.div_ceil(8).max(1) as usize * count)
+    }
+
+    pub(super) fn keep(self) -> Dense<'static> {
+        Dense { ty: self.ty, bytes: keep(self.bytes) }
+    }
+
+    pub fn ty(self) -> Type {
+        self.ty
+    }
+
+    /// The stored elements: one for a splat, and otherwise all.
+    pub fn bytes(self) -> &'a [u8] {
+        self.bytes
+    }
+
+    fn stride(self) -> usize {
+        Dense::element_size(self.ty).expect("dense elements are numbers")
+    }
+
+    pub fn is_splat(self) -> bool {
+        self.bytes.len() == self.stride()
+    }
+
+    pub fn len(self) -> usize {
+        self.ty.element_count().map_or(usize::MAX, |count| count as usize)
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
+    /// The bits of element `index`; `part` 1 is the imaginary part of a complex one.
+    pub fn bit_pattern(self, index: usize, part: usize) -> Int {
+        let (scalar, count) = parts(self.ty.element_or_self());
+        let size = self.stride() / count;
+        let start = if self.is_splat() { 0 } else { index * size * count } + part * size;
+        Int::from_le_bytes(scalar.storage_width().unwrap_or(0), &self.bytes[start..start + size])
+    }
+
+    /// Element `index` as an integer or float attribute; a complex one is an array of two.
+    pub fn get(self, index: usize) -> Attr {
+        let (scalar, count) = parts(self.ty.element_or_self());
+        let part = |part| Attr::from_bit_pattern(scalar, &self.bit_pattern(index, part));
+        if count == 2 { Attr::array(&[part(0), part(1)]) } else { part(0) }
+    }
+
+    pub fn iter(self) -> impl ExactSizeIterator<Item = Attr> + 'a {
+        (0..self.len()).map(move |index| self.get(index))
+    }
+
+    /// The bits of every element of an integer or float type.
+    pub fn bit_patterns(self) -> impl ExactSizeIterator<Item = Int> + 'a {
+        (0..self.len()).map(move |index| self.bit_pattern(index, 0))
+    }
+
+    /// The same elements as another type with as many of them.
+    pub fn reshaped(self, ty: Type) -> Attr {
+        Attr::dense_from_bytes(ty, self.bytes)
+    }
+}
+
+impl Attr {
+    /// `bytes` holds every element of `ty`, or one for a splat.
+    pub fn dense_from_bytes(ty: Type, bytes: &[u8]) -> Attr {
+        let size = Dense::element_size(ty).expect("dense elements are numbers");
+        let is_splat = bytes.len() > size && bytes[size..] == bytes[..bytes.len() - size];
+        Attr::new(AttrKind::Dense(Dense { ty, bytes: if is_splat { &bytes[..size] } else { bytes } }))
+    }
+
+    /// From the bits of every element, or of one for a splat. A complex element gives two.
+    pub fn dense_from_bit_patterns(ty: Type, elements: impl IntoIterator<Item = Int>) -> Attr {
+        let mut bytes = Vec::new();
+        elements.into_iter().for_each(|element| element.write_le_bytes(&mut bytes));
+        Attr::dense_from_bytes(ty, &bytes)
+    }
+
+    /// From attributes as [`Dense::get`] gives them: all the elements, or one for a splat.
+    pub fn dense(ty: Type, elements: &[Attr]) -> Attr {
+        let scalars = elements.iter().flat_map(|element| element.as_array().unwrap_or(std::slice::from_ref(element)));
+        Attr::dense_from_bit_patterns(ty, scalars.map(|scalar| scalar.as_bit_pattern().expect("a number")))
+    }
+
+    /// `scalar` in the shape of `ty`, which may itself be a scalar type.
+    pub fn splat(ty: Type, scalar: Attr) -> Attr {
+        if ty.is_shaped() { Attr::dense(ty, &[scalar]) } else { scalar }
+    }
+
+    /// `value` in every element of `ty`, which holds integers or floats.
+    pub fn number(ty: Type, value: i64) -> Attr {
+        let element = ty.element_or_self();
+        Attr::splat(ty, if element.is_float() { Attr::float(element, value as f64) } else { Attr::int(element, value) })
+    }
+
+    pub fn as_dense(self) -> Option<Dense<'static>> {
+        if let AttrKind::Dense(dense) = *self.kind() { Some(dense) } else { None }
+    }
+
+    /// The one element of a splat.
+    pub fn as_splat(self) -> Option<Attr> {
+        self.as_dense().filter(|dense| dense.is_splat()).map(|dense| dense.get(0))
+    }
+
+    /// An integer, or the one in a splat.
+    pub fn as_uniform_int(self) -> Option<Int> {
+        self.as_splat().unwrap_or(self).as_int()
+    }
+
+    /// A float, or the one in a splat.
+    pub fn as_uniform_float(self) -> Option<Float> {
+        self.as_splat().unwrap_or(self).as_float()
+    }
+}

@@ -1,0 +1,128 @@
+//! An op's parts by declared field.
+
+use std::ops::Range;
+
+use crate::decl::Arity;
+use crate::{Attr, AttrClass, Block, Body, Field, Op, PropField, Region, Type, Use, Value, Values};
+
+/// The part of `total` items that field `index` has, where at most one field varies.
+fn share(arities: impl ExactSizeIterator<Item = Arity>, index: usize, total: usize) -> Range<usize> {
+    let fields = arities.len();
+    match arities.into_iter().position(|arity| arity != Arity::One) {
+        Some(varying) if varying == index => index..total + index + 1 - fields,
+        Some(varying) if varying < index => total + index - fields..total + index + 1 - fields,
+        _ => index..index + 1,
+    }
+}
+
+fn segment(sizes: &[i64], index: usize) -> Range<usize> {
+    let start = sizes[..index].iter().sum::<i64>() as usize;
+    start..start + sizes[index] as usize
+}
+
+impl Body {
+    /// The positions that a field has among the op's operands, results, regions or successors.
+    pub fn range(&self, op: Op, field: Field) -> Range<usize> {
+        let kind = self.kind(op);
+        match field {
+            Field::Operand(index) => match kind.segments {
+                Some(prop) => segment(self.segment_sizes(op, prop), index.into()),
+                None => share(kind.operands.iter().map(|info| info.arity), index.into(), self.operands(op).len()),
+            },
+            Field::Result(index) => {
+                share(kind.results.iter().map(|info| info.arity), index.into(), self.results(op).len())
+            }
+            Field::Region(index) => {
+                share(kind.regions.iter().map(|info| info.arity), index.into(), self.regions(op).len())
+            }
+            Field::Successor(index) => {
+                share(kind.successors.iter().map(|info| info.arity), index.into(), self.successors(op).len())
+            }
+            Field::AllOperands => 0..self.operands(op).len(),
+            Field::AllResults => 0..self.results(op).len(),
+            Field::Prop(_) => panic!("a property has no positions"),
+        }
+    }
+
+    pub(crate) fn segment_sizes(&self, op: Op, prop: u8) -> &'static [i64] {
+        self.props(op)[usize::from(prop)].and_then(|sizes| sizes.as_dense_array(Type::I32)).unwrap_or_default()
+    }
+
+    /// The values in an operand or result field.
+    pub fn field_values(&self, op: Op, field: Field) -> &[Value] {
+        let all =
+            if matches!(field, Field::Result(_) | Field::AllResults) { self.results(op) } else { self.operands(op) };
+        &all[self.range(op, field)]
+    }
+
+    pub fn field_regions(&self, op: Op, field: Field) -> &[Region] {
+        &self.regions(op)[self.range(op, field)]
+    }
+
+    pub fn field_successors(&self, op: Op, field: Field) -> &[Block] {
+        &self.successors(op)[self.range(op, field)]
+    }
+
+    #[inline]
+    pub fn prop(&self, op: Op, field: impl Into<Field>) -> Option<Attr> {
+        let Field::Prop(index) = field.into() else { panic!("the field is not a property") };
+        self.props(op)[usize::from(index)]
+    }
+
+    /// Sets a property from its Rust value.
+    pub fn set<C: AttrClass>(&mut self, op: impl Into<Op>, prop: PropField<C>, value: C::Value<'_>) {
+        self.set_prop(op.into(), prop, Some(C::make(value)));
+    }
+
+    /// Puts `values`, however many, in an operand field.
+    pub fn set_field(&mut self, op: Op, field: Field, values: &[Value]) {
+        let Field::Operand(index) = field else { panic!("the field is not an operand") };
+        self.splice_operands(op, self.range(op, field), values, index);
+    }
+
+    fn splice_operands(&mut self, op: Op, range: Range<usize>, values: &[Value], field: u8) {
+        let growth = values.len() as i64 - range.len() as i64;
+        let old = self.operands(op);
+        let operands: Values = old[..range.start].iter().chain(values).chain(&old[range.end..]).copied().collect();
+        self.set_operands(op, &operands);
+        self.grow_segment(op, self.kind(op).segments, field.into(), growth);
+    }
+
+    fn grow_segment(&mut self, op: Op, prop: Option<u8>, index: usize, growth: i64) {
+        if let Some(prop) = prop.filter(|_| growth != 0) {
+            let mut sizes = self.segment_sizes(op, prop).to_vec();
+            sizes[index] += growth;
+            self.set_prop(op, Field::Prop(prop), Some(Attr::dense_array(Type::I32, &sizes)));
+        }
+    }
+
+    /// The declaration of an edge, and its position within that field.
+    fn edge_field(&self, edge: Use) -> Option<(&'static crate::decl::SuccessorInfo, usize)> {
+        (0..).zip(self.kind(edge.op).successors).find_map(|(index, info)| {
+            let range = self.range(edge.op, Field::Successor(index));
+            range.contains(&edge.index).then(|| (info, edge.index - range.start))
+        })
+    }
+
+    /// The positions of the operands that an edge passes, if its op declares them.
+    pub fn edge_range(&self, edge: Use) -> Option<Range<usize>> {
+        let (info, position) = self.edge_field(edge)?;
+        let all = self.range(edge.op, Field::Operand(info.operands?));
+        let own = info.segments.map_or(0..all.len(), |prop| segment(self.segment_sizes(edge.op, prop), position));
+        Some(all.start + own.start..all.start + own.end)
+    }
+
+    /// The values that an edge passes to its block, if its op declares them.
+    pub fn edge_operands(&self, edge: Use) -> Option<&[Value]> {
+        Some(&self.operands(edge.op)[self.edge_range(edge)?])
+    }
+
+    pub fn set_edge_operands(&mut self, edge: Use, values: &[Value]) {
+        let declared = self
+            .edge_field(edge)
+            .and_then(|(info, position)| Some((info, position, info.operands?, self.edge_range(edge)?)));
+        let (info, position, field, range) = declared.expect("the op declares what its edges pass");
+        self.grow_segment(edge.op, info.segments, position, values.len() as i64 - range.len() as i64);
+        self.splice_operands(edge.op, range, values, field);
+    }
+}

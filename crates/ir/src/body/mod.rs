@@ -1,0 +1,227 @@
+//! The arena that holds one function or module: its ops, values, blocks and regions.
+
+mod clone;
+mod edit;
+mod fields;
+mod ids;
+mod layout;
+mod nested;
+mod query;
+mod requests;
+mod uses;
+mod walk;
+
+use std::sync::OnceLock;
+
+use smallvec::SmallVec;
+
+use crate::symbols::SymbolIndex;
+use crate::{Attr, Dictionary, Loc, OpKind, Type};
+use ids::{Arena, Label};
+use uses::{Head, Span, UsePool};
+
+pub use clone::Mapping;
+pub use edit::NewOp;
+pub use ids::{Block, IdMap, Op, Region, Value};
+pub use layout::Point;
+pub use requests::Placement;
+
+pub type Values = SmallVec<[Value; 4]>;
+
+/// One op, its [root](Body::root), with all that is inside it.
+///
+/// An op that [owns its arena](crate::decl::OpInfo::owns_arena), such as a function, has a body of
+/// its own. In the body around it, it is a *stub*: an op with the same kind and attributes, but
+/// empty regions. That is what lets functions be handled in parallel.
+pub struct Body {
+    ops: Arena<Op, OpData>,
+    values: Arena<Value, ValueData>,
+    blocks: Arena<Block, BlockData>,
+    regions: Arena<Region, RegionData>,
+    labels: Arena<Label, Block>,
+    /// Entry `i` is value `i`, so that an op's results can be lent as a slice.
+    value_ids: Vec<Value>,
+    value_types: Vec<Type>,
+    arguments: Vec<ArgumentData>,
+    operands: UsePool<Value>,
+    successors: UsePool<Block>,
+    props: Vec<Option<Attr>>,
+    region_lists: Vec<Region>,
+    rare: Vec<RareData>,
+    /// Holds the root, and any siblings that a pass gave it.
+    top: Block,
+    requests: Vec<requests::Request>,
+    journal: Option<Vec<Op>>,
+    changes: u64,
+    live_ops: usize,
+    pub(crate) symbols: OnceLock<Box<SymbolIndex>>,
+}
+
+struct OpData {
+    kind: OpKind,
+    /// Rises along the block, with gaps.
+    order: u64,
+    label: Option<Label>,
+    prev: Option<Op>,
+    next: Option<Op>,
+    loc: Loc,
+    operands: Span,
+    results: Span,
+    props: u32,
+    attrs: Dictionary,
+    /// An index into `Body::rare`, or past its end.
+    rare: u32,
+    erased: bool,
+}
+
+/// What most ops lack.
+#[derive(Default)]
+struct RareData {
+    regions: Span,
+    successors: Span,
+    stub: Option<Box<nested::Stub>>,
+}
+
+struct ValueData {
+    /// The op, for a result.
+    op: Option<Op>,
+    /// For a block argument, an index into `Body::arguments`.
+    argument: u32,
+    uses: Head,
+}
+
+struct ArgumentData {
+    block: Block,
+    index: u32,
+    loc: Loc,
+}
+
+struct BlockData {
+    label: Label,
+    first: Option<Op>,
+    last: Option<Op>,
+    region: Option<Region>,
+    prev: Option<Block>,
+    next: Option<Block>,
+    arguments: Values,
+    uses: Head,
+}
+
+#[derive(Default)]
+struct RegionData {
+    op: Option<Op>,
+    first: Option<Block>,
+    last: Option<Block>,
+}
+
+/// Where a value comes from.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Definition {
+    Result(Op, usize),
+    Argument(Block, usize),
+}
+
+/// An operand or a successor of an op, by position.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Use {
+    pub op: Op,
+    pub index: usize,
+}
+
+impl Default for Body {
+    /// A body with no root yet: build one at the end of [`Body::top`].
+    fn default() -> Body {
+        let blocks = Arena::new();
+        let mut body = Body {
+            top: blocks.id_at(0),
+            blocks,
+            ops: Arena::new(),
+            values: Arena::new(),
+            regions: Arena::new(),
+            labels: Arena::new(),
+            value_ids: Vec::new(),
+            value_types: Vec::new(),
+            arguments: Vec::new(),
+            operands: UsePool::new(),
+            successors: UsePool::new(),
+            props: Vec::new(),
+            region_lists: Vec::new(),
+            rare: Vec::new(),
+            requests: Vec::new(),
+            journal: None,
+            changes: 0,
+            live_ops: 0,
+            symbols: OnceLock::new(),
+        };
+        body.create_block();
+        body
+    }
+}
+
+impl Body {
+    /// The block, in no region, that holds the root.
+    pub fn top(&self) -> Block {
+        self.top
+    }
+
+    pub fn root(&self) -> Op {
+        self.first_op(self.top).expect("a body has a root")
+    }
+
+    /// Goes up with every edit, here or in a nested body.
+    pub fn changes(&self) -> u64 {
+        self.changes
+    }
+
+    /// How many ops were ever made here. [`Body::ops_made_since`] takes it.
+    #[inline]
+    pub fn ops_made(&self) -> usize {
+        self.ops.items().len()
+    }
+
+    /// The op that was made when [`Body::ops_made`] was `index`.
+    #[inline]
+    pub fn nth_made(&self, index: usize) -> Op {
+        self.ops.id_at(index)
+    }
+
+    /// The ops made after [`Body::ops_made`] gave `mark`, oldest first, erased ones included.
+    pub fn ops_made_since(&self, mark: usize) -> impl DoubleEndedIterator<Item = Op> {
+        (mark..self.ops_made()).map(|index| self.ops.id_at(index))
+    }
+
+    /// Starts or stops recording the ops that edits give a reason to look at again.
+    pub fn keep_journal(&mut self, keep: bool) {
+        self.journal = keep.then(Vec::new);
+    }
+
+    /// Moves the recorded ops to `out`. They may repeat, or be erased.
+    pub fn drain_journal(&mut self, out: &mut Vec<Op>) {
+        out.extend(self.journal.iter_mut().flat_map(|journal| journal.drain(..)));
+    }
+
+    #[inline]
+    fn touch(&mut self, op: Op) {
+        self.changes += 1;
+        if let Some(journal) = &mut self.journal {
+            journal.push(op);
+        }
+    }
+
+    /// Whether any type or attribute here prints in a way that depends on the module.
+    pub(crate) fn has_contextual_text(&self) -> bool {
+        let dictionaries = self.ops.items().iter().filter(|op| !op.attrs.is_empty()).map(|op| op.attrs.to_attr());
+        self.value_types.iter().any(|ty| ty.text_cache().is_none())
+            || self.props.iter().flatten().copied().chain(dictionaries).any(|attr| attr.extent().contextual)
+    }
+
+    fn shrink_to_fit(&mut self) {
+        self.ops.shrink_to_fit();
+        self.values.shrink_to_fit();
+        self.blocks.shrink_to_fit();
+        self.value_ids.shrink_to_fit();
+        self.value_types.shrink_to_fit();
+        self.operands.shrink_to_fit();
+        self.props.shrink_to_fit();
+    }
+}

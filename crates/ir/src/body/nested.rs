@@ -1,0 +1,198 @@
+//! Bodies inside bodies, and editing them in parallel.
+
+use crate::{Body, Loc, NewOp, Op, Point, Result, Scope};
+
+pub(super) struct Stub {
+    /// `None` while a pass has it.
+    body: Option<Body>,
+    has_contents: bool,
+}
+
+impl Body {
+    fn stub(&self, op: Op) -> Option<&Stub> {
+        self.rare(op)?.stub.as_deref()
+    }
+
+    pub(super) fn stub_body(&mut self, op: Op) -> Option<&mut Option<Body>> {
+        Some(&mut self.rare.get_mut(self.ops[op].rare as usize)?.stub.as_mut()?.body)
+    }
+
+    #[inline]
+    pub fn is_stub(&self, op: Op) -> bool {
+        self.stub(op).is_some()
+    }
+
+    /// The body that a stub stands for. A pass that runs on a sibling cannot see it.
+    #[inline]
+    pub fn inner(&self, op: Op) -> Option<&Body> {
+        self.stub(op)?.body.as_ref()
+    }
+
+    /// The body of `stub`, with the rest of this one dropped.
+    pub(crate) fn into_inner(mut self, stub: Op) -> Body {
+        self.stub_body(stub).and_then(Option::take).expect("the op is a stub")
+    }
+
+    /// Whether any region of `op` has a block: a definition rather than a declaration.
+    pub fn has_contents(&self, op: Op) -> bool {
+        self.stub(op).map_or_else(
+            || self.regions(op).iter().any(|&region| self.entry(region).is_some()),
+            |stub| stub.has_contents,
+        )
+    }
+
+    /// The stubs in this body, in order.
+    pub fn stubs(&self) -> Vec<Op> {
+        if self.rare.iter().all(|rare| rare.stub.is_none()) {
+            return Vec::new();
+        }
+        self.ops(self.top).flat_map(|op| self.walk(op)).filter(|&op| self.is_stub(op)).collect()
+    }
+
+    /// How many ops there are, here and in nested bodies.
+    pub fn total_ops(&self) -> usize {
+        let nested = self.rare.iter().filter_map(|rare| rare.stub.as_ref()?.body.as_ref());
+        self.live_ops + nested.map(Body::total_ops).sum::<usize>()
+    }
+
+    /// Repeats a change to a stub on the op that it stands for.
+    pub(super) fn mirror(&mut self, op: Op, change: impl FnOnce(&mut Body, Op)) {
+        if let Some(Some(inner)) = self.stub_body(op) {
+            change(inner, inner.root());
+        }
+    }
+
+    /// Puts the root of `inner`, which must own its arena, at `point`. Returns its stub.
+    pub fn insert_body(&mut self, mut inner: Body, point: Point) -> Op {
+        inner.shrink_to_fit();
+        let root = inner.root();
+        let regions: Vec<_> = inner.regions(root).iter().map(|_| self.create_region()).collect();
+        let new = NewOp {
+            props: inner.props(root),
+            attrs: inner.attrs(root),
+            regions: &regions,
+            ..NewOp::of(inner.kind(root))
+        };
+        let stub = self.create_op(&new, inner.loc(root));
+        if regions.is_empty() {
+            self.ops[stub].rare = self.rare.len() as u32;
+            self.rare.push(Default::default());
+        }
+        let has_contents = inner.has_contents(root);
+        self.rare[self.ops[stub].rare as usize].stub = Some(Box::new(Stub { body: Some(inner), has_contents }));
+        self.insert(stub, point);
+        stub
+    }
+
+    /// Copies `op` of `source` to `point`, into a body of its own if it is of a kind that has one.
+    pub(super) fn adopt(&mut self, source: &Body, op: Op, point: Point) -> Op {
+        if source.kind(op).owns_arena() {
+            return self.insert_body(source.extract(op), point);
+        }
+        self.clone_op_from(source, op, point, &mut Default::default())
+    }
+
+    /// Gives a function or module that was built in place a body of its own. Returns its stub.
+    pub fn outline(&mut self, op: Op) -> Op {
+        if self.is_stub(op) {
+            return op;
+        }
+        let stub = self.insert_body(self.extract(op), Point::Before(op));
+        self.erase_op(op);
+        stub
+    }
+
+    /// Runs `edit` on the body of each stub, in parallel, while this body is only read.
+    ///
+    /// Afterwards each stub is brought up to date: `edit` may change, replace or erase the root, or
+    /// give it siblings. Requested symbols are then added in the order of `stubs`. The error is that
+    /// of the first body that failed.
+    pub fn edit_bodies(
+        &mut self,
+        scope: Scope<'_>,
+        stubs: &[Op],
+        edit: impl Fn(&mut Body, Scope<'_>) -> Result + Sync,
+    ) -> Result {
+        let take =
+            |&stub: &Op| (stub, self.stub_body(stub).and_then(Option::take).map(Box::new).expect("the op is a stub"));
+        let bodies: Vec<(Op, Box<Body>)> = stubs.iter().map(take).collect();
+        let total_ops = bodies.iter().map(|(_, body)| body.live_ops).sum();
+        let outer = &*self;
+        let edited = scope.context.parallel_map(bodies, total_ops, |(stub, mut body)| {
+            let before = body.changes;
+            let result = edit(&mut body, scope.inside(outer, stub));
+            let changed = body.changes != before;
+            if changed {
+                body.compact();
+            }
+            (stub, body, changed, result)
+        });
+        let mut outcome = Ok(());
+        let mut granted = Default::default();
+        for (stub, mut body, changed, result) in edited {
+            outcome = outcome.and(result);
+            if changed {
+                self.take_requests(&mut body, stub, &mut granted);
+                self.replace_stub(stub, *body);
+            } else {
+                *self.stub_body(stub).expect("the op is a stub") = Some(*body);
+            }
+        }
+        outcome
+    }
+
+    /// Runs `edit` on every nested body, innermost first, and then on this one.
+    pub fn edit_each_body(
+        &mut self,
+        scope: Scope<'_>,
+        edit: &(impl Fn(&mut Body, Scope<'_>) -> Result + Sync),
+    ) -> Result {
+        let stubs = self.stubs();
+        if !stubs.is_empty() {
+            self.edit_bodies(scope, &stubs, |inner, scope| inner.edit_each_body(scope, edit))?;
+        }
+        edit(self, scope)?;
+        self.grant_own_requests();
+        Ok(())
+    }
+
+    /// Frees what edits left unused.
+    fn compact(&mut self) {
+        self.journal = None;
+        self.shrink_to_fit();
+    }
+
+    /// The op in the top block that has the most in it keeps the arena; its siblings are copied out.
+    fn replace_stub(&mut self, stub: Op, mut inner: Body) {
+        let tops: Vec<Op> = inner.ops(inner.top).collect();
+        let owners = tops.iter().copied().filter(|&op| inner.kind(op).owns_arena());
+        let keeper = if tops.len() == 1 { owners.last() } else { owners.max_by_key(|&op| inner.walk(op).count()) };
+        let after = self.after(stub);
+        let mut point = Point::Before(stub);
+        for op in tops {
+            if Some(op) == keeper {
+                point = after;
+            } else {
+                self.adopt(&inner, op, point);
+                inner.erase_op(op);
+            }
+        }
+        if keeper.is_some() {
+            self.insert_body(inner, Point::Before(stub));
+        }
+        self.erase_op(stub);
+    }
+
+    /// Applies `change` to the location of every op and block argument, nested bodies included.
+    pub(crate) fn map_locs(&mut self, change: &impl Fn(Loc) -> Loc) {
+        for index in 0..self.ops_made() {
+            let op = self.ops.id_at(index);
+            self.ops[op].loc = change(self.ops[op].loc);
+        }
+        self.arguments.iter_mut().for_each(|argument| argument.loc = change(argument.loc));
+        self.rare
+            .iter_mut()
+            .filter_map(|rare| rare.stub.as_mut()?.body.as_mut())
+            .for_each(|inner| inner.map_locs(change));
+    }
+}

@@ -1,0 +1,325 @@
+//! Reading a body.
+
+use std::iter::successors;
+
+use super::ids::Id;
+use super::{OpData, RareData};
+use crate::{
+    Attr, Block, Body, Definition, Dictionary, Loc, Op, OpKind, Region, Traits, Type, Types, Use, Value, View,
+};
+
+/// Ops.
+impl Body {
+    #[inline]
+    pub(super) fn op(&self, op: Op) -> &OpData {
+        let data = &self.ops[op];
+        debug_assert!(!data.erased, "this {} was erased", data.kind);
+        data
+    }
+
+    #[inline]
+    pub(super) fn rare(&self, op: Op) -> Option<&RareData> {
+        self.rare.get(self.op(op).rare as usize)
+    }
+
+    #[inline]
+    pub fn is_erased(&self, op: Op) -> bool {
+        self.ops[op].erased
+    }
+
+    #[inline]
+    pub fn kind(&self, op: Op) -> OpKind {
+        self.op(op).kind
+    }
+
+    #[inline]
+    pub fn is<V: View>(&self, op: Op) -> bool {
+        self.kind(op) == V::KIND
+    }
+
+    /// `op` as a `V`, if it is one.
+    #[inline]
+    pub fn view<V: View>(&self, op: Op) -> Option<V> {
+        self.is::<V>(op).then(|| V::read(self, op))
+    }
+
+    #[inline]
+    pub fn loc(&self, op: Op) -> Loc {
+        self.op(op).loc
+    }
+
+    #[inline]
+    pub fn operands(&self, op: Op) -> &[Value] {
+        &self.operands.targets[self.op(op).operands.range()]
+    }
+
+    pub fn operand_types(&self, op: Op) -> Types {
+        self.types(self.operands(op))
+    }
+
+    #[inline]
+    pub fn results(&self, op: Op) -> &[Value] {
+        &self.value_ids[self.op(op).results.range()]
+    }
+
+    /// The first result.
+    #[inline]
+    pub fn result(&self, op: Op) -> Value {
+        self.results(op)[0]
+    }
+
+    #[inline]
+    pub fn result_types(&self, op: Op) -> &[Type] {
+        &self.value_types[self.op(op).results.range()]
+    }
+
+    #[inline]
+    pub fn regions(&self, op: Op) -> &[Region] {
+        self.rare(op).map_or(&[], |rare| &self.region_lists[rare.regions.range()])
+    }
+
+    #[inline]
+    pub fn successors(&self, op: Op) -> &[Block] {
+        self.rare(op).map_or(&[], |rare| &self.successors.targets[rare.successors.range()])
+    }
+
+    /// A slot for each declared property, in the order of `kind.props`.
+    #[inline]
+    pub fn props(&self, op: Op) -> &[Option<Attr>] {
+        let data = self.op(op);
+        &self.props[data.props as usize..][..data.kind.props.len()]
+    }
+
+    /// The attributes that are not properties.
+    #[inline]
+    pub fn attrs(&self, op: Op) -> Dictionary {
+        self.op(op).attrs
+    }
+
+    /// The property or other attribute with this name.
+    pub fn attr(&self, op: Op, name: &str) -> Option<Attr> {
+        match self.kind(op).prop_named(name) {
+            Some(field) => self.prop(op, field),
+            None => self.attrs(op).get(name),
+        }
+    }
+
+    /// Whether no result is used.
+    #[inline]
+    pub fn is_unused(&self, op: Op) -> bool {
+        !self.results(op).iter().any(|&result| self.is_used(result))
+    }
+}
+
+/// Values.
+impl Body {
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        debug_assert!(self.def_op(value).is_none_or(|op| !self.is_erased(op)), "this value's op was erased");
+        self.value_types[value.index()]
+    }
+
+    pub fn types(&self, values: &[Value]) -> Types {
+        values.iter().map(|&value| self.ty(value)).collect()
+    }
+
+    #[inline]
+    pub fn definition(&self, value: Value) -> Definition {
+        match self.def_op(value) {
+            Some(op) => Definition::Result(op, value.index() - self.op(op).results.start as usize),
+            None => {
+                let argument = &self.arguments[self.values[value].argument as usize];
+                Definition::Argument(argument.block, argument.index as usize)
+            }
+        }
+    }
+
+    /// The op whose result this is.
+    #[inline]
+    pub fn def_op(&self, value: Value) -> Option<Op> {
+        self.values[value].op
+    }
+
+    /// The op whose result this is, if that is a `V`.
+    #[inline]
+    pub fn producer<V: View>(&self, value: Value) -> Option<V> {
+        self.view(self.def_op(value)?)
+    }
+
+    /// The block in which the value is defined.
+    #[inline]
+    pub fn def_block(&self, value: Value) -> Option<Block> {
+        match self.definition(value) {
+            Definition::Result(op, _) => self.block_of(op),
+            Definition::Argument(block, _) => Some(block),
+        }
+    }
+
+    pub fn value_loc(&self, value: Value) -> Loc {
+        self.def_op(value).map_or_else(|| self.arguments[self.values[value].argument as usize].loc, |op| self.loc(op))
+    }
+
+    /// Newest first.
+    pub fn uses(&self, value: Value) -> impl Iterator<Item = Use> {
+        let position = |(op, slot): (Op, usize)| Use { op, index: slot - self.op(op).operands.start as usize };
+        self.operands.uses(self.values[value].uses).map(position)
+    }
+
+    /// An op that uses the value twice comes twice.
+    #[inline]
+    pub fn users(&self, value: Value) -> impl Iterator<Item = Op> {
+        self.operands.uses(self.values[value].uses).map(|(op, _)| op)
+    }
+
+    #[inline]
+    pub fn is_used(&self, value: Value) -> bool {
+        self.users(value).next().is_some()
+    }
+
+    pub fn has_one_use(&self, value: Value) -> bool {
+        self.users(value).take(2).count() == 1
+    }
+
+    /// Whether the value is defined outside `op` and its regions.
+    pub fn is_defined_outside(&self, value: Value, op: Op) -> bool {
+        let holder = self.def_block(value).and_then(|block| self.block_owner(block));
+        !holder.is_some_and(|holder| self.contains(op, holder))
+    }
+}
+
+/// Blocks and regions.
+impl Body {
+    #[inline]
+    pub fn block_of(&self, op: Op) -> Option<Block> {
+        self.op(op).label.map(|label| self.labels[label])
+    }
+
+    #[inline]
+    pub fn region_of(&self, op: Op) -> Option<Region> {
+        self.block_region(self.block_of(op)?)
+    }
+
+    /// The op around this one, within this body.
+    #[inline]
+    pub fn parent(&self, op: Op) -> Option<Op> {
+        self.block_owner(self.block_of(op)?)
+    }
+
+    /// `op`, its parent and so on, up to the root.
+    pub fn ancestors(&self, op: Op) -> impl Iterator<Item = Op> {
+        successors(Some(op), |&op| self.parent(op))
+    }
+
+    /// Whether `inner` is `outer` or lies inside it.
+    pub fn contains(&self, outer: Op, inner: Op) -> bool {
+        self.ancestors(inner).any(|op| op == outer)
+    }
+
+    #[inline]
+    pub fn next_op(&self, op: Op) -> Option<Op> {
+        self.op(op).next
+    }
+
+    #[inline]
+    pub fn prev_op(&self, op: Op) -> Option<Op> {
+        self.op(op).prev
+    }
+
+    /// For two ops in one block, in constant time.
+    #[inline]
+    pub fn comes_before(&self, a: Op, b: Op) -> bool {
+        debug_assert_eq!(self.block_of(a), self.block_of(b));
+        self.op(a).order < self.op(b).order
+    }
+
+    #[inline]
+    pub fn first_op(&self, block: Block) -> Option<Op> {
+        self.blocks[block].first
+    }
+
+    #[inline]
+    pub fn last_op(&self, block: Block) -> Option<Op> {
+        self.blocks[block].last
+    }
+
+    /// The last op, if it is or might be a terminator.
+    pub fn terminator(&self, block: Block) -> Option<Op> {
+        self.last_op(block).filter(|&op| self.kind(op).might_have(Traits::Terminator))
+    }
+
+    #[inline]
+    pub fn ops(&self, block: Block) -> impl Iterator<Item = Op> {
+        successors(self.first_op(block), |&op| self.next_op(op))
+    }
+
+    #[inline]
+    pub fn args(&self, block: Block) -> &[Value] {
+        &self.blocks[block].arguments
+    }
+
+    #[inline]
+    pub fn block_region(&self, block: Block) -> Option<Region> {
+        self.blocks[block].region
+    }
+
+    /// The op whose region holds the block.
+    #[inline]
+    pub fn block_owner(&self, block: Block) -> Option<Op> {
+        self.region_owner(self.block_region(block)?)
+    }
+
+    #[inline]
+    pub fn next_block(&self, block: Block) -> Option<Block> {
+        self.blocks[block].next
+    }
+
+    pub fn is_entry(&self, block: Block) -> bool {
+        self.blocks[block].prev.is_none()
+    }
+
+    /// The successors of the block's last op.
+    pub fn block_successors(&self, block: Block) -> &[Block] {
+        self.last_op(block).map_or(&[], |op| self.successors(op))
+    }
+
+    /// The edges into the block, newest first.
+    pub fn edges_into(&self, block: Block) -> impl Iterator<Item = Use> {
+        let first_slot = |op| self.rare(op).map_or(0, |rare| rare.successors.start as usize);
+        self.successors.uses(self.blocks[block].uses).map(move |(op, slot)| Use { op, index: slot - first_slot(op) })
+    }
+
+    /// One for each edge.
+    pub fn predecessors(&self, block: Block) -> impl Iterator<Item = Block> {
+        self.edges_into(block).filter_map(|edge| self.block_of(edge.op))
+    }
+
+    #[inline]
+    pub fn region_owner(&self, region: Region) -> Option<Op> {
+        self.regions[region].op
+    }
+
+    /// The first block.
+    #[inline]
+    pub fn entry(&self, region: Region) -> Option<Block> {
+        self.regions[region].first
+    }
+
+    pub fn last_block(&self, region: Region) -> Option<Block> {
+        self.regions[region].last
+    }
+
+    /// The arguments of the first block, if there is one.
+    pub fn entry_args(&self, region: Region) -> &[Value] {
+        self.entry(region).map_or(&[], |block| self.args(block))
+    }
+
+    #[inline]
+    pub fn blocks(&self, region: Region) -> impl Iterator<Item = Block> {
+        successors(self.entry(region), |&block| self.next_block(block))
+    }
+
+    #[inline]
+    pub fn has_one_block(&self, region: Region) -> bool {
+        self.entry(region).is_some() && self.entry(region) == self.last_block(region)
+    }
+}

@@ -1,0 +1,167 @@
+//! Symbols that a function asks to have in its module, which it may not edit itself.
+
+use foldhash::{HashMap, HashSet};
+
+use crate::{Attr, Block, Body, Builder, Field, Mapping, Name, Op, Point, Traits};
+
+/// Where in the module a requested symbol goes.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Placement {
+    /// Before all that is there, so that symbols end up in reverse order of first request.
+    Front,
+    /// Before the last op.
+    BeforeLast,
+    Back,
+}
+
+pub(super) struct Request {
+    name: Name,
+    /// For a symbol that wants a name of its own, what that starts with; `name` is then temporary.
+    stem: Option<Name>,
+    placement: Placement,
+    /// In no region; holds the symbol's op.
+    holder: Block,
+}
+
+/// The names in one symbol table while requests are granted.
+#[derive(Default)]
+pub(super) struct Granted {
+    table: Option<Op>,
+    taken: HashSet<Name>,
+    next_suffix: HashMap<Name, u32>,
+}
+
+impl Granted {
+    /// `stem`, `stem_0`, `stem_1` and so on.
+    fn unused_name(&mut self, stem: Name) -> Name {
+        let mut name = stem;
+        while self.taken.contains(&name) {
+            let suffix = self.next_suffix.entry(stem).or_default();
+            name = Name::new(format!("{stem}_{suffix}"));
+            *suffix += 1;
+        }
+        name
+    }
+}
+
+impl Builder<'_> {
+    /// Asks for the symbol `name` in the enclosing module. `build` makes its op, which is added
+    /// when the pass ends unless the module has that name by then.
+    pub fn request_symbol(&mut self, name: Name, placement: Placement, build: impl FnOnce(&mut Builder<'_>)) {
+        if !self.requests.iter().any(|request| request.name == name) {
+            self.add_request(name, None, placement, build);
+        }
+    }
+
+    /// Asks for a new symbol whose name starts with `stem`. Returns a temporary name, which `build`
+    /// gets too, and which is replaced in this function's properties when the pass ends.
+    pub fn request_new_symbol(
+        &mut self,
+        stem: &str,
+        placement: Placement,
+        build: impl FnOnce(&mut Builder<'_>, Name),
+    ) -> Name {
+        let name = Name::new(format!("{stem}\0{}", self.ops_made()));
+        self.add_request(name, Some(Name::new(stem)), placement, |b| build(b, name));
+        name
+    }
+
+    fn add_request(
+        &mut self,
+        name: Name,
+        stem: Option<Name>,
+        placement: Placement,
+        build: impl FnOnce(&mut Builder<'_>),
+    ) {
+        let holder = self.create_block();
+        self.at(Point::End(holder), build);
+        self.requests.push(Request { name, stem, placement, holder });
+    }
+}
+
+impl Body {
+    /// The op that this body has requested under `name`.
+    pub fn requested_symbol(&self, name: Name) -> Option<Op> {
+        self.first_op(self.requests.iter().find(|request| request.name == name)?.holder)
+    }
+
+    /// Grants the requests of the body of `stub` or, if no symbol table here holds it, passes them on.
+    pub(super) fn take_requests(&mut self, inner: &mut Body, stub: Op, granted: &mut Granted) {
+        let requests = std::mem::take(&mut inner.requests);
+        let table = self.ancestors(stub).skip(1).find(|&op| self.kind(op).has(Traits::SymbolTable));
+        let Some(table) = table else {
+            for request in requests {
+                let holder = self.create_block();
+                inner
+                    .ops(request.holder)
+                    .for_each(|op| _ = self.clone_op_from(inner, op, Point::End(holder), &mut Mapping::default()));
+                self.requests.push(Request { holder, ..request });
+            }
+            return;
+        };
+        let renames = self.grant(table, requests, inner, granted);
+        inner.rename_symbols(&renames);
+    }
+
+    /// Grants the requests of ops directly in this body, if its root is a symbol table.
+    pub fn grant_own_requests(&mut self) {
+        if self.requests.is_empty() || !self.kind(self.root()).has(Traits::SymbolTable) {
+            return;
+        }
+        let mut staged = Body::default();
+        let mut requests = std::mem::take(&mut self.requests);
+        for request in &mut requests {
+            let holder = staged.create_block();
+            self.ops(request.holder)
+                .for_each(|op| _ = staged.clone_op_from(self, op, Point::End(holder), &mut Mapping::default()));
+            self.erase_block(std::mem::replace(&mut request.holder, holder));
+        }
+        let renames = self.grant(self.root(), requests, &mut staged, &mut Granted::default());
+        self.rename_symbols(&renames);
+    }
+
+    fn grant(
+        &mut self,
+        table: Op,
+        requests: Vec<Request>,
+        source: &mut Body,
+        granted: &mut Granted,
+    ) -> HashMap<Attr, Attr> {
+        let mut renames = HashMap::default();
+        let Some(block) = self.entry(self.regions(table)[0]).filter(|_| !requests.is_empty()) else { return renames };
+        if granted.table != Some(table) {
+            let taken = self.ops(block).filter_map(|op| self.symbol_name(op)).collect();
+            *granted = Granted { table: Some(table), taken, next_suffix: HashMap::default() };
+        }
+        for request in requests {
+            let name = request.stem.map_or(request.name, |stem| granted.unused_name(stem));
+            if let Some(op) = source.first_op(request.holder).filter(|_| granted.taken.insert(name)) {
+                if name != request.name {
+                    source.set_attr(op, "sym_name", Some(Attr::string(name)));
+                    renames.insert(Attr::symbol(request.name), Attr::symbol(name));
+                }
+                let point = match request.placement {
+                    Placement::Front => self.start_of(block),
+                    Placement::BeforeLast => self.last_op(block).map_or(Point::End(block), Point::Before),
+                    Placement::Back => Point::End(block),
+                };
+                self.adopt(source, op, point);
+            }
+            source.erase_block(request.holder);
+        }
+        renames
+    }
+
+    fn rename_symbols(&mut self, renames: &HashMap<Attr, Attr>) {
+        if renames.is_empty() {
+            return;
+        }
+        for op in self.ops_made_since(0).filter(|&op| !self.is_erased(op)).collect::<Vec<_>>() {
+            for index in 0..self.props(op).len() {
+                if let Some(&renamed) = self.props(op)[index].and_then(|attr| renames.get(&attr)) {
+                    self.set_prop(op, Field::Prop(index as u8), Some(renamed));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! The state of one compilation: dialects, sources, resources and settings.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use foldhash::HashMap;
+
+use crate::source::Loaded;
+use crate::{AttrDef, Diagnostic, Dialect, Name, OpKind, Result, Source, TypeDef, builtin, limits};
+
+/// Everything that one compilation knows besides the IR itself.
+pub struct Context {
+    /// Whether ops, types and attributes of unknown dialects are accepted.
+    pub allow_unregistered: bool,
+    /// Whether functions may be handled on several threads. Output is the same either way.
+    pub parallel: bool,
+    id: u32,
+    dialects: Vec<&'static Dialect>,
+    ops: HashMap<&'static [u8], OpKind>,
+    sources: boxcar::Vec<Loaded>,
+    next_offset: Mutex<u32>,
+    resources: Mutex<Vec<Resource>>,
+    warnings: Mutex<Vec<Diagnostic>>,
+}
+
+/// An entry of the `{-# ... #-}` section that ends a file.
+#[derive(Clone)]
+pub(crate) struct Resource {
+    /// `None` for the blobs of `dense_resource`; otherwise the group under `external_resources`.
+    pub group: Option<Name>,
+    pub key: Name,
+    pub value: ResourceValue,
+}
+
+#[derive(Clone)]
+pub(crate) enum ResourceValue {
+    Bool(bool),
+    Text(Name),
+    /// Four bytes of alignment, then the data.
+    Blob(Arc<[u8]>),
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Context {
+    /// A context that knows `builtin` and the given dialects.
+    pub fn new(dialects: impl IntoIterator<Item = &'static Dialect>) -> Context {
+        static NEXT_ID: AtomicU32 = AtomicU32::new(0);
+        let dialects: Vec<_> = [&builtin::DIALECT].into_iter().chain(dialects).collect();
+        let mut ops = HashMap::default();
+        ops.reserve(dialects.iter().flat_map(|dialect| dialect.ops).map(|group| group.len()).sum());
+        ops.extend(dialects.iter().flat_map(|dialect| dialect.all_ops()).map(|kind| (kind.name.as_bytes(), kind)));
+        Context {
+            allow_unregistered: false,
+            parallel: true,
+            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+            dialects,
+            ops,
+            sources: boxcar::Vec::new(),
+            next_offset: Mutex::default(),
+            resources: Mutex::default(),
+            warnings: Mutex::default(),
+        }
+    }
+
+    pub(crate) fn id(&self) -> u32 {
+        self.id
+    }
+
+    pub fn dialects(&self) -> &[&'static Dialect] {
+        &self.dialects
+    }
+
+    pub fn dialect(&self, name: &str) -> Option<&'static Dialect> {
+        self.dialects.iter().copied().find(|dialect| dialect.name == name)
+    }
+
+    /// The registered op with this full name.
+    #[inline]
+    pub fn op(&self, name: impl AsRef<[u8]>) -> Option<OpKind> {
+        self.ops.get(name.as_ref()).copied()
+    }
+
+    pub(crate) fn type_def(&self, dialect: &str, mnemonic: &str) -> Option<&'static TypeDef> {
+        self.dialect(dialect)?.types.iter().copied().find(|def| def.mnemonic == mnemonic)
+    }
+
+    pub(crate) fn attr_def(&self, dialect: &str, mnemonic: &str) -> Option<&'static AttrDef> {
+        self.dialect(dialect)?.attrs.iter().copied().find(|def| def.mnemonic == mnemonic)
+    }
+
+    /// Gives `source` a range of locations, and returns the first.
+    pub(crate) fn load(&self, source: &Arc<Source>) -> Result<u32> {
+        let mut next = lock(&self.next_offset);
+        // One more, for errors at the end of the text.
+        let (start, end) = (*next, *next as usize + source.text().len() + 1);
+        crate::ensure!(end <= limits::SOURCE_BYTES, "{}: the input is past the limit of 2 GiB", source.name());
+        *next = end as u32;
+        self.sources.push(Loaded { offsets: start..*next, source: Arc::clone(source) });
+        Ok(start)
+    }
+
+    pub(crate) fn sources(&self) -> impl Iterator<Item = &Loaded> {
+        self.sources.iter().map(|(_, loaded)| loaded)
+    }
+
+    pub(crate) fn resources(&self) -> MutexGuard<'_, Vec<Resource>> {
+        lock(&self.resources)
+    }
+
+    /// The bytes that `dense_resource<key>` stands for, if the input gave them.
+    pub fn resource_data(&self, key: Name) -> Option<Vec<u8>> {
+        self.resources().iter().find_map(|resource| match &resource.value {
+            ResourceValue::Blob(blob) if resource.group.is_none() && resource.key == key => Some(blob[4..].to_vec()),
+            _ => None,
+        })
+    }
+
+    /// Records a warning or remark. Errors are returned instead.
+    pub fn report(&self, diagnostic: Diagnostic) {
+        lock(&self.warnings).push(diagnostic);
+    }
+
+    /// What was reported so far, in source order whichever thread reported it.
+    pub fn take_reports(&self) -> Vec<Diagnostic> {
+        let mut reports = std::mem::take(&mut *lock(&self.warnings));
+        reports.sort_by_cached_key(|report| {
+            let position = report.loc.and_then(|loc| self.file_position(loc));
+            (position.map(|at| (at.file, at.start)), report.message.clone())
+        });
+        reports
+    }
+}

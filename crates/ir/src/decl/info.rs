@@ -1,0 +1,267 @@
+use std::any::Any;
+use std::fmt;
+use std::ops::{Deref, Range};
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use crate::decl::Syntax;
+use crate::dialect::find_interface;
+use crate::{
+    Attr, AttrSpec, Body, Dialect, Effects, Field, Folded, Folder, Interfaces, Name, Namer, Op, Result, Traits, Type,
+    TypeSpec, Verifier,
+};
+
+/// Which op an op is, such as `arith.addi`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct OpKind(pub &'static OpInfo);
+
+/// All that is declared about a kind of op.
+pub struct OpInfo {
+    pub name: &'static str,
+    /// The doc comment. Its indented blocks are examples.
+    pub doc: &'static str,
+    /// This, `parents` and `terminator` are functions because constants may not form cycles.
+    pub dialect: fn() -> &'static Dialect,
+    pub traits: Traits,
+    pub operands: &'static [ValueInfo],
+    pub results: &'static [ValueInfo],
+    /// Sorted by name, the order in which they print.
+    pub props: &'static [PropInfo],
+    pub regions: &'static [RegionInfo],
+    pub successors: &'static [SuccessorInfo],
+    /// The property that holds the size of each operand field, if several vary.
+    pub segments: Option<u8>,
+    /// What its fields say it does to memory.
+    pub field_effects: Effects,
+    pub syntax: Syntax,
+    /// The ops that may hold it; any, if empty.
+    pub parents: &'static [fn() -> OpKind],
+    /// The op that ends each of its blocks, and that custom syntax may leave out.
+    pub terminator: Option<fn() -> OpKind>,
+    /// The dialect whose prefix is left out of ops directly inside it.
+    pub default_dialect: &'static str,
+    pub constant: Option<fn(Op, &Body) -> Attr>,
+    pub fold: Option<fn(Op, &mut Folder<'_>) -> Option<Folded>>,
+    pub effects: Option<fn(Op, &Body) -> Effects>,
+    /// Runs before the ops inside it are verified.
+    pub verify: Option<fn(Op, &Verifier<'_>) -> Result>,
+    /// Runs after them.
+    pub verify_regions: Option<fn(Op, &Verifier<'_>) -> Result>,
+    /// Runs once every op in the module is verified, and so may look at symbols.
+    pub verify_symbols: Option<fn(Op, &Verifier<'_>) -> Result>,
+    /// Suggests names for its results and for the arguments of its regions.
+    pub names: Option<fn(Op, &mut Namer<'_>)>,
+    pub interfaces: Interfaces,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Arity {
+    One,
+    Optional,
+    Many,
+}
+
+/// An operand or result field.
+pub struct ValueInfo {
+    pub name: &'static str,
+    pub arity: Arity,
+    pub constraint: Constraint,
+    /// Fields with the same type variable have the same type.
+    pub variable: Option<u8>,
+    pub derivation: Option<Derivation>,
+    pub effects: Effects,
+}
+
+#[derive(Clone, Copy)]
+pub enum Constraint {
+    Class(&'static TypeSpec),
+    Exactly(fn() -> Type),
+}
+
+/// How a field's type follows from other fields.
+pub struct Derivation {
+    pub sources: &'static [Field],
+    pub derive: fn(&[Known]) -> Option<Type>,
+}
+
+/// A source of a [`Derivation`]: the type of an operand or result, or a property.
+#[derive(Clone, Copy)]
+pub enum Known {
+    Type(Type),
+    Attr(Attr),
+}
+
+impl Known {
+    pub fn ty(self) -> Option<Type> {
+        if let Known::Type(ty) = self { Some(ty) } else { None }
+    }
+
+    pub fn attr(self) -> Option<Attr> {
+        if let Known::Attr(attr) = self { Some(attr) } else { None }
+    }
+}
+
+pub struct PropInfo {
+    pub name: &'static str,
+    pub spec: &'static AttrSpec,
+    pub presence: Presence,
+}
+
+#[derive(Clone, Copy)]
+pub enum Presence {
+    Required,
+    Optional,
+    /// Filled in when the op is made, so the generic form shows it.
+    Filled(fn() -> Attr),
+    /// Assumed when absent.
+    Assumed(fn() -> Attr),
+}
+
+impl PropInfo {
+    #[inline]
+    pub fn is_default(&self, attr: Attr) -> bool {
+        matches!(self.presence, Presence::Filled(default) | Presence::Assumed(default) if default() == attr)
+    }
+}
+
+pub struct RegionInfo {
+    pub name: &'static str,
+    pub arity: Arity,
+    /// How many blocks it may have, where that is restricted.
+    pub blocks: Option<Range<usize>>,
+}
+
+pub struct SuccessorInfo {
+    pub name: &'static str,
+    pub arity: Arity,
+    /// The operand field that holds the values for the block's arguments.
+    pub operands: Option<u8>,
+    /// With many successors, the property that says how many of those each one gets.
+    pub segments: Option<u8>,
+}
+
+impl OpInfo {
+    pub const fn new(name: &'static str, dialect: fn() -> &'static Dialect) -> OpInfo {
+        OpInfo {
+            name,
+            doc: "",
+            dialect,
+            traits: Traits::empty(),
+            operands: &[],
+            results: &[],
+            props: &[],
+            regions: &[],
+            successors: &[],
+            segments: None,
+            field_effects: Effects::empty(),
+            syntax: Syntax::Generic,
+            parents: &[],
+            terminator: None,
+            default_dialect: "",
+            constant: None,
+            fold: None,
+            effects: None,
+            verify: None,
+            verify_regions: None,
+            verify_symbols: None,
+            names: None,
+            interfaces: &[],
+        }
+    }
+
+    #[inline]
+    pub fn dialect(&self) -> &'static Dialect {
+        (self.dialect)()
+    }
+
+    pub fn terminator(&self) -> Option<OpKind> {
+        self.terminator.map(|kind| kind())
+    }
+
+    #[inline]
+    pub fn has(&self, traits: Traits) -> bool {
+        self.traits.contains(traits)
+    }
+
+    #[inline]
+    pub fn is_registered(&self) -> bool {
+        !self.has(Traits::Unregistered)
+    }
+
+    /// Whether it has the traits or, being unregistered, could.
+    #[inline]
+    pub fn might_have(&self, traits: Traits) -> bool {
+        self.has(traits) || !self.is_registered()
+    }
+
+    /// Whether an op of this kind keeps its regions in an arena of its own.
+    pub fn owns_arena(&self) -> bool {
+        self.has(Traits::IsolatedFromAbove)
+            && self.operands.is_empty()
+            && self.results.is_empty()
+            && self.successors.is_empty()
+    }
+
+    pub fn interface<T: Any>(&self) -> Option<&'static T> {
+        find_interface(self.interfaces)
+    }
+
+    pub fn prop_named(&self, name: &str) -> Option<Field> {
+        self.props.iter().position(|prop| prop.name == name).map(|index| Field::Prop(index as u8))
+    }
+
+    /// The declaration of an operand or result field.
+    pub(crate) fn value_info(&self, field: Field) -> Option<&'static ValueInfo> {
+        match field {
+            Field::Operand(index) => Some(&self.operands[usize::from(index)]),
+            Field::Result(index) => Some(&self.results[usize::from(index)]),
+            _ => None,
+        }
+    }
+
+    /// Every operand and result field.
+    pub(crate) fn value_fields(&self) -> impl Iterator<Item = (Field, &'static ValueInfo)> + use<> {
+        let operands = (0..).map(Field::Operand).zip(self.operands);
+        operands.chain((0..).map(Field::Result).zip(self.results))
+    }
+}
+
+impl OpKind {
+    /// The kind for a name that no dialect declares. Its one property holds all that `<...>` gave.
+    pub fn unregistered(name: Name) -> OpKind {
+        static NO_DIALECT: Dialect = Dialect::named("");
+        static KINDS: LazyLock<Mutex<foldhash::HashMap<Name, OpKind>>> = LazyLock::new(Mutex::default);
+        const PROPS: &[PropInfo] = &[PropInfo {
+            name: "",
+            spec: <crate::class::AnyAttr as crate::AttrClass>::SPEC,
+            presence: Presence::Optional,
+        }];
+        let info =
+            || OpInfo { traits: Traits::Unregistered, props: PROPS, ..OpInfo::new(name.as_str(), || &NO_DIALECT) };
+        *KINDS
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(name)
+            .or_insert_with(|| OpKind(Box::leak(Box::new(info()))))
+    }
+}
+
+impl Deref for OpKind {
+    type Target = &'static OpInfo;
+
+    #[inline]
+    fn deref(&self) -> &&'static OpInfo {
+        &self.0
+    }
+}
+
+impl fmt::Display for OpKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+impl fmt::Debug for OpKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}

@@ -1,0 +1,78 @@
+//! The tables that [`ops!`](crate::ops) emits, and that the parser, printer and verifier interpret.
+
+mod format;
+mod info;
+mod traits;
+
+use std::marker::PhantomData;
+
+use crate::{Body, Op, Value};
+
+pub use format::{Directive, Element, Syntax};
+pub use info::{
+    Arity, Constraint, Derivation, Known, OpInfo, OpKind, Presence, PropInfo, RegionInfo, SuccessorInfo, ValueInfo,
+};
+pub use traits::Traits;
+
+/// A part of an op, by its position among the parts of that sort in the declaration.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Field {
+    Operand(u8),
+    Result(u8),
+    Prop(u8),
+    Region(u8),
+    Successor(u8),
+    AllOperands,
+    AllResults,
+}
+
+/// A property of class `C`, such as `Load::ALIGNMENT`.
+pub struct PropField<C>(pub(crate) u8, PhantomData<C>);
+
+impl<C> PropField<C> {
+    #[doc(hidden)]
+    pub const fn new(index: u8) -> Self {
+        PropField(index, PhantomData)
+    }
+
+    pub const fn field(self) -> Field {
+        Field::Prop(self.0)
+    }
+}
+
+impl<C> Clone for PropField<C> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<C> Copy for PropField<C> {}
+
+impl<C> From<PropField<C>> for Field {
+    fn from(prop: PropField<C>) -> Field {
+        prop.field()
+    }
+}
+
+/// A copy of an op's parts in named fields. It does not follow later changes to the op.
+pub trait Read: Sized {
+    /// Reads `op` as if it had these operands.
+    fn read_with(ir: &Body, op: Op, operands: &[Value]) -> Self;
+
+    #[inline]
+    fn read(ir: &Body, op: Op) -> Self {
+        Self::read_with(ir, op, ir.operands(op))
+    }
+}
+
+/// The struct declared for one op.
+pub trait View: Read {
+    const KIND: OpKind;
+}
+
+/// For hooks that serve ops of several shapes.
+impl Read for Op {
+    fn read_with(_: &Body, op: Op, _: &[Value]) -> Op {
+        op
+    }
+}

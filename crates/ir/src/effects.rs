@@ -1,0 +1,58 @@
+//! What ops do to memory, and so which may be removed or moved.
+
+use crate::{Body, Op, Traits};
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+    pub struct Effects: u8 {
+        const READ = 1 << 0;
+        const WRITE = 1 << 1;
+        /// Allocates its own result.
+        const ALLOCATE = 1 << 2;
+        const FREE = 1 << 3;
+        /// Declares nothing, and so may do anything.
+        const UNKNOWN = 1 << 4 | Self::READ.bits() | Self::WRITE.bits() | Self::FREE.bits();
+    }
+}
+
+impl Body {
+    /// The effects of `op` itself, apart from those of the ops inside it.
+    #[inline]
+    pub fn own_effects(&self, op: Op) -> Effects {
+        let kind = self.kind(op);
+        match kind.effects {
+            Some(effects) => effects(op, self),
+            None if kind.field_effects.is_empty()
+                && !kind.traits.intersects(Traits::NoEffect | Traits::RecursiveEffects) =>
+            {
+                Effects::UNKNOWN
+            }
+            None => kind.field_effects,
+        }
+    }
+
+    /// Whether `op`, with what is inside it, has no effects but `allowed`.
+    pub fn has_only_effects(&self, op: Op, allowed: Effects) -> bool {
+        let inside =
+            || self.regions(op).iter().flat_map(|&region| self.blocks(region)).flat_map(|block| self.ops(block));
+        allowed.contains(self.own_effects(op))
+            && (!self.kind(op).has(Traits::RecursiveEffects)
+                || inside().all(|inner| self.has_only_effects(inner, allowed)))
+    }
+
+    pub fn is_effect_free(&self, op: Op) -> bool {
+        self.has_only_effects(op, Effects::empty())
+    }
+
+    /// Whether `op` could be erased if nothing used its results.
+    #[inline]
+    pub fn is_removable(&self, op: Op) -> bool {
+        !self.kind(op).traits.intersects(Traits::Terminator | Traits::Symbol)
+            && self.has_only_effects(op, Effects::READ | Effects::ALLOCATE)
+    }
+
+    #[inline]
+    pub fn is_dead(&self, op: Op) -> bool {
+        self.is_unused(op) && self.is_removable(op)
+    }
+}

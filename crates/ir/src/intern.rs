@@ -1,0 +1,157 @@
+//! Process-wide, append-only storage for immutable values, and the names kept in it.
+
+use std::cell::Cell;
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{BuildHasher, Hash};
+use std::num::NonZeroU32;
+use std::sync::{Mutex, PoisonError};
+
+use hashbrown::HashTable;
+
+const SHARDS: usize = 16;
+const RECENT: usize = 2048;
+
+thread_local! {
+    /// Recent hits by hash, shared by all interners, so that hot values take no lock.
+    static RECENT_HITS: [Cell<u32>; RECENT] = const { [const { Cell::new(0) }; RECENT] };
+}
+
+/// Gives equal values one id. Reads take no lock.
+pub(crate) struct Interner<T> {
+    entries: boxcar::Vec<T>,
+    shards: [Mutex<HashTable<(u32, NonZeroU32)>>; SHARDS],
+}
+
+impl<T> Interner<T> {
+    pub(crate) const fn new() -> Self {
+        Self { entries: boxcar::Vec::new(), shards: [const { Mutex::new(HashTable::new()) }; SHARDS] }
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, id: NonZeroU32) -> &T {
+        &self.entries[id.get() as usize - 1]
+    }
+
+    /// The id of the entry that `matches`. `make` must not use this interner to add entries.
+    #[inline]
+    pub(crate) fn intern(&self, key: &impl Hash, matches: impl Fn(&T) -> bool, make: impl FnOnce() -> T) -> NonZeroU32 {
+        let hash = foldhash::fast::FixedState::default().hash_one(key);
+        let slot = (hash >> 40) as usize % RECENT;
+        if let Some(id) = NonZeroU32::new(RECENT_HITS.with(|hits| hits[slot].get()))
+            && self.entries.get(id.get() as usize - 1).is_some_and(&matches)
+        {
+            return id;
+        }
+        let short = hash as u32;
+        let spread = |short: u32| u64::from(short) << 32 | u64::from(short);
+        let shard = &self.shards[(hash >> 32) as usize % SHARDS];
+        let mut table = shard.lock().unwrap_or_else(PoisonError::into_inner);
+        let entry = table.entry(spread(short), |&(h, id)| h == short && matches(self.get(id)), |&(h, _)| spread(h));
+        let (_, id) = *entry
+            .or_insert_with(|| {
+                let index = u32::try_from(self.entries.push(make())).expect("under 2^32 interned values");
+                (short, NonZeroU32::MIN.saturating_add(index))
+            })
+            .get();
+        RECENT_HITS.with(|hits| hits[slot].set(id.get()));
+        id
+    }
+}
+
+/// Copies `items` into storage that lasts as long as the interners do.
+pub(crate) fn keep<T: Copy>(items: &[T]) -> &'static [T] {
+    Box::leak(Box::from(items))
+}
+
+struct NameEntry {
+    bytes: &'static [u8],
+    text: &'static str,
+}
+
+static NAMES: Interner<NameEntry> = Interner::new();
+
+/// An interned byte string: a symbol, an attribute's key, the value of a string attribute.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Name(NonZeroU32);
+
+impl Name {
+    pub fn new(text: impl AsRef<[u8]>) -> Name {
+        Name::from_bytes(text.as_ref())
+    }
+
+    fn from_bytes(bytes: &[u8]) -> Name {
+        let make = || {
+            let bytes = keep(bytes);
+            let lossy = |_| &*String::from_utf8_lossy(bytes).into_owned().leak();
+            NameEntry { bytes, text: str::from_utf8(bytes).unwrap_or_else(lossy) }
+        };
+        Name(NAMES.intern(&bytes, |entry| entry.bytes == bytes, make))
+    }
+
+    pub fn as_bytes(self) -> &'static [u8] {
+        NAMES.get(self.0).bytes
+    }
+
+    /// The name as text, with U+FFFD in place of bytes that are not UTF-8.
+    pub fn as_str(self) -> &'static str {
+        NAMES.get(self.0).text
+    }
+}
+
+impl From<&str> for Name {
+    fn from(text: &str) -> Name {
+        Name::new(text)
+    }
+}
+
+impl PartialEq<&str> for Name {
+    fn eq(&self, text: &&str) -> bool {
+        self.as_bytes() == text.as_bytes()
+    }
+}
+
+/// By bytes, never by id: ids depend on which thread came first.
+impl Ord for Name {
+    fn cmp(&self, other: &Name) -> Ordering {
+        self.as_bytes().cmp(other.as_bytes())
+    }
+}
+
+impl PartialOrd for Name {
+    fn partial_cmp(&self, other: &Name) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+impl fmt::Debug for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_str().fmt(f)
+    }
+}
+
+/// What is known about the whole tree under a type or attribute, computed when it is interned.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Extent {
+    pub depth: u32,
+    /// Nodes printed. One that prints as an alias counts as one.
+    pub size: u32,
+    /// Whether its text depends on the module: it holds an alias, a distinct id or a resource.
+    pub contextual: bool,
+}
+
+impl Extent {
+    pub(crate) const LEAF: Extent = Extent { depth: 1, size: 1, contextual: false };
+
+    pub(crate) fn add_child(&mut self, child: Extent) {
+        self.depth = self.depth.max(child.depth + 1);
+        self.size = self.size.saturating_add(child.size);
+        self.contextual |= child.contextual;
+    }
+}

@@ -1,0 +1,73 @@
+//! Terrace's IR: types, attributes, ops in arenas, op declarations, text and diagnostics.
+//!
+//! This crate is internal; depend on `terrace`. It names no dialect but `builtin`.
+
+mod affine;
+mod attrs;
+mod body;
+mod builder;
+pub mod builtin;
+mod context;
+pub mod decl;
+mod diagnostic;
+mod dialect;
+mod dominance;
+mod effects;
+mod fold;
+pub mod function;
+mod intern;
+pub mod limits;
+mod location;
+mod num;
+mod parallel;
+mod parse;
+mod print;
+mod source;
+mod symbols;
+mod types;
+mod verify;
+
+pub use affine::{AffineExpr, AffineKind, AffineMap, AffineOp, IntegerSet};
+pub use attrs::class::{AttrClass, AttrSpec, AttrSyntax};
+pub use attrs::{Attr, AttrKind, Dense, Dictionary, EnumSpec};
+pub use body::{Block, Body, Definition, IdMap, Mapping, NewOp, Op, Placement, Point, Region, Use, Value, Values};
+pub use builder::Builder;
+pub use context::Context;
+pub use decl::{Directive, Field, OpKind, PropField, Read, Traits, View};
+pub use diagnostic::{Diagnostic, Error, Result, Severity, suggestion};
+pub use dialect::{AttrDef, Dialect, Interfaces, Params, SignatureAttr, TypeDef};
+pub use dominance::{Dominance, DominatorTree};
+pub use effects::Effects;
+pub use fold::{Folded, Folder, Operand};
+pub use intern::Name;
+pub use location::{FileRange, Loc, LocKind};
+pub use num::{Float, FloatKind, Int, Rounding};
+pub use parallel::with_deep_stack;
+pub use parse::{Argument, Draft, Parser, Unresolved, parse, parse_range};
+pub use print::{Namer, Print, PrintOptions, Printer, RegionStyle, print, print_to_string};
+pub use smallvec::{SmallVec, smallvec};
+pub use source::Source;
+pub use symbols::{OpRef, Scope, Visibility};
+pub use types::class::{TypeClass, TypeSpec};
+pub use types::{
+    DYNAMIC, FunctionType, MemRefType, Signedness, Strided, Type, TypeKind, Types, VectorType, dynamic_add,
+    dynamic_mul, row_major_strides, shapes_compatible,
+};
+pub use verify::{Verifier, verify};
+
+/// The classes that op declarations use for operands, results and properties.
+pub mod class {
+    pub use crate::attrs::class::*;
+    pub use crate::types::class::*;
+}
+
+#[doc(hidden)]
+pub use terrace_macros::declare_ops;
+
+/// Declares ops. `docs/dialects.md` describes the language.
+#[macro_export]
+macro_rules! ops {
+    ($($items:tt)*) => {
+        $crate::declare_ops! { $crate; $($items)* }
+    };
+}

@@ -1,0 +1,16 @@
+//! Bounds on input, set above what real programs bring. Past them, input is refused.
+
+/// How deep regions, types, attributes, locations and affine expressions may nest.
+pub const NESTING: u32 = 4096;
+
+/// How many nodes a type or attribute may have once its aliases are expanded.
+pub const EXPANDED_SIZE: u32 = 1 << 24;
+
+/// The widest integer type, in bits. This is MLIR's own bound.
+pub const INTEGER_WIDTH: u32 = (1 << 24) - 1;
+
+/// The widest integer, in bits, that is folded. Printing a wider one takes seconds.
+pub const FOLDED_INTEGER_WIDTH: u32 = 1 << 16;
+
+/// How many bytes of source one context may hold, since a location is a 31-bit offset.
+pub const SOURCE_BYTES: usize = (1 << 31) - 1;

@@ -1,0 +1,177 @@
+//! Splitting MLIR text into tokens.
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(super) enum TokenKind {
+    End,
+    /// Text that is no token; `Token::fault` says why.
+    Invalid,
+    Word,
+    /// `@name` or `@"name"`.
+    Symbol,
+    /// `#name`.
+    Hash,
+    /// `%name`.
+    Percent,
+    /// `^name`.
+    Caret,
+    /// `!name`.
+    Bang,
+    Integer,
+    Float,
+    String,
+    Punctuation,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Token<'a> {
+    pub kind: TokenKind,
+    pub start: usize,
+    pub text: &'a [u8],
+}
+
+const WORD: u8 = 1;
+const SUFFIX: u8 = 2;
+
+static CLASSES: [u8; 256] = {
+    let mut classes = [0; 256];
+    let mut byte = 0;
+    while byte < 128 {
+        if (byte as u8).is_ascii_alphanumeric() || matches!(byte as u8, b'_' | b'$' | b'.') {
+            classes[byte] = WORD | SUFFIX;
+        }
+        byte += 1;
+    }
+    classes[b'-' as usize] = SUFFIX;
+    classes
+};
+
+pub(crate) fn is_bare_identifier(text: &[u8]) -> bool {
+    text.first().is_some_and(|&first| first.is_ascii_alphabetic() || first == b'_')
+        && text.iter().all(|&byte| CLASSES[usize::from(byte)] & WORD != 0)
+}
+
+#[inline]
+fn skip(text: &[u8], from: usize, test: impl Fn(u8) -> bool) -> usize {
+    from + text[from..].iter().position(|&byte| !test(byte)).unwrap_or(text.len() - from)
+}
+
+#[inline]
+fn skip_class(text: &[u8], from: usize, class: u8) -> usize {
+    skip(text, from, |byte| CLASSES[usize::from(byte)] & class != 0)
+}
+
+/// The token at or after `start`.
+#[inline]
+pub(super) fn lex(text: &[u8], mut start: usize) -> Token<'_> {
+    let at = |index: usize| text.get(index).copied().unwrap_or(b'\n');
+    loop {
+        start = skip(text, start, |byte| matches!(byte, b' ' | b'\n' | b'\t' | b'\r' | 0));
+        if at(start) != b'/' || at(start + 1) != b'/' {
+            break;
+        }
+        start = memchr::memchr2(b'\n', b'\r', &text[start..]).map_or(text.len(), |length| start + length);
+    }
+    let Some(&first) = text.get(start) else { return Token { kind: TokenKind::End, start, text: &[] } };
+    let next = start + 1;
+    let prefixed = |kind| match at(next) {
+        b'0'..=b'9' => (kind, skip(text, next, |byte| byte.is_ascii_digit())),
+        byte if CLASSES[usize::from(byte)] != 0 => (kind, skip_class(text, next, SUFFIX)),
+        _ => (TokenKind::Invalid, next),
+    };
+    let (kind, end) = match first {
+        b'a'..=b'z' | b'A'..=b'Z' | b'_' => (TokenKind::Word, skip_class(text, next, WORD)),
+        b'%' => prefixed(TokenKind::Percent),
+        b'0'..=b'9' => number(text, start),
+        b'"' => string(text, next, TokenKind::String),
+        b'@' if at(next) == b'"' => string(text, next + 1, TokenKind::Symbol),
+        b'@' if at(next).is_ascii_alphabetic() || at(next) == b'_' => (TokenKind::Symbol, skip_class(text, next, WORD)),
+        b'^' => prefixed(TokenKind::Caret),
+        b'!' => prefixed(TokenKind::Bang),
+        b'{' | b'#' | b'.' if matches!(&[first, at(next), at(next + 1)], b"{-#" | b"#-}" | b"...") => {
+            (TokenKind::Punctuation, start + 3)
+        }
+        b'#' => prefixed(TokenKind::Hash),
+        b'-' if at(next) == b'>' => (TokenKind::Punctuation, start + 2),
+        b':' | b',' | b'(' | b')' | b'{' | b'}' | b'[' | b']' | b'<' | b'>' | b'=' | b'+' | b'-' | b'*' | b'?'
+        | b'|' | b'/' => (TokenKind::Punctuation, next),
+        _ => (TokenKind::Invalid, next),
+    };
+    Token { kind, start, text: &text[start..end] }
+}
+
+fn number(text: &[u8], start: usize) -> (TokenKind, usize) {
+    let digits = |from| skip(text, from, |byte| byte.is_ascii_digit());
+    if matches!(text[start..], [b'0', b'x', digit, ..] if digit.is_ascii_hexdigit()) {
+        return (TokenKind::Integer, skip(text, start + 2, |byte| byte.is_ascii_hexdigit()));
+    }
+    let end = digits(start);
+    if text.get(end) != Some(&b'.') {
+        return (TokenKind::Integer, end);
+    }
+    let end = digits(end + 1);
+    match text[end..] {
+        [b'e' | b'E', b'0'..=b'9', ..] => (TokenKind::Float, digits(end + 1)),
+        [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] => (TokenKind::Float, digits(end + 2)),
+        _ => (TokenKind::Float, end),
+    }
+}
+
+fn string(text: &[u8], mut at: usize, kind: TokenKind) -> (TokenKind, usize) {
+    while let Some(length) = memchr::memchr3(b'"', b'\\', b'\n', &text[at..]) {
+        at += length;
+        at += match text[at..] {
+            [b'"', ..] => return (kind, at + 1),
+            [b'\\', b'"' | b'\\' | b'n' | b't', ..] => 2,
+            [b'\\', high, low, ..] if high.is_ascii_hexdigit() && low.is_ascii_hexdigit() => 3,
+            _ => return (TokenKind::Invalid, at + 1),
+        };
+    }
+    (TokenKind::Invalid, text.len())
+}
+
+impl<'a> Token<'a> {
+    pub fn end(self) -> usize {
+        self.start + self.text.len()
+    }
+
+    /// The text of a token other than a string, which is ASCII.
+    pub fn as_str(self) -> &'a str {
+        str::from_utf8(self.text).unwrap_or_default()
+    }
+
+    /// What is wrong with an invalid token.
+    pub fn fault(self) -> String {
+        match *self.text {
+            [b'"', .., b'\\'] | [b'@', b'"', .., b'\\'] => "unknown escape in string literal".into(),
+            [b'"', ..] | [b'@', b'"', ..] => "expected '\"' to end the string literal".into(),
+            [sigil @ (b'@' | b'%' | b'^' | b'!' | b'#')] => format!("expected a name after '{}'", char::from(sigil)),
+            [byte] if !byte.is_ascii() => {
+                "unexpected non-ASCII character; names with such characters must be in quotes".into()
+            }
+            _ => format!("unexpected character '{}'", self.text.escape_ascii()),
+        }
+    }
+
+    /// The bytes that a string or a symbol stands for.
+    pub fn unescaped(self) -> std::borrow::Cow<'a, [u8]> {
+        let text = self.text.strip_prefix(b"@").unwrap_or(self.text);
+        let [b'"', inside @ .., b'"'] = text else { return text.into() };
+        if memchr::memchr(b'\\', inside).is_none() {
+            return inside.into();
+        }
+        let digit = |byte: u8| char::from(byte).to_digit(16).unwrap_or(0) as u8;
+        let (mut rest, mut bytes) = (inside, Vec::new());
+        loop {
+            let (byte, length) = match *rest {
+                [] => return bytes.into(),
+                [b'\\', b'n', ..] => (b'\n', 2),
+                [b'\\', b't', ..] => (b'\t', 2),
+                [b'\\', byte @ (b'"' | b'\\'), ..] => (byte, 2),
+                [b'\\', high, low, ..] => (digit(high) << 4 | digit(low), 3),
+                [byte, ..] => (byte, 1),
+            };
+            bytes.push(byte);
+            rest = &rest[length..];
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! Reading MLIR text.
+
+mod affine;
+mod attrs;
+mod draft;
+mod elements;
+mod file;
+mod format;
+mod lexer;
+mod location;
+mod numbers;
+mod ops;
+mod regions;
+mod types;
+mod values;
+
+use foldhash::HashMap;
+
+use crate::intern::Extent;
+use crate::{Attr, Body, Context, Diagnostic, Error, Loc, Name, Point, Result, Type, limits};
+use lexer::{Token, TokenKind, lex};
+
+pub use draft::Draft;
+pub use file::{parse, parse_range};
+pub(crate) use format::stripped_def;
+pub(crate) use lexer::is_bare_identifier;
+pub use values::{Argument, Unresolved};
+
+/// The state of reading one file. Hand-written syntax reads its pieces through this.
+pub struct Parser<'a> {
+    pub context: &'a Context,
+    text: &'a [u8],
+    /// The location of `text[0]`.
+    base: u32,
+    token: Token<'a>,
+    previous_end: usize,
+    depth: u32,
+    ir: Body,
+    /// Where the next op goes.
+    point: Point,
+    names: values::Names<'a>,
+    /// The names of the bodies around this one, kept to explain a use that crosses over.
+    outer_names: Vec<values::Names<'a>>,
+    default_dialect: &'static str,
+    type_aliases: HashMap<&'a [u8], Type>,
+    attr_aliases: HashMap<&'a [u8], Attr>,
+    distinct: HashMap<u64, Attr>,
+    /// Location aliases used before their definition, by the location that stands in for each.
+    deferred_locs: Vec<(Loc, &'a [u8])>,
+    /// The named types whose bodies are being read.
+    open_types: Vec<Type>,
+    /// The first op that lacks a declared part. A later syntax error takes precedence, as upstream.
+    malformed: Option<Error>,
+}
+
+impl<'a> Parser<'a> {
+    #[inline]
+    fn advance(&mut self) -> Token<'a> {
+        let token = self.token;
+        self.resume_at(token.end());
+        token
+    }
+
+    /// Goes on from `offset`, which may lie inside the current token.
+    fn resume_at(&mut self, offset: usize) {
+        self.previous_end = offset;
+        self.token = lex(self.text, offset);
+    }
+
+    #[inline]
+    fn eat_kind(&mut self, kind: TokenKind) -> Option<Token<'a>> {
+        (self.token.kind == kind).then(|| self.advance())
+    }
+
+    #[inline]
+    fn expect_kind(&mut self, kind: TokenKind, what: &str) -> Result<Token<'a>> {
+        self.eat_kind(kind).ok_or_else(|| self.expected(what))
+    }
+
+    #[inline]
+    fn loc_at(&self, offset: usize) -> Loc {
+        Loc::at_offset(self.base + offset as u32)
+    }
+
+    /// Where the next token is.
+    #[inline]
+    pub fn loc(&self) -> Loc {
+        self.loc_at(self.token.start)
+    }
+
+    /// The next token as written.
+    pub fn token_text(&self) -> &'a [u8] {
+        self.token.text
+    }
+
+    /// An error at the next token.
+    #[cold]
+    pub fn error(&self, message: impl Into<String>) -> Error {
+        if self.token.kind == TokenKind::Invalid {
+            return Diagnostic::error(self.loc(), self.token.fault());
+        }
+        // The end of the text is shown as the end of its last line.
+        let at_end = self.token.kind == TokenKind::End && self.token.start > 0;
+        Diagnostic::error(self.loc_at(self.token.start - usize::from(at_end)), message)
+    }
+
+    /// `expected {what}`, placed where that should have come: after the previous token.
+    #[cold]
+    pub fn expected(&self, what: &str) -> Error {
+        let mut error = self.error(format!("expected {what}"));
+        let between = &self.text[self.previous_end..self.token.start];
+        if self.token.kind != TokenKind::Invalid && self.depth > 0 && between.contains(&b'\n') {
+            error.loc = Some(self.loc_at(self.previous_end));
+        }
+        error
+    }
+
+    /// Whether the next token is this keyword or punctuation.
+    #[inline]
+    pub fn at(&self, text: &str) -> bool {
+        match *text.as_bytes() {
+            [only] => matches!(*self.token.text, [byte] if byte == only),
+            _ => self.token.text == text.as_bytes(),
+        }
+    }
+
+    /// Takes the next token if it is this keyword or punctuation.
+    #[inline]
+    pub fn eat(&mut self, text: &str) -> bool {
+        let found = self.at(text);
+        if found {
+            self.advance();
+        }
+        found
+    }
+
+    #[inline]
+    pub fn expect(&mut self, text: &str) -> Result {
+        if self.eat(text) { Ok(()) } else { Err(self.expected_token(text)) }
+    }
+
+    #[cold]
+    fn expected_token(&self, text: &str) -> Error {
+        let what = format!("'{text}'");
+        // Upstream blames the next token for a missing keyword, and the gap for missing punctuation.
+        if is_bare_identifier(text.as_bytes()) { self.error(format!("expected {what}")) } else { self.expected(&what) }
+    }
+
+    /// Takes several tokens in a row.
+    pub fn expect_all(&mut self, texts: &[&str]) -> Result {
+        texts.iter().try_for_each(|text| self.expect(text))
+    }
+
+    pub fn at_keyword(&self) -> bool {
+        self.token.kind == TokenKind::Word
+    }
+
+    pub fn keyword(&mut self) -> Result<&'a str> {
+        self.eat_kind(TokenKind::Word).map(Token::as_str).ok_or_else(|| self.error("expected a keyword"))
+    }
+
+    pub fn at_string(&self) -> bool {
+        self.token.kind == TokenKind::String
+    }
+
+    pub fn string(&mut self) -> Result<Name> {
+        Ok(Name::new(self.expect_kind(TokenKind::String, "a string")?.unescaped()))
+    }
+
+    pub fn keyword_or_string(&mut self) -> Result<Name> {
+        if self.at_string() { self.string() } else { self.keyword().map(Name::new) }
+    }
+
+    pub fn at_symbol(&self) -> bool {
+        self.token.kind == TokenKind::Symbol
+    }
+
+    /// `@name`.
+    pub fn symbol_name(&mut self) -> Result<Name> {
+        let token = self
+            .eat_kind(TokenKind::Symbol)
+            .ok_or_else(|| self.error("expected valid '@'-identifier for symbol name"))?;
+        Ok(Name::new(token.unescaped()))
+    }
+
+    /// One or more items with commas between them.
+    pub fn separated<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        let mut items = vec![item(self)?];
+        while self.eat(",") {
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
+    /// Any number of items with commas between them, inside brackets.
+    pub fn list<T>(&mut self, open: &str, close: &str, item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        self.between(open, close, |p| if p.at(close) { Ok(Vec::new()) } else { p.separated(item) })
+    }
+
+    pub fn between<T>(&mut self, open: &str, close: &str, inside: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.expect(open)?;
+        let value = inside(self)?;
+        self.expect(close).map(|()| value)
+    }
+
+    /// `<inside>`.
+    pub fn angled<T>(&mut self, inside: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.between("<", ">", inside)
+    }
+
+    /// Runs a step of recursive descent, refusing input that nests too deeply.
+    #[inline]
+    pub fn nested<T>(&mut self, step: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth >= limits::NESTING {
+            return Err(too_deep(self.loc()));
+        }
+        self.depth += 1;
+        let result = step(self);
+        self.depth -= 1;
+        result
+    }
+}
+
+#[cold]
+fn too_deep(loc: Loc) -> Error {
+    Diagnostic::error(loc, format!("nesting is deeper than the limit of {}", limits::NESTING))
+}
+
+/// Aliases can build what no nesting in the text shows, so each finished tree is measured too.
+fn check_extent(extent: Extent, loc: Loc) -> Result {
+    if extent.size > limits::EXPANDED_SIZE {
+        return Err(Diagnostic::error(
+            loc,
+            format!("with its aliases expanded, this is past the limit of {} parts", limits::EXPANDED_SIZE),
+        ));
+    }
+    if extent.depth > limits::NESTING { Err(too_deep(loc)) } else { Ok(()) }
+}

@@ -1,0 +1,188 @@
+//! SSA names: defining them, and finding them before or after their definition.
+
+use foldhash::HashMap;
+
+use super::lexer::TokenKind;
+use crate::builtin::UnrealizedCast;
+use crate::{Block, Diagnostic, Loc, NewOp, Parser, Result, Type, Value, Values, View};
+
+/// A use of a value, such as `%x#1`, that is not looked up until its type is known.
+#[derive(Clone, Copy, Debug)]
+pub struct Unresolved {
+    start: u32,
+    end: u32,
+    number: u32,
+}
+
+/// A block argument that an op's syntax declares ahead of its region.
+#[derive(Clone, Copy, Debug)]
+pub struct Argument {
+    pub name: Unresolved,
+    pub ty: Type,
+    pub loc: Option<Loc>,
+}
+
+impl Argument {
+    pub fn new(name: Unresolved, ty: Type) -> Argument {
+        Argument { name, ty, loc: None }
+    }
+}
+
+/// One block argument, or a run of results.
+#[derive(Clone, Copy)]
+struct Defined {
+    first: Value,
+    count: u32,
+}
+
+pub(super) struct BlockName {
+    pub block: Block,
+    /// Where it was first used, until it is defined.
+    pub awaited: Option<Loc>,
+}
+
+/// The names in sight in one body.
+#[derive(Default)]
+pub(super) struct Names<'a> {
+    values: HashMap<&'a [u8], Defined>,
+    /// In order of definition, so that a region's can be forgotten when it ends.
+    pub defined: Vec<&'a [u8]>,
+    /// Stand-ins for values that are used but not yet defined, by name and result number.
+    awaited: HashMap<(&'a [u8], u32), (Value, Unresolved)>,
+    /// The blocks of the innermost region.
+    pub blocks: HashMap<&'a [u8], BlockName>,
+}
+
+impl Names<'_> {
+    pub fn forget_values_after(&mut self, count: usize) {
+        for name in self.defined.drain(count..) {
+            self.values.remove(name);
+        }
+    }
+}
+
+impl<'a> Parser<'a> {
+    pub fn at_operand(&self) -> bool {
+        self.token.kind == TokenKind::Percent
+    }
+
+    /// The `%name` of a block argument.
+    #[inline]
+    pub fn argument_name(&mut self) -> Result<Unresolved> {
+        let token = self.expect_kind(TokenKind::Percent, "an SSA operand")?;
+        Ok(Unresolved { start: token.start as u32, end: token.end() as u32, number: 0 })
+    }
+
+    /// `%name: type`, and its location if it has one.
+    pub fn argument(&mut self) -> Result<Argument> {
+        Ok(Argument { name: self.argument_name()?, ty: self.colon_type()?, loc: self.optional_location()? })
+    }
+
+    #[inline]
+    pub fn operand(&mut self) -> Result<Unresolved> {
+        let mut operand = self.argument_name()?;
+        if self.token.kind == TokenKind::Hash {
+            operand.number =
+                self.token.as_str()[1..].parse().map_err(|_| self.error("invalid SSA value result number"))?;
+            self.advance();
+        }
+        Ok(operand)
+    }
+
+    /// Any number of operands with commas between them.
+    pub fn operands(&mut self) -> Result<Vec<Unresolved>> {
+        if self.at_operand() { self.separated(Parser::operand) } else { Ok(Vec::new()) }
+    }
+
+    #[inline]
+    pub(super) fn spelling(&self, name: Unresolved) -> &'a [u8] {
+        &self.text[name.start as usize..name.end as usize]
+    }
+
+    /// Whether two operands name the same value.
+    pub fn same_value(&self, a: Unresolved, b: Unresolved) -> bool {
+        self.spelling(a) == self.spelling(b) && a.number == b.number
+    }
+
+    pub fn loc_of(&self, name: Unresolved) -> Loc {
+        self.loc_at(name.start as usize)
+    }
+
+    #[cold]
+    fn name_error(&self, name: Unresolved, message: impl FnOnce(&str) -> String) -> crate::Error {
+        Diagnostic::error(self.loc_of(name), message(&String::from_utf8_lossy(self.spelling(name))))
+    }
+
+    #[inline]
+    pub(super) fn resolve(&mut self, name: Unresolved, ty: Type) -> Result<Value> {
+        let value = match self.names.values.get(self.spelling(name)) {
+            Some(defined) if name.number == 0 => defined.first,
+            Some(defined) if name.number < defined.count => self.nth_result(defined.first, name.number),
+            Some(_) => {
+                return Err(self.name_error(name, |name| format!("reference to invalid result number of '{name}'")));
+            }
+            None => self.await_value(name, ty),
+        };
+        let found = self.ir.ty(value);
+        if found != ty {
+            let error = self.name_error(name, |name| {
+                format!("use of value '{name}' expects different type than prior uses: '{ty}' vs '{found}'")
+            });
+            return Err(error.with_note(self.ir.value_loc(value), "prior use here"));
+        }
+        Ok(value)
+    }
+
+    fn nth_result(&self, first: Value, number: u32) -> Value {
+        match self.ir.definition(first) {
+            crate::Definition::Result(op, index) => self.ir.results(op)[index + number as usize],
+            crate::Definition::Argument(..) => first,
+        }
+    }
+
+    #[cold]
+    fn await_value(&mut self, name: Unresolved, ty: Type) -> Value {
+        let (key, loc) = ((self.spelling(name), name.number), self.loc_of(name));
+        let stand_in = || {
+            let op = self.ir.create_op(&NewOp { result_types: &[ty], ..NewOp::of(UnrealizedCast::KIND) }, loc);
+            (self.ir.result(op), name)
+        };
+        self.names.awaited.entry(key).or_insert_with(stand_in).0
+    }
+
+    /// Gives `name` to `count` values from `first` on.
+    #[inline]
+    pub(super) fn define(&mut self, name: Unresolved, first: Value, count: u32) -> Result {
+        let spelling = self.spelling(name);
+        if let Some(previous) = self.names.values.insert(spelling, Defined { first, count }) {
+            let error = self.name_error(name, |name| format!("redefinition of SSA value '{name}'"));
+            return Err(error.with_note(self.ir.value_loc(previous.first), "previously defined here"));
+        }
+        self.names.defined.push(spelling);
+        if self.names.awaited.is_empty() {
+            return Ok(());
+        }
+        let values: Values = (0..count).map(|number| self.nth_result(first, number)).collect();
+        for (number, value) in (0..).zip(values) {
+            let Some((stand_in, used)) = self.names.awaited.remove(&(spelling, number)) else { continue };
+            let (ty, expected) = (self.ir.ty(value), self.ir.ty(stand_in));
+            if ty != expected {
+                let error =
+                    self.name_error(name, |name| format!("definition of SSA value '{name}#{number}' has type '{ty}'"));
+                return Err(error.with_note(self.loc_of(used), format!("previously used here with type '{expected}'")));
+            }
+            self.ir.def_op(stand_in).into_iter().for_each(|op| self.ir.replace_op(op, &[value]));
+        }
+        Ok(())
+    }
+
+    /// Fails if the body that just ended used a name that it never defined.
+    pub(super) fn check_all_defined(&self) -> Result {
+        let Some(&(_, name)) = self.names.awaited.values().min_by_key(|(_, name)| name.start) else { return Ok(()) };
+        let is_outside = self.outer_names.iter().any(|names| names.values.contains_key(self.spelling(name)));
+        Err(self.name_error(name, |name| match is_outside {
+            true => format!("using value '{name}' defined outside the region, which is isolated from above"),
+            false => format!("use of undeclared SSA value name '{name}'"),
+        }))
+    }
+}

@@ -1,0 +1,77 @@
+//! Printing an op by its declarative format.
+
+use crate::decl::Element;
+use crate::parse::stripped_def;
+use crate::{Field, Op, Printer, Region, RegionStyle};
+
+impl Printer<'_> {
+    pub(super) fn format(&mut self, elements: &[Element], op: Op) {
+        let ir = self.ir;
+        for element in elements {
+            match *element {
+                Element::Literal(text) => self.put(text),
+                Element::Space => self.put(" "),
+                Element::Newline => self.newline(),
+                Element::AttrDict { keyword, elided } => {
+                    self.masked_attr_dict(op, if keyword { " attributes " } else { " " }, elided, false)
+                }
+                Element::Field(field) => self.field(op, field),
+                Element::QualifiedProp(index) => {
+                    ir.prop(op, Field::Prop(index)).into_iter().for_each(|attr| self.put(attr))
+                }
+                Element::Types { of, qualified } => match *ir.field_values(op, of) {
+                    [only] if !qualified && stripped_def(ir.kind(op), of).is_some() => self.stripped_type(ir.ty(only)),
+                    ref values => self.types_of(values),
+                },
+                Element::FunctionalType(inputs, results) => {
+                    self.functional_type(ir.field_values(op, inputs), ir.field_values(op, results))
+                }
+                Element::SetFlag(_) => {}
+                Element::Optional { anchors, then, otherwise } => {
+                    self.format(
+                        if anchors.iter().any(|&anchor| self.is_present(op, anchor)) { then } else { otherwise },
+                        op,
+                    );
+                }
+                Element::Custom(directive, fields) => (directive.print)(op, self, fields),
+            }
+        }
+    }
+
+    #[inline]
+    fn is_present(&self, op: Op, field: Field) -> bool {
+        let ir = self.ir;
+        match field {
+            Field::Prop(index) => {
+                ir.prop(op, field).is_some_and(|attr| !ir.kind(op).props[usize::from(index)].is_default(attr))
+            }
+            Field::Region(_) => ir.field_regions(op, field).iter().any(|&region| ir.entry(region).is_some()),
+            _ => !ir.range(op, field).is_empty(),
+        }
+    }
+
+    #[inline]
+    fn field(&mut self, op: Op, field: Field) {
+        let ir = self.ir;
+        match field {
+            Field::Prop(index) => {
+                let print = ir.kind(op).props[usize::from(index)].spec.syntax.print;
+                ir.prop(op, field).into_iter().for_each(|attr| print(attr, self));
+            }
+            Field::Region(_) => self.separated(ir.field_regions(op, field), |p, &region| {
+                p.region(region, RegionStyle::WHOLE.with_terminator(!p.has_implied_terminator(op, region)));
+            }),
+            Field::Successor(_) => self.put(ir.field_successors(op, field)),
+            _ => self.put(ir.field_values(op, field)),
+        }
+    }
+
+    /// Whether the region ends with just what the parser would add.
+    pub fn has_implied_terminator(&self, op: Op, region: Region) -> bool {
+        let ir = self.ir;
+        let last = ir.entry(region).and_then(|block| ir.last_op(block));
+        last.is_some_and(|last| {
+            Some(ir.kind(last)) == ir.kind(op).terminator() && ir.operands(last).is_empty() && ir.attrs(last).is_empty()
+        })
+    }
+}

@@ -1,0 +1,300 @@
+//! The names of values and blocks.
+
+use std::fmt::{self, Write};
+use std::hash::BuildHasher;
+use std::ops::Range;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use hashbrown::HashTable;
+
+use crate::{Block, Body, Definition, IdMap, Op, Print, Printer, Region, Value, emit};
+
+/// Takes an op's suggestions for names. Upstream's rules make them legal and unique.
+pub struct Namer<'a> {
+    pub ir: &'a Body,
+    text: String,
+    suggestions: Vec<(Value, Range<usize>)>,
+}
+
+impl Namer<'_> {
+    /// Suggests `name`, without the `%`, for a result of the op or an argument in its regions.
+    pub fn set(&mut self, value: Value, name: impl fmt::Display) {
+        let start = self.text.len();
+        _ = write!(self.text, "{name}");
+        self.suggestions.push((value, start..self.text.len()));
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+enum Stem {
+    #[default]
+    Unset,
+    Number(u32),
+    Argument(u32),
+    /// An index into `Names::texts`.
+    Text(u32),
+}
+
+#[derive(Clone, Copy, Default)]
+struct ValueName {
+    stem: Stem,
+    /// One more than the `#n` after it; zero if it stands alone.
+    member: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Counters {
+    value: u32,
+    argument: u32,
+    conflict: u32,
+}
+
+/// Where the naming of a body starts, given the bodies around it.
+#[derive(Clone, Default)]
+pub(super) struct Inherited {
+    counters: Counters,
+    used: Option<Arc<HashSet<Vec<u8>>>>,
+}
+
+#[derive(Default)]
+pub(super) struct Names {
+    values: IdMap<Value, ValueName>,
+    blocks: IdMap<Block, u32>,
+    bytes: Vec<u8>,
+    texts: Vec<Range<usize>>,
+    pub stubs: HashMap<Op, Inherited>,
+}
+
+struct Naming<'a> {
+    names: Names,
+    namer: Namer<'a>,
+    /// In generic form every number is unique, and no op suggests names.
+    generic: bool,
+    counters: Counters,
+    /// The texts in use in this region and those around it, with the order in which they came.
+    used: HashTable<u32>,
+    scoped: Vec<u32>,
+    outer: Option<Arc<HashSet<Vec<u8>>>>,
+}
+
+fn hash(text: &[u8]) -> u64 {
+    foldhash::fast::FixedState::default().hash_one(text)
+}
+
+impl Names {
+    pub fn new(ir: &Body, inherited: Inherited, generic: bool) -> Names {
+        let namer = Namer { ir, text: String::new(), suggestions: Vec::new() };
+        let Inherited { counters, used: outer } = inherited;
+        let mut naming = Naming {
+            names: Names::default(),
+            namer,
+            generic,
+            counters,
+            used: HashTable::new(),
+            scoped: Vec::new(),
+            outer,
+        };
+        ir.regions(ir.root()).iter().rev().for_each(|&region| naming.region(ir.root(), region));
+        naming.names
+    }
+
+    fn text(&self, index: u32) -> &[u8] {
+        &self.bytes[self.texts[index as usize].clone()]
+    }
+
+    pub fn block_number(&self, block: Block) -> u32 {
+        self.blocks.get(block)
+    }
+}
+
+/// How many numbers the generic form of `ir` uses.
+fn add_generic_counts(ir: &Body, counters: &mut Counters) {
+    for op in ir.walk(ir.root()) {
+        counters.value += u32::from(!ir.results(op).is_empty());
+        ir.inner(op).into_iter().for_each(|inner| add_generic_counts(inner, counters));
+        for block in ir.regions(op).iter().flat_map(|&region| ir.blocks(region)) {
+            *if ir.is_entry(block) { &mut counters.argument } else { &mut counters.value } +=
+                ir.args(block).len() as u32;
+        }
+    }
+}
+
+impl Naming<'_> {
+    /// A region is named whole before those inside it, and they are named last to first.
+    fn region(&mut self, owner: Op, region: Region) {
+        let ir = self.namer.ir;
+        let (counters, scoped) = (self.counters, self.scoped.len());
+        self.take_suggestions(owner, |value| matches!(ir.definition(value), Definition::Argument(block, _) if ir.block_region(block) == Some(region)));
+        let mut holders = Vec::new();
+        for (number, block) in (0..).zip(ir.blocks(region)) {
+            self.names.blocks.set(block, number);
+            for &argument in ir.args(block) {
+                if matches!(self.names.values.get(argument).stem, Stem::Unset) {
+                    let stem = if number == 0 {
+                        Stem::Argument(next(&mut self.counters.argument))
+                    } else {
+                        Stem::Number(next(&mut self.counters.value))
+                    };
+                    self.names.values.set(argument, ValueName { stem, member: 0 });
+                }
+            }
+            for op in ir.ops(block) {
+                self.results(op);
+                if ir.is_stub(op) || !ir.regions(op).is_empty() {
+                    holders.push(op);
+                }
+            }
+        }
+        let mut used = None;
+        for op in holders.into_iter().rev() {
+            let Some(inner) = ir.inner(op) else {
+                ir.regions(op).iter().rev().for_each(|&region| self.region(op, region));
+                continue;
+            };
+            let used = used.get_or_insert_with(|| self.all_used()).clone();
+            self.names.stubs.insert(op, Inherited { counters: self.counters, used });
+            if self.generic {
+                add_generic_counts(inner, &mut self.counters);
+            }
+        }
+        if !self.generic {
+            self.counters = counters;
+        }
+        if owner == ir.root() {
+            self.scoped.clear();
+            return self.used.clear();
+        }
+        for index in self.scoped.drain(scoped..) {
+            _ = self.used.find_entry(hash(self.names.text(index)), |&other| other == index).map(|entry| entry.remove());
+        }
+    }
+
+    fn all_used(&self) -> Option<Arc<HashSet<Vec<u8>>>> {
+        if self.scoped.is_empty() {
+            return self.outer.clone();
+        }
+        let own = self.scoped.iter().map(|&index| self.names.text(index).to_vec());
+        Some(Arc::new(self.outer.iter().flat_map(|outer| outer.iter().cloned()).chain(own).collect()))
+    }
+
+    #[inline]
+    fn results(&mut self, op: Op) {
+        let ir = self.namer.ir;
+        let results = ir.results(op);
+        let Some(&first) = results.first() else { return };
+        self.take_suggestions(op, |value| ir.def_op(value) == Some(op));
+        if matches!(self.names.values.get(first).stem, Stem::Unset) {
+            self.names.values.set(first, ValueName { stem: Stem::Number(next(&mut self.counters.value)), member: 0 });
+        }
+        // A result with no name joins the group of the one before it.
+        for pair in results.windows(2) {
+            if matches!(self.names.values.get(pair[1]).stem, Stem::Unset) {
+                let ValueName { stem, member } = self.names.values.get(pair[0]);
+                self.names.values.set(pair[0], ValueName { stem, member: member.max(1) });
+                self.names.values.set(pair[1], ValueName { stem, member: member.max(1) + 1 });
+            }
+        }
+    }
+
+    #[inline]
+    fn take_suggestions(&mut self, op: Op, wanted: impl Fn(Value) -> bool) {
+        let Some(suggest) = self.namer.ir.kind(op).names.filter(|_| !self.generic) else { return };
+        self.namer.text.clear();
+        self.namer.suggestions.clear();
+        suggest(op, &mut self.namer);
+        for position in 0..self.namer.suggestions.len() {
+            let (value, range) = self.namer.suggestions[position].clone();
+            if wanted(value) {
+                let stem = if range.is_empty() {
+                    Stem::Number(next(&mut self.counters.value))
+                } else {
+                    Stem::Text(self.unique(range))
+                };
+                self.names.values.set(value, ValueName { stem, member: 0 });
+            }
+        }
+    }
+
+    fn unique(&mut self, suggestion: Range<usize>) -> u32 {
+        let (names, suggestion) = (&mut self.names, &self.namer.text.as_bytes()[suggestion]);
+        let start = names.bytes.len();
+        if suggestion[0].is_ascii_digit() {
+            names.bytes.push(b'_');
+        }
+        for &byte in suggestion {
+            match byte {
+                b' ' => names.bytes.push(b'_'),
+                _ if byte.is_ascii_alphanumeric() || b"$._-".contains(&byte) => names.bytes.push(byte),
+                _ => names.bytes.extend(format!("{byte:X}").bytes()),
+            }
+        }
+        let stem_end = names.bytes.len();
+        loop {
+            let text = &names.bytes[start..];
+            let is_used = self.used.find(hash(text), |&index| names.text(index) == text).is_some();
+            if !is_used && !self.outer.as_ref().is_some_and(|outer| outer.contains(text)) {
+                break;
+            }
+            names.bytes.truncate(stem_end);
+            names.bytes.push(b'_');
+            names.bytes.extend(itoa::Buffer::new().format(next(&mut self.counters.conflict)).bytes());
+        }
+        let index = names.texts.len() as u32;
+        names.texts.push(start..names.bytes.len());
+        self.used.insert_unique(hash(names.text(index)), index, |&index| hash(names.text(index)));
+        self.scoped.push(index);
+        index
+    }
+}
+
+fn next(counter: &mut u32) -> u32 {
+    std::mem::replace(counter, *counter + 1)
+}
+
+impl Printer<'_> {
+    #[inline]
+    fn stem(&mut self, stem: Stem) {
+        match stem {
+            Stem::Number(number) => emit!(self, "%", number),
+            Stem::Argument(number) => emit!(self, "%arg", number),
+            Stem::Text(index) => {
+                self.out.push(b'%');
+                self.out.extend_from_slice(self.names.text(index));
+            }
+            Stem::Unset => self.put("<<UNKNOWN SSA VALUE>>"),
+        }
+    }
+
+    /// `%a, %b:2 = `, or nothing.
+    #[inline]
+    pub(super) fn result_names(&mut self, mut results: &[Value]) {
+        while let [first, rest @ ..] = results {
+            let followers = rest.iter().take_while(|&&value| self.names.values.get(value).member > 1).count();
+            self.stem(self.names.values.get(*first).stem);
+            if followers > 0 {
+                emit!(self, ":", followers + 1);
+            }
+            results = &rest[followers..];
+            if results.is_empty() { self.put(" = ") } else { self.put(", ") }
+        }
+    }
+}
+
+impl Print for Value {
+    #[inline]
+    fn print(&self, p: &mut Printer<'_>) {
+        let ValueName { stem, member } = p.names.values.get(*self);
+        p.stem(stem);
+        if member > 0 {
+            emit!(p, "#", member - 1);
+        }
+    }
+}
+
+impl Print for Block {
+    fn print(&self, p: &mut Printer<'_>) {
+        let number = p.names.block_number(*self);
+        emit!(p, "^bb", number);
+    }
+}

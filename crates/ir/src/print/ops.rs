@@ -1,0 +1,230 @@
+//! Ops, blocks and regions.
+
+use smallvec::SmallVec;
+
+use crate::decl::Syntax;
+use crate::{Attr, Block, Dictionary, Field, Op, Printer, Region, Traits, Value, emit};
+
+/// What custom syntax shows of a region.
+#[derive(Clone, Copy)]
+pub struct RegionStyle {
+    /// The label and arguments of the entry block, if it has arguments.
+    pub arguments: bool,
+    /// The terminator of the entry block.
+    pub terminator: bool,
+    /// The label of an entry block that has no ops.
+    pub empty_block: bool,
+}
+
+impl RegionStyle {
+    pub const WHOLE: RegionStyle = RegionStyle { arguments: true, terminator: true, empty_block: false };
+    /// For syntax that has declared the arguments already.
+    pub const NO_ARGUMENTS: RegionStyle = RegionStyle { arguments: false, ..RegionStyle::WHOLE };
+
+    #[must_use]
+    pub const fn with_terminator(self, terminator: bool) -> RegionStyle {
+        RegionStyle { terminator, ..self }
+    }
+}
+
+type Entries = SmallVec<[(&'static [u8], Attr); 8]>;
+
+impl Printer<'_> {
+    pub(super) fn op(&mut self, op: Op) {
+        let (ir, kind) = (self.ir, self.ir.kind(op));
+        if let Some(collector) = self.collector.as_mut().filter(|_| self.shared.options.debug_info) {
+            collector.deferring = true;
+            self.location(ir.loc(op));
+            self.collector.iter_mut().for_each(|collector| collector.deferring = false);
+        }
+        self.result_names(ir.results(op));
+        let outer_dialect = std::mem::replace(&mut self.default_dialect, kind.default_dialect);
+        let is_implied = !outer_dialect.is_empty()
+            && kind.dialect().name == outer_dialect
+            && !kind.name[outer_dialect.len() + 1..].contains('.');
+        let name = if is_implied { &kind.name[outer_dialect.len() + 1..] } else { kind.name };
+        match kind.syntax {
+            Syntax::Format(elements) if !self.shared.options.generic => {
+                self.put(name);
+                self.format(elements, op);
+            }
+            Syntax::Handwritten { print, .. } if !self.shared.options.generic => {
+                self.put(name);
+                print(op, self);
+            }
+            _ if self.collector.is_some() => self.collect_generic(op),
+            _ => self.generic_form(op),
+        }
+        self.default_dialect = outer_dialect;
+        if self.collector.is_none() {
+            self.trailing_location(ir.loc(op), true);
+        }
+    }
+
+    fn generic_form(&mut self, op: Op) {
+        let (ir, kind) = (self.ir, self.ir.kind(op));
+        self.string(kind.name.as_bytes());
+        emit!(self, "(", ir.operands(op), ")");
+        if !ir.successors(op).is_empty() {
+            emit!(self, "[", ir.successors(op), "]");
+        }
+        let props: Entries = kind
+            .props
+            .iter()
+            .zip(ir.props(op))
+            .filter_map(|(info, &value)| Some((info.name.as_bytes(), value?)))
+            .collect();
+        match props[..] {
+            [] => {}
+            [(_, all)] if !kind.is_registered() => emit!(self, " <", all, ">"),
+            _ => {
+                self.put(" <");
+                self.entries(props);
+                self.put(">");
+            }
+        }
+        if !ir.regions(op).is_empty() {
+            self.put(" (");
+            self.separated(ir.regions(op), |p, &region| {
+                p.region(region, RegionStyle { empty_block: true, ..RegionStyle::WHOLE })
+            });
+            self.put(")");
+        }
+        self.optional_dictionary(ir.attrs(op));
+        self.put(" : ");
+        self.functional_type(ir.operands(op), ir.results(op));
+    }
+
+    /// Upstream looks for aliases in this order, which is not that of printing.
+    fn collect_generic(&mut self, op: Op) {
+        let ir = self.ir;
+        ir.regions(op).iter().for_each(|&region| self.region(region, RegionStyle::WHOLE));
+        self.functional_type(ir.operands(op), ir.results(op));
+        self.attr_entries(op, 0, true).into_iter().for_each(|(_, value)| self.put(value));
+    }
+
+    /// The properties whose bit is not in `elided` and the other attributes, sorted by name.
+    fn attr_entries(&self, op: Op, elided: u64, with_defaults: bool) -> Entries {
+        let (ir, mut entries) = (self.ir, Entries::new());
+        for (index, (info, &value)) in ir.kind(op).props.iter().zip(ir.props(op)).enumerate() {
+            if let Some(value) =
+                value.filter(|&value| elided >> index & 1 == 0 && (with_defaults || !info.is_default(value)))
+            {
+                entries.push((info.name.as_bytes(), value));
+            }
+        }
+        if !ir.attrs(op).is_empty() {
+            entries.extend(ir.attrs(op).entries().iter().map(|&(name, value)| (name.as_bytes(), value)));
+            entries.sort_by_key(|&(name, _)| name);
+        }
+        entries
+    }
+
+    #[inline]
+    pub(super) fn masked_attr_dict(&mut self, op: Op, opening: &str, elided: u64, with_defaults: bool) {
+        let all_elided = elided.trailing_ones() as usize >= self.ir.kind(op).props.len();
+        if all_elided && self.ir.attrs(op).is_empty() {
+            return;
+        }
+        let entries = self.attr_entries(op, elided, with_defaults);
+        if !entries.is_empty() {
+            self.put(opening);
+            self.entries(entries);
+        }
+    }
+
+    fn mask(&self, op: Op, elided: &[Field]) -> u64 {
+        let indices =
+            elided.iter().filter_map(|field| if let Field::Prop(index) = *field { Some(index) } else { None });
+        indices.chain(self.ir.kind(op).segments).fold(0, |mask, index| mask | 1 << index)
+    }
+
+    /// ` {name = value, ...}`, or nothing. It leaves out `elided`, segment sizes and default values.
+    pub fn attr_dict(&mut self, op: Op, elided: &[Field]) {
+        self.masked_attr_dict(op, " ", self.mask(op, elided), false);
+    }
+
+    /// As [`Printer::attr_dict`], after ` attributes`.
+    pub fn attr_dict_with_keyword(&mut self, op: Op, elided: &[Field]) {
+        self.masked_attr_dict(op, " attributes ", self.mask(op, elided), false);
+    }
+
+    /// Every property and other attribute, for syntax that chooses among them by rules of its own.
+    pub fn all_attrs(&self, op: Op) -> Dictionary {
+        self.attr_entries(op, 0, true).into_iter().map(|(name, value)| (crate::Name::new(name), value)).collect()
+    }
+
+    /// `%name: type {attrs}`, and its location if those are wanted.
+    pub fn argument(&mut self, argument: Value, attrs: Dictionary) {
+        let ir = self.ir;
+        emit!(self, argument, ": ", ir.ty(argument));
+        // Upstream gives no alias to what only an argument's attributes use.
+        if self.collector.is_none() || self.shared.options.local_scope {
+            self.optional_dictionary(attrs);
+        }
+        self.trailing_location(ir.value_loc(argument), false);
+    }
+
+    /// `^block(%a, %b : i32, i32)`.
+    pub fn successor_with_operands(&mut self, block: Block, operands: &[Value]) {
+        self.put(block);
+        if !operands.is_empty() {
+            emit!(self, "(", operands, " : ");
+            self.types_of(operands);
+            self.put(")");
+        }
+    }
+
+    /// `{ ... }`.
+    pub fn region(&mut self, region: Region, style: RegionStyle) {
+        let ir = self.ir;
+        self.put("{");
+        for block in ir.blocks(region) {
+            let is_entry = ir.is_entry(block);
+            if !is_entry
+                || (style.arguments && !ir.args(block).is_empty())
+                || (style.empty_block && ir.first_op(block).is_none())
+            {
+                self.block_header(block);
+            }
+            let hidden = ir
+                .last_op(block)
+                .filter(|&last| is_entry && !style.terminator && ir.kind(last).has(Traits::Terminator));
+            self.indented(|p| {
+                let mut cursor = ir.first_op(block);
+                while let Some(op) = cursor.filter(|_| cursor != hidden) {
+                    cursor = if ir.is_stub(op) {
+                        p.stubs_from(op)
+                    } else {
+                        p.newline();
+                        p.op(op);
+                        ir.next_op(op)
+                    };
+                    p.flush_if_full();
+                }
+            });
+        }
+        self.newline();
+        self.put("}");
+    }
+
+    fn block_header(&mut self, block: Block) {
+        let ir = self.ir;
+        self.newline();
+        self.put(block);
+        if !ir.args(block).is_empty() {
+            self.put("(");
+            self.separated(ir.args(block), |p, &argument| p.argument(argument, Dictionary::EMPTY));
+            self.put(")");
+        }
+        self.put(":");
+        let mut predecessors: SmallVec<[Block; 4]> = ir.predecessors(block).collect();
+        predecessors.sort_by_key(|&block| self.names.block_number(block));
+        match predecessors[..] {
+            [] if ir.is_entry(block) => {}
+            [] => self.put("  // no predecessors"),
+            [only] => emit!(self, "  // pred: ", only),
+            _ => emit!(self, "  // ", predecessors.len(), " preds: ", predecessors),
+        }
+    }
+}

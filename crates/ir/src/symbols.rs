@@ -1,0 +1,112 @@
+//! Finding symbols, and looking out of a body to the ones around it.
+
+use foldhash::HashMap;
+
+use crate::{Attr, AttrKind, Body, Context, Name, Op, Traits, View};
+
+/// The ops that define each name, by the symbol table that holds them.
+pub(crate) type SymbolIndex = HashMap<(Op, Name), Op>;
+
+/// An op together with its body.
+#[derive(Clone, Copy)]
+pub struct OpRef<'a> {
+    pub ir: &'a Body,
+    pub op: Op,
+}
+
+impl<'a> OpRef<'a> {
+    /// The op as a `V`. If it is a stub, its regions are empty.
+    pub fn view<V: View>(self) -> Option<V> {
+        self.ir.view(self.op)
+    }
+
+    pub fn attr(self, name: &str) -> Option<Attr> {
+        self.ir.attr(self.op, name)
+    }
+
+    /// For a stub, the op that it stands for, where that can be seen.
+    pub fn opened(self) -> OpRef<'a> {
+        self.ir.inner(self.op).map_or(self, |ir| OpRef { ir, op: ir.root() })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Visibility {
+    Public,
+    Private,
+    Nested,
+}
+
+/// What lies around a body: the context, and the enclosing bodies, which can only be read.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub context: &'a Context,
+    /// The body's stub, and the scope of the body that holds that.
+    outer: Option<(OpRef<'a>, &'a Scope<'a>)>,
+}
+
+impl<'a> Scope<'a> {
+    /// The scope of an outermost body.
+    pub fn new(context: &'a Context) -> Scope<'a> {
+        Scope { context, outer: None }
+    }
+
+    /// The scope of the body of `stub`, given that this is the scope of `ir`.
+    pub fn inside(&'a self, ir: &'a Body, stub: Op) -> Scope<'a> {
+        Scope { context: self.context, outer: Some((OpRef { ir, op: stub }, self)) }
+    }
+
+    /// `op`, its parent and so on, across bodies.
+    pub fn ancestors(self, ir: &'a Body, op: Op) -> impl Iterator<Item = OpRef<'a>> {
+        let step = |&(mut scope, mut at): &(Scope<'a>, OpRef<'a>)| loop {
+            if let Some(op) = at.ir.parent(at.op) {
+                return Some((scope, OpRef { op, ..at }));
+            }
+            let (stub, outer) = scope.outer?;
+            (scope, at) = (*outer, stub);
+        };
+        std::iter::successors(Some((self, OpRef { ir, op })), step).map(|(_, at)| at)
+    }
+
+    pub fn parent(self, ir: &'a Body, op: Op) -> Option<OpRef<'a>> {
+        self.ancestors(ir, op).nth(1)
+    }
+
+    /// The op that defines `name` in the symbol table nearest to `from`.
+    pub fn lookup(self, ir: &'a Body, from: Op, name: Name) -> Option<OpRef<'a>> {
+        let table = self.ancestors(ir, from).find(|at| at.ir.kind(at.op).has(Traits::SymbolTable))?;
+        table.ir.symbol_in(table.op, name)
+    }
+
+    /// As [`Scope::lookup`], for a reference such as `@outer::@inner`.
+    pub fn resolve(self, ir: &'a Body, from: Op, reference: Attr) -> Option<OpRef<'a>> {
+        let AttrKind::Symbol { root, nested } = *reference.kind() else { return None };
+        nested.iter().try_fold(self.lookup(ir, from, root)?, |table, &name| {
+            let table = table.opened();
+            table.ir.symbol_in(table.op, name)
+        })
+    }
+}
+
+impl Body {
+    pub fn symbol_name(&self, op: Op) -> Option<Name> {
+        self.kind(op).might_have(Traits::Symbol).then(|| self.attr(op, "sym_name")?.as_string())?
+    }
+
+    pub fn visibility(&self, op: Op) -> Visibility {
+        match self.attr(op, "sym_visibility").and_then(Attr::as_string).map(Name::as_str) {
+            Some("private") => Visibility::Private,
+            Some("nested") => Visibility::Nested,
+            _ => Visibility::Public,
+        }
+    }
+
+    /// The op directly in `table` that defines `name`.
+    pub fn symbol_in(&self, table: Op, name: Name) -> Option<OpRef<'_>> {
+        let index = self.symbols.get_or_init(|| {
+            let live = self.ops_made_since(0).rev().filter(|&op| !self.is_erased(op));
+            Box::new(live.filter_map(|op| Some(((self.parent(op)?, self.symbol_name(op)?), op))).collect())
+        });
+        index.get(&(table, name)).map(|&op| OpRef { ir: self, op })
+    }
+}

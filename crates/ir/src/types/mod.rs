@@ -1,0 +1,332 @@
+//! Types: interned, compared by id, and inspected through [`TypeKind`].
+
+pub mod class;
+mod layout;
+mod shaped;
+
+use std::fmt;
+use std::num::NonZeroU32;
+use std::sync::{LazyLock, OnceLock};
+
+use crate::intern::{Extent, Interner, keep};
+use crate::{Attr, Context, FloatKind, Name, Params, Printer, TypeDef};
+
+pub use layout::{Strided, dynamic_add, dynamic_mul, row_major_strides};
+pub use shaped::{DYNAMIC, MemRefType, VectorType, shapes_compatible};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Type(NonZeroU32);
+
+pub type Types = smallvec::SmallVec<[Type; 4]>;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Signedness {
+    Signless,
+    Signed,
+    Unsigned,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct FunctionType<'a> {
+    pub inputs: &'a [Type],
+    pub results: &'a [Type],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum TypeKind<'a> {
+    Integer {
+        width: u32,
+        signedness: Signedness,
+    },
+    Index,
+    Float(FloatKind),
+    None,
+    Complex(Type),
+    Function(FunctionType<'a>),
+    Tuple(&'a [Type]),
+    Vector(VectorType<'a>),
+    Tensor {
+        shape: &'a [i64],
+        element: Type,
+        encoding: Option<Attr>,
+    },
+    UnrankedTensor(Type),
+    MemRef(MemRefType<'a>),
+    UnrankedMemRef {
+        element: Type,
+        space: Option<Attr>,
+    },
+    /// A type of a dialect that is not registered.
+    Opaque {
+        dialect: Name,
+        text: Name,
+    },
+    Dialect(&'static TypeDef, Params<'a>),
+}
+
+struct Entry {
+    kind: TypeKind<'static>,
+    extent: Extent,
+    /// The set-once body of a named type.
+    definition: OnceLock<Box<(Params<'static>, Extent)>>,
+    text: OnceLock<Box<[u8]>>,
+}
+
+const SEEDED_WIDTHS: [u32; 6] = [1, 8, 16, 32, 64, 128];
+const FIRST_FLOAT: u32 = 9;
+
+/// Tuples longer than this print through an alias.
+pub(crate) const LONGEST_INLINE_TUPLE: usize = 16;
+
+static TYPES: LazyLock<Interner<Entry>> = LazyLock::new(|| {
+    let types = Interner::new();
+    let integers = SEEDED_WIDTHS.map(|width| TypeKind::Integer { width, signedness: Signedness::Signless });
+    for kind in
+        integers.into_iter().chain([TypeKind::Index, TypeKind::None]).chain(FloatKind::all().map(TypeKind::Float))
+    {
+        intern(&types, kind);
+    }
+    types
+});
+
+fn intern(types: &Interner<Entry>, kind: TypeKind<'_>) -> Type {
+    let make =
+        || Entry { kind: kind.keep(), extent: kind.extent(), definition: OnceLock::new(), text: OnceLock::new() };
+    Type(types.intern(&kind, |entry| entry.kind == kind, make))
+}
+
+impl TypeKind<'_> {
+    fn keep(self) -> TypeKind<'static> {
+        use TypeKind::*;
+        match self {
+            Integer { width, signedness } => Integer { width, signedness },
+            Index => Index,
+            Float(kind) => Float(kind),
+            None => None,
+            Complex(element) => Complex(element),
+            Function(ty) => Function(FunctionType { inputs: keep(ty.inputs), results: keep(ty.results) }),
+            Tuple(types) => Tuple(keep(types)),
+            Vector(ty) => {
+                Vector(VectorType { shape: keep(ty.shape), scalable: keep(ty.scalable), element: ty.element })
+            }
+            Tensor { shape, element, encoding } => Tensor { shape: keep(shape), element, encoding },
+            UnrankedTensor(element) => UnrankedTensor(element),
+            MemRef(MemRefType { shape, element, layout, space }) => {
+                MemRef(MemRefType { shape: keep(shape), element, layout, space })
+            }
+            UnrankedMemRef { element, space } => UnrankedMemRef { element, space },
+            Opaque { dialect, text } => Opaque { dialect, text },
+            Dialect(def, params) => Dialect(def, params.keep()),
+        }
+    }
+
+    fn extent(self) -> Extent {
+        let of = |types: &[Type], attrs: &[Option<Attr>]| Params { types, attrs, ints: &[] }.extent();
+        match self {
+            TypeKind::Complex(element)
+            | TypeKind::UnrankedTensor(element)
+            | TypeKind::Vector(VectorType { element, .. }) => of(&[element], &[]),
+            TypeKind::Function(ty) => of(&[ty.inputs, ty.results].concat(), &[]),
+            TypeKind::Tuple(types) => {
+                let extent = of(types, &[]);
+                Extent { contextual: extent.contextual || types.len() > LONGEST_INLINE_TUPLE, ..extent }
+            }
+            TypeKind::Tensor { element, encoding: attr, .. } | TypeKind::UnrankedMemRef { element, space: attr } => {
+                of(&[element], &[attr])
+            }
+            TypeKind::MemRef(ty) => of(&[ty.element], &[ty.layout, ty.space]),
+            TypeKind::Dialect(_, params) => params.extent(),
+            TypeKind::Integer { .. }
+            | TypeKind::Index
+            | TypeKind::Float(_)
+            | TypeKind::None
+            | TypeKind::Opaque { .. } => Extent::LEAF,
+        }
+    }
+}
+
+impl Type {
+    pub const I1: Type = Type::seeded(1);
+    pub const I8: Type = Type::seeded(2);
+    pub const I16: Type = Type::seeded(3);
+    pub const I32: Type = Type::seeded(4);
+    pub const I64: Type = Type::seeded(5);
+    pub const I128: Type = Type::seeded(6);
+    pub const INDEX: Type = Type::seeded(7);
+    pub const NONE: Type = Type::seeded(8);
+    pub const F16: Type = Type::float(FloatKind::F16);
+    pub const BF16: Type = Type::float(FloatKind::BF16);
+    pub const F32: Type = Type::float(FloatKind::F32);
+    pub const F64: Type = Type::float(FloatKind::F64);
+    pub const F80: Type = Type::float(FloatKind::F80);
+    pub const F128: Type = Type::float(FloatKind::F128);
+
+    const fn seeded(id: u32) -> Type {
+        Type(NonZeroU32::new(id).expect("ids start at 1"))
+    }
+
+    /// The type for `kind`, as given. Prefer the named constructors, which normalise.
+    pub fn new(kind: TypeKind<'_>) -> Type {
+        intern(&TYPES, kind)
+    }
+
+    #[inline]
+    fn entry(self) -> &'static Entry {
+        TYPES.get(self.0)
+    }
+
+    #[inline]
+    pub fn kind(self) -> &'static TypeKind<'static> {
+        &self.entry().kind
+    }
+
+    pub(crate) fn extent(self) -> Extent {
+        let entry = self.entry();
+        entry.definition.get().map_or(entry.extent, |definition| definition.1)
+    }
+
+    /// Where the printer keeps this type's text, unless that depends on the module.
+    #[inline]
+    pub(crate) fn text_cache(self) -> Option<&'static OnceLock<Box<[u8]>>> {
+        let entry = self.entry();
+        (!entry.extent.contextual).then_some(&entry.text)
+    }
+
+    /// A signless integer type.
+    pub fn int(width: u32) -> Type {
+        match SEEDED_WIDTHS.iter().position(|&seeded| seeded == width) {
+            Some(index) => Type::seeded(index as u32 + 1),
+            None => Type::new(TypeKind::Integer { width, signedness: Signedness::Signless }),
+        }
+    }
+
+    pub const fn float(kind: FloatKind) -> Type {
+        Type::seeded(FIRST_FLOAT + kind as u32)
+    }
+
+    pub fn complex(element: Type) -> Type {
+        Type::new(TypeKind::Complex(element))
+    }
+
+    pub fn function(inputs: &[Type], results: &[Type]) -> Type {
+        Type::new(TypeKind::Function(FunctionType { inputs, results }))
+    }
+
+    pub fn dialect(def: &'static TypeDef, params: Params<'_>) -> Type {
+        Type::new(TypeKind::Dialect(def, params))
+    }
+
+    /// A type known by its name alone within `context`, whose body may refer back to it.
+    ///
+    /// Its first attribute parameter is the name. [`Type::define`] gives it a body.
+    pub fn named(context: &Context, def: &'static TypeDef, name: Name) -> Type {
+        Type::dialect(def, Params { types: &[], attrs: &[Some(Attr::string(name))], ints: &[context.id().into()] })
+    }
+
+    /// Gives a named type its body. False if it already has another.
+    pub fn define(self, body: Params<'_>) -> bool {
+        self.entry().definition.get_or_init(|| Box::new((body.keep(), body.extent()))).0 == body
+    }
+
+    /// The body that [`Type::define`] gave.
+    pub fn definition(self) -> Option<Params<'static>> {
+        self.entry().definition.get().map(|definition| definition.0)
+    }
+
+    /// The parameters, if `def` defines this type.
+    #[inline]
+    pub fn params(self, def: &TypeDef) -> Option<Params<'static>> {
+        match *self.kind() {
+            TypeKind::Dialect(own, params) if own == def => Some(params),
+            _ => None,
+        }
+    }
+
+    pub fn def(self) -> Option<&'static TypeDef> {
+        if let TypeKind::Dialect(def, _) = self.kind() { Some(def) } else { None }
+    }
+
+    pub fn is(self, def: &TypeDef) -> bool {
+        self.params(def).is_some()
+    }
+
+    /// The width of an integer type of any signedness; not of `index`.
+    #[inline]
+    pub fn int_width(self) -> Option<u32> {
+        if let TypeKind::Integer { width, .. } = *self.kind() { Some(width) } else { None }
+    }
+
+    /// The width of an integer or float type.
+    pub fn bit_width(self) -> Option<u32> {
+        self.int_width().or_else(|| self.as_float().map(FloatKind::width))
+    }
+
+    /// The width of a constant of this type: as [`Type::bit_width`], and 64 for `index`.
+    #[inline]
+    pub fn storage_width(self) -> Option<u32> {
+        if self == Type::INDEX { Some(64) } else { self.bit_width() }
+    }
+
+    #[inline]
+    pub fn signedness(self) -> Option<Signedness> {
+        if let TypeKind::Integer { signedness, .. } = *self.kind() { Some(signedness) } else { None }
+    }
+
+    pub fn is_int(self) -> bool {
+        self.int_width().is_some()
+    }
+
+    #[inline]
+    pub fn is_signless_int(self) -> bool {
+        self.signedness() == Some(Signedness::Signless)
+    }
+
+    pub fn is_unsigned(self) -> bool {
+        self.signedness() == Some(Signedness::Unsigned)
+    }
+
+    pub fn is_int_or_index(self) -> bool {
+        self == Type::INDEX || self.is_int()
+    }
+
+    #[inline]
+    pub fn is_signless_int_or_index(self) -> bool {
+        self == Type::INDEX || self.is_signless_int()
+    }
+
+    /// An integer, `index` or a float.
+    pub fn is_scalar(self) -> bool {
+        self.storage_width().is_some()
+    }
+
+    #[inline]
+    pub fn as_float(self) -> Option<FloatKind> {
+        if let TypeKind::Float(kind) = *self.kind() { Some(kind) } else { None }
+    }
+
+    #[inline]
+    pub fn is_float(self) -> bool {
+        self.as_float().is_some()
+    }
+
+    /// The type of each part of a complex type.
+    pub fn as_complex(self) -> Option<Type> {
+        if let TypeKind::Complex(part) = *self.kind() { Some(part) } else { None }
+    }
+
+    pub fn as_function(self) -> Option<FunctionType<'static>> {
+        if let TypeKind::Function(ty) = *self.kind() { Some(ty) } else { None }
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&Printer::text_of(self))
+    }
+}
+
+impl fmt::Debug for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,168 @@
+//! Checking an op against the fields that it declares.
+
+use smallvec::SmallVec;
+
+use super::blame;
+use crate::decl::{Arity, Constraint, Known, Presence, ValueInfo};
+use crate::{Body, Field, Op, Result, Type, Use, bail, ensure};
+
+/// Checks what a view relies on: how many parts there are, and the class of each property.
+pub(crate) fn verify_structure(ir: &Body, op: Op) -> Result {
+    if ir.kind(op).is_registered() { structure(ir, op).map_err(|error| blame(ir, op, error)) } else { Ok(()) }
+}
+
+fn structure(ir: &Body, op: Op) -> Result {
+    let kind = ir.kind(op);
+    for (info, value) in kind.props.iter().zip(ir.props(op)) {
+        match *value {
+            Some(attr) if !(info.spec.accepts)(attr) => {
+                bail!("attribute '{}' must be {}, but got {attr}", info.name, info.spec.summary)
+            }
+            None if matches!(info.presence, Presence::Required) => bail!("requires attribute '{}'", info.name),
+            _ => {}
+        }
+    }
+    count("region", kind.regions.iter().map(|info| info.arity), ir.regions(op).len())?;
+    count("result", kind.results.iter().map(|info| info.arity), ir.results(op).len())?;
+    count("successor", kind.successors.iter().map(|info| info.arity), ir.successors(op).len())?;
+    match kind.segments {
+        None => count("operand", kind.operands.iter().map(|info| info.arity), ir.operands(op).len())?,
+        Some(prop) => {
+            segments(ir, op, prop, kind.operands.len(), ir.operands(op).len())?;
+            for (info, &size) in kind.operands.iter().zip(ir.segment_sizes(op, prop)) {
+                count(&format!("'{}' operand", info.name), [info.arity].into_iter(), size as usize)?;
+            }
+        }
+    }
+    for (index, info) in (0..).zip(kind.successors) {
+        if let (Some(prop), Some(operands)) = (info.segments, info.operands) {
+            segments(
+                ir,
+                op,
+                prop,
+                ir.range(op, Field::Successor(index)).len(),
+                ir.range(op, Field::Operand(operands)).len(),
+            )?;
+        }
+    }
+    if kind.regions.iter().all(|info| info.blocks.is_none()) || ir.is_stub(op) {
+        return Ok(());
+    }
+    for (index, info) in (0..).zip(kind.regions) {
+        let Some(allowed) = &info.blocks else { continue };
+        for &region in ir.field_regions(op, Field::Region(index)) {
+            let blocks = ir.blocks(region).count();
+            ensure!(allowed.contains(&blocks), "region '{}' may not have {blocks} blocks", info.name);
+        }
+    }
+    Ok(())
+}
+
+#[inline]
+fn count(what: &str, arities: impl Iterator<Item = Arity>, found: usize) -> Result {
+    let (least, most) = arities.fold((0, 0), |(least, most): (usize, usize), arity| match arity {
+        Arity::One => (least + 1, most.saturating_add(1)),
+        Arity::Optional => (least, most.saturating_add(1)),
+        Arity::Many => (least, usize::MAX),
+    });
+    if (least..=most).contains(&found) {
+        return Ok(());
+    }
+    let (bound, limit) = if least == most {
+        ("", least)
+    } else if found < least {
+        ("at least ", least)
+    } else {
+        ("at most ", most)
+    };
+    bail!("requires {bound}{limit} {what}{}, but found {found}", if limit == 1 { "" } else { "s" })
+}
+
+fn segments(ir: &Body, op: Op, prop: u8, groups: usize, total: usize) -> Result {
+    let (name, sizes) = (ir.kind(op).props[usize::from(prop)].name, ir.segment_sizes(op, prop));
+    ensure!(sizes.len() == groups, "attribute '{name}' must have {groups} elements, but has {}", sizes.len());
+    ensure!(sizes.iter().all(|&size| size >= 0), "attribute '{name}' cannot have negative elements");
+    let sum: i64 = sizes.iter().sum();
+    ensure!(sum as usize == total, "attribute '{name}' accounts for {sum} operands, but there are {total}");
+    Ok(())
+}
+
+/// Checks each operand and result against its class, its type variable and its derivation.
+pub(super) fn verify_types(ir: &Body, op: Op) -> Result {
+    let kind = ir.kind(op);
+    let mut bound: [Option<(Type, &str)>; 4] = [None; 4];
+    let mut derives = false;
+    for (field, info) in kind.value_fields() {
+        derives |= info.derivation.is_some();
+        for (offset, &value) in ir.field_values(op, field).iter().enumerate() {
+            let ty = ir.ty(value);
+            let place = || describe(ir, op, field, offset);
+            match info.constraint {
+                Constraint::Class(spec) if !(spec.accepts)(ty) => {
+                    bail!("{} must be {}, but got '{ty}'", place(), spec.summary)
+                }
+                Constraint::Exactly(exact) if exact() != ty => {
+                    bail!("{} must be '{}', but got '{ty}'", place(), exact())
+                }
+                _ => {}
+            }
+            if let Some(variable) = info.variable {
+                let (first, name) = *bound[usize::from(variable)].get_or_insert((ty, info.name));
+                ensure!(
+                    first == ty,
+                    "requires the same type for '{name}' and '{}', but got '{first}' and '{ty}'",
+                    info.name
+                );
+            }
+        }
+    }
+    if derives {
+        kind.value_fields().try_for_each(|(field, info)| derived_type(ir, op, field, info))?;
+    }
+    if kind.successors.is_empty() { Ok(()) } else { edges(ir, op) }
+}
+
+fn describe(ir: &Body, op: Op, field: Field, offset: usize) -> String {
+    let what = if matches!(field, Field::Operand(_)) { "operand" } else { "result" };
+    format!("{what} #{}", ir.range(op, field).start + offset)
+}
+
+fn derived_type(ir: &Body, op: Op, field: Field, info: &ValueInfo) -> Result {
+    let Some(derivation) = &info.derivation else { return Ok(()) };
+    let known = |&source: &Field| match source {
+        Field::Prop(_) => ir.prop(op, source).map(Known::Attr),
+        _ => ir.field_values(op, source).first().map(|&value| Known::Type(ir.ty(value))),
+    };
+    let Some(sources) = derivation.sources.iter().map(known).collect::<Option<SmallVec<[Known; 3]>>>() else {
+        return Ok(());
+    };
+    for (offset, &value) in ir.field_values(op, field).iter().enumerate() {
+        let Some(expected) = (derivation.derive)(&sources) else {
+            bail!("has operands or attributes from which no type follows for '{}'", info.name)
+        };
+        ensure!(
+            expected == ir.ty(value),
+            "{} must be '{expected}', but got '{}'",
+            describe(ir, op, field, offset),
+            ir.ty(value)
+        );
+    }
+    Ok(())
+}
+
+fn edges(ir: &Body, op: Op) -> Result {
+    for (index, &block) in ir.successors(op).iter().enumerate() {
+        let Some(passed) = ir.edge_operands(Use { op, index }) else { continue };
+        let wanted = ir.args(block);
+        ensure!(
+            passed.len() == wanted.len(),
+            "branch has {} operands for successor #{index}, but target block has {}",
+            passed.len(),
+            wanted.len()
+        );
+        if let Some(position) = passed.iter().zip(wanted).position(|(&a, &b)| ir.ty(a) != ir.ty(b)) {
+            bail!("type mismatch for bb argument #{position} of successor #{index}");
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,192 @@
+//! Checking that IR is well formed.
+
+mod declared;
+mod traits;
+
+use std::ops::Deref;
+
+use crate::{
+    Block, Body, Context, Diagnostic, Dominance, Error, Name, Op, OpRef, Region, Result, Scope, Traits, ensure,
+    with_deep_stack,
+};
+
+pub(crate) use declared::verify_structure;
+
+/// What an op's verifier reads: the body, and what lies around it.
+///
+/// Every op in sight has the operands and properties it declares, so it can be read as a view.
+pub struct Verifier<'a> {
+    pub ir: &'a Body,
+    pub scope: Scope<'a>,
+}
+
+impl Deref for Verifier<'_> {
+    type Target = Body;
+
+    fn deref(&self) -> &Body {
+        self.ir
+    }
+}
+
+/// Checks `ir` and every body in it. The error is the first in source order.
+pub fn verify(context: &Context, ir: &Body) -> Result {
+    let verifier = Verifier { ir, scope: Scope::new(context) };
+    with_deep_stack(|| {
+        verifier.body().and_then(|uses_symbols| if uses_symbols { verifier.symbol_uses() } else { Ok(()) })
+    })
+}
+
+/// Puts an error that has no place at `op`, in upstream's form.
+#[cold]
+pub(crate) fn blame(ir: &Body, op: Op, mut error: Error) -> Error {
+    if error.loc.is_none() {
+        error.message = format!("'{}' op {}", ir.kind(op), error.message);
+    }
+    error.or_at(ir.loc(op))
+}
+
+/// What one walk over a body keeps.
+#[derive(Default)]
+struct Walk {
+    dominance: Dominance,
+    /// Reported only if nothing else is wrong, as upstream checks dominance last.
+    undominated: Option<Error>,
+    uses_symbols: bool,
+    /// The verdict on each nested body, last first.
+    nested: Vec<Result<bool>>,
+}
+
+impl<'a> Verifier<'a> {
+    /// An error at another op than the one being verified.
+    pub fn error_at(&self, op: Op, message: impl Into<String>) -> Error {
+        blame(self, op, Diagnostic::unplaced(message))
+    }
+
+    /// The op that defines `name`, as seen from `from`.
+    pub fn lookup(&self, from: impl Into<Op>, name: Name) -> Option<OpRef<'a>> {
+        self.scope.lookup(self.ir, from.into(), name)
+    }
+
+    fn map_nested<T: Send>(&self, check: impl Fn(&Verifier<'_>) -> T + Sync) -> Vec<T> {
+        let stubs = self.stubs();
+        let total_ops = if stubs.len() > 1 { self.total_ops() } else { 0 };
+        let on_stub = |stub| {
+            check(&Verifier {
+                ir: self.inner(stub).expect("no pass is running"),
+                scope: self.scope.inside(self.ir, stub),
+            })
+        };
+        self.scope.context.parallel_map(stubs, total_ops, on_stub)
+    }
+
+    /// Returns whether any op has symbol uses to check.
+    fn body(&self) -> Result<bool> {
+        let mut walk = Walk { nested: self.map_nested(|inner| inner.body()), ..Walk::default() };
+        walk.nested.reverse();
+        self.op(self.root(), &mut walk)?;
+        walk.undominated.map_or(Ok(walk.uses_symbols), Err)
+    }
+
+    fn op(&self, op: Op, walk: &mut Walk) -> Result {
+        if self.is_stub(op) {
+            walk.uses_symbols |= walk.nested.pop().expect("a verdict for each stub")?;
+            return Ok(());
+        }
+        let kind = self.kind(op);
+        walk.uses_symbols |= kind.verify_symbols.is_some();
+        self.on_entry(op).map_err(|error| blame(self, op, error))?;
+        if walk.undominated.is_none() {
+            walk.undominated = self.operands_dominate(op, &mut walk.dominance).err();
+        }
+        if self.regions(op).is_empty() && kind.verify_regions.is_none() {
+            return Ok(());
+        }
+        for &region in self.regions(op) {
+            self.region(op, region, walk).map_err(|error| blame(self, op, error))?;
+        }
+        let own = || kind.verify_regions.map_or(Ok(()), |verify| verify(op, self));
+        traits::verify_region_traits(op, self).and_then(|()| own()).map_err(|error| blame(self, op, error))
+    }
+
+    fn on_entry(&self, op: Op) -> Result {
+        for &(name, value) in self.attrs(op).entries() {
+            let dialect = name.as_str().split_once('.').and_then(|(prefix, _)| self.scope.context.dialect(prefix));
+            dialect.map_or(Ok(()), |dialect| (dialect.verify_attr)(op, name, value, self))?;
+        }
+        if let Some(&operand) =
+            self.operands(op).iter().find(|&&value| self.def_op(value).is_some_and(|def| self.is_erased(def)))
+        {
+            crate::bail!("uses {operand:?}, whose op was erased");
+        }
+        let kind = self.kind(op);
+        if kind.is_registered() {
+            // The parser has checked the structure of what it read, and builders are typed.
+            if cfg!(debug_assertions) {
+                verify_structure(self, op)?;
+            }
+            declared::verify_types(self, op)?;
+            traits::verify_traits(op, self)?;
+        }
+        kind.verify.map_or(Ok(()), |verify| verify(op, self))
+    }
+
+    fn region(&self, owner: Op, region: Region, walk: &mut Walk) -> Result {
+        let kind = self.kind(owner);
+        let Some(entry) = self.entry(region) else { return Ok(()) };
+        ensure!(
+            self.has_one_block(region) || !kind.has(Traits::GraphRegions),
+            "expects a graph region to have 0 or 1 blocks"
+        );
+        ensure!(self.edges_into(entry).next().is_none(), "entry block of region may not have predecessors");
+        let needs_terminator = !(self.has_one_block(region) && kind.might_have(Traits::NoTerminator));
+        for block in self.blocks(region) {
+            ensure!(
+                !needs_terminator || self.first_op(block).is_some(),
+                "has an empty block: expect at least a terminator"
+            );
+            self.block(block, needs_terminator, walk)?;
+        }
+        Ok(())
+    }
+
+    fn block(&self, block: Block, needs_terminator: bool, walk: &mut Walk) -> Result {
+        for op in self.ops(block) {
+            if !self.successors(op).is_empty() && self.next_op(op).is_some() {
+                return Err(self.error_at(op, "has block successors, and so must terminate its parent block"));
+            }
+            self.op(op, walk)?;
+        }
+        let Some(last) = self.last_op(block) else { return Ok(()) };
+        if self.successors(last).iter().any(|&next| self.block_region(next) != self.block_region(block)) {
+            return Err(self.error_at(last, "branches to a block of a different region"));
+        }
+        if needs_terminator && self.terminator(block).is_none() {
+            return Err(Diagnostic::error(
+                self.loc(last),
+                format!("block with no terminator, ends with '{}'", self.kind(last)),
+            ));
+        }
+        Ok(())
+    }
+
+    fn operands_dominate(&self, op: Op, dominance: &mut Dominance) -> Result {
+        let Some(index) = self.operands(op).iter().position(|&operand| !dominance.value_dominates(self, operand, op))
+        else {
+            return Ok(());
+        };
+        if self.block_of(op).is_some_and(|block| !dominance.is_reachable(self, block)) {
+            return Ok(());
+        }
+        let error = Diagnostic::error(self.loc(op), format!("operand #{index} does not dominate this use"));
+        Err(error.with_note(self.value_loc(self.operands(op)[index]), "operand defined here"))
+    }
+
+    fn symbol_uses(&self) -> Result {
+        let mut nested = self.map_nested(|inner| inner.symbol_uses()).into_iter();
+        self.walk(self.root()).try_for_each(|op| match self.kind(op).verify_symbols {
+            _ if self.is_stub(op) => nested.next().expect("a verdict for each stub"),
+            Some(verify) => verify(op, self).map_err(|error| blame(self, op, error)),
+            None => Ok(()),
+        })
+    }
+}

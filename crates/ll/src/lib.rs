@@ -1,0 +1,1 @@
+//! A data model of LLVM IR, and its text. This crate is internal; depend on `terrace`.

@@ -1,0 +1,188 @@
+//! The `OpInfo` of an op.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{Error, Expr, Result};
+
+use crate::declaration::{Declaration, Shape};
+use crate::fields::{Arity, Field, Role};
+use crate::{format, view};
+
+fn optional(value: Option<impl quote::ToTokens>) -> TokenStream {
+    value.map_or(quote!(None), |value| quote!(Some(#value)))
+}
+
+fn arity(ir: &TokenStream, field: &Field) -> TokenStream {
+    match field.arity {
+        Arity::One => quote!(#ir::decl::Arity::One),
+        Arity::Optional => quote!(#ir::decl::Arity::Optional),
+        Arity::Many => quote!(#ir::decl::Arity::Many),
+    }
+}
+
+fn effects<'a>(ir: &TokenStream, fields: impl IntoIterator<Item = &'a Field>) -> TokenStream {
+    let names = fields.into_iter().flat_map(|field| &field.effects);
+    quote!(#ir::Effects::empty() #(.union(#ir::Effects::#names))*)
+}
+
+fn value_info(ir: &TokenStream, shape: &Shape, field: &Field) -> TokenStream {
+    let (name, class, arity, effects, variable) =
+        (&field.name, &field.class, arity(ir, field), effects(ir, [field]), optional(field.variable));
+    let constraint = match &field.exact {
+        Some(ty) => quote!(#ir::decl::Constraint::Exactly(|| -> #ir::Type { #ty })),
+        None => quote!(#ir::decl::Constraint::Class(<#class as #ir::TypeClass>::SPEC)),
+    };
+    let derivation = optional(field.derivation.as_ref().map(|(function, sources)| {
+        let references = sources.iter().map(|source| shape.known(source).reference(ir));
+        let arguments = sources.iter().map(|source| shape.known(source)).enumerate().map(|(position, source)| {
+            let class = source.as_attr_class(ir);
+            if source.role == Role::Prop {
+                quote!(#class::read(known[#position].attr()?)?)
+            } else {
+                quote!(known[#position].ty()?)
+            }
+        });
+        quote!(#ir::decl::Derivation { sources: &[#(#references),*], derive: |known| #function(#(#arguments),*) })
+    }));
+    quote!(#ir::decl::ValueInfo { name: #name, arity: #arity, constraint: #constraint, variable: #variable, derivation: #derivation, effects: #effects })
+}
+
+fn prop_info(ir: &TokenStream, shape: &Shape, name: &str) -> TokenStream {
+    let field = shape.with_role(Role::Prop).find(|field| field.name == name);
+    let class = field.map_or(quote!(<#ir::class::DenseI32Array as #ir::AttrClass>), |field| field.as_attr_class(ir));
+    let presence = match field {
+        Some(field @ Field { default: Some(default), .. }) => {
+            let variant = if field.arity == Arity::One { quote!(Filled) } else { quote!(Assumed) };
+            quote!(#variant(|| {
+                static DEFAULT: std::sync::OnceLock<#ir::Attr> = std::sync::OnceLock::new();
+                *DEFAULT.get_or_init(|| #class::make(#default))
+            }))
+        }
+        Some(field) if !field.is_required_prop() => quote!(Optional),
+        _ => quote!(Required),
+    };
+    quote!(#ir::decl::PropInfo { name: #name, spec: #class::SPEC, presence: #ir::decl::Presence::#presence })
+}
+
+fn region_info(ir: &TokenStream, field: &Field) -> TokenStream {
+    let (name, arity) = (&field.name, arity(ir, field));
+    let blocks = optional(field.blocks.as_ref().map(|blocks| match blocks {
+        Expr::Range(syn::ExprRange { start, end, limits, .. }) => {
+            let start = start.as_ref().map_or(quote!(0), |start| quote!(#start));
+            let past = usize::from(matches!(limits, syn::RangeLimits::Closed(_)));
+            let end = end.as_ref().map_or(quote!(usize::MAX), |end| quote!(usize::saturating_add(#end, #past)));
+            quote!(#start..#end)
+        }
+        count => quote!(#count..usize::saturating_add(#count, 1)),
+    }));
+    quote!(#ir::decl::RegionInfo { name: #name, arity: #arity, blocks: #blocks })
+}
+
+fn successor_info(ir: &TokenStream, shape: &Shape, field: &Field) -> TokenStream {
+    let (name, arity) = (&field.name, arity(ir, field));
+    let [operands, segments] =
+        [0, 1].map(|position| optional(field.passes.get(position).map(|passed| shape.known(passed).index)));
+    quote!(#ir::decl::SuccessorInfo { name: #name, arity: #arity, operands: #operands, segments: #segments })
+}
+
+/// A closure that reads the op and calls the hook `key`.
+///
+/// A function may take the op's struct, its shape or a plain `Op`; a closure takes the struct.
+fn hook(
+    ir: &TokenStream,
+    op: &Declaration<'_>,
+    key: &str,
+    body: &TokenStream,
+    second: TokenStream,
+) -> Option<TokenStream> {
+    let (hook, ident) = (op.settings.get(key)?, &op.ident);
+    let signature = matches!(hook, Expr::Closure(_)).then(|| quote!(: fn(#ident, #second) -> _));
+    Some(quote!(|id, second| {
+        let hook #signature = #hook;
+        hook(#ir::Read::read(#body, id), second)
+    }))
+}
+
+fn ssa_names(ir: &TokenStream, shape: &Shape) -> Option<TokenStream> {
+    let named: Vec<_> =
+        shape.fields.iter().filter_map(|field| Some((field.reference(ir), field.ssa_name.as_ref()?))).collect();
+    let (fields, names) = (named.iter().map(|pair| &pair.0), named.iter().map(|pair| pair.1));
+    (!named.is_empty()).then(|| {
+        quote!(|id, namer| {
+            #(if let Some(&first) = namer.ir.field_values(id, #fields).first() {
+                namer.set(first, #names);
+            })*
+        })
+    })
+}
+
+pub fn op_info(ir: &TokenStream, op: &Declaration<'_>) -> Result<TokenStream> {
+    let Declaration { ident, name, shape, settings } = op;
+    let (direct, through_ir) = (quote!(second), quote!(second.ir));
+    let verifier = |key| optional(hook(ir, op, key, &through_ir, quote!(&#ir::Verifier<'_>)));
+    let (verify, verify_regions, verify_symbols) =
+        (verifier("verify"), verifier("verify_regions"), verifier("verify_symbols"));
+    let reader = |key| optional(hook(ir, op, key, &direct, quote!(&#ir::Body)));
+    let (constant, dynamic_effects) = (reader("constant"), reader("effects"));
+    let fold = optional(hook(ir, op, "fold", &direct, quote!(&mut #ir::Body)));
+    let names =
+        optional(hook(ir, op, "names", &through_ir, quote!(&mut #ir::Namer<'_>)).or_else(|| ssa_names(ir, shape)));
+    let syntax = match (
+        settings.get("parse"),
+        hook(ir, op, "print", &through_ir, quote!(&mut #ir::Printer<'_>)),
+        &settings.format,
+    ) {
+        (Some(parse), Some(print), _) => quote!(Handwritten { parse: #parse, print: #print }),
+        (None, None, Some((text, span))) => {
+            let elements = format::compile(ir, shape, text, *span)?;
+            quote!(Format(#elements))
+        }
+        (None, None, None) => quote!(Generic),
+        _ => return Err(Error::new_spanned(name, "hand-written syntax needs both `parse` and `print`")),
+    };
+    let doc = view::doc_lines(&settings.docs).join("\n");
+    let (traits, parents, interfaces) = (&settings.traits, &settings.parents, &settings.interfaces);
+    let operands = shape.with_role(Role::Operand).map(|field| value_info(ir, shape, field));
+    let results = shape.with_role(Role::Result).map(|field| value_info(ir, shape, field));
+    let props = shape.prop_names.iter().map(|name| prop_info(ir, shape, name));
+    let regions = shape.with_role(Role::Region).map(|field| region_info(ir, field));
+    let successors = shape.with_role(Role::Successor).map(|field| successor_info(ir, shape, field));
+    let (segments, field_effects) = (optional(shape.segments()), effects(ir, &shape.fields));
+    let terminator = optional(settings.get("terminator").map(|terminator| quote!(|| <#terminator as #ir::View>::KIND)));
+    let default_dialect = settings.get("default_dialect").map_or(quote!(""), |dialect| quote!(#dialect));
+    // `DIALECT` is the caller's: the span of the name makes it resolve there.
+    let dialect = syn::Ident::new("DIALECT", name.span());
+    Ok(quote! {
+        impl #ir::View for #ident {
+            const KIND: #ir::OpKind = {
+                #[allow(clippy::redundant_closure)]
+                static INFO: #ir::decl::OpInfo = #ir::decl::OpInfo {
+                    name: #name,
+                    doc: #doc,
+                    dialect: || &#dialect,
+                    traits: #ir::Traits::empty() #(.union(#ir::Traits::#traits))*,
+                    operands: &[#(#operands),*],
+                    results: &[#(#results),*],
+                    props: &[#(#props),*],
+                    regions: &[#(#regions),*],
+                    successors: &[#(#successors),*],
+                    segments: #segments,
+                    field_effects: #field_effects,
+                    syntax: #ir::decl::Syntax::#syntax,
+                    parents: &[#(|| <#parents as #ir::View>::KIND),*],
+                    terminator: #terminator,
+                    default_dialect: #default_dialect,
+                    constant: #constant,
+                    fold: #fold,
+                    effects: #dynamic_effects,
+                    verify: #verify,
+                    verify_regions: #verify_regions,
+                    verify_symbols: #verify_symbols,
+                    names: #names,
+                    interfaces: &[#(&#interfaces),*],
+                };
+                #ir::OpKind(&INFO)
+            };
+        }
+    })
+}

@@ -1,0 +1,232 @@
+use std::ops::{Deref, DerefMut};
+
+use foldhash::HashMap;
+use terrace_ir::builtin::unrealized_conversion_cast;
+use terrace_ir::{
+    Block, Body, Builder, Diagnostic, Error, IdMap, Loc, Op, Point, Result, Scope, Type, Types, Value, Values,
+};
+
+use super::reconcile;
+use crate::{IntoValues, Rewritten, TypeConverter};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Role {
+    #[default]
+    Ordinary,
+    /// It, or an op around it, was replaced, and goes at the end.
+    Replaced,
+    /// A cast that the conversion made.
+    Cast,
+}
+
+/// A [`Builder`] that stands before the op being converted, and knows what replaces each value.
+pub struct Lowering<'a, C> {
+    builder: Builder<'a>,
+    pub converter: &'a C,
+    types: HashMap<Type, Option<Type>>,
+    replacements: IdMap<Value, Option<Value>>,
+    /// The parts of each argument that was split.
+    parts: HashMap<Value, Values>,
+    /// The cast of a value to a type. For a split argument, the cast that joins its parts.
+    casts: HashMap<(Value, Type), Op>,
+    /// Each cast in order of making, with the type of the argument that it joins, if it does.
+    made_casts: Vec<(Op, Option<Type>)>,
+    roles: IdMap<Op, Role>,
+    replaced_values: Vec<Value>,
+    replaced_ops: Vec<Op>,
+}
+
+impl<'a, C: TypeConverter> Lowering<'a, C> {
+    pub(super) fn new(ir: &'a mut Body, scope: Scope<'a>, converter: &'a C) -> Self {
+        let point = Point::End(ir.top());
+        Lowering {
+            builder: Builder::new(ir, scope, point, Loc::UNKNOWN),
+            converter,
+            types: HashMap::default(),
+            replacements: IdMap::default(),
+            parts: HashMap::default(),
+            casts: HashMap::default(),
+            made_casts: Vec::new(),
+            roles: IdMap::default(),
+            replaced_values: Vec::new(),
+            replaced_ops: Vec::new(),
+        }
+    }
+
+    /// An error that declines to convert the op; `what` completes "... is not supported".
+    pub fn unsupported(&self, what: impl std::fmt::Display) -> Error {
+        Diagnostic::unplaced(format!("{what} is not supported"))
+    }
+
+    /// The counterpart of `ty`. The error declines.
+    pub fn convert_type(&mut self, ty: Type) -> Result<Type> {
+        let converted = *self.types.entry(ty).or_insert_with(|| self.converter.convert(ty));
+        converted.ok_or_else(|| self.unsupported(format_args!("the type '{ty}'")))
+    }
+
+    /// The counterpart of the type of `value`.
+    pub fn converted_type(&mut self, value: Value) -> Result<Type> {
+        self.convert_type(self.ty(value))
+    }
+
+    pub fn converted_types(&mut self, values: &[Value]) -> Result<Types> {
+        values.iter().map(|&value| self.converted_type(value)).collect()
+    }
+
+    /// What stands for `value`, in the counterpart of its type.
+    #[inline]
+    pub fn converted(&mut self, value: Value) -> Result<Value> {
+        let ty = self.converted_type(value)?;
+        Ok(self.as_type(value, ty))
+    }
+
+    /// Runs `build` at `point`, then comes back.
+    pub fn at<T>(&mut self, point: Point, build: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.point, point);
+        let result = build(self);
+        self.point = outer;
+        result
+    }
+
+    /// Has `values` stand for the op's results. The op stays in place until the conversion ends.
+    pub fn replace(&mut self, op: impl Into<Op>, values: impl IntoValues) -> Rewritten {
+        let (op, values) = (op.into(), values.into_values());
+        assert_eq!(values.len(), self.results(op).len(), "one value for each result of {}", self.kind(op));
+        for (index, new) in values.into_iter().enumerate() {
+            self.replace_value(self.results(op)[index], new);
+        }
+        self.erase(op)
+    }
+
+    /// Marks an op, with all inside it, for removal. Only other such ops may use its results.
+    pub fn erase(&mut self, op: impl Into<Op>) -> Rewritten {
+        let op = op.into();
+        if self.regions(op).is_empty() {
+            self.roles.set(op, Role::Replaced);
+        } else {
+            self.builder.walk(op).for_each(|inner| _ = self.roles.set(inner, Role::Replaced));
+        }
+        self.replaced_ops.push(op);
+        Rewritten(())
+    }
+
+    /// For a conversion that changed its op in place, or erased it at once.
+    pub fn edited(&mut self) -> Rewritten {
+        Rewritten(())
+    }
+
+    /// Has `new` stand for `old`, which may have another type.
+    pub fn replace_value(&mut self, old: Value, new: Value) {
+        if old != new {
+            self.replacements.set(old, Some(new));
+            self.replaced_values.push(old);
+        }
+    }
+
+    /// Has several values stand for the block argument `old`. [`TypeConverter::join`] puts them
+    /// together if its converted value is needed.
+    pub fn split_argument(&mut self, old: Value, parts: &[Value]) {
+        self.parts.insert(old, parts.into());
+        self.replaced_values.push(old);
+    }
+
+    /// Gives the block's arguments their converted types.
+    pub fn convert_block(&mut self, block: Block) -> Result {
+        let mut arguments = Values::from_slice(self.args(block));
+        let types = self.converted_types(&arguments)?;
+        if types == self.types(&arguments) {
+            return Ok(());
+        }
+        for (argument, ty) in arguments.iter_mut().zip(types) {
+            if ty != self.ty(*argument) {
+                let loc = self.value_loc(*argument);
+                let new = self.add_arg(block, ty, loc);
+                self.replace_value(std::mem::replace(argument, new), new);
+            }
+        }
+        self.set_args(block, &arguments);
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn is_gone(&self, op: Op) -> bool {
+        self.is_erased(op) || self.roles.get(op) == Role::Replaced
+    }
+
+    pub(super) fn is_own_cast(&self, op: Op) -> bool {
+        self.roles.get(op) == Role::Cast
+    }
+
+    /// The end of the chain of replacements from `value`, cast to `ty` if need be.
+    #[inline]
+    fn as_type(&mut self, mut value: Value, ty: Type) -> Value {
+        while let Some(next) = self.replacements.get(value) {
+            value = next;
+        }
+        if let Some(parts) = (!self.parts.is_empty()).then(|| self.parts.get(&value)).flatten() {
+            let (parts, original) = (parts.clone(), self.ty(value));
+            let joined = self.convert_type(original).unwrap_or(original);
+            value = self.cast(value, &parts, joined, Some(original));
+        }
+        if self.ty(value) == ty { value } else { self.cast(value, &[value], ty, None) }
+    }
+
+    /// A cast of `inputs`, right after their definition, remembered under `key`.
+    fn cast(&mut self, key: Value, inputs: &[Value], ty: Type, joins: Option<Type>) -> Value {
+        if let Some(&cast) = self.casts.get(&(key, ty)).filter(|&&cast| !self.is_erased(cast)) {
+            return self.result(cast);
+        }
+        let (point, loc) = (self.after_definition(inputs.last().copied().unwrap_or(key)), self.value_loc(key));
+        let cast = self.builder.at(point, |b| {
+            b.loc = loc;
+            unrealized_conversion_cast(b, inputs, &[ty]).id
+        });
+        self.casts.insert((key, ty), cast);
+        self.made_casts.push((cast, joins));
+        self.roles.set(cast, Role::Cast);
+        self.result(cast)
+    }
+
+    /// Carries out the replacements, with casts back for users that were not converted.
+    pub(super) fn commit(mut self) {
+        self.point = Point::End(self.top());
+        for old in std::mem::take(&mut self.replaced_values) {
+            if self.users(old).any(|user| self.roles.get(user) != Role::Replaced) {
+                let new = self.as_type(old, self.ty(old));
+                self.replace_all_uses(old, new);
+            }
+        }
+        for op in std::mem::take(&mut self.replaced_ops).into_iter().rev() {
+            if !self.is_erased(op) {
+                self.erase_op(op);
+            }
+        }
+        let casts: Vec<Op> =
+            self.made_casts.iter().map(|&(cast, _)| cast).filter(|&cast| !self.is_erased(cast)).collect();
+        reconcile(&mut self.builder, &casts);
+        for (cast, joins) in std::mem::take(&mut self.made_casts) {
+            let Some(original) = joins.filter(|_| !self.is_erased(cast)) else { continue };
+            let parts = Values::from_slice(self.operands(cast));
+            self.go_before(cast);
+            if let Some(joined) = self.converter.join(&mut self.builder, &parts, original) {
+                self.replace_op(cast, &[joined]);
+            }
+        }
+    }
+}
+
+impl<'a, C> Deref for Lowering<'a, C> {
+    type Target = Builder<'a>;
+
+    #[inline]
+    fn deref(&self) -> &Builder<'a> {
+        &self.builder
+    }
+}
+
+impl<C> DerefMut for Lowering<'_, C> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.builder
+    }
+}

@@ -1,0 +1,172 @@
+//! Converting ops, and with them types, in one pass over a body.
+//!
+//! There is no rollback, but replacement is deferred: old ops stay until the end, so that folds
+//! and patterns see the input as it was, and a value is cast to each type at most once.
+
+mod casts;
+mod lowering;
+
+use foldhash::HashMap;
+use terrace_ir::{Body, Builder, Diagnostic, Folded, Op, OpKind, Result, Scope, Type, Value, Values, View};
+
+use crate::Rewritten;
+
+pub(crate) use casts::reconcile;
+pub use lowering::Lowering;
+
+/// How types change in a conversion. It also carries the conversion's options.
+pub trait TypeConverter: Sync {
+    /// `None` if the type has no counterpart.
+    fn convert(&self, ty: Type) -> Option<Type>;
+
+    /// Joins the `parts` that [`Lowering::split_argument`] made of an `original` into its converted type.
+    fn join(&self, _builder: &mut Builder<'_>, _parts: &[Value], _original: Type) -> Option<Value> {
+        None
+    }
+}
+
+/// For conversions that change no type.
+pub struct KeepTypes;
+
+impl TypeConverter for KeepTypes {
+    fn convert(&self, ty: Type) -> Option<Type> {
+        Some(ty)
+    }
+}
+
+/// A function `fn(op: SomeOp, new: SomeOp, cx: &mut Lowering<C>) -> Result<Rewritten>`, as
+/// [`conversions!`](crate::conversions) lists it. `new` is `op` with its operands converted.
+///
+/// An error with no location, as from `bail!`, declines: the ops built so far are erased, and the
+/// op stays. It must then have changed nothing else. An error with a location stops the pass.
+pub struct Conversion<C> {
+    pub kind: OpKind,
+    pub apply: fn(Op, &[Value], &mut Lowering<'_, C>) -> Result<Rewritten>,
+}
+
+impl<C> Conversion<C> {
+    #[doc(hidden)]
+    pub const fn kind_of<V: View>(_: fn(V, V, &mut Lowering<'_, C>) -> Result<Rewritten>) -> OpKind {
+        V::KIND
+    }
+}
+
+/// Lists conversions, as [`patterns!`](crate::patterns) lists patterns.
+#[macro_export]
+macro_rules! conversions {
+    ($($items:tt)*) => {
+        $crate::function_table!(Conversion, [] $($items)*)
+    };
+}
+
+/// Conversions, found by the op that they match.
+pub struct ConversionSet<C: 'static>(HashMap<OpKind, Vec<&'static Conversion<C>>>);
+
+impl<C> ConversionSet<C> {
+    pub fn new(lists: impl IntoIterator<Item = &'static [Conversion<C>]>) -> Self {
+        let mut set: HashMap<_, Vec<_>> = HashMap::default();
+        lists.into_iter().flatten().for_each(|conversion| set.entry(conversion.kind).or_default().push(conversion));
+        ConversionSet(set)
+    }
+
+    pub fn handles(&self, kind: OpKind) -> bool {
+        self.0.contains_key(&kind)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Legality {
+    /// Left alone.
+    Legal,
+    /// Folded or converted if it can be, and otherwise left.
+    Unknown,
+    /// An error if it cannot be converted.
+    Illegal,
+}
+
+/// Converts the ops of `ir`, its root included, but not nested bodies.
+pub fn convert<C: TypeConverter>(
+    ir: &mut Body,
+    scope: Scope<'_>,
+    types: &C,
+    conversions: &ConversionSet<C>,
+    legality: &dyn Fn(&Body, Op) -> Legality,
+) -> Result {
+    let ops = ir.pre_order(ir.root());
+    let mut driver = Driver { cx: Lowering::new(ir, scope, types), conversions, legality };
+    let outcome = ops.into_iter().try_for_each(|op| driver.legalize(op, 0));
+    driver.cx.commit();
+    outcome
+}
+
+/// How often an op may be converted to ops that need converting in turn.
+const MAX_DEPTH: u32 = 256;
+
+struct Driver<'a, C: 'static> {
+    cx: Lowering<'a, C>,
+    conversions: &'a ConversionSet<C>,
+    legality: &'a dyn Fn(&Body, Op) -> Legality,
+}
+
+impl<C: TypeConverter> Driver<'_, C> {
+    fn legalize(&mut self, op: Op, depth: u32) -> Result {
+        if self.cx.is_gone(op) {
+            return Ok(());
+        }
+        let legality = (self.legality)(&self.cx, op);
+        if legality == Legality::Legal || self.cx.is_stub(op) || self.cx.is_own_cast(op) {
+            return Ok(());
+        }
+        let (kind, loc, mark) = (self.cx.kind(op), self.cx.loc(op), self.cx.ops_made());
+        let mut reason = String::new();
+        if depth < MAX_DEPTH && (self.fold(op) || self.apply_conversions(op, &mut reason)?) {
+            for index in mark..self.cx.ops_made() {
+                self.legalize(self.cx.nth_made(index), depth + 1)?;
+            }
+            // An op that was changed in place must still become legal.
+            return self.legalize(op, depth + 1);
+        }
+        if legality == Legality::Illegal {
+            Err(Diagnostic::error(loc, format!("failed to legalize operation '{kind}'{reason}")))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Folds `op`, unless that would make a constant that this conversion cannot handle.
+    fn fold(&mut self, op: Op) -> bool {
+        let results = match self.cx.kind(op).constant.is_none().then(|| self.cx.fold(op)).flatten() {
+            Some(Folded::To(results)) => results,
+            other => return other.is_some(),
+        };
+        let mark = self.cx.ops_made();
+        self.cx.go_before(op);
+        let Some(values) = self.cx.materialize(op, &results) else { return false };
+        let is_handled =
+            |new| self.conversions.handles(self.cx.kind(new)) || (self.legality)(&self.cx, new) == Legality::Legal;
+        let keep = self.cx.ops_made_since(mark).all(is_handled);
+        if keep {
+            self.cx.replace(op, values);
+        } else {
+            self.cx.erase_made_since(mark);
+        }
+        keep
+    }
+
+    fn apply_conversions(&mut self, op: Op, reason: &mut String) -> Result<bool> {
+        for conversion in self.conversions.0.get(&self.cx.kind(op)).into_iter().flatten() {
+            let mark = self.cx.ops_made();
+            let mut operands = Values::from_slice(self.cx.operands(op));
+            let converted =
+                operands.iter_mut().try_for_each(|operand| self.cx.converted(*operand).map(|new| *operand = new));
+            self.cx.go_before(op);
+            match converted.and_then(|()| (conversion.apply)(op, &operands, &mut self.cx)) {
+                Ok(_) => return Ok(true),
+                Err(error) if error.loc.is_some() => return Err(error),
+                Err(declined) => *reason = format!(": {}", declined.message),
+            }
+            self.cx.erase_made_since(mark);
+        }
+        Ok(false)
+    }
+}

@@ -1,0 +1,128 @@
+//! Declaring a pass and its options.
+
+use std::str::FromStr;
+
+use terrace_ir::{Body, Context, Result, Scope, bail, suggestion};
+
+/// A pass, ready to run on the root of a body.
+pub type Pass = Box<dyn Fn(&mut Body, Scope<'_>) -> Result + Send + Sync>;
+
+/// A pass that runs `edit` on each function in parallel, and then on the module around them.
+pub fn on_each_body(edit: impl Fn(&mut Body, Scope<'_>) -> Result + Send + Sync + 'static) -> Pass {
+    Box::new(move |ir, scope| ir.edit_each_body(scope, &edit))
+}
+
+pub struct PassInfo {
+    /// The flag, without its dashes.
+    pub name: &'static str,
+    pub summary: &'static str,
+    /// The op that it must run on, if any.
+    pub anchor: Option<&'static str>,
+    pub options: &'static [PassOption],
+    pub create: fn(&Options, &Context) -> Result<Pass>,
+}
+
+impl PassInfo {
+    /// A pass with no options, which runs on any op.
+    pub const fn new(
+        name: &'static str,
+        summary: &'static str,
+        create: fn(&Options, &Context) -> Result<Pass>,
+    ) -> PassInfo {
+        PassInfo { name, summary, anchor: None, options: &[], create }
+    }
+}
+
+pub struct PassOption {
+    pub name: &'static str,
+    pub default: &'static str,
+    pub help: &'static str,
+}
+
+impl PassOption {
+    pub const fn new(name: &'static str, default: &'static str, help: &'static str) -> PassOption {
+        PassOption { name, default, help }
+    }
+}
+
+/// The options given to one use of a pass.
+pub struct Options {
+    pass: &'static PassInfo,
+    given: Vec<(String, String)>,
+}
+
+/// Splits `text` at each `is_separator` outside quotes and brackets.
+pub(crate) fn split_outside_brackets(text: &str, is_separator: fn(char) -> bool) -> impl Iterator<Item = &str> {
+    let (mut depth, mut quote) = (0_usize, None);
+    let splits = move |c: char| {
+        match c {
+            _ if quote.is_some() => quote = quote.filter(|&open| open != c),
+            '"' | '\'' => quote = Some(c),
+            '{' | '(' => depth += 1,
+            '}' | ')' => depth = depth.saturating_sub(1),
+            _ => return depth == 0 && is_separator(c),
+        }
+        false
+    };
+    text.split(splits).map(str::trim).filter(|part| !part.is_empty())
+}
+
+fn unquoted(text: &str) -> &str {
+    [('"', '"'), ('\'', '\''), ('{', '}')]
+        .into_iter()
+        .find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close))
+        .unwrap_or(text)
+}
+
+impl Options {
+    /// Reads `name=value name2 name3={a,b}`.
+    pub(crate) fn parse(pass: &'static PassInfo, text: &str) -> Result<Options> {
+        let mut given = Vec::new();
+        for item in split_outside_brackets(text, char::is_whitespace) {
+            let (name, value) = item.split_once('=').unwrap_or((item, "true"));
+            let names = || pass.options.iter().map(|option| option.name);
+            if !names().any(|known| known == name) {
+                bail!("the pass '{}' has no option '{name}'{}", pass.name, suggestion(name, names()));
+            }
+            given.push((name.to_owned(), unquoted(value).to_owned()));
+        }
+        Ok(Options { pass, given })
+    }
+
+    /// The option as given, or its default.
+    pub fn text(&self, name: &str) -> &str {
+        let given = self.given.iter().rev().find(|(key, _)| key == name).map(|(_, value)| value.as_str());
+        given.unwrap_or_else(|| {
+            self.pass.options.iter().find(|option| option.name == name).expect("the pass declares the option").default
+        })
+    }
+
+    fn invalid<T>(&self, name: &str, expected: &str) -> Result<T> {
+        bail!("the option '{name}' of '{}' must be {expected}, not '{}'", self.pass.name, self.text(name))
+    }
+
+    pub fn flag(&self, name: &str) -> Result<bool> {
+        match self.text(name) {
+            "true" | "True" | "TRUE" | "1" => Ok(true),
+            "false" | "False" | "FALSE" | "0" => Ok(false),
+            _ => self.invalid(name, "true or false"),
+        }
+    }
+
+    pub fn number<T: FromStr>(&self, name: &str) -> Result<T> {
+        self.text(name).parse().or_else(|_| self.invalid(name, "a number in range"))
+    }
+
+    pub fn choice<T: Copy>(&self, name: &str, choices: &[(&str, T)]) -> Result<T> {
+        let found = choices.iter().find(|choice| choice.0 == self.text(name));
+        found.map_or_else(
+            || self.invalid(name, &choices.iter().map(|choice| choice.0).collect::<Vec<_>>().join(" or ")),
+            |choice| Ok(choice.1),
+        )
+    }
+
+    /// The items between commas.
+    pub fn list(&self, name: &str) -> Vec<&str> {
+        split_outside_brackets(self.text(name), |c| c == ',').map(unquoted).collect()
+    }
+}

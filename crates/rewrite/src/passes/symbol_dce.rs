@@ -1,0 +1,119 @@
+//! Removing private symbols that nothing live refers to.
+
+use foldhash::HashSet;
+use terrace_ir::{Attr, AttrKind, Body, Name, Op, OpRef, Result, Scope, Traits, Visibility, ensure};
+
+use crate::PassInfo;
+
+pub(super) static PASS: PassInfo = PassInfo::new("symbol-dce", "Remove private symbols that are never used", |_, _| {
+    Ok(Box::new(|ir, scope| {
+        let root = ir.root();
+        ensure!(
+            ir.kind(root).has(Traits::SymbolTable),
+            "symbol-dce runs on a symbol table, which '{}' is not",
+            ir.kind(root)
+        );
+        let mut liveness = Liveness::default();
+        liveness.keep_visible(OpRef { ir, op: root }, Vec::new(), scope.parent(ir, root).is_none());
+        liveness.propagate();
+        let live = liveness.live;
+        erase_dead(ir, scope, &[], &live)
+    }))
+});
+
+/// An op, by the stubs that lead to its body and then its own id.
+type Path = Vec<Op>;
+
+#[derive(Default)]
+struct Liveness<'a> {
+    live: HashSet<Path>,
+    /// Live ops still to be searched for references, each with its symbol table and that table's body.
+    pending: Vec<(OpRef<'a>, OpRef<'a>, Path)>,
+}
+
+fn members<'a>(table: OpRef<'a>) -> impl Iterator<Item = Op> + 'a {
+    let ir = table.ir;
+    ir.regions(table.op).iter().flat_map(|&region| ir.blocks(region)).flat_map(|block| ir.ops(block))
+}
+
+fn extended(path: &[Op], op: Op) -> Path {
+    [path, &[op]].concat()
+}
+
+impl<'a> Liveness<'a> {
+    /// `is_hidden`: nothing outside the pass's root can name this table's symbols.
+    fn keep_visible(&mut self, table: OpRef<'a>, path: Path, is_hidden: bool) {
+        let ir = table.ir;
+        for op in members(table) {
+            let can_go = match ir.visibility(op) {
+                Visibility::Private => true,
+                Visibility::Nested => is_hidden,
+                Visibility::Public => false,
+            };
+            if !(can_go && ir.kind(op).is_registered() && ir.symbol_name(op).is_some()) {
+                self.keep(table, &path, op, is_hidden);
+            }
+        }
+    }
+
+    fn keep(&mut self, table: OpRef<'a>, path: &[Op], op: Op, is_hidden: bool) {
+        let ir = table.ir;
+        if !self.live.insert(extended(path, op)) {
+            return;
+        }
+        self.pending.push((OpRef { ir, op }, table, path.to_vec()));
+        if ir.kind(op).has(Traits::SymbolTable) {
+            let is_hidden = is_hidden || ir.symbol_name(op).is_none() || ir.visibility(op) == Visibility::Private;
+            self.keep_visible(OpRef { ir, op }.opened(), inside(ir, path, op), is_hidden);
+        }
+    }
+
+    fn propagate(&mut self) {
+        while let Some((user, table, path)) = self.pending.pop() {
+            let mut references = Vec::new();
+            collect_references(user, &mut references, &mut HashSet::default());
+            for (root, nested) in references {
+                let (mut table, mut path) = (table, path.clone());
+                for &name in [root].iter().chain(nested) {
+                    let Some(symbol) = table.ir.symbol_in(table.op, name) else { break };
+                    self.keep(table, &path, symbol.op, true);
+                    (table, path) = (symbol.opened(), inside(symbol.ir, &path, symbol.op));
+                }
+            }
+        }
+    }
+}
+
+/// The path of the body that holds the regions of `op`.
+fn inside(ir: &Body, path: &[Op], op: Op) -> Path {
+    if ir.is_stub(op) { extended(path, op) } else { path.to_vec() }
+}
+
+/// The references on `user` and inside it, short of nested symbol tables.
+fn collect_references(user: OpRef<'_>, out: &mut Vec<(Name, &'static [Name])>, seen: &mut HashSet<Attr>) {
+    let OpRef { ir, op } = user.opened();
+    let mut attrs: Vec<Attr> =
+        ir.props(op).iter().flatten().copied().chain(ir.attrs(op).entries().iter().map(|entry| entry.1)).collect();
+    while let Some(attr) = attrs.pop() {
+        match *attr.kind() {
+            _ if !seen.insert(attr) => {}
+            AttrKind::Symbol { root, nested } => out.push((root, nested)),
+            kind => kind.for_each_child(|child| attrs.push(child)),
+        }
+    }
+    if !ir.kind(op).has(Traits::SymbolTable) {
+        members(OpRef { ir, op }).for_each(|op| collect_references(OpRef { ir, op }, out, seen));
+    }
+}
+
+fn erase_dead(ir: &mut Body, scope: Scope<'_>, path: &[Op], live: &HashSet<Path>) -> Result {
+    let (kept, dead): (Vec<Op>, Vec<Op>) =
+        members(OpRef { ir, op: ir.root() }).partition(|&op| live.contains(&extended(path, op)));
+    dead.into_iter().for_each(|op| ir.erase_op(op));
+    for table in kept {
+        if ir.kind(table).has(Traits::SymbolTable) && ir.is_stub(table) {
+            ir.edit_bodies(scope, &[table], |inner, scope| erase_dead(inner, scope, &extended(path, table), live))?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,188 @@
+//! Patterns: functions that replace one op with something simpler.
+
+use std::ops::{Deref, DerefMut};
+
+use foldhash::HashMap;
+use terrace_ir::{Builder, Context, Op, OpKind, Value, Values, View};
+
+/// Shows that a pattern or conversion dealt with its op. Only the methods that do so make one.
+#[derive(Debug)]
+pub struct Rewritten(pub(crate) ());
+
+/// What stands for an op's results.
+pub trait IntoValues {
+    fn into_values(self) -> Values;
+}
+
+impl IntoValues for Value {
+    fn into_values(self) -> Values {
+        Values::from_slice(&[self])
+    }
+}
+
+impl IntoValues for Values {
+    fn into_values(self) -> Values {
+        self
+    }
+}
+
+impl IntoValues for Option<Value> {
+    fn into_values(self) -> Values {
+        self.into_iter().collect()
+    }
+}
+
+impl IntoValues for Vec<Value> {
+    fn into_values(self) -> Values {
+        self.into()
+    }
+}
+
+impl<const N: usize> IntoValues for [Value; N] {
+    fn into_values(self) -> Values {
+        Values::from_slice(&self)
+    }
+}
+
+impl<T: AsRef<[Value]> + ?Sized> IntoValues for &T {
+    fn into_values(self) -> Values {
+        Values::from_slice(self.as_ref())
+    }
+}
+
+/// A [`Builder`] that stands before the matched op, with its location.
+pub struct Rewriter<'a>(pub(crate) Builder<'a>);
+
+impl Rewriter<'_> {
+    /// Gives the uses of the op's results to `values`, and erases it.
+    pub fn replace(&mut self, op: impl Into<Op>, values: impl IntoValues) -> Rewritten {
+        self.replace_op(op.into(), &values.into_values());
+        Rewritten(())
+    }
+
+    /// Erases an op whose results are unused.
+    pub fn erase(&mut self, op: impl Into<Op>) -> Rewritten {
+        let op = op.into();
+        debug_assert!(self.is_unused(op), "{} is still used", self.kind(op));
+        self.erase_op(op);
+        Rewritten(())
+    }
+
+    /// For a pattern that edited IR in place.
+    pub fn edited(&mut self) -> Rewritten {
+        Rewritten(())
+    }
+}
+
+impl<'a> Deref for Rewriter<'a> {
+    type Target = Builder<'a>;
+
+    #[inline]
+    fn deref(&self) -> &Builder<'a> {
+        &self.0
+    }
+}
+
+impl DerefMut for Rewriter<'_> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.0
+    }
+}
+
+/// A function `fn(op: SomeOp, rw: &mut Rewriter) -> Option<Rewritten>`, as [`patterns!`](crate::patterns) lists it.
+///
+/// It must not change anything unless it returns `Some`. The driver checks that.
+#[derive(Clone, Copy)]
+pub struct Pattern {
+    pub name: &'static str,
+    pub kind: OpKind,
+    pub apply: fn(Op, &mut Rewriter<'_>) -> Option<Rewritten>,
+}
+
+impl Pattern {
+    #[doc(hidden)]
+    pub const fn kind_of<V: View>(_: fn(V, &mut Rewriter<'_>) -> Option<Rewritten>) -> OpKind {
+        V::KIND
+    }
+}
+
+/// Lists patterns. Those for one op are tried in this order.
+///
+/// `f => [A, B]` applies `f`, which takes a shape or a plain `Op`, to several ops.
+#[macro_export]
+macro_rules! patterns {
+    ($($items:tt)*) => {
+        $crate::function_table!(Pattern, [] $($items)*)
+    };
+}
+
+/// The table behind [`patterns!`] and `conversions!`: an entry for each function and op.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! function_table {
+    ($entry:ident, [$($done:expr,)*]) => {
+        &[$($done),*]
+    };
+    ($entry:ident, [$($done:expr,)*] $function:path => [$($op:ty),* $(,)?] $(, $($rest:tt)*)?) => {
+        $crate::function_table!($entry,
+            [$($done,)* $($crate::table_entry!($entry, $function, <$op as $crate::ir::View>::KIND),)*] $($($rest)*)?)
+    };
+    ($entry:ident, [$($done:expr,)*] $function:path $(, $($rest:tt)*)?) => {
+        $crate::function_table!($entry,
+            [$($done,)* $crate::table_entry!($entry, $function, $crate::$entry::kind_of($function)),] $($($rest)*)?)
+    };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! table_entry {
+    (Pattern, $function:path, $kind:expr) => {
+        $crate::Pattern {
+            name: stringify!($function),
+            kind: $kind,
+            apply: |op, rw| $function($crate::ir::Read::read(rw, op), rw),
+        }
+    };
+    (Conversion, $function:path, $kind:expr) => {
+        $crate::Conversion {
+            kind: $kind,
+            apply: |op, operands, cx| {
+                $function($crate::ir::Read::read(cx, op), $crate::ir::Read::read_with(cx, op, operands), cx)
+            },
+        }
+    };
+}
+
+/// Offered by a dialect: the patterns that `canonicalize` applies, as lists from [`patterns!`].
+pub struct Canonicalize(pub &'static [&'static [Pattern]]);
+
+/// Patterns, found by the op that they match.
+#[derive(Default)]
+pub struct PatternSet(HashMap<OpKind, Vec<Pattern>>);
+
+impl PatternSet {
+    pub fn new(lists: &[&[Pattern]]) -> PatternSet {
+        let mut set = PatternSet::default();
+        lists.iter().for_each(|list| set.add(list));
+        set
+    }
+
+    /// The canonicalization patterns of every dialect.
+    pub fn canonical(context: &Context) -> PatternSet {
+        let lists = context.dialects().iter().filter_map(|dialect| dialect.interface::<Canonicalize>());
+        PatternSet::new(&lists.flat_map(|lists| lists.0).copied().collect::<Vec<_>>())
+    }
+
+    pub fn add(&mut self, patterns: &[Pattern]) {
+        patterns.iter().for_each(|pattern| self.0.entry(pattern.kind).or_default().push(*pattern));
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(&Pattern) -> bool) {
+        self.0.values_mut().for_each(|patterns| patterns.retain(&keep));
+    }
+
+    pub(crate) fn for_kind(&self, kind: OpKind) -> &[Pattern] {
+        self.0.get(&kind).map_or(&[], Vec::as_slice)
+    }
+}

@@ -1,0 +1,50 @@
+//! Upstream's flag conventions, on top of clap.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use super::{Outcome, Stop};
+
+/// Parses `arguments`, where a long flag may have one dash or two, and a switch `=true` or `=false`.
+///
+/// `claim` sees each long flag's name and value first, and returns whether it took the flag.
+pub fn parse<T: clap::Parser>(
+    command: clap::Command,
+    arguments: &[OsString],
+    mut claim: impl FnMut(&str, &str) -> bool,
+) -> Outcome<T> {
+    let is_long = |name: &str| {
+        ["help", "version"].contains(&name) || command.get_arguments().any(|argument| argument.get_long() == Some(name))
+    };
+    let is_short = |name: &str| {
+        command.get_arguments().any(|argument| argument.get_short().is_some_and(|short| name.starts_with(short)))
+    };
+    let mut normalised = vec![OsString::from(command.get_name())];
+    let flags_end = arguments.iter().position(|argument| argument == "--").unwrap_or(arguments.len());
+    for argument in &arguments[..flags_end] {
+        let Some(flag) = argument.to_str().and_then(|text| text.strip_prefix("--").or_else(|| text.strip_prefix('-')))
+        else {
+            normalised.push(argument.clone());
+            continue;
+        };
+        let (name, value) = flag.split_once('=').unwrap_or((flag, ""));
+        let is_switch = command
+            .get_arguments()
+            .any(|argument| argument.get_long() == Some(name) && !argument.get_action().takes_values());
+        if is_switch && ["true", "1"].contains(&value) {
+            normalised.push(format!("--{name}").into());
+        } else if !(is_switch && ["false", "0"].contains(&value) || claim(name, value)) {
+            let is_word = name.len() > 1 && (is_long(name) || !is_short(name));
+            normalised.push(if is_word { format!("--{flag}").into() } else { argument.clone() });
+        }
+    }
+    normalised.extend_from_slice(&arguments[flags_end..]);
+    let parsed = command
+        .args_override_self(true)
+        .try_get_matches_from(normalised)
+        .and_then(|matches| T::from_arg_matches(&matches));
+    parsed.map_err(|error| {
+        _ = error.print();
+        Stop::Status(if error.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    })
+}

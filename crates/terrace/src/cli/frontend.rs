@@ -1,0 +1,160 @@
+//! Reading an input, in parts if asked, and reporting what is wrong with it.
+
+use std::io::{Read, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use terrace_ir::{Body, Context, Diagnostic, Source};
+use terrace_rewrite::Instruments;
+
+use super::output::Output;
+use super::{Outcome, Stop, expectations};
+use crate::registry;
+
+const MARKER: &str = "// -----";
+
+/// The flags of every command that reads MLIR and writes one result.
+#[derive(clap::Args)]
+pub struct Files {
+    /// The input; `-` is standard input
+    #[arg(default_value = "-", value_name = "FILE")]
+    input: PathBuf,
+    /// The output, replaced only on success; `-` is standard output
+    #[arg(short, default_value = "-", value_name = "FILE")]
+    output: PathBuf,
+    /// Use one thread
+    #[arg(long = "mlir-disable-threading")]
+    pub disable_threading: bool,
+    /// Report where the time went, on standard error
+    #[arg(long = "mlir-timing")]
+    timing: bool,
+}
+
+/// The flags that test files use.
+#[derive(clap::Args, Default)]
+pub struct Testing {
+    /// Accept ops, types and attributes of unknown dialects
+    #[arg(long)]
+    allow_unregistered_dialect: bool,
+    /// Handle each part between markers on its own
+    #[arg(long, value_name = "MARKER", num_args = 0..=1, require_equals = true, default_missing_value = MARKER)]
+    split_input_file: Option<String>,
+    /// What to write between the results of the parts
+    #[arg(long, value_name = "MARKER", default_value = MARKER)]
+    output_split_marker: String,
+    /// Check diagnostics against the input's `expected-*` comments
+    #[arg(long, value_name = "WHICH", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
+    verify_diagnostics: Option<expectations::Strictness>,
+}
+
+/// Why one part of the input gave no result.
+pub enum Failure {
+    Input(terrace_ir::Error),
+    Command(Stop),
+}
+
+impl From<terrace_ir::Error> for Failure {
+    fn from(error: terrace_ir::Error) -> Failure {
+        Failure::Input(error)
+    }
+}
+
+impl From<Stop> for Failure {
+    fn from(stop: Stop) -> Failure {
+        Failure::Command(stop)
+    }
+}
+
+pub fn read(path: &Path) -> Outcome<Arc<Source>> {
+    if path == Path::new("-") {
+        let mut text = Vec::new();
+        std::io::stdin()
+            .read_to_end(&mut text)
+            .map_err(|error| Stop::Message(format!("cannot read standard input: {error}")))?;
+        return Ok(Source::new("<stdin>", text));
+    }
+    let text =
+        std::fs::read(path).map_err(|error| Stop::Message(format!("cannot read '{}': {error}", path.display())))?;
+    Ok(Source::new(path.as_os_str().as_encoded_bytes(), text))
+}
+
+/// The stretches of `text` between the lines that have `marker`.
+fn parts(text: &[u8], marker: Option<&str>) -> Vec<Range<usize>> {
+    let (mut parts, mut start) = (Vec::new(), 0);
+    while let Some(length) = marker
+        .filter(|marker| !marker.is_empty())
+        .and_then(|marker| memchr::memmem::find(&text[start..], marker.as_bytes()))
+    {
+        parts.push(start..start + length);
+        start += length;
+        start += memchr::memchr(b'\n', &text[start..]).unwrap_or(text.len() - start);
+    }
+    parts.push(start..text.len());
+    parts
+}
+
+impl Files {
+    /// Parses and verifies each part of the input, and gives it to `handle` with the output.
+    pub fn process(
+        &self,
+        testing: &Testing,
+        instruments: &Instruments,
+        handle: impl Fn(&Context, &mut Body, &mut Output) -> Result<(), Failure>,
+    ) -> Outcome {
+        let source = read(&self.input)?;
+        let mut output = Output::open(&self.output)?;
+        let parts = parts(source.text(), testing.split_input_file.as_deref());
+        let mut succeeded = true;
+        for (index, part) in parts.iter().enumerate() {
+            if index > 0 {
+                output.write(|out| writeln!(out, "{}", testing.output_split_marker))?;
+            }
+            let mut context = registry::context();
+            (context.allow_unregistered, context.parallel) =
+                (testing.allow_unregistered_dialect, !self.disable_threading);
+            let result = instruments
+                .time("Parser", || terrace_ir::parse_range(&context, &source, part.clone()))
+                .map_err(Failure::from)
+                .and_then(|mut ir| {
+                    instruments.time("Verifier", || terrace_ir::verify(&context, &ir))?;
+                    handle(&context, &mut ir, &mut output)?;
+                    if parts.len() == 1 {
+                        // The process is about to end, which frees it faster.
+                        std::mem::forget(ir);
+                    }
+                    Ok(())
+                });
+            let mut diagnostics = context.take_reports();
+            match result {
+                Ok(()) => {}
+                Err(Failure::Input(error)) => diagnostics.push(*error),
+                Err(Failure::Command(stop)) => return Err(stop),
+            }
+            if let Some(strictness) = testing.verify_diagnostics {
+                diagnostics = expectations::check(&context, &source, part.clone(), &diagnostics, strictness);
+            }
+            succeeded &= report(&context, &diagnostics);
+        }
+        if self.timing {
+            report_times(instruments);
+        }
+        if succeeded { output.commit() } else { Err(Stop::Status(ExitCode::FAILURE)) }
+    }
+}
+
+/// Shows `diagnostics`, and returns whether none was an error.
+fn report(context: &Context, diagnostics: &[Diagnostic]) -> bool {
+    diagnostics.iter().for_each(|diagnostic| _ = std::io::stderr().write_all(context.render(diagnostic).as_bytes()));
+    diagnostics.iter().all(|diagnostic| diagnostic.severity != terrace_ir::Severity::Error)
+}
+
+fn report_times(instruments: &Instruments) {
+    let rows = instruments.times();
+    let total: f64 = rows.iter().map(|row| row.1.as_secs_f64()).sum();
+    eprintln!("  Total Execution Time: {total:.4} seconds\n\n  ----Wall Time----  ----Name----");
+    for (name, seconds) in rows.iter().map(|&(name, time)| (name, time.as_secs_f64())).chain([("Total", total)]) {
+        eprintln!("  {seconds:8.4} ({:5.1}%)  {name}", 100.0 * seconds / total);
+    }
+}

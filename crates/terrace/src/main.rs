@@ -1,0 +1,16 @@
+//! The `terrace` command.
+
+mod cli;
+mod commands;
+mod registry;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    let arguments: Vec<OsString> = std::env::args_os().collect();
+    terrace_ir::with_deep_stack(|| commands::dispatch(&arguments))
+}

@@ -1,0 +1,16 @@
+//! Every dialect and pass in this binary.
+
+use terrace_ir::Context;
+use terrace_rewrite::PassInfo;
+
+/// A context that knows all dialects.
+pub fn context() -> Context {
+    Context::new(terrace_dialects::DIALECTS.iter().copied())
+}
+
+/// Sorted by name.
+pub fn passes() -> Vec<&'static PassInfo> {
+    let mut passes = [terrace_rewrite::PASSES, &terrace_lower::PASSES.concat()].concat();
+    passes.sort_by_key(|pass| pass.name);
+    passes
+}
