@@ -5,9 +5,13 @@
 pub mod arith;
 pub mod cf;
 pub mod constant_fold;
+pub mod dlti;
 pub mod func;
+pub mod index;
 pub mod llvm;
+pub mod math;
 pub mod memref;
+pub mod mixed;
 pub mod scf;
 pub mod ub;
 
@@ -17,8 +21,11 @@ pub const DIALECTS: &[&Dialect] = &[
     // One a line, in alphabetical order.
     &arith::DIALECT,
     &cf::DIALECT,
+    &dlti::DIALECT,
     &func::DIALECT,
+    &index::DIALECT,
     &llvm::DIALECT,
+    &math::DIALECT,
     &memref::DIALECT,
     &scf::DIALECT,
     &ub::DIALECT,
