@@ -13,6 +13,7 @@ pub mod math;
 pub mod memref;
 pub mod mixed;
 pub mod scf;
+pub mod shaping;
 pub mod ub;
 
 use terrace_ir::Dialect;

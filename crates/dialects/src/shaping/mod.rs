@@ -1,0 +1,12 @@
+//! What the ops that slice and reshape memrefs have in common with those for tensors.
+
+mod rank_reduction;
+mod reassociation;
+mod window;
+
+pub use rank_reduction::{KeptDims, kept_dims};
+pub use reassociation::{Groups, Reassociation, ReassociationAttr, Regrouping};
+pub use window::Window;
+
+/// The sizes or strides of a shaped type.
+pub type Sizes = terrace_ir::SmallVec<[i64; 4]>;
