@@ -29,7 +29,8 @@ fn offset(ir: &Body, lower: Value, upper: Value, signed: bool) -> Option<Int> {
 /// How often a loop with these bounds and this step runs, if that is known.
 pub(super) fn trips(ir: &Body, [lower, upper, step]: [Mixed; 3], signed: bool) -> Option<Trips> {
     let step = constant(ir, step);
-    if lower == upper || step.as_ref().is_some_and(Int::is_zero) {
+    // A step that is not positive has no meaning, and upstream removes such a loop.
+    if lower == upper || step.as_ref().is_some_and(|step| step.is_zero() || (signed && step.is_negative())) {
         return Some(Trips::Zero);
     }
     let (start, end) = match (lower, upper) {
@@ -41,10 +42,6 @@ pub(super) fn trips(ir: &Body, [lower, upper, step]: [Mixed; 3], signed: bool) -
     if end.compare(&start, signed).is_le() {
         return Some(Trips::Zero);
     }
-    let step = step?;
-    if signed && step.is_negative() {
-        return Some(Trips::Zero);
-    }
     // The distance is positive, but may need the sign bit.
-    Some(if end.sub(&start).compare(&step, false).is_le() { Trips::One } else { Trips::Many })
+    Some(if end.sub(&start).compare(&step?, false).is_le() { Trips::One } else { Trips::Many })
 }
