@@ -28,6 +28,9 @@ fn offset(ir: &Body, lower: Value, upper: Value, signed: bool) -> Option<Int> {
 
 /// How often a loop with these bounds and this step runs, if that is known.
 pub(super) fn trips(ir: &Body, [lower, upper, step]: [Mixed; 3], signed: bool) -> Option<Trips> {
+    if matches!((lower, upper), (Mixed::Static(_), Mixed::Dynamic(_)) | (Mixed::Dynamic(_), Mixed::Static(_))) {
+        return None;
+    }
     let step = constant(ir, step);
     // A step that is not positive has no meaning, and upstream removes such a loop.
     if lower == upper || step.as_ref().is_some_and(|step| step.is_zero() || (signed && step.is_negative())) {
