@@ -51,7 +51,7 @@ ops! {
     /// The buffer, offset, sizes and strides, from which `memref.reinterpret_cast` can rebuild the memref.
     ///
     ///     %base, %offset, %size, %stride = memref.extract_strided_metadata %m : memref<?xf32> -> memref<f32>, index, index, index
-    #[op("memref.extract_strided_metadata", traits(Pure), verify = verify_metadata, fold = fold_operand_casts)]
+    #[op("memref.extract_strided_metadata", traits(Pure), verify = verify_metadata, fold = fold_metadata)]
     #[op(names = name_metadata)]
     #[format("$source `:` type($source) `->` type(results) attr-dict")]
     struct ExtractStridedMetadata {
@@ -89,11 +89,19 @@ impl ExtractStridedMetadata {
         ir.results(self.id)[1..].iter().copied().zip(numbers.unwrap_or_default()).collect()
     }
 
-    /// Builds a constant for each result in use that the source's type decides, and pairs them.
-    pub fn build_constants(&self, b: &mut Builder<'_>) -> Vec<(Value, Value)> {
-        let mut numbers = self.numbers(b);
-        numbers.retain(|&(result, number)| number != DYNAMIC && b.is_used(result));
-        numbers.into_iter().map(|(result, number)| (result, arith::index(b, number))).collect()
+    /// The results in use that the source's type decides, with their numbers.
+    fn known_numbers(&self, ir: &Body) -> Vec<(Value, i64)> {
+        self.numbers(ir).into_iter().filter(|&(result, number)| number != DYNAMIC && ir.is_used(result)).collect()
+    }
+
+    /// Gives the uses of each result that the source's type decides to a new constant. Returns whether there were any.
+    pub fn replace_known_numbers(&self, b: &mut Builder<'_>) -> bool {
+        let known = self.known_numbers(b);
+        for &(result, number) in &known {
+            let constant = arith::index(b, number);
+            b.replace_all_uses(result, constant);
+        }
+        !known.is_empty()
     }
 }
 
@@ -101,6 +109,11 @@ fn verify_metadata(op: ExtractStridedMetadata, v: &Verifier<'_>) -> Result {
     let rank = ranked_type(v, op.source).rank();
     ensure!(op.sizes_and_strides.len() == 2 * rank, "needs a size and a stride for each of {rank} dimensions");
     Ok(())
+}
+
+/// Looks through a cast, once nothing that the cast asserts is still wanted.
+fn fold_metadata(op: ExtractStridedMetadata, f: &mut Folder) -> Option<Folded> {
+    op.known_numbers(f).is_empty().then(|| fold_operand_casts(op.id, f))?
 }
 
 fn name_metadata(op: ExtractStridedMetadata, namer: &mut Namer<'_>) {

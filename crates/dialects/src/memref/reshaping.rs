@@ -74,7 +74,7 @@ impl ExpandShape {
     /// The type of a strided memref once it is expanded to `shape`.
     pub fn result_type(source: MemRefType<'_>, reassociation: Reassociation, shape: &[i64]) -> Type {
         if has_identity_layout(source) {
-            return MemRefType { shape, ..source }.to_type();
+            return MemRefType { shape, layout: None, ..source }.to_type();
         }
         let outer = layout_of(source);
         let mut strides: Sizes = smallvec![1; shape.len()];
@@ -93,7 +93,7 @@ impl CollapseShape {
     pub fn result_type(source: MemRefType<'_>, reassociation: Reassociation) -> Option<Type> {
         let shape = &reassociation.collapse(source.shape);
         if has_identity_layout(source) {
-            return Some(MemRefType { shape, ..source }.to_type());
+            return Some(MemRefType { shape, layout: None, ..source }.to_type());
         }
         let Strided { strides, offset } = layout_of(source);
         let strides = reassociation.groups().into_iter().map(|g| merged_stride(&source.shape[g.clone()], &strides[g]));

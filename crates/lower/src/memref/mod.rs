@@ -1,5 +1,7 @@
 //! Lowering the `memref` dialect.
 
+mod expand;
+
 use terrace_rewrite::PassInfo;
 
-pub const PASSES: &[&PassInfo] = &[];
+pub const PASSES: &[&PassInfo] = &[&expand::PASS];

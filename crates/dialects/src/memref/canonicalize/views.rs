@@ -53,9 +53,7 @@ fn subview_of_everything(op: SubView, rw: &mut Rewriter<'_>) -> Option<Rewritten
 
 /// What the source's type tells becomes constant.
 fn static_metadata(op: ExtractStridedMetadata, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
-    let constants = op.build_constants(rw);
-    constants.iter().for_each(|&(result, constant)| rw.replace_all_uses(result, constant));
-    (!constants.is_empty()).then(|| rw.edited())
+    op.replace_known_numbers(rw).then(|| rw.edited())
 }
 
 /// The op's window, with every constant operand made static.
