@@ -1,6 +1,6 @@
 //! Simplifying `scf.if`, `scf.index_switch` and `scf.execute_region`.
 
-use terrace_ir::{Attr, Dictionary, Point, Region, Traits, Type, Use, Value, Values};
+use terrace_ir::{Attr, Body, Dictionary, Point, Region, Traits, Type, Use, Value, Values};
 use terrace_rewrite::{Pattern, Rewriter, Rewritten, patterns};
 
 use super::{does_nothing, editing, is_local, only_op, rebuild, region_holding, replace_with_region};
@@ -105,22 +105,32 @@ fn merge_nested_ifs(op: If, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     Some(rw.replace(op, results))
 }
 
+/// The uses of the condition inside the branches, the newest or the last first.
+fn inner_uses_of_condition(op: &If, ir: &Body) -> Vec<Use> {
+    // Search the shorter list: many ops may share a condition, and a branch may be huge.
+    const FEW_USES: usize = 64;
+    let inside = || ir.walk(op.id).skip(1);
+    let mut spare_uses = ir.users(op.condition).skip(FEW_USES).peekable();
+    if spare_uses.peek().is_none() || inside().any(|_| spare_uses.next().is_none()) {
+        return ir.uses(op.condition).filter(|site| site.op != op.id && ir.contains(op.id, site.op)).collect();
+    }
+    let operands = inside().flat_map(|op| (0..ir.operands(op).len()).map(move |index| Use { op, index }));
+    let mut sites: Vec<Use> = operands.filter(|site| ir.operands(site.op)[site.index] == op.condition).collect();
+    sites.reverse();
+    sites
+}
+
 /// Inside a branch, the condition is known.
 fn propagate_condition(op: If, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
-    // Either search alone would do. Side by side, they end with the shorter.
-    let mut searches = rw.users(op.condition).zip(rw.walk(op.id).skip(1));
-    let is_used_inside = searches
-        .any(|(user, inner)| region_holding(rw, op.id, user).is_some() || rw.operands(inner).contains(&op.condition));
-    drop(searches);
-    (is_used_inside && rw.constant(op.condition).is_none()).then_some(())?;
+    rw.constant(op.condition).is_none().then_some(())?;
     let mut constants = [None; 2];
-    for site in rw.uses(op.condition).collect::<Vec<Use>>() {
-        if let Some(holds) = region_holding(rw, op.id, site.op).map(|region| region == op.then_region) {
+    editing(rw, |rw| {
+        for site in inner_uses_of_condition(&op, rw) {
+            let holds = region_holding(rw, op.id, site.op) == Some(op.then_region);
             let known = *constants[usize::from(holds)].get_or_insert_with(|| arith::constant(rw, Attr::bool(holds)));
             rw.set_operand(site.op, site.index, known);
         }
-    }
-    Some(rw.edited())
+    })
 }
 
 /// A result that neither branch computes becomes a select.
