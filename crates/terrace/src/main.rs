@@ -3,6 +3,7 @@
 mod cli;
 mod commands;
 mod registry;
+mod tools;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

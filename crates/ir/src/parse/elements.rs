@@ -1,11 +1,10 @@
 //! `dense<...>`, `sparse<...>` and `dense_resource<...>`.
 
-use super::lexer::Token;
 use crate::{Attr, AttrKind, Dense, Int, Name, Parser, Result, Type, bail, ensure};
 
 /// Elements as written. Their type comes after them, so they are skipped first and read later.
-struct Written<'a> {
-    start: Token<'a>,
+struct Written {
+    start: usize,
     /// Empty for a single element, which stands for a splat.
     shape: Vec<i64>,
     is_empty: bool,
@@ -20,9 +19,9 @@ pub(super) fn hex_bytes(string: &[u8]) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-impl<'a> Parser<'a> {
-    fn skip_elements(&mut self) -> Result<Written<'a>> {
-        let (start, is_empty) = (self.token, self.at(">"));
+impl Parser<'_> {
+    fn skip_elements(&mut self) -> Result<Written> {
+        let (start, is_empty) = (self.token.start, self.at(">"));
         Ok(Written { start, is_empty, shape: if is_empty { Vec::new() } else { self.skip_nested_elements()? } })
     }
 
@@ -58,7 +57,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Goes back to read `written` as a `ty`.
-    fn read_elements(&mut self, written: &Written<'a>, ty: Type) -> Result<Attr> {
+    fn read_elements(&mut self, written: &Written, ty: Type) -> Result<Attr> {
         let shape = ty.shape().unwrap_or_default();
         ensure!(
             written.shape.is_empty() || written.shape == shape,
@@ -70,7 +69,8 @@ impl<'a> Parser<'a> {
             "parsed zero elements, but type '{ty}' expected at least 1"
         );
         let count = if written.is_empty { 0 } else { written.shape.iter().product() };
-        let resume = (std::mem::replace(&mut self.token, written.start), self.previous_end);
+        let resume = (self.token, self.previous_end);
+        self.resume_at(written.start);
         let attr = match Dense::element_size(ty) {
             Some(size) if self.at_string() => from_hex(&self.token.unescaped(), ty, size),
             Some(_) => self.read_numbers(count, ty),
@@ -133,7 +133,7 @@ impl<'a> Parser<'a> {
         })?;
         let ty = self.elements_type(ty)?;
         let shape = ty.shape().unwrap_or_default();
-        let shape_or = |written: &Written<'_>, splat: &[i64]| {
+        let shape_or = |written: &Written, splat: &[i64]| {
             if written.shape.is_empty() { splat.to_vec() } else { written.shape.clone() }
         };
         let index_shape = shape_or(&indices, &[i64::from(!indices.is_empty), shape.len() as i64]);

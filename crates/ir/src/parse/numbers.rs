@@ -124,6 +124,9 @@ impl<'a> Parser<'a> {
 
     /// An integer of any size, wrapped to `width` bits.
     pub fn wrapping_int(&mut self, width: u32) -> Result<Int> {
+        if !self.at_number() {
+            return Err(self.error("expected an integer value"));
+        }
         let literal = self.literal()?;
         let value = literal.magnitude_in(width.max(64)).filter(|_| literal.token.kind == TokenKind::Integer);
         let value = value.map_or_else(|| literal.error("expected an integer value that fits its type"), Ok)?;

@@ -52,9 +52,7 @@ fn non_default(space: Option<Attr>) -> Option<Attr> {
 
 impl MemRefType<'_> {
     pub fn to_type(self) -> Type {
-        let layout = self
-            .layout
-            .filter(|layout| !layout.as_affine_map().is_some_and(|map| map.is_identity() && map.symbols() == 0));
+        let layout = self.layout.filter(|layout| !layout.as_affine_map().is_some_and(|map| map.is_identity()));
         Type::new(TypeKind::MemRef(MemRefType { layout, space: non_default(self.space), ..self }))
     }
 

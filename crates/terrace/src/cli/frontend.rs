@@ -4,7 +4,6 @@ use std::io::{Read, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use terrace_ir::{Body, Context, Diagnostic, Source};
 use terrace_rewrite::Instruments;
@@ -67,17 +66,16 @@ impl From<Stop> for Failure {
     }
 }
 
-pub fn read(path: &Path) -> Outcome<Arc<Source>> {
-    if path == Path::new("-") {
-        let mut text = Vec::new();
-        std::io::stdin()
-            .read_to_end(&mut text)
-            .map_err(|error| Stop::Message(format!("cannot read standard input: {error}")))?;
-        return Ok(Source::new("<stdin>", text));
-    }
-    let text =
-        std::fs::read(path).map_err(|error| Stop::Message(format!("cannot read '{}': {error}", path.display())))?;
-    Ok(Source::new(path.as_os_str().as_encoded_bytes(), text))
+/// The name and the contents of a file, or of standard input for `-`.
+pub fn read_bytes(path: &Path) -> Result<(String, Vec<u8>), String> {
+    let mut bytes = Vec::new();
+    let (name, read) = match path == Path::new("-") {
+        true => ("<stdin>".to_owned(), std::io::stdin().read_to_end(&mut bytes)),
+        false => {
+            (path.display().to_string(), std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)))
+        }
+    };
+    read.map_err(|error| format!("cannot read '{name}': {error}")).map(|_| (name, bytes))
 }
 
 /// The stretches of `text` between the lines that have `marker`.
@@ -103,7 +101,7 @@ impl Files {
         instruments: &Instruments,
         handle: impl Fn(&Context, &mut Body, &mut Output) -> Result<(), Failure>,
     ) -> Outcome {
-        let source = read(&self.input)?;
+        let source = read_bytes(&self.input).map(|(name, text)| Source::new(name, text)).map_err(Stop::Message)?;
         let mut output = Output::open(&self.output)?;
         let parts = parts(source.text(), testing.split_input_file.as_deref());
         let mut succeeded = true;

@@ -1,11 +1,16 @@
 //! The subcommands, and choosing among them.
 
+mod filecheck;
+mod links;
 mod opt;
+mod test;
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
 use crate::cli::{Outcome, Stop};
+use crate::tools::STAND_INS;
 
 struct Command {
     name: &'static str,
@@ -16,6 +21,10 @@ struct Command {
 const COMMANDS: &[Command] = &[
     // One a line, in the order of `--help`.
     Command { name: "opt", summary: "Run named passes, as mlir-opt does", run: opt::run },
+    Command { name: "filecheck", summary: "Check a text against CHECK lines, as FileCheck does", run: filecheck::run },
+    Command { name: "test", summary: "Run file tests, as lit does", run: test::run },
+    Command { name: "links", summary: "Make links under upstream's tool names", run: links::run },
+    Command { name: "not", summary: "Run a command that must fail", run: links::not },
 ];
 
 fn usage() -> String {
@@ -39,7 +48,21 @@ pub fn dispatch(arguments: &[OsString]) -> ExitCode {
     }
 }
 
+/// The command that the program stands for under the name it is called by, such as `mlir-opt-22`.
+fn stand_in(program: &OsString) -> Option<(&'static str, &'static str)> {
+    let name = Path::new(program).file_name()?.to_str()?;
+    let unversioned =
+        name.rsplit_once('-').filter(|(_, version)| version.parse::<u32>().is_ok()).map_or(name, |(tool, _)| tool);
+    STAND_INS.into_iter().find(|&(tool, _)| tool == unversioned)
+}
+
 fn run(arguments: &[OsString]) -> Outcome {
+    if let Some((tool, name)) = arguments.first().and_then(stand_in) {
+        let command = COMMANDS.iter().find(|command| command.name == name);
+        let missing =
+            || Stop::Message(format!("'{tool}' stands for 'terrace {name}', which this version does not have"));
+        return (command.ok_or_else(missing)?.run)(&arguments[1..]);
+    }
     let Some(name) = arguments.get(1).map(|name| name.to_string_lossy()) else {
         return Err(Stop::Message(format!("no command given\n\n{}", usage())));
     };

@@ -1,0 +1,50 @@
+//! `terrace links`, and `not`, which lit needs beside the other tools.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::CommandFactory;
+
+use crate::cli::{Outcome, Stop, args};
+use crate::tools::STAND_INS;
+
+/// Makes links to this binary under upstream's tool names; it acts by the name it is called by
+#[derive(clap::Parser)]
+#[command(name = "terrace links", version)]
+struct Flags {
+    /// Where to put them. Links that are there are replaced, but other files are not
+    directory: PathBuf,
+}
+
+pub fn own_path() -> Outcome<PathBuf> {
+    std::env::current_exe().map_err(|error| Stop::Message(format!("cannot find this binary: {error}")))
+}
+
+pub fn run(arguments: &[OsString]) -> Outcome {
+    let (flags, target): (Flags, _) = (args::parse(Flags::command(), arguments, |_, _| false)?, own_path()?);
+    let links = STAND_INS.map(|(tool, _)| flags.directory.join(tool));
+    if let Some(file) = links.iter().find(|link| link.exists() && !link.is_symlink()) {
+        return Err(Stop::Message(format!("'{}' exists and is not a link; no links were made", file.display())));
+    }
+    let make = |link: &PathBuf| {
+        if link.is_symlink() {
+            std::fs::remove_file(link)?;
+        }
+        std::os::unix::fs::symlink(&target, link)
+    };
+    let made = std::fs::create_dir_all(&flags.directory).and_then(|()| links.iter().try_for_each(make));
+    made.map_err(|error| Stop::Message(format!("cannot make links in '{}': {error}", flags.directory.display())))
+}
+
+/// `not [--crash] COMMAND...`: succeeds if the command fails, or with `--crash` if a signal ends it.
+pub fn not(mut arguments: &[OsString]) -> Outcome {
+    let must_crash = arguments.first().is_some_and(|flag| flag == "--crash") && arguments.split_off_first().is_some();
+    let Some((program, arguments)) = arguments.split_first() else {
+        return Err(Stop::Message("usage: not [--crash] COMMAND...".into()));
+    };
+    let status = std::process::Command::new(program).args(arguments).status();
+    let status = status.map_err(|error| Stop::Message(format!("cannot run '{}': {error}", program.display())))?;
+    let is_right = status.code().map_or(must_crash, |code| code != 0 && !must_crash);
+    if is_right { Ok(()) } else { Err(Stop::Status(ExitCode::FAILURE)) }
+}
