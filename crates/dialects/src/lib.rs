@@ -2,6 +2,7 @@
 //!
 //! This crate is internal; depend on `terrace`. It knows of no conversion.
 
+pub mod affine;
 pub mod arith;
 pub mod cf;
 pub mod constant_fold;
@@ -14,12 +15,15 @@ pub mod memref;
 pub mod mixed;
 pub mod scf;
 pub mod shaping;
+pub mod tensor;
 pub mod ub;
+pub mod vector;
 
 use terrace_ir::Dialect;
 
 pub const DIALECTS: &[&Dialect] = &[
     // One a line, in alphabetical order.
+    &affine::DIALECT,
     &arith::DIALECT,
     &cf::DIALECT,
     &dlti::DIALECT,
@@ -29,5 +33,7 @@ pub const DIALECTS: &[&Dialect] = &[
     &math::DIALECT,
     &memref::DIALECT,
     &scf::DIALECT,
+    &tensor::DIALECT,
     &ub::DIALECT,
+    &vector::DIALECT,
 ];

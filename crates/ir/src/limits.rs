@@ -12,5 +12,8 @@ pub const INTEGER_WIDTH: u32 = (1 << 24) - 1;
 /// The widest integer, in bits, that is folded. Printing a wider one takes seconds.
 pub const FOLDED_INTEGER_WIDTH: u32 = 1 << 16;
 
+/// How many rows a vector of several dimensions may have when an op on it is unrolled.
+pub const UNROLLED_VECTOR_ROWS: i64 = 1 << 16;
+
 /// How many bytes of source one context may hold, since a location is a 31-bit offset.
 pub const SOURCE_BYTES: usize = (1 << 31) - 1;

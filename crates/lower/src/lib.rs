@@ -2,14 +2,25 @@
 //!
 //! This crate is internal; depend on `terrace`.
 
+pub mod affine;
+pub mod arith;
+pub mod cf;
 pub mod export;
+pub mod func;
+pub mod index;
+pub mod llvm;
+pub mod math;
 pub mod memref;
 pub mod scf;
+pub mod ub;
+pub mod vector;
 
 use terrace_rewrite::PassInfo;
 
 pub const PASSES: &[&[&PassInfo]] = &[
-    // One a line, in alphabetical order.
+    &[&arith::PASS, &cf::PASS, &func::PASS, &index::PASS, &llvm::TO_LLVM_PASS, &math::PASS, &ub::PASS],
+    affine::PASSES,
     memref::PASSES,
+    vector::PASSES,
     scf::PASSES,
 ];

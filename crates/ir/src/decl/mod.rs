@@ -6,7 +6,7 @@ mod traits;
 
 use std::marker::PhantomData;
 
-use crate::{Body, Op, Value};
+use crate::{Body, Op, Value, Values};
 
 pub use format::{Directive, Element, Syntax};
 pub use info::{
@@ -68,6 +68,13 @@ pub trait Read: Sized {
 /// The struct declared for one op.
 pub trait View: Read {
     const KIND: OpKind;
+}
+
+/// Just the operands.
+impl Read for Values {
+    fn read_with(_: &Body, _: Op, operands: &[Value]) -> Values {
+        operands.into()
+    }
 }
 
 /// For hooks that serve ops of several shapes.

@@ -1,0 +1,5 @@
+//! The `tensor` dialect.
+
+use terrace_ir::Dialect;
+
+pub static DIALECT: Dialect = Dialect::named("tensor");

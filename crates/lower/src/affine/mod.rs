@@ -1,0 +1,5 @@
+//! Lowering the `affine` dialect.
+
+use terrace_rewrite::PassInfo;
+
+pub const PASSES: &[&PassInfo] = &[];

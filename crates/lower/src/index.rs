@@ -1,0 +1,126 @@
+//! Lowering the `index` dialect.
+
+use terrace_dialects::index::{self, Binary};
+use terrace_dialects::llvm::{self, IntPredicate};
+use terrace_ir::{Attr, Result, View};
+use terrace_rewrite::{Conversion, PassInfo, Rewritten, conversions};
+
+use crate::arith::{int_predicate, resize};
+use crate::llvm::{Cx, INDEX_BITWIDTH, LlvmTypes, one_to_one, partial_pass};
+
+pub const TO_LLVM: &[Conversion<LlvmTypes>] = conversions![
+    binary::<llvm::Add> => [index::Add],
+    binary::<llvm::Sub> => [index::Sub],
+    binary::<llvm::Mul> => [index::Mul],
+    binary::<llvm::SDiv> => [index::DivS],
+    binary::<llvm::UDiv> => [index::DivU],
+    binary::<llvm::SRem> => [index::RemS],
+    binary::<llvm::URem> => [index::RemU],
+    binary::<llvm::SMax> => [index::MaxS],
+    binary::<llvm::UMax> => [index::MaxU],
+    binary::<llvm::SMin> => [index::MinS],
+    binary::<llvm::UMin> => [index::MinU],
+    binary::<llvm::Shl> => [index::Shl],
+    binary::<llvm::AShr> => [index::ShrS],
+    binary::<llvm::LShr> => [index::ShrU],
+    binary::<llvm::And> => [index::And],
+    binary::<llvm::Or> => [index::Or],
+    binary::<llvm::XOr> => [index::XOr],
+    lower_cast => [index::CastS, index::CastU],
+    lower_signed_ceil_div,
+    lower_unsigned_ceil_div,
+    lower_floor_div,
+    lower_cmp,
+    lower_size_of,
+    lower_constant,
+    lower_bool_constant,
+];
+
+pub static PASS: PassInfo = PassInfo {
+    options: &[INDEX_BITWIDTH],
+    ..PassInfo::new("convert-index-to-llvm", "Convert the index dialect to llvm", |options, _| {
+        partial_pass(&[TO_LLVM], LlvmTypes::default(), Some(options))
+    })
+};
+
+fn binary<Target: View>(op: Binary, new: Binary, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    one_to_one(cx, op.id, &[new.lhs, new.rhs], Target::KIND, None)
+}
+
+fn lower_cast(op: index::Cast, new: index::Cast, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    let (ty, signed) = (cx.converted_type(op.result)?, cx.is::<index::CastS>(op.id));
+    let result = resize(cx, new.input, ty, signed);
+    Ok(cx.replace(op, result))
+}
+
+/// `(n + x) / m + 1`, with `x` the step toward zero, for a positive quotient; else `-(-n / m)`.
+fn lower_signed_ceil_div(op: index::CeilDivS, new: index::CeilDivS, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    let (n, m, ty) = (new.lhs, new.rhs, cx.converter.index);
+    let [zero, one, minus_one] = [0, 1, -1].map(|number| llvm::int(cx, ty, number));
+    let m_positive = llvm::icmp(cx, IntPredicate::Sgt, m, zero);
+    let step = llvm::select(cx, m_positive, minus_one, one);
+    let nearer = llvm::add(cx, n, step);
+    let quotient = llvm::sdiv(cx, nearer, m);
+    let if_positive = llvm::add(cx, quotient, one);
+    let negated = llvm::sub(cx, zero, n);
+    let quotient = llvm::sdiv(cx, negated, m);
+    let otherwise = llvm::sub(cx, zero, quotient);
+    let n_positive = llvm::icmp(cx, IntPredicate::Sgt, n, zero);
+    let same_sign = llvm::icmp(cx, IntPredicate::Eq, n_positive, m_positive);
+    let nonzero = llvm::icmp(cx, IntPredicate::Ne, n, zero);
+    let is_positive = llvm::and(cx, same_sign, nonzero);
+    let result = llvm::select(cx, is_positive, if_positive, otherwise);
+    Ok(cx.replace(op, result))
+}
+
+/// `(n - 1) / m + 1`, unless `n` is zero.
+fn lower_unsigned_ceil_div(op: index::CeilDivU, new: index::CeilDivU, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    let ty = cx.converter.index;
+    let [zero, one] = [0, 1].map(|number| llvm::int(cx, ty, number));
+    let less = llvm::sub(cx, new.lhs, one);
+    let quotient = llvm::udiv(cx, less, new.rhs);
+    let rounded = llvm::add(cx, quotient, one);
+    let is_zero = llvm::icmp(cx, IntPredicate::Eq, new.lhs, zero);
+    let result = llvm::select(cx, is_zero, zero, rounded);
+    Ok(cx.replace(op, result))
+}
+
+/// `-1 - (x - n) / m`, with `x` one against the sign of `m`, for a negative quotient; else `n / m`.
+fn lower_floor_div(op: index::FloorDivS, new: index::FloorDivS, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    let (n, m, ty) = (new.lhs, new.rhs, cx.converter.index);
+    let [zero, one, minus_one] = [0, 1, -1].map(|number| llvm::int(cx, ty, number));
+    let m_negative = llvm::icmp(cx, IntPredicate::Slt, m, zero);
+    let step = llvm::select(cx, m_negative, one, minus_one);
+    let negated = llvm::sub(cx, step, n);
+    let quotient = llvm::sdiv(cx, negated, m);
+    let if_negative = llvm::sub(cx, minus_one, quotient);
+    let otherwise = llvm::sdiv(cx, n, m);
+    let n_negative = llvm::icmp(cx, IntPredicate::Slt, n, zero);
+    let signs_differ = llvm::icmp(cx, IntPredicate::Ne, n_negative, m_negative);
+    let nonzero = llvm::icmp(cx, IntPredicate::Ne, n, zero);
+    let is_negative = llvm::and(cx, signs_differ, nonzero);
+    let result = llvm::select(cx, is_negative, if_negative, otherwise);
+    Ok(cx.replace(op, result))
+}
+
+fn lower_cmp(op: index::Cmp, new: index::Cmp, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    let result = llvm::icmp(cx, int_predicate(op.predicate.into()), new.lhs, new.rhs);
+    Ok(cx.replace(op, result))
+}
+
+fn lower_size_of(op: index::SizeOf, _: index::SizeOf, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    let ty = cx.converter.index;
+    let width = llvm::int(cx, ty, ty.int_width().unwrap_or_default().into());
+    Ok(cx.replace(op, width))
+}
+
+fn lower_constant(op: index::Constant, _: index::Constant, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    let ty = cx.converter.index;
+    let constant = llvm::int(cx, ty, op.value);
+    Ok(cx.replace(op, constant))
+}
+
+fn lower_bool_constant(op: index::BoolConstant, _: index::BoolConstant, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    let constant = llvm::constant(cx, Attr::bool(op.value));
+    Ok(cx.replace(op, constant))
+}

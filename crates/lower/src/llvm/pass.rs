@@ -1,0 +1,80 @@
+//! The passes that lower to the llvm dialect.
+
+use terrace_dialects::{dlti, llvm};
+use terrace_ir::builtin::UnrealizedCast;
+use terrace_ir::{Body, Context, Op, Result, Type, bail, ensure, limits};
+use terrace_rewrite::{Conversion, ConversionSet, Legality, Options, Pass, PassInfo, PassOption, convert};
+
+use super::LlvmTypes;
+use crate::{arith, cf, func, index, math, ub};
+
+type Conversions = &'static [Conversion<LlvmTypes>];
+
+/// Offered by a dialect outside this crate: its part in `--convert-to-llvm` and `terrace lower`.
+pub struct ToLlvm(pub Conversions);
+
+/// Offered by a dialect's type: the llvm type that it becomes.
+pub struct TypeToLlvm(pub fn(Type, &LlvmTypes) -> Option<Type>);
+
+/// The conversions of each dialect that has any, by its name.
+pub(crate) fn dialect_conversions(context: &Context) -> Vec<(&'static str, Conversions)> {
+    let own = [
+        ("arith", arith::TO_LLVM),
+        ("cf", cf::TO_LLVM),
+        ("func", func::TO_LLVM),
+        ("index", index::TO_LLVM),
+        ("math", math::TO_LLVM),
+        ("ub", ub::TO_LLVM),
+    ];
+    own.into_iter()
+        .chain(context.dialects().iter().filter_map(|dialect| Some((dialect.name, dialect.interface::<ToLlvm>()?.0))))
+        .collect()
+}
+
+/// Ops of the llvm dialect and casts are left alone; any other is converted if it can be.
+pub fn legality(ir: &Body, op: Op) -> Legality {
+    if *ir.kind(op).dialect() == llvm::DIALECT || ir.is::<UnrealizedCast>(op) {
+        Legality::Legal
+    } else {
+        Legality::Unknown
+    }
+}
+
+pub const INDEX_BITWIDTH: PassOption =
+    PassOption::new("index-bitwidth", "0", "The width of index; 0 takes it from the data layout");
+
+/// A pass that applies `lists` and leaves other ops. Where `types.index` is not set by `options`, the data layout gives it.
+pub fn partial_pass(lists: &[Conversions], types: LlvmTypes, options: Option<&Options>) -> Result<Pass> {
+    let width: u32 = options.map_or(Ok(0), |options| options.number(INDEX_BITWIDTH.name))?;
+    ensure!(
+        width <= limits::INTEGER_WIDTH,
+        "the option 'index-bitwidth' is past the limit of {}",
+        limits::INTEGER_WIDTH
+    );
+    let conversions = ConversionSet::new(lists.iter().copied());
+    Ok(Box::new(move |ir, scope| {
+        let width = Some(width).filter(|&width| width > 0).or_else(|| dlti::index_width(scope, ir, ir.root()));
+        let types = LlvmTypes { index: width.map_or(types.index, Type::int), ..types };
+        ir.edit_each_body(scope, &|ir, scope| convert(ir, scope, &types, &conversions, &legality))
+    }))
+}
+
+pub(crate) static TO_LLVM_PASS: PassInfo = PassInfo {
+    options: &[
+        PassOption::new("filter-dialects", "", "The dialects to convert; all if empty"),
+        PassOption::new("dynamic", "false", "Has no effect: the data layout is always followed"),
+        PassOption::new("allow-pattern-rollback", "true", "Has no effect: no conversion is ever undone"),
+    ],
+    ..PassInfo::new("convert-to-llvm", "Convert every dialect that can be to the llvm dialect", |options, context| {
+        let (all, wanted) = (dialect_conversions(context), options.list("filter-dialects"));
+        if let Some(name) = wanted.iter().find(|&name| all.iter().all(|(known, _)| known != name)) {
+            bail!("the dialect '{name}' has no conversion to llvm");
+        }
+        let lists: Vec<Conversions> = all
+            .into_iter()
+            .filter(|(name, _)| wanted.is_empty() || wanted.contains(name))
+            .map(|(_, list)| list)
+            .collect();
+        partial_pass(&lists, LlvmTypes::default(), None)
+    })
+};

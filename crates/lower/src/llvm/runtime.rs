@@ -1,0 +1,113 @@
+//! Building blocks for code that does more than one llvm op can: calls, checks, loops and stack slots.
+
+use terrace_dialects::llvm::{self, IntPredicate, Linkage};
+use terrace_ir::{
+    Attr, Block, Diagnostic, Name, Placement, Point, Result, Traits, Type, Types, Value, Values, function,
+};
+
+use super::Cx;
+
+/// Calls the C function `name`, which is declared when the pass ends. `result` may be `llvm::void()`.
+pub fn call_extern(cx: &mut Cx<'_>, name: &str, arguments: &[Value], result: Type) -> Result<Option<Value>> {
+    let (name, ty) = (Name::new(name), llvm::func_type(result, &cx.types(arguments), false));
+    // One that is not yet converted counts as what it will be.
+    let declared = cx.scope.lookup(cx, cx.root(), name).map(|symbol| {
+        let converted = || cx.converter.function_type(function::signature(symbol.ir, symbol.op)?, false);
+        (
+            symbol.ir.loc(symbol.op),
+            symbol
+                .attr("function_type")
+                .and_then(Attr::as_type)
+                .filter(|&ty| llvm::as_func(ty).is_some())
+                .or_else(converted),
+        )
+    });
+    match declared {
+        None => cx.request_symbol(name, Placement::Front, |b| _ = llvm::declare(b, name, ty)),
+        Some((_, found)) if found == Some(ty) => {}
+        Some((loc, _)) => {
+            let error =
+                Diagnostic::error(loc, format!("redefinition of '{name}', which must be a function of type '{ty}'"));
+            return Err(error.with_note(cx.loc, "it is needed to lower this op"));
+        }
+    }
+    Ok(llvm::call_direct(cx, name, ty, arguments).result)
+}
+
+/// Splits the block at the builder, which goes to the end of the first part. Returns the second.
+fn split(cx: &mut Cx<'_>) -> Block {
+    let (head, point) = (cx.block(), cx.point);
+    let rest = cx.split_block(point);
+    cx.point = Point::End(head);
+    rest
+}
+
+/// Has the program print `message` and abort unless `condition` holds. The builder goes on after the check.
+pub fn abort_unless(cx: &mut Cx<'_>, condition: Value, message: &[u8]) -> Result {
+    let rest = split(cx);
+    let region = cx.block_region(rest).expect("the block was split in a region");
+    let failure = cx.append_block(region, &[]);
+    llvm::cond_br(cx, condition, rest, &[], failure, &[]);
+    cx.point = Point::End(failure);
+    let bytes = [message, &[0]].concat();
+    let (length, array) = (bytes.len() as i64, llvm::array_type(bytes.len() as u64, Type::I8));
+    let name = cx.request_new_symbol("assert_msg", Placement::Front, |b, name| {
+        let global = llvm::global(
+            b,
+            name,
+            array,
+            Linkage::Private,
+            Some(Attr::dense_from_bytes(Type::tensor(&[length], Type::I8), &bytes)),
+        );
+        b.set(global, llvm::Global::CONSTANT, ());
+    });
+    let global = llvm::mlir_addressof(cx, name, llvm::ptr());
+    let text = llvm::gep(cx, array, global, &[0.into()]);
+    call_extern(cx, "puts", &[text], llvm::void())?;
+    if cx.converter.flushes_on_abort {
+        let all_streams = llvm::mlir_zero(cx, llvm::ptr());
+        call_extern(cx, "fflush", &[all_streams], Type::I32)?;
+    }
+    call_extern(cx, "abort", &[], llvm::void())?;
+    llvm::unreachable(cx);
+    cx.point = cx.start_of(rest);
+    Ok(())
+}
+
+/// A loop that runs `body` with each index below `count`, and with the values that it returned
+/// last time, or `initial`. Returns the final ones; the builder goes on after the loop.
+pub fn repeat(
+    cx: &mut Cx<'_>,
+    count: Value,
+    initial: &[Value],
+    body: impl FnOnce(&mut Cx<'_>, Value, &[Value]) -> Result<Values>,
+) -> Result<Values> {
+    let (rest, ty) = (split(cx), cx.ty(count));
+    let types: Types = [ty].into_iter().chain(cx.types(initial)).collect();
+    let (header, inside) = (cx.block_before(rest, &types), cx.block_before(rest, &[]));
+    let zero = llvm::int(cx, ty, 0);
+    llvm::br(cx, header, &[&[zero], initial].concat());
+    let (index, carried) = (cx.args(header)[0], Values::from_slice(&cx.args(header)[1..]));
+    cx.point = Point::End(header);
+    let more = llvm::icmp(cx, IntPredicate::Slt, index, count);
+    llvm::cond_br(cx, more, inside, &[], rest, &[]);
+    cx.point = Point::End(inside);
+    let updated = body(cx, index, &carried)?;
+    let one = llvm::int(cx, ty, 1);
+    let next = llvm::add(cx, index, one);
+    llvm::br(cx, header, &[&[next], &updated[..]].concat());
+    cx.point = cx.start_of(rest);
+    Ok(carried)
+}
+
+/// Runs `build` in the entry block of the function, so that a stack slot is made once however often
+/// the op runs. If the builder is in that block, it stays where it is.
+pub fn in_entry_block<T>(cx: &mut Cx<'_>, build: impl FnOnce(&mut Cx<'_>) -> T) -> T {
+    let here = cx.block();
+    let is_function = |&op: &_| cx.kind(op).has(Traits::Function);
+    let function = cx.block_owner(here).and_then(|owner| cx.ancestors(owner).find(is_function));
+    match function.and_then(|function| cx.entry(cx.regions(function)[0])).filter(|&entry| entry != here) {
+        Some(entry) => cx.at(cx.start_of(entry), build),
+        None => build(cx),
+    }
+}

@@ -1,0 +1,5 @@
+//! Lowering the `vector` dialect.
+
+use terrace_rewrite::PassInfo;
+
+pub const PASSES: &[&PassInfo] = &[];
