@@ -13,6 +13,7 @@ mod enums;
 mod function;
 mod global;
 mod intrinsics;
+mod layout;
 mod memory;
 mod types;
 
@@ -28,6 +29,7 @@ pub use enums::*;
 pub use function::*;
 pub use global::*;
 pub use intrinsics::*;
+pub use layout::*;
 pub use memory::*;
 pub use types::*;
 

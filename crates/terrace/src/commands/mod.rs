@@ -4,6 +4,7 @@ mod filecheck;
 mod links;
 mod opt;
 mod test;
+mod translate;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -21,6 +22,11 @@ struct Command {
 const COMMANDS: &[Command] = &[
     // One a line, in the order of `--help`.
     Command { name: "opt", summary: "Run named passes, as mlir-opt does", run: opt::run },
+    Command {
+        name: "translate",
+        summary: "Write the llvm dialect as LLVM IR, as mlir-translate does",
+        run: translate::run,
+    },
     Command { name: "filecheck", summary: "Check a text against CHECK lines, as FileCheck does", run: filecheck::run },
     Command { name: "test", summary: "Run file tests, as lit does", run: test::run },
     Command { name: "links", summary: "Make links under upstream's tool names", run: links::run },

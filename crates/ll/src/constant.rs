@@ -1,0 +1,68 @@
+//! Constants: trees whose parts are shared, and belong to no function.
+
+use std::sync::Arc;
+
+use crate::{Flags, Ident, Operation, Type, TypeKind};
+
+/// The bits of a number, in whole little-endian bytes.
+pub type Bits = smallvec::SmallVec<[u8; 16]>;
+
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub struct Constant(Arc<(Type, ConstantKind)>);
+
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub enum ConstantKind {
+    Undef,
+    Poison,
+    /// Zero in every member; `null` for a pointer and `none` for a token.
+    Zero,
+    /// An integer or a float.
+    Number(Bits),
+    /// The numbers in nested arrays and vectors, one after another, each as in [`ConstantKind::Number`].
+    Data(Arc<[u8]>),
+    /// An array or a vector whose elements are all the same.
+    Splat(Constant),
+    /// The members of a struct, an array or a vector.
+    Aggregate(Vec<Constant>),
+    /// The address of a symbol.
+    Symbol(Ident),
+    /// The address of a block, by its function and its position there.
+    BlockAddress(Ident, u32),
+    DsoLocalEquivalent(Ident),
+    NoCfi(Ident),
+    PtrAuth(Vec<Constant>),
+    Expression(Operation, Flags, Vec<Constant>),
+}
+
+impl Constant {
+    pub fn new(ty: Type, kind: ConstantKind) -> Constant {
+        Constant(Arc::new((ty, kind)))
+    }
+
+    /// `value`, truncated or sign-extended to the integer type `ty`.
+    pub fn int(ty: Type, value: i64) -> Constant {
+        let TypeKind::Int(width) = *ty.kind() else { panic!("{ty} is not an integer type") };
+        let extension = std::iter::repeat(if value < 0 { u8::MAX } else { 0 });
+        let mut bits: Bits =
+            value.to_le_bytes().into_iter().chain(extension).take(width.div_ceil(8) as usize).collect();
+        if let Some(last) = bits.last_mut().filter(|_| width % 8 != 0) {
+            *last &= (1 << (width % 8)) - 1;
+        }
+        Constant::new(ty, ConstantKind::Number(bits))
+    }
+
+    #[inline]
+    pub fn ty(&self) -> Type {
+        self.0.0
+    }
+
+    #[inline]
+    pub fn kind(&self) -> &ConstantKind {
+        &self.0.1
+    }
+
+    /// For changing this constant alone: it is copied first if it is shared.
+    pub fn kind_mut(&mut self) -> &mut ConstantKind {
+        &mut Arc::make_mut(&mut self.0).1
+    }
+}

@@ -1,0 +1,262 @@
+//! The blocks of one function: their order, their phis, and which value stands for which.
+
+use foldhash::{HashMap, HashSet};
+use terrace_dialects::llvm;
+use terrace_ir::{Block, Body, IdMap, Op, Region, Result, Type, Use, Value, bail, ensure};
+use terrace_ll::{self as ll, Constant, Flags, Operands, Operation};
+
+use super::{Shared, blame};
+
+/// A function, and what it asks of the module.
+pub struct Exported {
+    pub function: ll::Function,
+    /// The intrinsics that it calls, in the order of first use.
+    pub called: Vec<(ll::Ident, ll::Type)>,
+}
+
+pub struct FunctionExporter<'a> {
+    pub ir: &'a Body,
+    pub shared: &'a Shared<'a>,
+    pub function: ll::Function,
+    pub called: Vec<(ll::Ident, ll::Type)>,
+    /// The address of each intrinsic in `called`.
+    pub intrinsics: HashMap<String, ll::Value>,
+    /// Whether this is the region of a global, where everything must fold.
+    pub is_initializer: bool,
+    types: HashMap<Type, ll::Type>,
+    values: IdMap<Value, Option<ll::Value>>,
+    /// Where each block is among the function's.
+    positions: IdMap<Block, usize>,
+    /// The block that an edge goes through, if it has one of its own.
+    detours: HashMap<(Op, usize), usize>,
+    current: usize,
+}
+
+/// A way into a block that has arguments.
+struct Incoming {
+    edge: Use,
+    from: usize,
+}
+
+impl<'a> FunctionExporter<'a> {
+    fn new(ir: &'a Body, function: ll::Function, shared: &'a Shared<'a>) -> FunctionExporter<'a> {
+        FunctionExporter {
+            ir,
+            shared,
+            function,
+            called: Vec::new(),
+            intrinsics: HashMap::default(),
+            is_initializer: false,
+            types: HashMap::default(),
+            values: IdMap::default(),
+            positions: IdMap::default(),
+            detours: HashMap::default(),
+            current: 0,
+        }
+    }
+
+    /// Gives `function` the code in `body`.
+    pub fn function(ir: &'a Body, body: Region, function: ll::Function, shared: &'a Shared<'a>) -> Result<Exported> {
+        let mut exporter = FunctionExporter::new(ir, function, shared);
+        exporter.region(body)?;
+        exporter.function.shrink_to_fit();
+        Ok(Exported { function: exporter.function, called: exporter.called })
+    }
+
+    /// The constant that the region of a global returns, if it has a block.
+    pub fn initializer(ir: &'a Body, region: Region, shared: &'a Shared<'a>) -> Result<Option<Constant>> {
+        let Some(block) = ir.entry(region) else { return Ok(None) };
+        let scratch = ll::Function::new(ll::Symbol::new(ll::Ident::Numbered(0)), ll::Type::void());
+        let mut exporter = FunctionExporter { is_initializer: true, ..FunctionExporter::new(ir, scratch, shared) };
+        exporter.add_block(&[])?;
+        for op in ir.ops(block) {
+            if let Some(llvm::Return { value: Some(value), .. }) = ir.view(op) {
+                return Ok(exporter.function.constant(exporter.value(value)?).cloned());
+            }
+            let checked = exporter.op(op).and_then(|()| {
+                ensure!(
+                    exporter.function.blocks[0].instructions.is_empty(),
+                    "it is not a constant, so a global cannot start from it"
+                );
+                Ok(())
+            });
+            checked.map_err(|error| blame(ir, op, error))?;
+        }
+        bail!("its region returns no value")
+    }
+
+    pub fn ty(&mut self, ty: Type) -> Result<ll::Type> {
+        if let Some(&known) = self.types.get(&ty) {
+            return Ok(known);
+        }
+        let translated = self.shared.types.get(ty)?;
+        self.types.insert(ty, translated);
+        Ok(translated)
+    }
+
+    pub fn type_of(&mut self, value: Value) -> Result<ll::Type> {
+        self.ty(self.ir.ty(value))
+    }
+
+    pub fn value(&self, value: Value) -> Result<ll::Value> {
+        let Some(translated) = self.values.get(value) else { bail!("it uses a value before its definition") };
+        Ok(translated)
+    }
+
+    pub fn values(&self, values: &[Value]) -> Result<Operands> {
+        values.iter().map(|&value| self.value(value)).collect()
+    }
+
+    pub fn define(&mut self, value: Value, translated: ll::Value) {
+        self.values.set(value, Some(translated));
+    }
+
+    pub fn define_constant(&mut self, value: Value, constant: Constant) {
+        let translated = self.function.add_constant(constant);
+        self.define(value, translated);
+    }
+
+    /// The block to which successor `index` of `op` leads.
+    pub fn successor(&self, op: Op, index: usize) -> ll::Value {
+        let position = self
+            .detours
+            .get(&(op, index))
+            .copied()
+            .unwrap_or_else(|| self.positions.get(self.ir.successors(op)[index]));
+        self.function.blocks[position].label
+    }
+
+    /// Adds the instruction for `op`, which gives its result if it has one.
+    pub fn emit(&mut self, op: Op, operation: Operation, flags: Flags, operands: Operands) -> Result {
+        let result = self.ir.results(op).first().map(|&result| self.local(result)).transpose()?;
+        self.push(self.current, result, operation, flags, operands);
+        Ok(())
+    }
+
+    fn push(
+        &mut self,
+        block: usize,
+        result: Option<ll::Value>,
+        operation: Operation,
+        flags: Flags,
+        operands: Operands,
+    ) {
+        let instruction = ll::Instruction { result, operation, flags, operands, attachments: Box::default() };
+        self.function.blocks[block].instructions.push(instruction);
+    }
+
+    fn local(&mut self, value: Value) -> Result<ll::Value> {
+        let ty = self.type_of(value)?;
+        ensure!(ty != ll::Type::void(), "a value cannot have the type void");
+        let local = self.function.add_local(ty);
+        self.define(value, local);
+        Ok(local)
+    }
+
+    /// Adds a block with an empty phi for each of `arguments`, and returns its position.
+    fn add_block(&mut self, arguments: &[Value]) -> Result<usize> {
+        let (label, position) = (self.function.add_local(ll::Type::label()), self.function.blocks.len());
+        self.function.blocks.push(ll::Block { label, instructions: Vec::new() });
+        for &argument in arguments {
+            let ty = self.type_of(argument)?;
+            let phi = self.function.add_local(ty);
+            self.push(position, Some(phi), Operation::Phi, Flags::NONE, Operands::new());
+        }
+        Ok(position)
+    }
+
+    fn phis(&self, block: usize, count: usize) -> Operands {
+        self.function.blocks[block].instructions[..count].iter().filter_map(|phi| phi.result).collect()
+    }
+
+    fn region(&mut self, region: Region) -> Result {
+        let ir = self.ir;
+        for block in ir.blocks(region) {
+            let arguments = ir.args(block);
+            if ir.is_entry(block) {
+                self.function.params = arguments.iter().map(|&argument| self.local(argument)).collect::<Result<_>>()?;
+                self.add_block(&[])?;
+            } else {
+                let position = self.add_block(arguments)?;
+                self.positions.set(block, position);
+                arguments
+                    .iter()
+                    .zip(self.phis(position, arguments.len()))
+                    .for_each(|(&argument, phi)| self.define(argument, phi));
+            }
+        }
+        let incoming = self.plan_edges(region)?;
+        for block in definition_order(ir, region) {
+            self.current = self.positions.get(block);
+            for op in ir.ops(block) {
+                self.op(op).map_err(|error| blame(ir, op, error))?;
+            }
+        }
+        // Upstream lists the latest edge first.
+        incoming.iter().rev().try_for_each(|incoming| self.connect(incoming))
+    }
+
+    /// Lists the edges that pass values. A phi has one value for each predecessor, so a terminator's second edge to a
+    /// block goes through a new one.
+    fn plan_edges(&mut self, region: Region) -> Result<Vec<Incoming>> {
+        let ir = self.ir;
+        let (mut direct, mut detoured) = (Vec::new(), Vec::new());
+        // For each block, the last terminator that led to it, and by which edge it first did.
+        let mut seen = IdMap::<Block, Option<(Op, usize)>>::default();
+        for (block, op) in ir.blocks(region).filter_map(|block| Some((block, ir.last_op(block)?))) {
+            let mut repeated = Vec::new();
+            for (index, &dest) in ir.successors(op).iter().enumerate().filter(|(_, dest)| !ir.args(**dest).is_empty()) {
+                match seen.get(dest).filter(|first| first.0 == op) {
+                    Some((_, first)) => repeated.push((first, index)),
+                    None => {
+                        seen.set(dest, Some((op, index)));
+                        direct.push(Incoming { edge: Use { op, index }, from: self.positions.get(block) });
+                    }
+                }
+            }
+            repeated.sort_unstable();
+            for (_, index) in repeated {
+                let detour = self.add_block(ir.args(ir.successors(op)[index]))?;
+                self.detours.insert((op, index), detour);
+                detoured.push(Incoming { edge: Use { op, index }, from: self.positions.get(block) });
+            }
+        }
+        direct.extend(detoured);
+        Ok(direct)
+    }
+
+    fn connect(&mut self, &Incoming { edge, mut from }: &Incoming) -> Result {
+        let dest = self.positions.get(self.ir.successors(edge.op)[edge.index]);
+        let mut values = self.values(self.ir.edge_operands(edge).unwrap_or_default())?;
+        if let Some(&detour) = self.detours.get(&(edge.op, edge.index)) {
+            self.feed_phis(detour, &values, from);
+            self.push(
+                detour,
+                None,
+                Operation::Br,
+                Flags::NONE,
+                Operands::from_slice(&[self.function.blocks[dest].label]),
+            );
+            (values, from) = (self.phis(detour, values.len()), detour);
+        }
+        self.feed_phis(dest, &values, from);
+        Ok(())
+    }
+
+    fn feed_phis(&mut self, block: usize, values: &[ll::Value], from: usize) {
+        let label = self.function.blocks[from].label;
+        for (phi, &value) in self.function.blocks[block].instructions.iter_mut().zip(values) {
+            phi.operands.extend([value, label]);
+        }
+    }
+}
+
+/// Every block, each after those that dominate it.
+fn definition_order(ir: &Body, region: Region) -> Vec<Block> {
+    let mut order = ir.reverse_post_order(region);
+    if order.len() < ir.blocks(region).count() {
+        let reached: HashSet<Block> = order.iter().copied().collect();
+        order.extend(ir.blocks(region).filter(|block| !reached.contains(block)));
+    }
+    order
+}

@@ -1,0 +1,72 @@
+//! Calls of all sorts.
+
+use terrace_dialects::llvm::{self, FastMath};
+use terrace_ir::{Field, Name, Op, Result, Type, Value};
+use terrace_ll::{self as ll, Flags, Operands, Operation};
+
+use super::body::FunctionExporter;
+use super::instructions::{fast_math, holds_floats};
+use super::{attributes, name};
+
+/// A call that is being put together.
+pub struct CallSite {
+    pub call: ll::Call,
+    /// The callee, and then the arguments.
+    pub operands: Operands,
+}
+
+impl FunctionExporter<'_> {
+    /// The type of a function that takes `arguments` and gives the result of `op`.
+    pub fn callee_type(&mut self, op: Op, arguments: &[Value]) -> Result<ll::Type> {
+        let result = self.ir.result_types(op).first().copied().unwrap_or_else(llvm::void);
+        self.ty(llvm::func_type(result, &self.ir.types(arguments), false))
+    }
+
+    /// A call of `callee`, or else of the first of `operands`.
+    fn call_site(
+        &mut self,
+        op: Op,
+        callee: Option<Name>,
+        operands: &[Value],
+        variadic: Option<Type>,
+    ) -> Result<CallSite> {
+        let ty = match variadic {
+            Some(ty) => self.ty(ty)?,
+            None => self.callee_type(op, &operands[usize::from(callee.is_none())..])?,
+        };
+        let mut operands = self.values(operands)?;
+        if let Some(callee) = callee {
+            operands.insert(0, self.function.add_constant(self.shared.symbols.get(callee)?.address.clone()));
+        }
+        Ok(CallSite { call: ll::Call::new(ty), operands })
+    }
+
+    pub fn add_bundles(&self, op: Op, field: Field, site: &mut CallSite) -> Result {
+        site.call.bundles =
+            llvm::bundles(self.ir, op, field).iter().map(|(tag, values)| (name(*tag), values.len() as u32)).collect();
+        site.operands.extend(self.values(self.ir.field_values(op, field))?);
+        Ok(())
+    }
+
+    /// Adds the attributes in `function`, and those of the arguments and result of `op`.
+    pub fn add_attributes(&self, op: Op, function: Vec<ll::Attribute>, site: &mut CallSite) -> Result {
+        let attributes = ll::Attributes { function, ..attributes::of_signature(self.ir, op, self.shared)? };
+        site.call.attributes = (attributes != ll::Attributes::default()).then(|| Box::new(attributes));
+        Ok(())
+    }
+
+    pub fn emit_call(&mut self, op: Op, site: CallSite, fastmath: FastMath) -> Result {
+        let is_float = fastmath != FastMath::NONE && self.ir.result_types(op).iter().any(|&ty| holds_floats(ty));
+        let flags = if is_float { fast_math(fastmath) } else { Flags::NONE };
+        self.emit(op, Operation::Call(Box::new(site.call)), flags, site.operands)
+    }
+}
+
+pub fn call(ex: &mut FunctionExporter<'_>, op: llvm::Call) -> Result {
+    let mut site = ex.call_site(op.id, op.callee, &op.callee_operands, op.var_callee_type)?;
+    site.call.convention = ll::CallingConv(op.cconv.value() as u32);
+    site.call.tail = ll::TailCall::from_keyword(op.tail_call.keyword());
+    ex.add_attributes(op.id, attributes::of_call(&op), &mut site)?;
+    ex.add_bundles(op.id, llvm::Call::BUNDLE_OPERANDS, &mut site)?;
+    ex.emit_call(op.id, site, op.fastmath)
+}

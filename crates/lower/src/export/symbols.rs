@@ -1,0 +1,158 @@
+//! Globals and functions: their exported names, and everything about them but code.
+
+use foldhash::HashMap;
+use terrace_dialects::llvm::{self, Linkage, UnnamedAddr, Visibility};
+use terrace_ir::{Attr, AttrKind, Body, Name, Op, OpRef, Result, Type, bail, ensure};
+use terrace_ll as ll;
+
+use super::body::{Exported, FunctionExporter};
+use super::{LINK_NAME, Shared, Target, Types, attributes, blame, name};
+
+/// What code and constants need to know about a symbol.
+pub struct SymbolInfo {
+    pub name: ll::Ident,
+    pub address: ll::Constant,
+    /// The type of a variable's contents.
+    pub contents: Option<Type>,
+    pub may_be_null: bool,
+    /// The MLIR name of the op that is exported under `name`.
+    owner: Name,
+    is_definition: bool,
+}
+
+#[derive(Default)]
+pub struct Symbols {
+    infos: Vec<SymbolInfo>,
+    by_own_name: HashMap<Name, usize>,
+    by_exported_name: HashMap<ll::Ident, usize>,
+}
+
+impl Symbols {
+    pub fn list(items: &[OpRef<'_>], types: &Types, target: &Target) -> Result<Symbols> {
+        let mut symbols = Symbols::default();
+        for &item in items {
+            symbols.add(item, types, target).map_err(|error| blame(item.ir, item.op, error))?;
+        }
+        Ok(symbols)
+    }
+
+    fn add(&mut self, item: OpRef<'_>, types: &Types, target: &Target) -> Result {
+        let Some((owner, linkage)) =
+            item.ir.symbol_name(item.op).zip(item.attr("linkage").and_then(Linkage::from_attr))
+        else {
+            return Ok(());
+        };
+        let exported = item.attr(LINK_NAME).and_then(Attr::as_string).unwrap_or(owner);
+        ensure!(!exported.as_bytes().contains(&0), "the name of a symbol cannot hold a zero byte");
+        let ident = if exported.as_bytes().is_empty() { ll::Ident::Numbered(0) } else { name(exported).into() };
+        let global = item.view::<llvm::Global>();
+        let space = global.map_or(target.layout.program_space, |global| global.addr_space as u32);
+        let info = SymbolInfo {
+            address: ll::Constant::new(types.get(llvm::ptr_type(space))?, ll::ConstantKind::Symbol(ident.clone())),
+            name: ident.clone(),
+            contents: global.map(|global| global.global_type),
+            may_be_null: linkage == Linkage::ExternWeak || space != 0,
+            owner,
+            is_definition: item.ir.has_contents(item.op) || global.is_some_and(|global| global.value.is_some()),
+        };
+        // Link names may coincide, and then one definition serves any number of declarations.
+        let index = *self.by_exported_name.entry(ident).or_insert(self.infos.len());
+        match self.infos.get_mut(index) {
+            None => self.infos.push(info),
+            Some(earlier) if info.is_definition => {
+                ensure!(!earlier.is_definition, "'{}' is already defined as '{exported}'", earlier.owner);
+                *earlier = info;
+            }
+            Some(_) => {}
+        }
+        self.by_own_name.insert(owner, index);
+        Ok(())
+    }
+
+    pub fn get(&self, name: Name) -> Result<&SymbolInfo> {
+        let Some(&index) = self.by_own_name.get(&name) else { bail!("'{name}' is not an LLVM global or function") };
+        Ok(&self.infos[index])
+    }
+
+    /// The symbol whose address `constant` is.
+    pub fn at(&self, constant: &ll::Constant) -> Option<&SymbolInfo> {
+        let ll::ConstantKind::Symbol(name) = constant.kind() else { return None };
+        Some(&self.infos[*self.by_exported_name.get(name)?])
+    }
+
+    /// Whether another op is exported under the name of `item`.
+    pub fn is_shadowed(&self, item: OpRef<'_>) -> bool {
+        item.ir
+            .symbol_name(item.op)
+            .is_some_and(|name| self.by_own_name.get(&name).is_some_and(|&index| self.infos[index].owner != name))
+    }
+}
+
+pub fn alignment(bytes: Option<i64>) -> Result<Option<u64>> {
+    let Some(bytes) = bytes.filter(|&bytes| bytes != 0) else { return Ok(None) };
+    ensure!(
+        (1..=1 << 32).contains(&bytes) && bytes.count_ones() == 1,
+        "the alignment {bytes} is not a power of two up to 2^32"
+    );
+    Ok(Some(bytes as u64))
+}
+
+/// The properties that all sorts of symbol spell alike.
+fn symbol(ir: &Body, op: Op, shared: &Shared<'_>) -> Result<ll::Symbol> {
+    let prop = |name| ir.kind(op).prop_named(name).and_then(|field| ir.prop(op, field));
+    let info = shared.symbols.get(ir.symbol_name(op).expect("the op is a symbol"))?;
+    let comdat = prop("comdat").and_then(|reference| match *reference.kind() {
+        AttrKind::Symbol { nested: [.., selector], .. } => Some(name(*selector)),
+        _ => None,
+    });
+    Ok(ll::Symbol {
+        linkage: prop("linkage")
+            .and_then(Linkage::from_attr)
+            .and_then(|linkage| ll::Linkage::from_keyword(linkage.keyword()))
+            .unwrap_or_default(),
+        dso_local: prop("dso_local").is_some(),
+        visibility: prop("visibility_")
+            .and_then(Visibility::from_attr)
+            .and_then(|kind| ll::Visibility::from_keyword(kind.keyword())),
+        thread_local: prop("thread_local_").map(|_| ll::ThreadLocal::General),
+        unnamed_addr: prop("unnamed_addr")
+            .and_then(UnnamedAddr::from_attr)
+            .and_then(|kind| ll::UnnamedAddr::from_keyword(kind.keyword())),
+        address_space: if let ll::TypeKind::Pointer(space) = *info.address.ty().kind() { space } else { 0 },
+        section: prop("section").and_then(Attr::as_string).map(name),
+        align: alignment(prop("alignment").and_then(Attr::as_i64))?,
+        comdat,
+        ..ll::Symbol::new(info.name.clone())
+    })
+}
+
+pub fn variable(op: llvm::Global, ir: &Body, shared: &Shared<'_>) -> Result<ll::Variable> {
+    let ty = shared.types.get(op.global_type)?;
+    let given = match op.value {
+        Some(value) => Some(shared.constant(value, op.global_type)?),
+        None => FunctionExporter::initializer(ir, op.initializer, shared)?,
+    };
+    let initializer = match op.linkage {
+        Linkage::External => given,
+        Linkage::ExternWeak => None,
+        _ => given.or_else(|| Some(ll::Constant::new(ty, ll::ConstantKind::Undef))),
+    };
+    Ok(ll::Variable {
+        constant: op.constant,
+        externally_initialized: op.externally_initialized,
+        attributes: attributes::passthrough(op.target_specific_attrs)?,
+        ..ll::Variable::new(symbol(ir, op.id, shared)?, ty, initializer)
+    })
+}
+
+pub fn function(item: OpRef<'_>, shared: &Shared<'_>) -> Result<Exported> {
+    let op: llvm::Func = item.view().expect("the op is a function");
+    let mut function = ll::Function::new(symbol(item.ir, op.id, shared)?, shared.types.get(op.function_type)?);
+    function.convention = ll::CallingConv(op.cconv.value() as u32);
+    function.attributes =
+        ll::Attributes { function: attributes::of_function(&op)?, ..attributes::of_signature(item.ir, op.id, shared)? };
+    function.garbage_collector = op.garbage_collector.map(name);
+    function.personality =
+        op.personality.and_then(|name| shared.symbols.get(name).ok()).map(|info| info.address.clone());
+    FunctionExporter::function(item.ir, op.body, function, shared)
+}

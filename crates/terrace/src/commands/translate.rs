@@ -1,0 +1,31 @@
+//! `terrace translate`: the llvm dialect to LLVM IR, with upstream's flags.
+
+use std::ffi::OsString;
+
+use clap::CommandFactory;
+use terrace_rewrite::Instruments;
+
+use crate::cli::frontend::{Files, Testing};
+use crate::cli::{Outcome, args};
+
+/// Reads MLIR in the llvm dialect, and writes it as LLVM IR
+#[derive(clap::Parser)]
+#[command(name = "terrace translate", version)]
+struct Flags {
+    /// Translate to LLVM IR text
+    #[arg(long, required = true)]
+    mlir_to_llvmir: bool,
+    #[command(flatten)]
+    files: Files,
+    #[command(flatten)]
+    testing: Testing,
+}
+
+pub fn run(arguments: &[OsString]) -> Outcome {
+    let flags: Flags = args::parse(Flags::command(), arguments, |_, _| false)?;
+    let instruments = Instruments::default();
+    flags.files.process(&flags.testing, &instruments, |context, ir, output| {
+        let module = instruments.time("Export", || terrace_lower::export::to_llvm_ir(context, ir))?;
+        Ok(instruments.time("Output", || output.write(|out| module.write(out)))?)
+    })
+}
