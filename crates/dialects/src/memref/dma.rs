@@ -27,12 +27,12 @@ ops! {
     }
 }
 
-/// Takes a memref from the front of `parts`, and an index for each of its dimensions and `extra` more.
-fn take_place<'a>(ir: &Body, parts: &mut &'a [Value], what: &str, extra: usize) -> Result<&'a [Value]> {
+/// Takes a memref from the front of `parts`, and an index for each of its dimensions.
+fn take_place<'a>(ir: &Body, parts: &mut &'a [Value], what: &str) -> Result<&'a [Value]> {
     let Some(ty) = parts.first().and_then(|&memref| ir.ty(memref).as_memref()) else {
         bail!("needs a ranked memref as its {what}")
     };
-    let Some(place) = parts.split_off(..1 + ty.rank() + extra) else { bail!("has too few operands after its {what}") };
+    let Some(place) = parts.split_off(..1 + ty.rank()) else { bail!("has too few operands after its {what}") };
     ensure!(are_indices(ir, &place[1..]), "needs operands of type 'index' after its {what}");
     Ok(place)
 }
@@ -41,17 +41,33 @@ fn are_indices(ir: &Body, values: &[Value]) -> bool {
     values.iter().all(|&value| ir.ty(value) == Type::INDEX)
 }
 
-/// The source with its indices; the target with its indices and the count; the tag with its indices; the stride pair.
-fn divide<'a>(ir: &Body, mut parts: &'a [Value]) -> Result<[&'a [Value]; 4]> {
-    let source = take_place(ir, &mut parts, "source", 0)?;
-    let target = take_place(ir, &mut parts, "target", 1)?;
-    let tag = take_place(ir, &mut parts, "tag", 0)?;
-    ensure!(matches!(parts.len(), 0 | 2) && are_indices(ir, parts), "needs two indices for a stride, or none");
-    Ok([source, target, tag, parts])
+/// The operands of a `memref.dma_start` by role. The source, target and tag are each a memref and its indices.
+pub struct Transfer<'a> {
+    pub source: &'a [Value],
+    pub target: &'a [Value],
+    pub count: Value,
+    pub tag: &'a [Value],
+    /// Empty, or the stride and the number of elements at each step.
+    pub stride: &'a [Value],
+}
+
+impl DmaStart {
+    /// Fails only for an op that does not verify.
+    pub fn transfer(&self, ir: &Body) -> Result<Transfer<'_>> {
+        let mut rest = &self.parts[..];
+        let source = take_place(ir, &mut rest, "source")?;
+        let target = take_place(ir, &mut rest, "target")?;
+        let Some(&count) = rest.split_off_first().filter(|&&count| are_indices(ir, &[count])) else {
+            bail!("needs the number of elements, as an 'index', after its target")
+        };
+        let tag = take_place(ir, &mut rest, "tag")?;
+        ensure!(matches!(rest.len(), 0 | 2) && are_indices(ir, rest), "needs two indices for a stride, or none");
+        Ok(Transfer { source, target, count, tag, stride: rest })
+    }
 }
 
 fn verify_start(op: DmaStart, v: &Verifier<'_>) -> Result {
-    divide(v, &op.parts).map(drop)
+    op.transfer(v).map(drop)
 }
 
 fn parse_start(p: &mut Parser<'_>, draft: &mut Draft) -> Result {
@@ -79,12 +95,11 @@ fn parse_start(p: &mut Parser<'_>, draft: &mut Draft) -> Result {
 }
 
 fn print_start(op: DmaStart, p: &mut Printer<'_>) {
-    let Ok([[source, from @ ..], [target, to @ .., count], [tag, at @ ..], stride]) = divide(p.ir, &op.parts) else {
-        return;
-    };
-    emit!(p, " ", source, "[", from, "], ", target, "[", to, "], ", count, ", ", tag, "[", at, "]");
+    let Ok(Transfer { source, target, count, tag, stride }) = op.transfer(p.ir) else { return };
+    emit!(p, " ", source[0], "[", source[1..], "], ", target[0], "[", target[1..], "], ", count);
+    emit!(p, ", ", tag[0], "[", tag[1..], "]");
     stride.iter().for_each(|value| emit!(p, ", ", value));
     p.attr_dict(op.id, &[]);
     p.put(" : ");
-    p.types_of(&[*source, *target, *tag]);
+    p.types_of(&[source[0], target[0], tag[0]]);
 }

@@ -6,7 +6,7 @@ use terrace_ir::{Body, Context, Op, Result, Type, bail, ensure, limits};
 use terrace_rewrite::{Conversion, ConversionSet, Legality, Options, Pass, PassInfo, PassOption, convert};
 
 use super::LlvmTypes;
-use crate::{arith, cf, func, index, math, ub};
+use crate::{arith, cf, func, index, math, memref, ub};
 
 type Conversions = &'static [Conversion<LlvmTypes>];
 
@@ -24,6 +24,7 @@ pub(crate) fn dialect_conversions(context: &Context) -> Vec<(&'static str, Conve
         ("func", func::TO_LLVM),
         ("index", index::TO_LLVM),
         ("math", math::TO_LLVM),
+        ("memref", memref::TO_LLVM),
         ("ub", ub::TO_LLVM),
     ];
     own.into_iter()
