@@ -131,11 +131,13 @@ pub fn lower_view(op: ViewOp, new: ViewOp, cx: &mut Cx<'_>) -> Result<Rewritten>
     Ok(cx.replace(op, result.value))
 }
 
-/// Leaves sizes of another width than `index` in a cast that nothing can lower, as upstream does.
+/// Casts each size to the shape's element type and on, as upstream does. Nothing can lower that cast between widths.
 pub fn lower_reshape(op: Reshape, new: Reshape, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    let types = [cx.ty(op.shape).element_or_self(), cx.converter.index];
     reshape(op, new, cx, |cx, size| {
-        let ty = cx.converter.index;
-        if cx.ty(size) == ty { size } else { unrealized_conversion_cast(cx, &[size], &[ty]).outputs[0] }
+        types.iter().fold(size, |size, &ty| {
+            if cx.ty(size) == ty { size } else { unrealized_conversion_cast(cx, &[size], &[ty]).outputs[0] }
+        })
     })
 }
 
@@ -148,7 +150,12 @@ fn load_size(cx: &mut Cx<'_>, op: Reshape, new: Reshape, dim: Value) -> Result<V
     Ok(llvm::load(cx, address, ty))
 }
 
-fn reshape(op: Reshape, new: Reshape, cx: &mut Cx<'_>, resize: fn(&mut Cx<'_>, Value) -> Value) -> Result<Rewritten> {
+fn reshape(
+    op: Reshape,
+    new: Reshape,
+    cx: &mut Cx<'_>,
+    resize: impl Fn(&mut Cx<'_>, Value) -> Value,
+) -> Result<Rewritten> {
     let Some(shape) = cx.ty(op.result).shape() else { return reshape_to_unranked(op, new, cx) };
     let mut result = on_same_buffer(cx, op.result, [op.source, new.source])?;
     let zero = index(cx, 0);
