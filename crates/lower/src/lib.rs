@@ -11,11 +11,14 @@ pub mod index;
 pub mod llvm;
 pub mod math;
 pub mod memref;
+mod pipeline;
 pub mod scf;
 pub mod ub;
 pub mod vector;
 
 use terrace_rewrite::PassInfo;
+
+pub use pipeline::{Settings, lower};
 
 pub const PASSES: &[&[&PassInfo]] = &[
     &[&arith::PASS, &cf::PASS, &func::PASS, &index::PASS, &llvm::TO_LLVM_PASS, &math::PASS, &ub::PASS],

@@ -11,12 +11,15 @@ mod pattern;
 mod pipeline;
 mod regions;
 
-pub use conversion::{Conversion, ConversionSet, KeepTypes, Legality, Lowering, TypeConverter, convert};
+pub use conversion::{
+    Conversion, ConversionSet, KeepTypes, Legality, Lowering, TypeConverter, convert, reconcile_casts,
+};
 pub use greedy::{Greedy, RegionSimplification};
 pub use pass::{Options, Pass, PassInfo, PassOption, on_each_body};
-pub use passes::PASSES;
+pub use passes::{PASSES, eliminate_common_subexpressions};
 pub use pattern::{Canonicalize, IntoValues, Pattern, PatternSet, Rewriter, Rewritten};
 pub use pipeline::{Instruments, Pipeline};
+pub use regions::erase_unreachable_blocks;
 
 #[doc(hidden)]
 pub use terrace_ir as ir;

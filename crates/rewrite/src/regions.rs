@@ -15,7 +15,8 @@ fn regions_with_branches(ir: &Body, root: Op) -> Vec<Region> {
         .collect()
 }
 
-pub(crate) fn erase_unreachable_blocks(ir: &mut Body, root: Op) -> bool {
+/// Returns whether there were any inside `root`.
+pub fn erase_unreachable_blocks(ir: &mut Body, root: Op) -> bool {
     let changes = ir.changes();
     let mut reachable = IdMap::<Block, bool>::default();
     // Innermost first, so that no region is visited after its op is gone.

@@ -5,7 +5,7 @@ use terrace_rewrite::PassInfo;
 
 /// A context that knows all dialects.
 pub fn context() -> Context {
-    Context::new(terrace_dialects::DIALECTS.iter().copied())
+    Context::new(terrace_dialects::DIALECTS.iter().copied().chain([&terrace_mpi::DIALECT]))
 }
 
 /// Sorted by name.

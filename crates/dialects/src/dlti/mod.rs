@@ -71,7 +71,11 @@ pub fn query(scope: Scope<'_>, ir: &Body, op: Op, key: Attr) -> Option<Attr> {
 
 /// The width of `index` that the data layout around `op` gives, if it gives one.
 pub fn index_width(scope: Scope<'_>, ir: &Body, op: Op) -> Option<u32> {
-    query(scope, ir, op, Attr::of_type(Type::INDEX))?.as_i64()?.try_into().ok()
+    query(scope, ir, op, Attr::of_type(Type::INDEX))?
+        .as_i64()?
+        .try_into()
+        .ok()
+        .filter(|width| (1..=terrace_ir::limits::INTEGER_WIDTH).contains(width))
 }
 
 fn parse_pair(p: &mut Parser<'_>, separator: &str) -> Result<(Attr, Attr)> {

@@ -103,10 +103,8 @@ pub(super) fn lower_call_indirect(op: CallIndirect, new: CallIndirect, cx: &mut 
 }
 
 pub(super) fn lower_return(op: Return, mut new: Return, cx: &mut Cx<'_>) -> Result<Rewritten> {
-    let Some(function) = cx.parent(op.id).filter(|&parent| cx.is::<llvm::Func>(parent)) else {
-        bail!("its function is not converted")
-    };
-    let bare_pointers = cx.converter.bare_pointers || cx.attrs(function).get(BARE_POINTERS).is_some();
+    let function_asks = cx.parent(op.id).is_some_and(|function| cx.attrs(function).get(BARE_POINTERS).is_some());
+    let bare_pointers = cx.converter.bare_pointers || function_asks;
     for (value, ty) in new.values.iter_mut().zip(cx.types(&op.values)) {
         if is_unranked(ty) {
             *value = move_descriptor(cx, Unranked(*value), true)?;

@@ -3,7 +3,7 @@
 use terrace_dialects::func::Func;
 use terrace_dialects::llvm::{self, Linkage};
 use terrace_ir::function::{attr_list, attrs_at};
-use terrace_ir::{Attr, Diagnostic, Dictionary, Result, Type, Types, Values, bail};
+use terrace_ir::{Attr, Dictionary, Result, Type, Types, Values, bail, ensure};
 use terrace_rewrite::Rewritten;
 
 use super::{BARE_POINTERS, c_interface};
@@ -54,12 +54,9 @@ pub(super) fn lower_func(op: Func, _: Func, cx: &mut Cx<'_>) -> Result<Rewritten
         bail!("the type of a result is not supported")
     };
     let linkage = attrs.get("llvm.linkage").map_or(Some(Linkage::External), Linkage::from_attr);
-    let linkage =
-        linkage.ok_or_else(|| Diagnostic::error(cx.loc, "'llvm.linkage' must be a #llvm.linkage attribute"))?;
+    let Some(linkage) = linkage else { bail!("'llvm.linkage' must be a #llvm.linkage attribute") };
     let has_c_interface = !bare_pointers && attrs.get("llvm.emit_c_interface").is_some();
-    if has_c_interface && variadic {
-        return Err(Diagnostic::error(cx.loc, "a variadic function cannot have a C interface"));
-    }
+    ensure!(!(has_c_interface && variadic), "a variadic function cannot have a C interface");
 
     let parts: Types = arguments.iter().flat_map(|argument| argument.parts.iter().copied()).collect();
     let new = llvm::declare(cx, op.sym_name, llvm::func_type(result, &parts, variadic));

@@ -1,6 +1,6 @@
 //! The passes that lower to the llvm dialect.
 
-use terrace_dialects::{dlti, llvm};
+use terrace_dialects::llvm;
 use terrace_ir::builtin::UnrealizedCast;
 use terrace_ir::{Body, Context, Op, Result, Type, bail, ensure, limits};
 use terrace_rewrite::{Conversion, ConversionSet, Legality, Options, Pass, PassInfo, PassOption, convert};
@@ -54,8 +54,8 @@ pub fn partial_pass(lists: &[Conversions], types: LlvmTypes, options: Option<&Op
     );
     let conversions = ConversionSet::new(lists.iter().copied());
     Ok(Box::new(move |ir, scope| {
-        let width = Some(width).filter(|&width| width > 0).or_else(|| dlti::index_width(scope, ir, ir.root()));
-        let types = LlvmTypes { index: width.map_or(types.index, Type::int), ..types };
+        let types =
+            if width > 0 { LlvmTypes { index: Type::int(width), ..types } } else { types.with_layout(scope, ir) };
         ir.edit_each_body(scope, &|ir, scope| convert(ir, scope, &types, &conversions, &legality))
     }))
 }

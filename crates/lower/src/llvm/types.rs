@@ -1,5 +1,5 @@
-use terrace_dialects::llvm;
-use terrace_ir::{Builder, DYNAMIC, FunctionType, Type, TypeKind, Types, Value, VectorType};
+use terrace_dialects::{dlti, llvm};
+use terrace_ir::{Body, Builder, DYNAMIC, FunctionType, Scope, Type, TypeKind, Types, Value, VectorType};
 use terrace_rewrite::TypeConverter;
 
 use super::{Descriptor, Unranked};
@@ -32,6 +32,12 @@ impl Default for LlvmTypes {
 }
 
 impl LlvmTypes {
+    /// With the width of `index` that the data layout around the root of `ir` gives, if any.
+    #[must_use]
+    pub fn with_layout(self, scope: Scope<'_>, ir: &Body) -> LlvmTypes {
+        LlvmTypes { index: dlti::index_width(scope, ir, ir.root()).map_or(self.index, Type::int), ..self }
+    }
+
     /// A pointer into the memory space of `memref`, if that is a number.
     pub fn pointer_into(&self, memref: Type) -> Option<Type> {
         memref.memory_space().map_or(Some(llvm::ptr()), |space| Some(llvm::ptr_type(space.as_i64()?.try_into().ok()?)))

@@ -3,8 +3,15 @@
 use terrace_ir::builtin::UnrealizedCast;
 use terrace_ir::{Body, IdMap, Op, Read};
 
+/// Removes the casts in `ir` that cancel out or are unused, and returns the first of the rest.
+pub fn reconcile_casts(ir: &mut Body) -> Option<Op> {
+    let casts: Vec<Op> = ir.walk(ir.root()).filter(|&op| ir.is::<UnrealizedCast>(op)).collect();
+    reconcile(ir, &casts);
+    casts.into_iter().find(|&cast| !ir.is_erased(cast))
+}
+
 /// Bypasses each of `casts` that ends a round trip, and erases those that nothing else needs.
-pub(crate) fn reconcile(ir: &mut Body, casts: &[Op]) {
+pub(super) fn reconcile(ir: &mut Body, casts: &[Op]) {
     let mut is_listed = IdMap::<Op, bool>::default();
     for &op in casts {
         is_listed.set(op, true);

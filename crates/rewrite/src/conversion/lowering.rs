@@ -6,7 +6,7 @@ use terrace_ir::{
     Block, Body, Builder, Diagnostic, Error, IdMap, Loc, Op, Point, Result, Scope, Type, Types, Value, Values,
 };
 
-use super::reconcile;
+use super::casts::reconcile;
 use crate::{IntoValues, Rewritten, TypeConverter};
 
 #[derive(Clone, Copy, Default, PartialEq)]

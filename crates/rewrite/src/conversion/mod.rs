@@ -6,12 +6,14 @@
 mod casts;
 mod lowering;
 
-use foldhash::HashMap;
-use terrace_ir::{Body, Builder, Diagnostic, Folded, Op, OpKind, Result, Scope, Type, Value, Values, View};
+use foldhash::{HashMap, HashSet};
+use terrace_ir::{
+    Block, Body, Builder, Diagnostic, Folded, Op, OpKind, Result, Scope, SmallVec, Type, Value, Values, View,
+};
 
 use crate::Rewritten;
 
-pub(crate) use casts::reconcile;
+pub use casts::reconcile_casts;
 pub use lowering::Lowering;
 
 /// How types change in a conversion. It also carries the conversion's options.
@@ -92,11 +94,27 @@ pub fn convert<C: TypeConverter>(
     conversions: &ConversionSet<C>,
     legality: &dyn Fn(&Body, Op) -> Legality,
 ) -> Result {
-    let ops = ir.pre_order(ir.root());
+    let mut ops = Vec::new();
+    collect_reachable(ir, ir.root(), &mut ops);
     let mut driver = Driver { cx: Lowering::new(ir, scope, types), conversions, legality };
     let outcome = ops.into_iter().try_for_each(|op| driver.legalize(op, 0));
     driver.cx.commit();
     outcome
+}
+
+/// Lists `op` and those inside it, each after what it uses. Like upstream, it skips unreachable blocks.
+fn collect_reachable(ir: &Body, op: Op, ops: &mut Vec<Op>) {
+    ops.push(op);
+    for &region in ir.regions(op) {
+        let mut seen = HashSet::default();
+        let mut pending: SmallVec<[Block; 4]> = ir.entry(region).into_iter().collect();
+        while let Some(block) = pending.pop() {
+            if ir.is_entry(block) || seen.insert(block) {
+                ir.ops(block).for_each(|inner| collect_reachable(ir, inner, ops));
+                pending.extend(ir.block_successors(block).iter().rev().copied());
+            }
+        }
+    }
 }
 
 /// How often an op may be converted to ops that need converting in turn.

@@ -8,17 +8,22 @@ use crate::{PassInfo, on_each_body};
 
 pub(super) static PASS: PassInfo = PassInfo::new("cse", "Replace ops that repeat an earlier one", |_, _| {
     Ok(on_each_body(|ir, _| {
-        let mut cse = Cse::default();
-        cse.regions(ir, ir.root());
-        // Not sooner: upstream keeps an op whose only users die in this pass.
-        for op in cse.dead {
-            if !ir.is_erased(op) {
-                ir.erase_op(op);
-            }
-        }
+        eliminate_common_subexpressions(ir);
         Ok(())
     }))
 });
+
+/// Works on `ir` alone, not on nested bodies.
+pub fn eliminate_common_subexpressions(ir: &mut Body) {
+    let mut cse = Cse::default();
+    cse.regions(ir, ir.root());
+    // Not sooner: upstream keeps an op whose only users die in this pass.
+    for op in cse.dead {
+        if !ir.is_erased(op) {
+            ir.erase_op(op);
+        }
+    }
+}
 
 #[derive(Default)]
 struct Cse {

@@ -2,6 +2,7 @@
 
 mod filecheck;
 mod links;
+mod lower;
 mod opt;
 mod test;
 mod translate;
@@ -21,6 +22,7 @@ struct Command {
 
 const COMMANDS: &[Command] = &[
     // One a line, in the order of `--help`.
+    Command { name: "lower", summary: "Lower MLIR to LLVM IR, with no pass list", run: lower::run },
     Command { name: "opt", summary: "Run named passes, as mlir-opt does", run: opt::run },
     Command {
         name: "translate",

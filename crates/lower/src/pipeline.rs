@@ -1,0 +1,53 @@
+//! From any supported input to the llvm dialect, with no pass list.
+
+use terrace_dialects::llvm;
+use terrace_ir::builtin::{Module, UnrealizedCast};
+use terrace_ir::{Body, Context, Diagnostic, Op, Result, Scope, with_deep_stack};
+use terrace_rewrite::{
+    ConversionSet, Greedy, KeepTypes, Legality, PatternSet, convert, eliminate_common_subexpressions,
+    erase_unreachable_blocks, reconcile_casts,
+};
+
+use crate::llvm::{LlvmTypes, dialect_conversions};
+use crate::{math, scf};
+
+#[derive(Clone, Copy, Default)]
+pub struct Settings {
+    /// Simplify the input first.
+    pub optimize: bool,
+}
+
+/// Only ops of the llvm dialect may stay. Casts are dealt with afterwards.
+fn must_be_llvm(ir: &Body, op: Op) -> Legality {
+    let may_stay = *ir.kind(op).dialect() == llvm::DIALECT || ir.is::<UnrealizedCast>(op) || ir.is::<Module>(op);
+    if may_stay { Legality::Legal } else { Legality::Illegal }
+}
+
+/// Lowers all of the module `ir`, or fails at the op that stops it.
+///
+/// Each function goes through every step before the next is started, while it is in the cache.
+pub fn lower(context: &Context, ir: &mut Body, settings: Settings) -> Result {
+    let simplifications = settings.optimize.then(|| PatternSet::canonical(context));
+    let to_branches = ConversionSet::new([scf::TO_CF]);
+    let preferred = [math::REMAINING_TO_LLVM];
+    let to_llvm =
+        ConversionSet::new(preferred.into_iter().chain(dialect_conversions(context).into_iter().map(|(_, list)| list)));
+    let types = LlvmTypes { flushes_on_abort: true, ..LlvmTypes::default() }.with_layout(Scope::new(context), ir);
+    let lower_body = |ir: &mut Body, scope: Scope<'_>| {
+        if let Some(patterns) = &simplifications {
+            Greedy { top_down: true, ..Greedy::default() }.apply(ir, scope, patterns);
+            eliminate_common_subexpressions(ir);
+        }
+        // Conversions do not visit such blocks.
+        erase_unreachable_blocks(ir, ir.root());
+        convert(ir, scope, &KeepTypes, &to_branches, &scf::legality)?;
+        erase_unreachable_blocks(ir, ir.root());
+        convert(ir, scope, &types, &to_llvm, &must_be_llvm)?;
+        reconcile_casts(ir).map_or(Ok(()), |cast| {
+            let message =
+                format!("no conversion is known from {:?} to {:?}", ir.operand_types(cast), ir.result_types(cast));
+            Err(Diagnostic::error(ir.loc(cast), format!("failed to legalize operation '{}': {message}", ir.kind(cast))))
+        })
+    };
+    with_deep_stack(|| ir.edit_each_body(Scope::new(context), &lower_body))
+}

@@ -1,0 +1,25 @@
+//! The `mpi` dialect, and its lowering to calls into an MPI library.
+//!
+//! This crate is internal; depend on `terrace`.
+
+mod abi;
+mod attrs;
+mod canonicalize;
+mod lower;
+mod ops;
+
+use terrace_ir::Dialect;
+use terrace_lower::llvm::ToLlvm;
+use terrace_rewrite::Canonicalize;
+
+pub use abi::{ABIS, Abi, choose_abi};
+pub use attrs::*;
+pub use ops::*;
+
+pub static DIALECT: Dialect = Dialect {
+    ops: &[ops::OPS],
+    types: &[&RETVAL, &COMM, &REQUEST, &STATUS],
+    attrs: &[ErrorClass::DEF],
+    interfaces: &[&Canonicalize(&[canonicalize::PATTERNS]), &ToLlvm(lower::TO_LLVM)],
+    ..Dialect::named("mpi")
+};

@@ -1,0 +1,171 @@
+//! A memref as MPI sees it: an address, a count and a datatype.
+
+use terrace_dialects::llvm::{self, GepFlags, IntPredicate};
+use terrace_ir::{DYNAMIC, Diagnostic, Result, Signedness, Type, Value, Values};
+use terrace_lower::arith::resize;
+use terrace_lower::llvm::{Cx, Descriptor, abort_unless, repeat};
+
+use super::library::{Library, call, slot};
+use crate::Reduction;
+use crate::abi::{Datatype, Predefined};
+
+const MAX_COUNT: i64 = i32::MAX as i64;
+
+/// The datatype that has the meaning of `element`, and the reductions that MPI defines on it.
+pub(super) fn datatype_of(element: Type, index: Type) -> Option<(Datatype, &'static [Reduction])> {
+    use Reduction::*;
+    const ON_INTEGERS: &[Reduction] = &[Max, Min, Sum, Prod, Land, Lor, Lxor, Band, Bor, Bxor];
+    const SIGNED: [Datatype; 4] = [Datatype::Int8, Datatype::Int16, Datatype::Int32, Datatype::Int64];
+    const UNSIGNED: [Datatype; 4] = [Datatype::UInt8, Datatype::UInt16, Datatype::UInt32, Datatype::UInt64];
+    Some(match (if element == Type::INDEX { index } else { element }, element.as_complex()) {
+        (Type::F32, _) => (Datatype::Float, &ON_INTEGERS[..4]),
+        (Type::F64, _) => (Datatype::Double, &ON_INTEGERS[..4]),
+        (Type::F16 | Type::BF16, _) => (Datatype::UInt16, &[]),
+        (Type::I1, _) => (Datatype::Bool, &[Land, Lor, Lxor]),
+        (_, Some(Type::F32)) => (Datatype::FloatComplex, &[Sum, Prod]),
+        (_, Some(Type::F64)) => (Datatype::DoubleComplex, &[Sum, Prod]),
+        (integer, _) => {
+            let size = [8, 16, 32, 64].into_iter().position(|width| integer.int_width() == Some(width))?;
+            (if integer.signedness() == Some(Signedness::Unsigned) { UNSIGNED } else { SIGNED }[size], ON_INTEGERS)
+        }
+    })
+}
+
+/// A memref operand.
+#[derive(Clone, Copy)]
+pub(super) struct Buffer {
+    ty: Type,
+    descriptor: Descriptor,
+    /// The element's type in the llvm dialect.
+    pub element: Type,
+}
+
+/// What to pass to a send or a receive.
+pub(super) struct Message {
+    pub arguments: [Value; 3],
+    /// Holds the datatype, if one was made for this message.
+    made_type: Option<Value>,
+}
+
+impl Message {
+    /// Frees the datatype. MPI keeps it for a transfer that has not ended.
+    pub fn release(self, cx: &mut Cx<'_>) -> Result {
+        self.made_type.map_or(Ok(()), |slot| call(cx, "MPI_Type_free", &[slot]).map(drop))
+    }
+}
+
+/// The size in bytes of `count` values of `ty`.
+pub(super) fn bytes_in(cx: &mut Cx<'_>, ty: Type, count: Value) -> Value {
+    let null = llvm::mlir_zero(cx, llvm::ptr());
+    let end = llvm::gep(cx, ty, null, &[count.into()]);
+    llvm::ptrtoint(cx, end, Type::I64)
+}
+
+impl Buffer {
+    pub fn new(cx: &mut Cx<'_>, old: Value, new: Value) -> Result<Buffer> {
+        let ty = cx.ty(old);
+        Ok(Buffer { ty, descriptor: Descriptor::new(new), element: cx.convert_type(ty.element_or_self())? })
+    }
+
+    fn shape(self) -> &'static [i64] {
+        self.ty.shape().unwrap_or_default()
+    }
+
+    pub fn is_contiguous(self) -> bool {
+        self.ty.as_memref().is_some_and(|memref| memref.is_contiguous())
+    }
+
+    pub fn is_static(self) -> bool {
+        self.ty.has_static_shape()
+    }
+
+    pub fn address(self, cx: &mut Cx<'_>) -> Value {
+        let (aligned, offset) = (self.descriptor.aligned(cx), self.descriptor.offset(cx));
+        llvm::gep(cx, self.element, aligned, &[offset.into()])
+    }
+
+    /// The number of elements, as an `int`.
+    pub fn count(self, cx: &mut Cx<'_>) -> Result<Value> {
+        self.count_in(cx, 0..self.shape().len())
+    }
+
+    /// The product of the sizes of `dims`. Past what an `int` holds, the lowering or the program stops.
+    fn count_in(self, cx: &mut Cx<'_>, dims: std::ops::Range<usize>) -> Result<Value> {
+        let sizes = &self.shape()[dims.clone()];
+        let too_many = || format!("'{}' has more than the {MAX_COUNT} elements that MPI can count", self.ty);
+        let multiply = |count: Option<Value>, dim| {
+            let size = self.descriptor.size(cx, dim);
+            Some(count.map_or(size, |count| llvm::mul(cx, count, size)))
+        };
+        let Some(count) = dims.fold(None, multiply) else { return Ok(llvm::int(cx, Type::I32, 1)) };
+        if sizes.contains(&DYNAMIC) {
+            let (ty, message) = (cx.ty(count), located(cx, &too_many()));
+            let limit = llvm::int(cx, ty, MAX_COUNT);
+            let fits = llvm::icmp(cx, IntPredicate::Ule, count, limit);
+            abort_unless(cx, fits, message.as_bytes())?;
+        } else if sizes.iter().fold(1, |count: i64, &size| count.saturating_mul(size)) > MAX_COUNT {
+            return Err(Diagnostic::error(cx.loc, too_many()));
+        }
+        Ok(resize(cx, count, Type::I32, false))
+    }
+
+    /// Describes the buffer. Strides, and elements that MPI has no name for, get a datatype of their own.
+    pub fn message(self, cx: &mut Cx<'_>, library: Library) -> Result<Message> {
+        let (address, handle_type) = (self.address(cx), library.handle_type());
+        let predefined = datatype_of(self.ty.element_or_self(), cx.converter.index).map(|(datatype, _)| datatype);
+        let count = if self.is_contiguous() { self.count(cx)? } else { llvm::int(cx, Type::I32, 1) };
+        let mut datatype =
+            library.predefined(cx, Predefined::Datatype(predefined.unwrap_or(Datatype::UInt8)), handle_type);
+        let mut made_type = None;
+        let mut derive = |cx: &mut Cx<'_>, constructor: &str, arguments: &[Value]| {
+            let outer = slot(cx, handle_type);
+            call(cx, constructor, &[arguments, &[datatype, outer]].concat())?;
+            made_type.replace(outer).map_or(Ok(()), |inner| call(cx, "MPI_Type_free", &[inner]).map(drop))?;
+            datatype = llvm::load(cx, outer, handle_type);
+            Result::<()>::Ok(())
+        };
+        if predefined.is_none() {
+            let one = llvm::int(cx, Type::I32, 1);
+            let size = bytes_in(cx, self.element, one);
+            let size = llvm::trunc(cx, size, Type::I32);
+            derive(cx, "MPI_Type_contiguous", &[size])?;
+        }
+        for dim in (0..self.shape().len()).rev().filter(|_| !self.is_contiguous()) {
+            let (size, stride) = (self.count_in(cx, dim..dim + 1)?, self.descriptor.stride(cx, dim));
+            let (one, step) = (llvm::int(cx, Type::I32, 1), bytes_in(cx, self.element, stride));
+            derive(cx, "MPI_Type_create_hvector", &[size, one, step])?;
+        }
+        if let Some(slot) = made_type {
+            call(cx, "MPI_Type_commit", &[slot])?;
+            datatype = llvm::load(cx, slot, handle_type);
+        }
+        Ok(Message { arguments: [address, count, datatype], made_type })
+    }
+
+    /// Copies the elements, in row-major order, to the array at `packed` or else from it.
+    pub fn copy(self, cx: &mut Cx<'_>, packed: Value, into_packed: bool) -> Result {
+        self.copy_rows(cx, &[], packed, into_packed).map(drop)
+    }
+
+    /// Copies the part at `indices`, and returns the place after it in the array.
+    fn copy_rows(self, cx: &mut Cx<'_>, indices: &[Value], packed: Value, into_packed: bool) -> Result<Value> {
+        if indices.len() < self.shape().len() {
+            let size = self.descriptor.size(cx, indices.len());
+            let row = |cx: &mut Cx<'_>, index, place: &[Value]| {
+                Ok(Values::from_slice(&[self.copy_rows(cx, &[indices, &[index]].concat(), place[0], into_packed)?]))
+            };
+            return Ok(repeat(cx, size, &[packed], row)?[0]);
+        }
+        let element = self.descriptor.element_address(cx, self.ty, indices, GepFlags::NONE)?;
+        let (from, to) = if into_packed { (element, packed) } else { (packed, element) };
+        let value = llvm::load(cx, from, self.element);
+        llvm::store(cx, value, to);
+        Ok(llvm::gep(cx, self.element, packed, &[1.into()]))
+    }
+}
+
+/// `message` for the running program to print, after the place of the op.
+pub(super) fn located(cx: &Cx<'_>, message: &str) -> String {
+    let place = cx.scope.context.file_position(cx.loc).map(|at| format!("{}:{}:{}: ", at.file, at.start.0, at.start.1));
+    format!("{}error: {message}", place.unwrap_or_default())
+}
