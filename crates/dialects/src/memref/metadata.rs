@@ -6,7 +6,7 @@ use terrace_ir::{
     type_classes,
 };
 
-use super::{Alloc, Alloca, DIALECT, SubView, ViewOp, fold_operand_casts, ranked_type};
+use super::{Alloc, Alloca, DIALECT, SubView, ViewOp, fold_operand_casts, ranked_type, source_of_cast};
 use crate::arith;
 use crate::mixed::Mixed;
 
@@ -138,9 +138,12 @@ pub fn size_of(b: &mut Builder<'_>, memref: Value, dimension: usize) -> Mixed {
 }
 
 fn fold_dim(op: Dim, f: &mut Folder) -> Option<Folded> {
-    let (shape, dim) = (f.ty(op.source).shape()?, usize::try_from(f.constant_i64(op.index)?).ok()?);
-    if *shape.get(dim)? != DYNAMIC {
-        return Some(Attr::index(shape[dim]).into());
+    let shape = f.ty(op.source).shape()?;
+    let dim = usize::try_from(f.constant_i64(op.index)?).ok().filter(|&dim| dim < shape.len())?;
+    // Looking through a cast in the same step leaves the op as it was where a conversion rejects the constant.
+    let shapes = [Some(shape), source_of_cast(f, op.source).and_then(|source| f.ty(source).shape())];
+    if let Some(size) = shapes.into_iter().flatten().map(|shape| shape[dim]).find(|&size| size != DYNAMIC) {
+        return Some(Attr::index(size).into());
     }
     let sizes = None
         .or_else(|| Some(f.producer::<Alloc>(op.source)?.0.sizes))

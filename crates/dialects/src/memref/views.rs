@@ -149,14 +149,18 @@ impl SubView {
 
     /// The dimension of the source that each of the result's comes from.
     pub fn kept_dims(&self, ir: &Body) -> KeptDims {
-        let full = SubView::full_type(ranked_type(ir, self.source), &self.window());
-        match_dims(full, ranked_type(ir, self.result)).expect("the op is verified")
+        let (source, result) = (ranked_type(ir, self.source), ranked_type(ir, self.result));
+        let (full, before, after) = (SubView::full_type(source, &self.window()), layout_of(source), layout_of(result));
+        // Among dimensions of size 1, upstream keeps those that have the result's stride in the source.
+        let is_preferred = |a: usize, b: usize| full.shape[a] != 1 || before.strides[a] == after.strides[b];
+        let kept = match_dims(full, result, is_preferred).or_else(|| match_dims(full, result, |_, _| true));
+        kept.expect("the op is verified")
     }
 }
 
-fn match_dims(full: MemRefType<'_>, reduced: MemRefType<'_>) -> Option<KeptDims> {
+fn match_dims(full: MemRefType<'_>, reduced: MemRefType<'_>, may_pair: impl Fn(usize, usize) -> bool) -> Option<KeptDims> {
     let (all, some) = (layout_of(full), layout_of(reduced));
-    let agree = |a: usize, b: usize| full.shape[a] == reduced.shape[b] && all.strides[a] == some.strides[b];
+    let agree = |a: usize, b: usize| full.shape[a] == reduced.shape[b] && all.strides[a] == some.strides[b] && may_pair(a, b);
     kept_dims(full.shape, reduced.rank(), agree).filter(|_| all.offset == some.offset)
 }
 
@@ -167,7 +171,7 @@ fn verify_subview(op: SubView, v: &Verifier<'_>) -> Result {
     check_same_element(v.ty(op.source), v.ty(op.result))?;
     let full = SubView::full_type(source, &window);
     ensure!(
-        match_dims(full, ranked_type(v, op.result)).is_some(),
+        match_dims(full, ranked_type(v, op.result), |_, _| true).is_some(),
         "needs the result type '{}', or that less dimensions of size 1",
         full.to_type()
     );
