@@ -98,3 +98,14 @@ func.func @size_of_reshape(%m: memref<*xf32>, %shape: memref<?xi32>, %i: index) 
   %size = memref.dim %r, %i : memref<*xf32>
   return %size : index
 }
+
+// LLVM 22 drops the first dimension rather than the last, and so gives 1x2x1.
+// CHECK-LABEL: @right_dimension_is_dropped
+// CHECK-NEXT: memref.subview {{.*}} to memref<1x1x2xf32,
+!any3 = memref<1x?x2xf32, strided<[?, ?, ?], offset: ?>>
+!any4 = memref<?x?x?x?xf32, strided<[?, ?, ?, ?], offset: ?>>
+func.func @right_dimension_is_dropped(%m: !any4, %step: index) -> !any3 {
+  %c1 = arith.constant 1 : index
+  %r = memref.subview %m[0, 0, 0, 0] [1, %c1, 2, 1] [%c1, %step, %step, %step] : !any4 to !any3
+  return %r : !any3
+}

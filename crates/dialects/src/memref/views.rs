@@ -158,9 +158,14 @@ impl SubView {
     }
 }
 
-fn match_dims(full: MemRefType<'_>, reduced: MemRefType<'_>, may_pair: impl Fn(usize, usize) -> bool) -> Option<KeptDims> {
+fn match_dims(
+    full: MemRefType<'_>,
+    reduced: MemRefType<'_>,
+    may_pair: impl Fn(usize, usize) -> bool,
+) -> Option<KeptDims> {
     let (all, some) = (layout_of(full), layout_of(reduced));
-    let agree = |a: usize, b: usize| full.shape[a] == reduced.shape[b] && all.strides[a] == some.strides[b] && may_pair(a, b);
+    let agree =
+        |a: usize, b: usize| full.shape[a] == reduced.shape[b] && all.strides[a] == some.strides[b] && may_pair(a, b);
     kept_dims(full.shape, reduced.rank(), agree).filter(|_| all.offset == some.offset)
 }
 

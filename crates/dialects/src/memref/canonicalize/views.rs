@@ -45,7 +45,7 @@ fn subview_of_cast(op: SubView, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
 /// A subview of the whole source is at most a cast.
 fn subview_of_everything(op: SubView, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let (source, result) = (ranked_type(rw, op.source), ranked_type(rw, op.result));
-    if source.rank() != result.rank() || !op.window().is_whole(rw, source.shape) {
+    if op.source == op.result || source.rank() != result.rank() || !op.window().is_whole(rw, source.shape) {
         return None;
     }
     if source == result { Some(rw.replace(&op, op.source)) } else { replace_with_cast(rw, op.id, op.source) }
@@ -65,7 +65,7 @@ fn constant_window(ir: &Body, op: &ReinterpretCast) -> Window {
 
 /// A reinterpretation of a memref's base buffer takes the memref itself, and is at most a cast if it restores that.
 fn reinterpret_metadata(op: ReinterpretCast, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
-    let metadata = rw.producer::<ExtractStridedMetadata>(op.source)?;
+    let metadata = rw.producer::<ExtractStridedMetadata>(op.source).filter(|found| found.source != op.result)?;
     let Window { offsets, sizes, strides } = constant_window(rw, &op);
     let known = |(result, number)| if number == DYNAMIC { Mixed::Dynamic(result) } else { Mixed::Static(number) };
     if !metadata.numbers(rw).into_iter().map(known).eq(offsets.into_iter().chain(sizes).chain(strides)) {
