@@ -9,7 +9,7 @@ use terrace_rewrite::{
 };
 
 use crate::llvm::{LlvmTypes, dialect_conversions};
-use crate::{math, scf};
+use crate::{math, memref, scf};
 
 #[derive(Clone, Copy, Default)]
 pub struct Settings {
@@ -29,7 +29,7 @@ fn must_be_llvm(ir: &Body, op: Op) -> Legality {
 pub fn lower(context: &Context, ir: &mut Body, settings: Settings) -> Result {
     let simplifications = settings.optimize.then(|| PatternSet::canonical(context));
     let to_branches = ConversionSet::new([scf::TO_CF]);
-    let preferred = [math::REMAINING_TO_LLVM];
+    let preferred = [math::REMAINING_TO_LLVM, memref::SELF_CONTAINED, memref::VIEWS_TO_LLVM];
     let to_llvm =
         ConversionSet::new(preferred.into_iter().chain(dialect_conversions(context).into_iter().map(|(_, list)| list)));
     let types = LlvmTypes { flushes_on_abort: true, ..LlvmTypes::default() }.with_layout(Scope::new(context), ir);

@@ -1,0 +1,40 @@
+//! Development tasks, run as `cargo xtask TASK`.
+
+mod bench;
+mod filecheck_parity;
+mod measure;
+mod mpi_corrections;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use clap::Parser;
+
+#[derive(Parser)]
+enum Task {
+    /// Time Terrace beside LLVM 22's tools, on inputs for which both give the same output
+    Bench(bench::Flags),
+    /// Compare the verdicts of `terrace filecheck` and FileCheck-22 on MLIR tests and on damaged output
+    FilecheckParity(filecheck_parity::Flags),
+}
+
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is in the workspace")
+}
+
+/// Builds the release binary, and returns its path.
+fn build_terrace() -> Result<PathBuf> {
+    let target = std::env::var_os("CARGO_TARGET_DIR").map_or_else(|| root().join("target"), PathBuf::from);
+    let mut build = Command::new(env!("CARGO"));
+    build.args(["build", "--release", "--package", "terrace", "--target-dir"]).arg(&target).current_dir(root());
+    ensure!(build.status()?.success(), "the release build failed");
+    Ok(root().join(target).join("release/terrace"))
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Bench(flags) => bench::run(&flags, &build_terrace()?),
+        Task::FilecheckParity(flags) => filecheck_parity::run(&flags, &build_terrace()?),
+    }
+}
