@@ -1,0 +1,79 @@
+//! Inputs that are awkward to keep as files: large, deep, or saved in unusual ways.
+
+use std::io::{Seek, Write};
+use std::process::{Command, Output};
+
+fn terrace(arguments: &[&str], input: impl AsRef<[u8]>) -> Output {
+    let mut file = tempfile::tempfile().unwrap();
+    file.write_all(input.as_ref()).and_then(|()| file.rewind()).unwrap();
+    Command::new(env!("CARGO_BIN_EXE_terrace"))
+        .args(arguments)
+        .env("RAYON_NUM_THREADS", "4")
+        .stdin(file)
+        .output()
+        .unwrap()
+}
+
+fn succeeds(arguments: &[&str], input: impl AsRef<[u8]>) -> String {
+    let output = terrace(arguments, input);
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn assert_refused(input: impl AsRef<[u8]>, cause: &str) {
+    let output = terrace(&["opt"], input);
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.code() == Some(1) && message.starts_with("<stdin>:") && message.contains(cause), "{message}");
+}
+
+#[test]
+fn output_does_not_depend_on_threads() {
+    let function = |i: usize| {
+        format!(
+            "func.func @f{i}(%c: i1, %m: memref<4xf32, affine_map<(i) -> (i * {})>>) {{
+               cf.assert %c, \"in {i}\"
+               %a = memref.alloc() : memref<{i}xf32>
+               memref.dealloc %a : memref<{i}xf32>
+               return
+             }}\n",
+            i % 7 + 2
+        )
+    };
+    let module: String = (1..600).map(function).collect();
+    for arguments in [&["opt"][..], &["opt", "--mlir-print-op-generic"], &["opt", "--convert-to-llvm"], &["lower"]] {
+        assert!(
+            succeeds(arguments, &module) == succeeds(&[arguments, &["--mlir-disable-threading"]].concat(), &module)
+        );
+    }
+}
+
+#[test]
+fn the_way_a_file_is_saved_changes_nothing() {
+    let clean = "// naïve\nfunc.func @\"größe\"() {\n  return\n}\n";
+    let expected = succeeds(&["opt"], clean);
+    for saved in
+        [clean.replace('\n', "\r\n"), format!("\u{FEFF}{clean}"), clean.replace(' ', "\t"), clean.trim_end().into()]
+    {
+        assert_eq!(succeeds(&["opt"], saved), expected);
+    }
+    assert_refused(
+        [0xFEFF].into_iter().chain(clean.encode_utf16()).flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
+        "UTF-16",
+    );
+}
+
+#[test]
+fn deep_nesting_works_up_to_the_limit() {
+    let ifs = |depth: usize| {
+        format!("func.func @f(%c: i1) {{\n{}{}return\n}}", "scf.if %c {\n".repeat(depth), "}\n".repeat(depth))
+    };
+    assert_eq!(succeeds(&["lower"], ifs(1000)).matches("br i1").count(), 1000);
+    assert_refused(ifs(100_000), "deeper than the limit");
+    assert_refused(format!("#a = {}", "[".repeat(100_000)), "deeper than the limit");
+}
+
+#[test]
+fn doubling_aliases_are_refused() {
+    let chain: String = (0..40).map(|i| format!("#a{} = [#a{i}, #a{i}]\n", i + 1)).collect();
+    assert_refused(format!("#a0 = 1\n{chain}"), "past the limit");
+}
