@@ -1,7 +1,7 @@
 //! Reading and replacing the parts of structs, arrays and vectors.
 
 use terrace_ir::class::{DenseI32Array, DenseI64Array, SignlessInt};
-use terrace_ir::{Attr, Folded, Folder, Result, Type, VectorType, Verifier, ensure, ops};
+use terrace_ir::{Attr, Diagnostic, Directive, Folded, Folder, Result, Type, VectorType, Verifier, ensure, ops};
 
 use super::{Aggregate, AnyLlvm, DIALECT, POISON, Primitive, UNDEF, Vector, ZERO, type_at, vector_element};
 
@@ -10,7 +10,7 @@ ops! {
     ///
     ///     %r = llvm.extractvalue %s[1, 0] : !llvm.struct<(ptr, array<2 x i64>)>
     #[op("llvm.extractvalue", traits(Pure), fold = fold_extract_value)]
-    #[format("$container `` $position attr-dict `:` type($container) ` `")]
+    #[format("$container `` $position attr-dict `:` type($container) custom<CheckPosition>(ref($container), ref($position))")]
     struct ExtractValue {
         container: Operand<Aggregate>,
         position: Prop<DenseI64Array>,
@@ -22,7 +22,7 @@ ops! {
     ///
     ///     %r = llvm.insertvalue %n, %s[1, 0] : !llvm.struct<(ptr, array<2 x i64>)>
     #[op("llvm.insertvalue", traits(Pure))]
-    #[format("$value `,` $container `` $position attr-dict `:` type($container) ` `")]
+    #[format("$value `,` $container `` $position attr-dict `:` type($container) custom<CheckPosition>(ref($container), ref($position))")]
     struct InsertValue<T: Aggregate> {
         container: Operand<T>,
         #[ty(type_at(container, position))]
@@ -70,6 +70,19 @@ ops! {
     }
 }
 
+/// Reads nothing. It reports a bad position where upstream does: after the type.
+const CHECK_POSITION: Directive = Directive {
+    parse: |p, draft, fields| {
+        let position =
+            draft.prop(fields[1]).and_then(|position| position.as_dense_array(Type::I64)).unwrap_or_default();
+        match draft.types(fields[0]).next().filter(|&ty| type_at(ty, position).is_none()) {
+            Some(ty) => Err(Diagnostic::error(p.loc(), format!("'{ty}' has no member at {position:?}"))),
+            None => Ok(()),
+        }
+    },
+    print: |_, _, _| {},
+};
+
 fn shuffled(source: Type, mask: &[i64]) -> Option<Type> {
     let vector = source.as_vector().filter(|vector| vector.rank() == 1 && !mask.is_empty())?;
     Some(VectorType { shape: &[mask.len() as i64], ..vector }.to_type())
@@ -115,18 +128,23 @@ fn fold_extract_value(op: ExtractValue, ir: &mut Folder<'_>) -> Option<Folded> {
     if let Some(constant) = ir.constant(op.container) {
         return op.position.iter().try_fold(constant, |attr, &index| constant_member(attr, index)).map(Folded::from);
     }
-    let (mut container, mut position) = (op.container, op.position);
+    // As upstream, the op moves past insertions elsewhere in its own container, but never into an inserted value.
+    let (mut container, mut position, mut source) = (op.container, op.position, op.container);
     for _ in 0..LONGEST_CHAIN {
         let insert = ir.producer::<InsertValue>(container);
-        let insert = insert.filter(|insert| insert.position == position || !insert.position.starts_with(position));
-        let Some(insert) = insert else {
-            return (container != op.container).then(|| read_from(ir, container, position));
+        let Some(insert) =
+            insert.filter(|insert| insert.position == position || !insert.position.starts_with(position))
+        else {
+            return (source != op.container).then(|| read_from(ir, source, op.position));
         };
         (container, position) = match position.strip_prefix(insert.position) {
             Some([]) => return Some(insert.value.into()),
             Some(rest) => (insert.value, rest),
             None => (insert.container, position),
         };
+        if position.len() == op.position.len() {
+            source = container;
+        }
     }
     None
 }

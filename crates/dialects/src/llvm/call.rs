@@ -1,6 +1,6 @@
 //! Calls.
 
-use terrace_ir::class::{AnyAttr, ArrayAttr, DenseI32Array, DictionaryArray, FlatSymbol};
+use terrace_ir::class::{ArrayAttr, DenseI32Array, DictionaryArray, FlatSymbol};
 use terrace_ir::function::{ARG_ATTRS, RES_ATTRS, attr_list, attrs_at};
 use terrace_ir::{
     Attr, Body, Builder, Directive, Draft, Field, Name, Op, Parser, Printer, Result, Type, Value, Values, Verifier,
@@ -8,7 +8,10 @@ use terrace_ir::{
 };
 
 use super::enums::{optional_case, print_word};
-use super::{AnyLlvm, CConv, DIALECT, FastMath, Func, FuncType, FuncTypeAttr, TailCall, as_func, is_pointer, void};
+use super::{
+    AccessGroups, Alias, AliasScopes, AnyLlvm, CConv, DIALECT, FastMath, Func, FuncType, FuncTypeAttr, IFunc,
+    MemoryEffects, TailCall, TbaaTags, as_func, is_pointer, void,
+};
 
 ops! {
     /// Calls the function `callee`, or else the pointer that is the first operand.
@@ -36,7 +39,7 @@ ops! {
         #[name("TailCallKind")]
         #[default(TailCall::None)]
         tail_call: Prop<TailCall>,
-        memory_effects: Option<Prop<AnyAttr>>,
+        memory_effects: Option<Prop<MemoryEffects>>,
         convergent: Flag,
         no_unwind: Flag,
         will_return: Flag,
@@ -45,10 +48,10 @@ ops! {
         inline_hint: Flag,
         arg_attrs: Option<Prop<DictionaryArray>>,
         res_attrs: Option<Prop<DictionaryArray>>,
-        access_groups: Option<Prop<ArrayAttr>>,
-        alias_scopes: Option<Prop<ArrayAttr>>,
-        noalias_scopes: Option<Prop<ArrayAttr>>,
-        tbaa: Option<Prop<ArrayAttr>>,
+        access_groups: Option<Prop<AccessGroups>>,
+        alias_scopes: Option<Prop<AliasScopes>>,
+        noalias_scopes: Option<Prop<AliasScopes>>,
+        tbaa: Option<Prop<TbaaTags>>,
         result: Option<Def<AnyLlvm>>,
     }
 }
@@ -309,7 +312,9 @@ fn verify_call_target(op: Call, v: &Verifier<'_>) -> Result {
     let Some(symbol) = v.lookup(op.id, name) else {
         bail!("'{name}' does not reference a symbol in the current scope")
     };
-    let ty = symbol.view::<Func>().map(|function| function.function_type);
+    let ty = (symbol.view::<Func>().map(|function| function.function_type))
+        .or_else(|| symbol.view::<IFunc>().map(|ifunc| ifunc.i_func_type))
+        .or_else(|| symbol.view::<Alias>().map(|alias| alias.alias_type));
     let Some(ty) = ty.and_then(as_func) else { bail!("'{name}' does not reference an LLVM function") };
     ensure!(!ty.variadic || op.var_callee_type.is_some(), "calls a variadic function, so it needs 'vararg(...)'");
     check_signature(op.id, op.arguments(), ty, v)

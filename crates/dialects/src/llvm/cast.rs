@@ -1,10 +1,9 @@
 //! Conversions between scalar types, and between vectors of them.
 
-use terrace_ir::class::AnyAttr;
 use terrace_ir::{Attr, Folded, Folder, Op, Result, Type, Verifier, ensure, ops};
 
 use super::arithmetic::scalar_int;
-use super::{DIALECT, Floats, Ints, NonAggregate, Overflow, Pointers, address_space};
+use super::{DIALECT, Dereferenceable, Floats, Ints, NonAggregate, Overflow, Pointers, address_space};
 
 ops! {
     /// Drops the high bits of an integer.
@@ -123,7 +122,7 @@ ops! {
     #[format("$operand (`dereferenceable` `` $dereferenceable^)? attr-dict `:` type($operand) `to` type($result)")]
     struct IntToPtr {
         operand: Operand<Ints>,
-        dereferenceable: Option<Prop<AnyAttr>>,
+        dereferenceable: Option<Prop<Dereferenceable>>,
         result: Def<Pointers>,
     }
 

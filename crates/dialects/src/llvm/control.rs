@@ -1,9 +1,9 @@
 //! Terminators that branch or return.
 
-use terrace_ir::class::{AnyAttr, AnyType, DenseI32Array, IntElements, SignlessInt};
+use terrace_ir::class::{AnyType, DenseI32Array, IntElements, SignlessInt};
 use terrace_ir::{Attr, Block, Builder, Directive, Int, Op, Read, Result, Type, Value, Verifier, emit, ensure, ops};
 
-use super::{AnyLlvm, DIALECT, Func, as_func, void};
+use super::{AnyLlvm, DIALECT, Func, LoopAnnotation, Pointer, as_func, void};
 
 ops! {
     /// Goes to a block.
@@ -19,7 +19,7 @@ ops! {
         #[passes(arguments)]
         dest: Successor,
         arguments: Vec<Operand<AnyLlvm>>,
-        loop_annotation: Option<Prop<AnyAttr>>,
+        loop_annotation: Option<Prop<LoopAnnotation>>,
     }
 
     /// Goes to one of two blocks.
@@ -44,7 +44,7 @@ ops! {
         false_dest: Successor,
         false_arguments: Vec<Operand<AnyLlvm>>,
         branch_weights: Option<Prop<DenseI32Array>>,
-        loop_annotation: Option<Prop<AnyAttr>>,
+        loop_annotation: Option<Prop<LoopAnnotation>>,
     }
 
     /// Goes to the block whose case equals `value`, or else to the default.
@@ -75,6 +75,23 @@ ops! {
         case_arguments: Vec<Operand<AnyType>>,
         case_operand_segments: Prop<DenseI32Array>,
         branch_weights: Option<Prop<DenseI32Array>>,
+    }
+
+    /// Goes to the block whose address is the operand, which must be among those listed.
+    ///
+    ///     llvm.func @jump(%target: !llvm.ptr) {
+    ///       llvm.indirectbr %target : !llvm.ptr, [^done]
+    ///     ^done:
+    ///       llvm.return
+    ///     }
+    #[op("llvm.indirectbr", traits(Pure, Terminator))]
+    #[format("$address `:` type($address) `,` custom<Destinations>($dests, $arguments) attr-dict")]
+    struct IndirectBr {
+        address: Operand<Pointer>,
+        #[passes(arguments, indbr_operand_segments)]
+        dests: Vec<Successor>,
+        arguments: Vec<Operand<AnyType>>,
+        indbr_operand_segments: Prop<DenseI32Array>,
     }
 
     /// Leaves the function, or gives a global its value.
@@ -147,6 +164,30 @@ const CASES: Directive = Directive {
             }
         });
         p.newline();
+        p.put("]");
+    },
+};
+
+const DESTINATIONS: Directive = Directive {
+    parse: |p, draft, _| {
+        let sizes = p.list("[", "]", |p| {
+            Ok(p.successor_with_operands(draft, IndirectBr::DESTS, IndirectBr::ARGUMENTS)? as i64)
+        })?;
+        draft.set(IndirectBr::INDBR_OPERAND_SEGMENTS, &sizes);
+        Ok(())
+    },
+    print: |op, p, _| {
+        let op = IndirectBr::read(p.ir, op);
+        let mut arguments = &op.arguments[..];
+        p.put("[");
+        for (index, (&dest, &size)) in op.dests.iter().zip(op.indbr_operand_segments).enumerate() {
+            p.put(if index == 0 { "" } else { "," });
+            p.newline();
+            p.successor_with_operands(dest, arguments.split_off(..size as usize).unwrap_or_default());
+        }
+        if !op.dests.is_empty() {
+            p.newline();
+        }
         p.put("]");
     },
 };

@@ -150,6 +150,20 @@ enums! {
         NoTail = (3, "notail"),
     }
 
+    /// Which of several definitions the linker keeps.
+    pub enum Selection: int(Type::I64) {
+        Any = (0, "any"),
+        ExactMatch = (1, "exactmatch"),
+        Largest = (2, "largest"),
+        NoDeduplicate = (3, "nodeduplicate"),
+        SameSize = (4, "samesize"),
+    }
+
+    pub enum AsmDialect: int(Type::I64) {
+        Att = (0, "att"),
+        Intel = (1, "intel"),
+    }
+
     /// Which functions keep a frame pointer.
     pub enum FramePointer: attr("llvm", "framePointerKind") {
         None = (0, "none"),

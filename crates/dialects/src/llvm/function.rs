@@ -1,17 +1,19 @@
 //! Functions.
 
 use terrace_ir::class::{
-    AnyAttr, ArrayAttr, BoolAttr, DenseI32Array, DictionaryArray, FlatSymbol, I32Attr, I64Attr, StringAttr, SymbolName,
+    ArrayAttr, BoolAttr, DenseI32Array, DictionaryArray, FlatSymbol, I32Attr, I64Attr, StringAttr, SymbolName,
     SymbolRef,
 };
 use terrace_ir::function::Signature;
-use terrace_ir::{Builder, Draft, Name, Parser, Printer, RegionStyle, Result, Type, Verifier, emit, ensure, ops};
+use terrace_ir::{Attr, Builder, Draft, Name, Parser, Printer, RegionStyle, Result, Type, Verifier, emit, ensure, ops};
 
+use super::attrs::vscale_range;
 use super::enums::{optional_case, print_word};
-use super::global::{parse_comdat, parse_linkage, parse_unnamed_addr};
+use super::exceptions::verify_exception_types;
+use super::global::{parse_comdat, parse_linkage, parse_unnamed_addr, verify_comdat};
 use super::{
-    CConv, DIALECT, FramePointer, FuncTypeAttr, Linkage, UnnamedAddr, UnwindTable, Visibility, as_func, func_type,
-    is_compatible, void,
+    CConv, DIALECT, FramePointer, FuncTypeAttr, Linkage, MemoryEffects, Record, TargetFeatures, UnnamedAddr,
+    UnwindTable, VScaleRange, VecTypeHint, Visibility, as_func, func_type, is_compatible, void,
 };
 
 ops! {
@@ -23,6 +25,7 @@ ops! {
     ///     }
     #[op("llvm.func", traits(IsolatedFromAbove, Symbol, Function, AffineScope, AllocationScope))]
     #[op(parse = parse_func, print = print_func, verify = verify_func)]
+    #[op(verify_regions = verify_exception_types, verify_symbols = |op, v| verify_comdat(op.id, op.comdat, v))]
     struct Func {
         sym_name: Prop<SymbolName>,
         function_type: Prop<FuncTypeAttr>,
@@ -76,10 +79,10 @@ ops! {
         no_signed_zeros_fp_math: Option<Prop<BoolAttr>>,
         alignment: Option<Prop<I64Attr>>,
         function_entry_count: Option<Prop<I64Attr>>,
-        memory_effects: Option<Prop<AnyAttr>>,
-        vscale_range: Option<Prop<AnyAttr>>,
-        target_features: Option<Prop<AnyAttr>>,
-        vec_type_hint: Option<Prop<AnyAttr>>,
+        memory_effects: Option<Prop<MemoryEffects>>,
+        vscale_range: Option<Prop<VScaleRange>>,
+        target_features: Option<Prop<TargetFeatures>>,
+        vec_type_hint: Option<Prop<VecTypeHint>>,
         work_group_size_hint: Option<Prop<DenseI32Array>>,
         reqd_work_group_size: Option<Prop<DenseI32Array>>,
         intel_reqd_sub_group_size: Option<Prop<I32Attr>>,
@@ -108,6 +111,11 @@ fn parse_func(p: &mut Parser<'_>, draft: &mut Draft) -> Result {
     }
     let result = signature.results.first().copied().unwrap_or(void());
     draft.set(Func::FUNCTION_TYPE, func_type(result, &signature.inputs, signature.variadic));
+    if p.eat("vscale_range") {
+        let bound = |p: &mut Parser<'_>| p.integer::<i64>().map(|bound| Attr::int(Type::I32, bound));
+        let range = p.between("(", ")", |p| Ok(vscale_range(bound(p)?, p.expect(",").and_then(|()| bound(p))?)))?;
+        draft.set(Func::VSCALE_RANGE, range);
+    }
     parse_comdat(p, draft)?;
     p.attr_dict_with_keyword(draft)?;
     if p.at("{") {
@@ -125,6 +133,10 @@ fn print_func(op: Func, p: &mut Printer<'_>) {
     p.put(" ");
     p.symbol_name(op.sym_name);
     Signature::print(op.id, p, ty.signature(), ty.variadic);
+    if let Some(range) = op.vscale_range.and_then(Record::of) {
+        let bounds: Vec<_> = range.fields().filter_map(|(_, bound)| bound.as_i64()).collect();
+        emit!(p, " vscale_range(", bounds, ")");
+    }
     op.comdat.into_iter().for_each(|comdat| emit!(p, " comdat(", comdat, ")"));
     let shown = [
         Func::SYM_NAME.into(),
@@ -134,6 +146,7 @@ fn print_func(op: Func, p: &mut Printer<'_>) {
         Func::UNNAMED_ADDR.into(),
         Func::CCONV.into(),
         Func::COMDAT.into(),
+        Func::VSCALE_RANGE.into(),
         Func::ARG_ATTRS.into(),
         Func::RES_ATTRS.into(),
     ];

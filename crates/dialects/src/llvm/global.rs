@@ -4,12 +4,15 @@ use terrace_ir::class::{
     AnyAttr, ArrayAttr, FlatSymbol, I32Attr, I64Attr, StringAttr, SymbolName, SymbolRef, TypeAttr,
 };
 use terrace_ir::{
-    Attr, Builder, Dictionary, Draft, Name, Parser, Printer, RegionStyle, Result, Type, Verifier, bail, emit, ensure,
-    ops,
+    Attr, Builder, Dictionary, Draft, Name, Op, OpRef, Parser, Printer, Region, RegionStyle, Result, Traits, Type,
+    Verifier, bail, emit, ensure, ops,
 };
 
 use super::enums::{optional_case, print_word};
-use super::{DIALECT, Func, Linkage, Pointer, Return, UnnamedAddr, Visibility, address_space, array_type};
+use super::{
+    Alias, ComdatSelector, DIALECT, DebugGlobals, Func, IFunc, LABEL, Linkage, METADATA, Pointer, Return, TARGET,
+    TOKEN, UnnamedAddr, VOID, Visibility, address_space, array_type, as_array,
+};
 
 ops! {
     /// A global variable. Its first value is in `value` or comes from its region; with neither it is declared.
@@ -20,7 +23,8 @@ ops! {
     ///       llvm.return %null : !llvm.ptr
     ///     }
     #[op("llvm.mlir.global", traits(IsolatedFromAbove, Symbol, SingleBlock), terminator = Return)]
-    #[op(parse = parse_global, print = print_global)]
+    #[op(parse = parse_global, print = print_global, verify = verify_global, verify_regions = verify_initializer)]
+    #[op(verify_symbols = |op, v| verify_comdat(op.id, op.comdat, v))]
     struct Global {
         sym_name: Prop<SymbolName>,
         global_type: Prop<TypeAttr>,
@@ -43,7 +47,7 @@ ops! {
         visibility: Prop<Visibility>,
         section: Option<Prop<StringAttr>>,
         comdat: Option<Prop<SymbolRef>>,
-        dbg_exprs: Option<Prop<ArrayAttr>>,
+        dbg_exprs: Option<Prop<DebugGlobals>>,
         target_specific_attrs: Option<Prop<ArrayAttr>>,
         initializer: Region,
     }
@@ -148,14 +152,98 @@ fn print_global(op: Global, p: &mut Printer<'_>) {
     }
 }
 
-fn verify_address_of(op: AddressOf, v: &Verifier<'_>) -> Result {
-    let symbol = v.lookup(op.id, op.global_name).filter(|at| at.ir.is::<Global>(at.op) || at.ir.is::<Func>(at.op));
-    let Some(symbol) = symbol else { bail!("'{}' is not an LLVM global or function", op.global_name) };
-    if let Some(global) = symbol.view::<Global>() {
+/// Checks that a symbol is in a module, and that memory can hold its type.
+pub(super) fn verify_placement(op: Op, ty: Type, v: &Verifier<'_>) -> Result {
+    let is_valid = super::types::is_outwardly_compatible(ty)
+        && ![&VOID, &TOKEN, &LABEL, &METADATA].into_iter().any(|def| ty.is(def));
+    ensure!(is_valid, "a global cannot have the type '{ty}'");
+    verify_in_module(op, v)
+}
+
+pub(super) fn verify_in_module(op: Op, v: &Verifier<'_>) -> Result {
+    let parent = v.scope.parent(v.ir, op).map(|parent| parent.ir.kind(parent.op));
+    ensure!(
+        parent.is_none_or(|kind| kind.has(Traits::SymbolTable | Traits::IsolatedFromAbove)),
+        "must be directly in a module"
+    );
+    Ok(())
+}
+
+fn is_zero(value: Attr) -> bool {
+    match (value.as_bit_pattern(), value.as_dense(), value.as_array()) {
+        (Some(bits), ..) => bits.is_zero(),
+        (_, Some(dense), _) => dense.bytes().iter().all(|&byte| byte == 0),
+        (.., items) => items.is_some_and(|items| items.iter().copied().all(is_zero)),
+    }
+}
+
+fn verify_global(op: Global, v: &Verifier<'_>) -> Result {
+    let ty = op.global_type;
+    verify_placement(op.id, ty, v)?;
+    ensure!(op.addr_space >= 0, "its address space cannot be negative");
+    if let Some(len) = op.value.and_then(Attr::as_string).map(|text| text.as_bytes().len() as u64) {
         ensure!(
-            address_space(v.ty(op.result)).map(i64::from) == Some(global.addr_space),
-            "must give a pointer into address space {}, where the global is",
-            global.addr_space
+            ty == array_type(len, Type::I8),
+            "holds a string of {len} bytes, so its type must be an array of that many i8"
+        );
+    }
+    if ty.is(&TARGET) {
+        ensure!(
+            super::types::target_name(ty).is_some_and(|name| name.starts_with("spirv.")),
+            "a global cannot have the type '{ty}'"
+        );
+        ensure!(op.value.is_none(), "a global of a target's type can only start as zero, from its region");
+    }
+    ensure!(
+        op.linkage != Linkage::Common || op.value.is_none_or(is_zero),
+        "has 'common' linkage, so its value must be zero"
+    );
+    ensure!(
+        op.linkage != Linkage::Appending || as_array(ty).is_some(),
+        "has 'appending' linkage, so it must be an array"
+    );
+    ensure!(op.alignment.is_none_or(|align| align.count_ones() == 1), "its alignment must be a power of two");
+    Ok(())
+}
+
+/// The type that the region of a global or an alias returns, after checking that it only computes.
+pub(super) fn initializer_type(region: Region, v: &Verifier<'_>) -> Result<Option<Type>> {
+    let Some(block) = v.entry(region) else { return Ok(None) };
+    let returned = v.last_op(block).and_then(|last| v.view::<Return>(last)?.value);
+    ensure!(returned.is_some(), "its region must return a value");
+    match v.ops(block).find(|&inner| !v.is_effect_free(inner)) {
+        Some(inner) => Err(v.error_at(inner, "has side effects, so it cannot be in an initializer")),
+        None => Ok(returned.map(|value| v.ty(value))),
+    }
+}
+
+fn verify_initializer(op: Global, v: &Verifier<'_>) -> Result {
+    let Some(ty) = initializer_type(op.initializer, v)? else { return Ok(()) };
+    ensure!(ty == op.global_type, "has the type '{}', but its region returns '{ty}'", op.global_type);
+    ensure!(op.value.is_none(), "cannot have both a value and a region");
+    Ok(())
+}
+
+pub(super) fn verify_comdat(op: Op, comdat: Option<Attr>, v: &Verifier<'_>) -> Result {
+    let Some(comdat) = comdat else { return Ok(()) };
+    let selector = v.scope.resolve(v.ir, op, comdat);
+    ensure!(selector.is_some_and(|at| at.ir.is::<ComdatSelector>(at.op)), "{comdat} is not a comdat selector");
+    Ok(())
+}
+
+fn verify_address_of(op: AddressOf, v: &Verifier<'_>) -> Result {
+    let symbol = v.lookup(op.id, op.global_name).filter(|&OpRef { ir, op }| {
+        ir.is::<Global>(op) || ir.is::<Func>(op) || ir.is::<Alias>(op) || ir.is::<IFunc>(op)
+    });
+    let Some(symbol) = symbol else { bail!("'{}' is not an LLVM global, function, alias or ifunc", op.global_name) };
+    let space = symbol
+        .view::<Global>()
+        .map(|global| global.addr_space as u32)
+        .or_else(|| super::alias_address_space(symbol.opened()));
+    if let Some(space) = space {
+        ensure!(
+            address_space(v.ty(op.result)) == Some(space),
+            "must give a pointer into address space {space}, where the symbol is"
         );
     }
     Ok(())

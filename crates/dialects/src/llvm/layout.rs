@@ -2,7 +2,7 @@
 
 use std::sync::{PoisonError, RwLock};
 
-use terrace_ir::{Result, Type, ensure, limits};
+use terrace_ir::{Attr, Result, Type, bail, ensure, limits};
 
 use super::{PPC_FP128, address_space, as_array, as_struct};
 
@@ -187,4 +187,30 @@ impl DataLayout {
         self.aggregates.write().unwrap_or_else(PoisonError::into_inner).insert(ty, layout);
         Some(layout)
     }
+}
+
+/// Checks the entry of a `#dlti.dl_spec` for one of this dialect's types.
+pub fn verify_layout_entry(ty: Type, value: Attr) -> Result {
+    let (lengths, align) = match as_struct(ty) {
+        Some(parts) => {
+            ensure!(
+                parts.name.is_none() && parts.fields.is_empty(),
+                "only the empty struct can have a layout entry, not '{ty}'"
+            );
+            (1..=2, 0)
+        }
+        None if address_space(ty).is_some() => (3..=4, 1),
+        None => return Ok(()),
+    };
+    let dense =
+        value.as_dense().filter(|dense| dense.ty().element() == Some(Type::I64) && lengths.contains(&dense.len()));
+    let Some(dense) = dense else {
+        bail!("the layout of '{ty}' must be {} or {} dense i64 elements", lengths.start(), lengths.end())
+    };
+    let aligns = dense.bit_patterns().skip(align).take(2);
+    ensure!(
+        aligns.is_sorted_by_key(|bits| bits.to_u64()),
+        "the preferred alignment of '{ty}' is less than its ABI alignment"
+    );
+    Ok(())
 }

@@ -1,14 +1,15 @@
 //! Stack slots, addresses, loads, stores and atomic updates.
 
-use terrace_ir::class::{AnyAttr, ArrayAttr, DenseI32Array, I64Attr, SignlessInt, StringAttr, TypeAttr};
+use terrace_ir::class::{DenseI32Array, I64Attr, SignlessInt, StringAttr, TypeAttr};
 use terrace_ir::{
     Builder, Directive, Draft, Effects, Folded, Folder, Parser, Printer, Read, Result, SmallVec, Type, Value, Values,
     Verifier, bail, emit, ensure, ops,
 };
 
 use super::{
-    Aggregate, AnyLlvm, AtomicBinOp, AtomicOrdering, DIALECT, GepFlags, Ints, Loadable, Pointer, Pointers, TARGET,
-    as_array, as_struct, is_float, is_loadable, is_pointer, struct_type, vector_element,
+    AccessGroups, Aggregate, AliasScopes, AnyLlvm, AtomicBinOp, AtomicOrdering, DIALECT, Dereferenceable, GepFlags,
+    Ints, Loadable, Pointer, Pointers, TARGET, TbaaTags, as_array, as_struct, is_float, is_loadable, is_pointer,
+    struct_type, vector_element,
 };
 
 ops! {
@@ -68,11 +69,11 @@ ops! {
         #[default(AtomicOrdering::NotAtomic)]
         ordering: Prop<AtomicOrdering>,
         syncscope: Option<Prop<StringAttr>>,
-        dereferenceable: Option<Prop<AnyAttr>>,
-        access_groups: Option<Prop<ArrayAttr>>,
-        alias_scopes: Option<Prop<ArrayAttr>>,
-        noalias_scopes: Option<Prop<ArrayAttr>>,
-        tbaa: Option<Prop<ArrayAttr>>,
+        dereferenceable: Option<Prop<Dereferenceable>>,
+        access_groups: Option<Prop<AccessGroups>>,
+        alias_scopes: Option<Prop<AliasScopes>>,
+        noalias_scopes: Option<Prop<AliasScopes>>,
+        tbaa: Option<Prop<TbaaTags>>,
         result: Def<Loadable>,
     }
 
@@ -96,10 +97,10 @@ ops! {
         #[default(AtomicOrdering::NotAtomic)]
         ordering: Prop<AtomicOrdering>,
         syncscope: Option<Prop<StringAttr>>,
-        access_groups: Option<Prop<ArrayAttr>>,
-        alias_scopes: Option<Prop<ArrayAttr>>,
-        noalias_scopes: Option<Prop<ArrayAttr>>,
-        tbaa: Option<Prop<ArrayAttr>>,
+        access_groups: Option<Prop<AccessGroups>>,
+        alias_scopes: Option<Prop<AliasScopes>>,
+        noalias_scopes: Option<Prop<AliasScopes>>,
+        tbaa: Option<Prop<TbaaTags>>,
     }
 
     /// Combines a value with memory in one step, and gives what was there before.
@@ -119,10 +120,10 @@ ops! {
         alignment: Option<Prop<I64Attr>>,
         #[name("volatile_")]
         volatile: Flag,
-        access_groups: Option<Prop<ArrayAttr>>,
-        alias_scopes: Option<Prop<ArrayAttr>>,
-        noalias_scopes: Option<Prop<ArrayAttr>>,
-        tbaa: Option<Prop<ArrayAttr>>,
+        access_groups: Option<Prop<AccessGroups>>,
+        alias_scopes: Option<Prop<AliasScopes>>,
+        noalias_scopes: Option<Prop<AliasScopes>>,
+        tbaa: Option<Prop<TbaaTags>>,
         result: Def<T>,
     }
 
@@ -145,12 +146,22 @@ ops! {
         weak: Flag,
         #[name("volatile_")]
         volatile: Flag,
-        access_groups: Option<Prop<ArrayAttr>>,
-        alias_scopes: Option<Prop<ArrayAttr>>,
-        noalias_scopes: Option<Prop<ArrayAttr>>,
-        tbaa: Option<Prop<ArrayAttr>>,
+        access_groups: Option<Prop<AccessGroups>>,
+        alias_scopes: Option<Prop<AliasScopes>>,
+        noalias_scopes: Option<Prop<AliasScopes>>,
+        tbaa: Option<Prop<TbaaTags>>,
         #[ty(with_flag(value))]
         result: Def<Aggregate>,
+    }
+
+    /// Takes the next variadic argument from a list.
+    ///
+    ///     %r = llvm.va_arg %list : (!llvm.ptr) -> i32
+    #[op("llvm.va_arg")]
+    #[format("$list attr-dict `:` functional-type($list, $result)")]
+    struct VaArg {
+        list: Operand<Pointer>,
+        result: Def<AnyLlvm>,
     }
 
     /// Orders the memory accesses around it.

@@ -5,15 +5,19 @@
 
 mod aggregate;
 mod arithmetic;
+mod assembly;
+mod attrs;
 mod call;
 mod cast;
 mod constant;
 mod control;
 mod enums;
+mod exceptions;
 mod function;
 mod global;
 mod intrinsics;
 mod layout;
+mod linking;
 mod memory;
 mod types;
 
@@ -21,15 +25,19 @@ use terrace_ir::Dialect;
 
 pub use aggregate::*;
 pub use arithmetic::*;
+pub use assembly::*;
+pub use attrs::*;
 pub use call::*;
 pub use cast::*;
 pub use constant::*;
 pub use control::*;
 pub use enums::*;
+pub use exceptions::*;
 pub use function::*;
 pub use global::*;
 pub use intrinsics::*;
 pub use layout::*;
+pub use linking::*;
 pub use memory::*;
 pub use types::*;
 
@@ -37,29 +45,28 @@ pub static DIALECT: Dialect = Dialect {
     ops: &[
         aggregate::OPS,
         arithmetic::OPS,
+        assembly::OPS,
         call::OPS,
         cast::OPS,
         constant::OPS,
         control::OPS,
+        exceptions::OPS,
         function::OPS,
         global::OPS,
+        linking::OPS,
         memory::OPS,
+        intrinsics::coroutine::OPS,
+        intrinsics::debug::OPS,
         intrinsics::float::OPS,
         intrinsics::integer::OPS,
+        intrinsics::predicated::OPS,
         intrinsics::system::OPS,
+        intrinsics::vector::OPS,
     ],
     types: types::DEFS,
-    attrs: &[
-        &POISON,
-        &UNDEF,
-        &ZERO,
-        CConv::DEF,
-        FastMath::DEF,
-        FramePointer::DEF,
-        Linkage::DEF,
-        TailCall::DEF,
-        UnwindTable::DEF,
-    ],
+    attrs: &attrs::ALL,
+    verify_attr: attrs::verify_attr,
+    verify_signature_attr: attrs::verify_signature_attr,
     materialize,
     ..Dialect::named("llvm")
 };

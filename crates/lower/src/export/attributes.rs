@@ -1,6 +1,6 @@
 //! LLVM's attributes of functions, calls and parameters.
 
-use terrace_dialects::llvm::{self, UnwindTable};
+use terrace_dialects::llvm::{self, Record, UnwindTable};
 use terrace_ir::function::{ARG_ATTRS, RES_ATTRS};
 use terrace_ir::{Attr, AttrKind, Body, Dictionary, Name, Op, Result, bail, ensure};
 use terrace_ll::{Attribute, Attributes};
@@ -42,6 +42,11 @@ pub fn passthrough(items: Option<&[Attr]>) -> Result<Vec<Attribute>> {
             (_, Some([key, value])) if let Some(pair) = key.as_string().zip(value.as_string()) => pair,
             _ => bail!("an attribute must be a string or a pair of strings, but got {item}"),
         };
+        if let Some(packed) = value.as_str().parse::<u64>().ok().filter(|_| key == "allocsize") {
+            // The high half is the argument that gives a size, and the low half any that gives a count.
+            let count = if packed as u32 == u32::MAX { String::new() } else { format!(",{}", packed as u32) };
+            return Ok(Attribute::Arguments(name(key), format!("{}{count}", packed >> 32).into()));
+        }
         if is_among(NUMBERED, key) {
             let Ok(number) = value.as_str().parse() else { bail!("the attribute '{key}' needs a number") };
             return Ok(Attribute::Int(name(key), number));
@@ -57,6 +62,22 @@ pub fn passthrough(items: Option<&[Attr]>) -> Result<Vec<Attribute>> {
 
 fn set_flags<const N: usize>(flags: [(bool, &'static str); N]) -> impl Iterator<Item = &'static str> {
     flags.into_iter().filter(|flag| flag.0).map(|flag| flag.1)
+}
+
+fn memory(effects: Attr) -> Option<Attribute> {
+    const PLACES: [(&str, &str); 5] = [
+        ("argMem", "argmem"),
+        ("inaccessibleMem", "inaccessiblemem"),
+        ("errnoMem", "errnomem"),
+        ("targetMem0", "target_mem0"),
+        ("targetMem1", "target_mem1"),
+    ];
+    let effects = Record::of(effects)?;
+    let usual = effects.text("other")?;
+    let exceptions = PLACES
+        .iter()
+        .filter_map(|(field, place)| Some(format!(", {place}: {}", effects.text(field).filter(|&own| own != usual)?)));
+    Some(Attribute::Arguments("memory".into(), format!("{usual}{}", exceptions.collect::<String>()).into()))
 }
 
 pub fn of_function(op: &llvm::Func) -> Result<Vec<Attribute>> {
@@ -104,6 +125,16 @@ pub fn of_function(op: &llvm::Func) -> Result<Vec<Attribute>> {
         ("tune-cpu", op.tune_cpu),
     ];
     attributes.extend(strings.into_iter().filter_map(|(key, value)| Some(Attribute::String(key.into(), name(value?)))));
+    attributes.extend(op.memory_effects.and_then(memory));
+    if let Some(range) = op.vscale_range.and_then(Record::of) {
+        let [least, most] = ["minRange", "maxRange"].map(|bound| range.int(bound).unwrap_or(0));
+        attributes.push(Attribute::Arguments("vscale_range".into(), format!("{least},{most}").into()));
+    }
+    if let Some(features) = op.target_features.and_then(Record::of) {
+        let features: Vec<_> =
+            features.list("features").iter().filter_map(|feature| Some(feature.as_string()?.as_str())).collect();
+        attributes.push(string("target-features", &features.join(",")));
+    }
     attributes.extend(passthrough(op.passthrough)?);
     Ok(attributes)
 }
@@ -117,7 +148,7 @@ pub fn of_call(op: &llvm::Call) -> Vec<Attribute> {
         (op.no_unwind, "nounwind"),
         (op.will_return, "willreturn"),
     ];
-    set_flags(keywords).map(flag).collect()
+    set_flags(keywords).map(flag).chain(op.memory_effects.and_then(memory)).collect()
 }
 
 /// The `arg_attrs` and `res_attrs` of a function or a call.
@@ -148,6 +179,14 @@ fn of_parameter(attrs: Dictionary, shared: &Shared<'_>) -> Result<Vec<Attribute>
             }
             AttrKind::Type(ty) if is_among("byval byref sret inalloca preallocated elementtype", keyword) => {
                 Attribute::Type(name(keyword), shared.types.get(ty)?)
+            }
+            AttrKind::Dialect(def, params) if keyword == "range" && def == &llvm::CONSTANT_RANGE => {
+                let bounds: Vec<_> = params.attrs.iter().filter_map(|bound| bound.and_then(Attr::as_int)).collect();
+                let [lower, upper] = &bounds[..] else { continue };
+                Attribute::Arguments(
+                    name(keyword),
+                    format!("i{} {}, {}", lower.width(), lower.to_decimal(true), upper.to_decimal(true)).into(),
+                )
             }
             _ => continue,
         });

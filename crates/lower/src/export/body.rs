@@ -5,13 +5,21 @@ use terrace_dialects::llvm;
 use terrace_ir::{Block, Body, IdMap, Op, Region, Result, Type, Use, Value, bail, ensure};
 use terrace_ll::{self as ll, Constant, Flags, Operands, Operation};
 
-use super::{Shared, blame};
+use super::{Shared, blame, metadata};
 
 /// A function, and what it asks of the module.
 pub struct Exported {
     pub function: ll::Function,
     /// The intrinsics that it calls, in the order of first use.
     pub called: Vec<(ll::Ident, ll::Type)>,
+    pub annotated: Vec<Annotated>,
+}
+
+/// An instruction that needs metadata, and the op that it came from.
+pub struct Annotated {
+    pub op: Op,
+    pub block: u32,
+    pub index: u32,
 }
 
 pub struct FunctionExporter<'a> {
@@ -20,9 +28,12 @@ pub struct FunctionExporter<'a> {
     pub function: ll::Function,
     pub called: Vec<(ll::Ident, ll::Type)>,
     /// The address of each intrinsic in `called`.
-    pub intrinsics: HashMap<String, ll::Value>,
+    pub intrinsics: HashMap<(String, ll::Type), ll::Value>,
     /// Whether this is the region of a global, where everything must fold.
     pub is_initializer: bool,
+    /// Whether every instruction gets a source location.
+    has_debug_info: bool,
+    annotated: Vec<Annotated>,
     types: HashMap<Type, ll::Type>,
     values: IdMap<Value, Option<ll::Value>>,
     /// Where each block is among the function's.
@@ -47,6 +58,8 @@ impl<'a> FunctionExporter<'a> {
             called: Vec::new(),
             intrinsics: HashMap::default(),
             is_initializer: false,
+            has_debug_info: false,
+            annotated: Vec::new(),
             types: HashMap::default(),
             values: IdMap::default(),
             positions: IdMap::default(),
@@ -56,11 +69,17 @@ impl<'a> FunctionExporter<'a> {
     }
 
     /// Gives `function` the code in `body`.
-    pub fn function(ir: &'a Body, body: Region, function: ll::Function, shared: &'a Shared<'a>) -> Result<Exported> {
-        let mut exporter = FunctionExporter::new(ir, function, shared);
+    pub fn function(
+        ir: &'a Body,
+        body: Region,
+        function: ll::Function,
+        has_debug_info: bool,
+        shared: &'a Shared<'a>,
+    ) -> Result<Exported> {
+        let mut exporter = FunctionExporter { has_debug_info, ..FunctionExporter::new(ir, function, shared) };
         exporter.region(body)?;
         exporter.function.shrink_to_fit();
-        Ok(Exported { function: exporter.function, called: exporter.called })
+        Ok(Exported { function: exporter.function, called: exporter.called, annotated: exporter.annotated })
     }
 
     /// The constant that the region of a global returns, if it has a block.
@@ -128,7 +147,17 @@ impl<'a> FunctionExporter<'a> {
 
     /// Adds the instruction for `op`, which gives its result if it has one.
     pub fn emit(&mut self, op: Op, operation: Operation, flags: Flags, operands: Operands) -> Result {
-        let result = self.ir.results(op).first().map(|&result| self.local(result)).transpose()?;
+        let result = self
+            .ir
+            .results(op)
+            .first()
+            .filter(|&&result| self.ir.ty(result) != llvm::void())
+            .map(|&result| self.local(result))
+            .transpose()?;
+        if self.has_debug_info || metadata::is_needed(self.ir, op) {
+            let index = self.function.blocks[self.current].instructions.len() as u32;
+            self.annotated.push(Annotated { op, block: self.current as u32, index });
+        }
         self.push(self.current, result, operation, flags, operands);
         Ok(())
     }

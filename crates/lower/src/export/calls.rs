@@ -1,7 +1,7 @@
 //! Calls of all sorts.
 
 use terrace_dialects::llvm::{self, FastMath};
-use terrace_ir::{Field, Name, Op, Result, Type, Value};
+use terrace_ir::{Dictionary, Field, Name, Op, Result, Type, Value};
 use terrace_ll::{self as ll, Flags, Operands, Operation};
 
 use super::body::FunctionExporter;
@@ -15,9 +15,17 @@ pub struct CallSite {
     pub operands: Operands,
 }
 
+impl CallSite {
+    pub fn add_to_argument(&mut self, index: usize, attribute: ll::Attribute) {
+        let params = &mut self.call.attributes.get_or_insert_default().params;
+        params.resize(params.len().max(index + 1), Vec::new());
+        params[index].push(attribute);
+    }
+}
+
 impl FunctionExporter<'_> {
     /// The type of a function that takes `arguments` and gives the result of `op`.
-    pub fn callee_type(&mut self, op: Op, arguments: &[Value]) -> Result<ll::Type> {
+    fn callee_type(&mut self, op: Op, arguments: &[Value]) -> Result<ll::Type> {
         let result = self.ir.result_types(op).first().copied().unwrap_or_else(llvm::void);
         self.ty(llvm::func_type(result, &self.ir.types(arguments), false))
     }
@@ -69,4 +77,34 @@ pub fn call(ex: &mut FunctionExporter<'_>, op: llvm::Call) -> Result {
     ex.add_attributes(op.id, attributes::of_call(&op), &mut site)?;
     ex.add_bundles(op.id, llvm::Call::BUNDLE_OPERANDS, &mut site)?;
     ex.emit_call(op.id, site, op.fastmath)
+}
+
+pub fn invoke(ex: &mut FunctionExporter<'_>, op: llvm::Invoke) -> Result {
+    let mut site = ex.call_site(op.id, op.callee, &op.callee_operands, op.var_callee_type)?;
+    site.call.convention = ll::CallingConv(op.cconv.value() as u32);
+    ex.add_attributes(op.id, Vec::new(), &mut site)?;
+    ex.add_bundles(op.id, llvm::Invoke::BUNDLE_OPERANDS, &mut site)?;
+    site.operands.extend([ex.successor(op.id, 0), ex.successor(op.id, 1)]);
+    ex.emit(op.id, Operation::Invoke(Box::new(site.call)), Flags::NONE, site.operands)
+}
+
+pub fn inline_asm(ex: &mut FunctionExporter<'_>, op: llvm::InlineAsm) -> Result {
+    let asm = ll::InlineAsm {
+        text: name(op.asm_string),
+        constraints: name(op.constraints),
+        side_effects: op.has_side_effects,
+        align_stack: op.is_align_stack,
+        intel_dialect: op.asm_dialect == Some(llvm::AsmDialect::Intel),
+        unwinds: false,
+    };
+    let mut site =
+        CallSite { call: ll::Call::new(ex.callee_type(op.id, &op.arguments)?), operands: ex.values(&op.arguments)? };
+    site.operands.insert(0, ex.function.add_value(ll::Type::ptr(), ll::ValueKind::InlineAsm(Box::new(asm))));
+    site.call.tail = ll::TailCall::from_keyword(op.tail_call_kind.keyword());
+    for (index, &attrs) in op.operand_attrs.unwrap_or_default().iter().enumerate() {
+        if let Some(ty) = Dictionary::from_attr(attrs).and_then(|attrs| attrs.get("elementtype")?.as_type()) {
+            site.add_to_argument(index, ll::Attribute::Type("elementtype".into(), ex.ty(ty)?));
+        }
+    }
+    ex.emit_call(op.id, site, FastMath::NONE)
 }

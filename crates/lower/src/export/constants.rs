@@ -1,6 +1,6 @@
 //! Attributes as LLVM constants.
 
-use terrace_dialects::llvm;
+use terrace_dialects::llvm::{self, Record, as_sequence, leaves};
 use terrace_ir::{Attr, AttrKind, Dense, Int, Result, Type, bail, ensure};
 use terrace_ll::{self as ll, Constant, ConstantKind};
 
@@ -21,23 +21,6 @@ pub fn number(ty: ll::Type, bits: &Int) -> Constant {
         }
     };
     Constant::new(ty, ConstantKind::Number(bytes))
-}
-
-/// The length and element of an LLVM array or vector.
-fn sequence(ty: Type) -> Option<(u64, Type)> {
-    match llvm::as_array(ty) {
-        Some(array) => Some((array.len, array.element)),
-        None => Some((ty.as_vector()?.shape[0] as u64, llvm::vector_element(ty)?)),
-    }
-}
-
-/// What nested arrays and vectors hold, and how many of them.
-fn leaves(mut ty: Type) -> (Type, u64) {
-    let mut count = 1u64;
-    while let Some((len, element)) = sequence(ty) {
-        (ty, count) = (element, count.saturating_mul(len));
-    }
-    (ty, count)
 }
 
 impl Shared<'_> {
@@ -85,12 +68,30 @@ impl Shared<'_> {
             AttrKind::Sparse { ty: shape, indices, values } => {
                 return self.constant(densified(shape, indices, values)?, ty);
             }
+            AttrKind::Dialect(def, params)
+                if def == &llvm::DSO_LOCAL_EQUIVALENT
+                    && let Some(name) = params.attrs[0].and_then(Attr::as_flat_symbol) =>
+            {
+                ConstantKind::DsoLocalEquivalent(self.symbols.get(name)?.name.clone())
+            }
+            _ if attr.is(&llvm::BLOCK_ADDRESS)
+                && let Some(address) = self.block_address(attr) =>
+            {
+                address
+            }
             _ if attr.is(&llvm::ZERO) => ConstantKind::Zero,
             _ if attr.is(&llvm::UNDEF) => ConstantKind::Undef,
             _ if attr.is(&llvm::POISON) => ConstantKind::Poison,
             _ => bail!("{attr} cannot be a constant of type '{ty}'"),
         };
         Ok(Constant::new(translated, kind))
+    }
+
+    fn block_address(&self, address: Attr) -> Option<ConstantKind> {
+        let (address, module) = (Record::of(address)?, self.module);
+        let name = address.get("function")?.as_flat_symbol()?;
+        let block = llvm::tagged_block(module.symbol_in(module.root(), name)?.opened(), address.get("tag")?)?;
+        Some(ConstantKind::BlockAddress(self.symbols.get(name).ok()?.name.clone(), block as u32))
     }
 
     fn members(&self, items: &[Attr], ty: Type) -> Result<ConstantKind> {
@@ -131,7 +132,7 @@ impl Shared<'_> {
 
     /// The part of `dense` that has type `ty` and starts at element `start`.
     fn dense_part(&self, dense: Dense<'_>, ty: Type, start: usize) -> Result<Constant> {
-        let kind = match sequence(ty) {
+        let kind = match as_sequence(ty) {
             None => return self.constant(dense.get(start), ty),
             Some((_, element)) if dense.is_splat() => ConstantKind::Splat(self.dense_part(dense, element, 0)?),
             Some((len, element)) => {

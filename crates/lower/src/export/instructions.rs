@@ -94,7 +94,18 @@ static HANDLERS: LazyLock<HashMap<OpKind, Handler>> = LazyLock::new(|| {
             ex.plain(op.id, operation, Flags::WEAK.when(op.weak) | Flags::VOLATILE.when(op.volatile))
         },
         Fence => |ex, op| ex.plain(op.id, Operation::Fence(access(None, op.ordering, op.syncscope)?), Flags::NONE),
+        VaArg => |ex, op| ex.plain(op.id, Operation::VaArg, Flags::NONE),
         Call => calls::call,
+        Invoke => calls::invoke,
+        InlineAsm => calls::inline_asm,
+        CallIntrinsic => intrinsics::by_name,
+        LandingPad => |ex, op| ex.plain(op.id, Operation::LandingPad, Flags::CLEANUP.when(op.cleanup)),
+        Resume => |ex, op| ex.plain(op.id, Operation::Resume, Flags::NONE),
+        IndirectBr => |ex, op| ex.branch(op.id, Operation::IndirectBr, &[op.address]),
+        BlockTag => |_, _| Ok(()),
+        DbgDeclare => |ex, op| ex.debug_record(op.id, ll::DebugRecord::Declare),
+        DbgValue => |ex, op| ex.debug_record(op.id, ll::DebugRecord::Value),
+        DbgLabel => |ex, op| ex.debug_record(op.id, ll::DebugRecord::Label),
         Br => |ex, op| ex.branch(op.id, Operation::Br, &[]),
         CondBr => |ex, op| ex.branch(op.id, Operation::Br, &[op.condition]),
         Switch => switch,
@@ -200,8 +211,14 @@ impl FunctionExporter<'_> {
         access(align.or_else(|| Some(self.shared.target.layout.of(ty)?.align.min(1 << 32) as i64)), ordering, scope)
     }
 
+    /// The record is completed along with the module's other metadata.
+    fn debug_record(&mut self, op: Op, kind: ll::DebugRecord) -> Result {
+        let described = self.values(self.ir.operands(op))?.into_iter().map(ll::Metadata::Value).collect();
+        self.emit(op, Operation::Debug(kind, described), Flags::NONE, Operands::new())
+    }
+
     /// A terminator with `leading` and then every successor as its operands.
-    pub fn branch(&mut self, op: Op, operation: Operation, leading: &[terrace_ir::Value]) -> Result {
+    fn branch(&mut self, op: Op, operation: Operation, leading: &[terrace_ir::Value]) -> Result {
         let mut operands = self.values(leading)?;
         operands.extend((0..self.ir.successors(op).len()).map(|index| self.successor(op, index)));
         self.emit(op, operation, Flags::NONE, operands)

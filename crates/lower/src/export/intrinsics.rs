@@ -2,12 +2,14 @@
 
 use std::fmt::Write;
 
+use foldhash::HashMap;
 use terrace_dialects::llvm::{self, FastMath, FpExceptions, RoundingMode};
-use terrace_ir::{Op, Result, bail};
+use terrace_ir::{Attr, Op, Result, bail};
 use terrace_ll::{self as ll, Constant, ConstantKind, FloatKind, Operands, TypeKind};
 
 use super::body::FunctionExporter;
 use super::calls::CallSite;
+use super::symbols::alignment;
 
 /// A type in an intrinsic's name.
 #[derive(Clone, Copy)]
@@ -108,17 +110,16 @@ fn mangle(ty: ll::Type, name: &mut String) {
 }
 
 impl FunctionExporter<'_> {
-    /// A call of the intrinsic `llvm.name` that gives the result of `op`. It is declared when the module is finished.
+    /// A call of an intrinsic that gives the result of `op`. It is declared when the module is finished.
     fn intrinsic_call(
         &mut self,
         op: Op,
-        name: &str,
+        mut name: String,
         overloads: &[Overload],
         mut operands: Operands,
     ) -> Result<CallSite> {
         let result = self.ty(self.ir.result_types(op).first().copied().unwrap_or_else(llvm::void))?;
         let params: Vec<_> = operands.iter().map(|&operand| self.function.type_of(operand)).collect();
-        let mut full_name = format!("llvm.{name}");
         for &overload in overloads {
             let ty = match (overload, result.kind()) {
                 (Ret, _) => Some(result),
@@ -126,13 +127,13 @@ impl FunctionExporter<'_> {
                 (Member(_), _) => None,
                 (Arg(index), _) => params.get(index).copied(),
             };
-            let Some(ty) = ty else { bail!("'llvm.{name}' cannot have these types") };
-            full_name.push('.');
-            mangle(ty, &mut full_name);
+            let Some(ty) = ty else { bail!("'{name}' cannot have these types") };
+            name.push('.');
+            mangle(ty, &mut name);
         }
         let ty = ll::Type::new(TypeKind::Function { result, params, variadic: false });
-        let callee = *self.intrinsics.entry(full_name).or_insert_with_key(|full_name| {
-            let ident = ll::Ident::from(full_name.as_str());
+        let callee = *self.intrinsics.entry((name, ty)).or_insert_with_key(|(name, _)| {
+            let ident = ll::Ident::from(name.as_str());
             self.called.push((ident.clone(), ty));
             self.function.add_constant(Constant::new(ll::Type::ptr(), ConstantKind::Symbol(ident)))
         });
@@ -140,39 +141,96 @@ impl FunctionExporter<'_> {
         Ok(CallSite { call: ll::Call::new(ty), operands })
     }
 
-    fn metadata_string(&mut self, text: String) -> ll::Value {
-        self.function
-            .add_value(ll::Type::metadata(), ll::ValueKind::Metadata(Box::new(ll::Metadata::String(text.into()))))
+    fn metadata_operand(&mut self, metadata: ll::Metadata) -> ll::Value {
+        self.function.add_value(ll::Type::metadata(), ll::ValueKind::Metadata(Box::new(metadata)))
+    }
+
+    /// The arguments of `llvm.intr.name`: its operands, and those that its properties stand for.
+    fn intrinsic_arguments(&mut self, op: Op, name: &str) -> Result<Operands> {
+        let ir = self.ir;
+        let mut operands = self.values(if name == "assume" { &ir.operands(op)[..1] } else { ir.operands(op) })?;
+        let (keys, position) = immediates(name);
+        for attr in keys.iter().filter_map(|key| ir.attr(op, key)) {
+            let constant = self.shared.constant(attr, attr.ty().unwrap_or_else(llvm::void))?;
+            operands.insert(position.unwrap_or(operands.len()), self.function.add_constant(constant));
+        }
+        if name.starts_with("experimental.constrained.") {
+            let mode = ir
+                .attr(op, "roundingmode")
+                .and_then(RoundingMode::from_attr)
+                .map(|mode| format!("round.{}", mode.keyword()));
+            let exceptions = ir
+                .attr(op, "fpExceptionBehavior")
+                .and_then(FpExceptions::from_attr)
+                .map(|kept| format!("fpexcept.{}", kept.keyword()));
+            operands.extend(
+                mode.into_iter().chain(exceptions).map(|text| self.metadata_operand(ll::Metadata::String(text.into()))),
+            );
+        } else if matches!(name, "masked.load" | "masked.gather") && operands.len() == 2 {
+            let pass_thru = Constant::new(self.type_of(ir.result(op))?, ConstantKind::Poison);
+            operands.push(self.function.add_constant(pass_thru));
+        } else if ir.is::<llvm::NoAliasScopeDecl>(op) {
+            // The scope is filled in along with the module's other metadata.
+            operands.push(self.metadata_operand(ll::Metadata::Null));
+        }
+        Ok(operands)
+    }
+
+    /// The argument of `llvm.intr.name` that is an address with a known alignment, and that alignment.
+    fn aligned_argument(&self, op: Op, name: &str) -> Result<Option<(usize, u64)>> {
+        let stated = || alignment(self.ir.attr(op, "alignment").and_then(Attr::as_i64));
+        let of_element =
+            |matrix| self.shared.target.layout.of(self.ir.ty(matrix).element_or_self()).map(|layout| layout.align);
+        let (index, align) = match name {
+            "masked.load" | "masked.gather" => (0, stated()?),
+            "masked.store" | "masked.scatter" => (1, stated()?),
+            "matrix.column.major.load" => (0, of_element(self.ir.result(op))),
+            "matrix.column.major.store" => (1, of_element(self.ir.operands(op)[0])),
+            _ => (0, None),
+        };
+        Ok(align.map(|align| (index, align)))
     }
 }
 
 /// Exports `llvm.intr.name`.
 pub fn export(ex: &mut FunctionExporter<'_>, op: Op, name: &str) -> Result {
-    let ir = ex.ir;
-    let prop = |key| ir.kind(op).prop_named(key).and_then(|field| ir.prop(op, field));
-    let assume = ir.view::<llvm::Assume>(op);
-    let mut operands = ex.values(if assume.is_some() { &ir.operands(op)[..1] } else { ir.operands(op) })?;
-    let (keys, position) = immediates(name);
-    for attr in keys.iter().filter_map(|key| prop(key)) {
-        let constant = ex.shared.constant(attr, attr.ty().unwrap_or_else(llvm::void))?;
-        operands.insert(position.unwrap_or(operands.len()), ex.function.add_constant(constant));
-    }
-    if let Some(mode) = prop("roundingmode").and_then(RoundingMode::from_attr) {
-        operands.push(ex.metadata_string(format!("round.{}", mode.keyword())));
-    }
-    if let Some(exceptions) = prop("fpExceptionBehavior").and_then(FpExceptions::from_attr) {
-        operands.push(ex.metadata_string(format!("fpexcept.{}", exceptions.keyword())));
-    }
     let spelling = match name {
         "vastart" => "va_start",
         "vaend" => "va_end",
         "vacopy" => "va_copy",
         _ => name,
     };
-    let mut site = ex.intrinsic_call(op, spelling, overloads(name), operands)?;
+    let arguments = ex.intrinsic_arguments(op, name)?;
+    let mut site = ex.intrinsic_call(op, format!("llvm.{spelling}"), overloads(name), arguments)?;
     ex.add_attributes(op, Vec::new(), &mut site)?;
-    if assume.is_some() {
+    if let Some((index, align)) = ex.aligned_argument(op, name)? {
+        site.add_to_argument(index, ll::Attribute::Int("align".into(), align));
+    }
+    if name == "assume" {
         ex.add_bundles(op, llvm::Assume::BUNDLE_OPERANDS, &mut site)?;
     }
-    ex.emit_call(op, site, prop("fastmathFlags").and_then(FastMath::from_attr).unwrap_or_default())
+    ex.emit_call(op, site, ex.ir.attr(op, "fastmathFlags").and_then(FastMath::from_attr).unwrap_or_default())
+}
+
+/// LLVM's reader checks the name against the types, and adds those that an overloaded one lacks.
+pub fn by_name(ex: &mut FunctionExporter<'_>, op: llvm::CallIntrinsic) -> Result {
+    let mut site = ex.intrinsic_call(op.id, op.intrin.as_str().to_owned(), &[], ex.values(&op.arguments)?)?;
+    ex.add_attributes(op.id, Vec::new(), &mut site)?;
+    ex.add_bundles(op.id, llvm::CallIntrinsic::BUNDLE_OPERANDS, &mut site)?;
+    ex.emit_call(op.id, site, op.fastmath)
+}
+
+/// Declares each intrinsic once. A name that is called with several types is left for LLVM's reader to declare.
+pub fn declare(called: Vec<(ll::Ident, ll::Type)>, module: &mut ll::Module) {
+    let mut types: HashMap<&ll::Ident, Option<ll::Type>> = HashMap::default();
+    for (name, ty) in &called {
+        let known = types.entry(name).or_insert(Some(*ty));
+        *known = known.filter(|known| known == ty);
+    }
+    module.functions.iter().for_each(|function| _ = types.remove(&function.symbol.name));
+    for (name, _) in &called {
+        module
+            .functions
+            .extend(types.remove(name).flatten().map(|ty| ll::Function::new(ll::Symbol::new(name.clone()), ty)));
+    }
 }

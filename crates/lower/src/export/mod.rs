@@ -10,16 +10,15 @@ mod constants;
 mod fold;
 mod instructions;
 mod intrinsics;
+mod metadata;
 mod symbols;
 mod target;
 mod types;
 
-use foldhash::HashSet;
 use terrace_dialects::llvm;
-use terrace_ir::{Body, Context, Diagnostic, Error, Name, Op, OpRef, Result, Traits, with_deep_stack};
+use terrace_ir::{Body, Context, Diagnostic, Error, Name, Op, OpRef, Result, Traits, View, with_deep_stack};
 use terrace_ll as ll;
 
-use body::Exported;
 use symbols::Symbols;
 use target::Target;
 use types::Types;
@@ -30,6 +29,7 @@ pub const LINK_NAME: &str = "terrace.link_name";
 /// What all the functions of a module read while they are exported.
 struct Shared<'a> {
     context: &'a Context,
+    module: &'a Body,
     target: Target,
     types: Types,
     symbols: Symbols,
@@ -43,46 +43,50 @@ pub fn to_llvm_ir(context: &Context, ir: &Body) -> Result<ll::Module> {
 fn export_module(context: &Context, ir: &Body) -> Result<ll::Module> {
     let root = ir.root();
     let blocks = ir.regions(root).iter().flat_map(|&region| ir.blocks(region));
-    let items: Vec<_> = blocks.flat_map(|block| ir.ops(block)).map(|op| OpRef { ir, op }.opened()).collect();
+    let mut items: Vec<_> = blocks.flat_map(|block| ir.ops(block)).map(|op| OpRef { ir, op }.opened()).collect();
     let mut module = ll::Module { source_filename: Some("LLVMDialectModule".into()), ..ll::Module::default() };
     let target = Target::of(ir, root, &mut module).map_err(|error| error.or_at(ir.loc(root)))?;
     let types = Types::default();
     let symbols = Symbols::list(&items, &types, &target)?;
-    let shared = Shared { context, target, types, symbols };
+    items.retain(|&item| !symbols.is_shadowed(item));
+    let shared = Shared { context, module: ir, target, types, symbols };
+    let (functions, others): (Vec<_>, Vec<_>) = items.into_iter().partition(|item| item.ir.is::<llvm::Func>(item.op));
 
-    let mut functions = Vec::new();
-    for item in items.into_iter().filter(|item| !shared.symbols.is_shadowed(*item)) {
-        if item.ir.is::<llvm::Func>(item.op) {
-            functions.push(item);
-        } else {
-            export_item(item, &shared, &mut module).map_err(|error| blame(item.ir, item.op, error))?;
-        }
+    for &item in &others {
+        export_item(item, &shared, &mut module).map_err(|error| blame(item.ir, item.op, error))?;
     }
+    symbols::add_hooks(&others, &shared, &mut module)?;
     let export = |item: OpRef<'_>| symbols::function(item, &shared).map_err(|error| blame(item.ir, item.op, error));
-    let mut intrinsics = Vec::new();
-    for exported in context.parallel_map(functions, ir.total_ops(), export) {
-        let Exported { function, called } = exported?;
-        module.functions.push(function);
-        intrinsics.extend(called);
+    let (mut intrinsics, mut annotated) = (Vec::new(), Vec::new());
+    for exported in context.parallel_map(functions.clone(), ir.total_ops(), export) {
+        let exported = exported?;
+        module.functions.push(exported.function);
+        intrinsics.extend(exported.called);
+        annotated.push(exported.annotated);
     }
-    let mut declared: HashSet<_> = module.functions.iter().map(|function| function.symbol.name.clone()).collect();
-    for (name, ty) in intrinsics.into_iter().filter(|(name, _)| declared.insert(name.clone())) {
-        module.functions.push(ll::Function::new(ll::Symbol::new(name), ty));
-    }
-    let int = |value| ll::Metadata::Constant(ll::Constant::int(ll::Type::i32(), value));
-    let items = vec![int(2), ll::Metadata::String("Debug Info Version".into()), int(3)];
-    let flag = module.add_node(ll::Node::Tuple { distinct: false, items });
-    module.add_named_metadata("llvm.module.flags", flag);
+    metadata::add(&functions, annotated, &others, &shared, &mut module)?;
+    intrinsics::declare(intrinsics, &mut module);
     module.structs = shared.types.into_structs();
     Ok(module)
 }
 
-/// Exports an op of the module that is not a function.
+/// Exports an op of the module that is not a function, apart from its metadata.
 fn export_item(item: OpRef<'_>, shared: &Shared<'_>, module: &mut ll::Module) -> Result {
+    let OpRef { ir, op } = item;
     if let Some(global) = item.view::<llvm::Global>() {
-        module.variables.push(symbols::variable(global, item.ir, shared)?);
-    } else if !item.ir.kind(item.op).has(Traits::Terminator) {
-        return Err(unsupported(item.ir, item.op));
+        module.variables.push(symbols::variable(global, ir, shared)?);
+    } else if let Some(alias) = item.view::<llvm::Alias>() {
+        module.aliases.push(symbols::alias(alias, ir, shared)?);
+    } else if let Some(ifunc) = item.view::<llvm::IFunc>() {
+        module.ifuncs.push(symbols::ifunc(ifunc, ir, shared)?);
+    } else if let Some(comdat) = item.view::<llvm::Comdat>() {
+        module.comdats.extend(symbols::comdats(comdat, ir));
+    } else {
+        let comes_later =
+            [llvm::GlobalCtors::KIND, llvm::GlobalDtors::KIND, llvm::LinkerOptions::KIND, llvm::ModuleFlags::KIND];
+        if !comes_later.contains(&ir.kind(op)) && !ir.kind(op).has(Traits::Terminator) {
+            return Err(unsupported(ir, op));
+        }
     }
     Ok(())
 }

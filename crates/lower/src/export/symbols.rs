@@ -6,7 +6,8 @@ use terrace_ir::{Attr, AttrKind, Body, Name, Op, OpRef, Result, Type, bail, ensu
 use terrace_ll as ll;
 
 use super::body::{Exported, FunctionExporter};
-use super::{LINK_NAME, Shared, Target, Types, attributes, blame, name};
+use super::instructions::same_word;
+use super::{LINK_NAME, Shared, Target, Types, attributes, blame, metadata, name};
 
 /// What code and constants need to know about a symbol.
 pub struct SymbolInfo {
@@ -46,12 +47,17 @@ impl Symbols {
         ensure!(!exported.as_bytes().contains(&0), "the name of a symbol cannot hold a zero byte");
         let ident = if exported.as_bytes().is_empty() { ll::Ident::Numbered(0) } else { name(exported).into() };
         let global = item.view::<llvm::Global>();
-        let space = global.map_or(target.layout.program_space, |global| global.addr_space as u32);
+        let own_space =
+            global.map(|global| global.addr_space).or(item.view::<llvm::IFunc>().map(|ifunc| ifunc.address_space));
+        let space = own_space
+            .map(|space| space as u32)
+            .or(llvm::alias_address_space(item))
+            .unwrap_or(target.layout.program_space);
         let info = SymbolInfo {
             address: ll::Constant::new(types.get(llvm::ptr_type(space))?, ll::ConstantKind::Symbol(ident.clone())),
             name: ident.clone(),
             contents: global.map(|global| global.global_type),
-            may_be_null: linkage == Linkage::ExternWeak || space != 0,
+            may_be_null: linkage == Linkage::ExternWeak || space != 0 || item.ir.is::<llvm::Alias>(item.op),
             owner,
             is_definition: item.ir.has_contents(item.op) || global.is_some_and(|global| global.value.is_some()),
         };
@@ -145,6 +151,56 @@ pub fn variable(op: llvm::Global, ir: &Body, shared: &Shared<'_>) -> Result<ll::
     })
 }
 
+pub fn alias(op: llvm::Alias, ir: &Body, shared: &Shared<'_>) -> Result<ll::Alias> {
+    let Some(target) = FunctionExporter::initializer(ir, op.initializer, shared)? else {
+        bail!("its region gives no address")
+    };
+    Ok(ll::Alias { symbol: symbol(ir, op.id, shared)?, ty: shared.types.get(op.alias_type)?, target })
+}
+
+pub fn ifunc(op: llvm::IFunc, ir: &Body, shared: &Shared<'_>) -> Result<ll::Alias> {
+    let target = shared.symbols.get(op.resolver)?.address.clone();
+    Ok(ll::Alias { symbol: symbol(ir, op.id, shared)?, ty: shared.types.get(op.i_func_type)?, target })
+}
+
+pub fn comdats(op: llvm::Comdat, ir: &Body) -> impl Iterator<Item = ll::Comdat> {
+    let selectors =
+        ir.blocks(op.body).flat_map(|block| ir.ops(block)).filter_map(|inner| ir.view::<llvm::ComdatSelector>(inner));
+    selectors.map(|op| ll::Comdat {
+        name: name(op.sym_name),
+        selection: same_word(op.comdat.keyword(), ll::Selection::from_keyword),
+    })
+}
+
+/// Gathers the constructors among `items` into one array, and the destructors into another.
+pub fn add_hooks(items: &[OpRef<'_>], shared: &Shared<'_>, module: &mut ll::Module) -> Result {
+    let entry_type = llvm::struct_type(&[Type::I32, llvm::ptr(), llvm::ptr()]);
+    let mut lists: Vec<(&str, Vec<Attr>)> = Vec::new();
+    for item in items {
+        let (name, functions, priorities, data) =
+            match (item.view::<llvm::GlobalCtors>(), item.view::<llvm::GlobalDtors>()) {
+                (Some(op), _) => ("llvm.global_ctors", op.ctors, op.priorities, op.data),
+                (_, Some(op)) => ("llvm.global_dtors", op.dtors, op.priorities, op.data),
+                _ => continue,
+            };
+        let entries = priorities
+            .iter()
+            .zip(functions)
+            .zip(data)
+            .map(|((&priority, &function), &data)| Attr::array(&[priority, function, data]));
+        match lists.iter_mut().find(|list| list.0 == name) {
+            Some(list) => list.1.extend(entries),
+            None => lists.push((name, entries.collect())),
+        }
+    }
+    for (name, entries) in lists {
+        let table = shared.constant(Attr::array(&entries), llvm::array_type(entries.len() as u64, entry_type))?;
+        let symbol = ll::Symbol { linkage: ll::Linkage::Appending, ..ll::Symbol::new(name.into()) };
+        module.variables.push(ll::Variable::new(symbol, table.ty(), Some(table)));
+    }
+    Ok(())
+}
+
 pub fn function(item: OpRef<'_>, shared: &Shared<'_>) -> Result<Exported> {
     let op: llvm::Func = item.view().expect("the op is a function");
     let mut function = ll::Function::new(symbol(item.ir, op.id, shared)?, shared.types.get(op.function_type)?);
@@ -154,5 +210,5 @@ pub fn function(item: OpRef<'_>, shared: &Shared<'_>) -> Result<Exported> {
     function.garbage_collector = op.garbage_collector.map(name);
     function.personality =
         op.personality.and_then(|name| shared.symbols.get(name).ok()).map(|info| info.address.clone());
-    FunctionExporter::function(item.ir, op.body, function, shared)
+    FunctionExporter::function(item.ir, op.body, function, metadata::subprogram(item.ir.loc(op.id)).is_some(), shared)
 }

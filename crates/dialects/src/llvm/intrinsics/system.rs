@@ -1,10 +1,14 @@
 //! Intrinsics on memory, the stack and the state of the program.
 
-use terrace_ir::class::{ArrayAttr, BoolAttr, DenseI32Array, DictionaryArray, I32Attr, SignlessInt};
-use terrace_ir::{Type, ops};
+use terrace_ir::class::{ArrayAttr, BoolAttr, DenseI32Array, DictionaryArray, I32Attr, I64Attr, SignlessInt};
+use terrace_ir::{Attr, Directive, Type, attr_classes, emit, ops};
 
 use crate::llvm::call::{BUNDLES, verify_bundles};
-use crate::llvm::{AnyLlvm, DIALECT, Pointer};
+use crate::llvm::{AccessGroups, AliasScope, AliasScopes, AnyLlvm, DIALECT, Ints, Pointer, Pointers, TbaaTags, ptr};
+
+attr_classes! {
+    pub IntegerAttr("an integer") -> Attr { read: |attr| attr.as_int().map(|_| attr), make: |attr| attr }
+}
 
 ops! {
     struct MemTransfer {
@@ -15,10 +19,10 @@ ops! {
         len: Operand<SignlessInt>,
         #[name("isVolatile")]
         volatile: Prop<BoolAttr>,
-        access_groups: Option<Prop<ArrayAttr>>,
-        alias_scopes: Option<Prop<ArrayAttr>>,
-        noalias_scopes: Option<Prop<ArrayAttr>>,
-        tbaa: Option<Prop<ArrayAttr>>,
+        access_groups: Option<Prop<AccessGroups>>,
+        alias_scopes: Option<Prop<AliasScopes>>,
+        noalias_scopes: Option<Prop<AliasScopes>>,
+        tbaa: Option<Prop<TbaaTags>>,
         arg_attrs: Option<Prop<DictionaryArray>>,
         res_attrs: Option<Prop<DictionaryArray>>,
     }
@@ -46,10 +50,10 @@ ops! {
         len: Operand<SignlessInt>,
         #[name("isVolatile")]
         volatile: Prop<BoolAttr>,
-        access_groups: Option<Prop<ArrayAttr>>,
-        alias_scopes: Option<Prop<ArrayAttr>>,
-        noalias_scopes: Option<Prop<ArrayAttr>>,
-        tbaa: Option<Prop<ArrayAttr>>,
+        access_groups: Option<Prop<AccessGroups>>,
+        alias_scopes: Option<Prop<AliasScopes>>,
+        noalias_scopes: Option<Prop<AliasScopes>>,
+        tbaa: Option<Prop<TbaaTags>>,
         arg_attrs: Option<Prop<DictionaryArray>>,
         res_attrs: Option<Prop<DictionaryArray>>,
     }
@@ -134,4 +138,207 @@ ops! {
     #[op("llvm.intr.debugtrap")]
     #[format("attr-dict")]
     struct DebugTrap {}
+
+    /// Copies a constant number of bytes without calling a library.
+    ///
+    ///     "llvm.intr.memcpy.inline"(%a, %b) <{len = 8 : i64, isVolatile = false}> : (!llvm.ptr, !llvm.ptr) -> ()
+    #[op("llvm.intr.memcpy.inline")]
+    struct MemcpyInline {
+        #[write]
+        destination: Operand<Pointer>,
+        #[read]
+        source: Operand<Pointer>,
+        len: Prop<IntegerAttr>,
+        #[name("isVolatile")]
+        volatile: Prop<BoolAttr>,
+        access_groups: Option<Prop<AccessGroups>>,
+        alias_scopes: Option<Prop<AliasScopes>>,
+        noalias_scopes: Option<Prop<AliasScopes>>,
+        tbaa: Option<Prop<TbaaTags>>,
+        arg_attrs: Option<Prop<DictionaryArray>>,
+        res_attrs: Option<Prop<DictionaryArray>>,
+    }
+
+    /// Fills a constant number of bytes without calling a library.
+    ///
+    ///     "llvm.intr.memset.inline"(%a, %b) <{len = 8 : i64, isVolatile = false}> : (!llvm.ptr, i8) -> ()
+    #[op("llvm.intr.memset.inline")]
+    struct MemsetInline {
+        #[write]
+        destination: Operand<Pointer>,
+        value: Operand<{ Type::I8 }>,
+        len: Prop<IntegerAttr>,
+        #[name("isVolatile")]
+        volatile: Prop<BoolAttr>,
+        access_groups: Option<Prop<AccessGroups>>,
+        alias_scopes: Option<Prop<AliasScopes>>,
+        noalias_scopes: Option<Prop<AliasScopes>>,
+        tbaa: Option<Prop<TbaaTags>>,
+        arg_attrs: Option<Prop<DictionaryArray>>,
+        res_attrs: Option<Prop<DictionaryArray>>,
+    }
+
+    /// Copies a list of variadic arguments.
+    ///
+    ///     llvm.intr.vacopy %a to %b : !llvm.ptr, !llvm.ptr
+    #[op("llvm.intr.vacopy")]
+    #[format("$source `to` $destination attr-dict `:` type(operands)")]
+    struct VaCopy {
+        destination: Operand<Pointer>,
+        source: Operand<Pointer>,
+    }
+
+    /// Says that bytes will not change until the matching end.
+    ///
+    ///     %r = llvm.intr.invariant.start 8, %p : !llvm.ptr
+    #[op("llvm.intr.invariant.start")]
+    #[format("$size `,` $pointer attr-dict `:` type($pointer)")]
+    struct InvariantStart {
+        size: Prop<I64Attr>,
+        pointer: Operand<Pointer>,
+        result: Def<{ ptr() }>,
+    }
+
+    /// Says that bytes may change again.
+    ///
+    ///     llvm.intr.invariant.end %start, 8, %p : !llvm.ptr
+    #[op("llvm.intr.invariant.end")]
+    #[format("$start `,` $size `,` $pointer attr-dict `:` type($pointer)")]
+    struct InvariantEnd {
+        start: Operand<{ ptr() }>,
+        size: Prop<I64Attr>,
+        pointer: Operand<Pointer>,
+    }
+
+    #[format("$pointer attr-dict `:` type($pointer)")]
+    struct NewPointer<T: Pointer> {
+        pointer: Operand<T>,
+        result: Def<T>,
+    }
+
+    /// The same address in a new invariant group.
+    ///
+    ///     %r = llvm.intr.launder.invariant.group %p : !llvm.ptr
+    #[op("llvm.intr.launder.invariant.group")]
+    struct LaunderInvariantGroup(NewPointer);
+
+    /// The same address in no invariant group.
+    ///
+    ///     %r = llvm.intr.strip.invariant.group %p : !llvm.ptr
+    #[op("llvm.intr.strip.invariant.group")]
+    struct StripInvariantGroup(NewPointer);
+
+    /// A pointer with only the bits that are in a mask.
+    ///
+    ///     %r = llvm.intr.ptrmask %p, %m : (!llvm.ptr, i64) -> !llvm.ptr
+    #[op("llvm.intr.ptrmask", traits(Pure))]
+    #[format("$pointer `,` $mask attr-dict `:` functional-type(operands, results)")]
+    struct PtrMask<T: Pointers> {
+        pointer: Operand<T>,
+        mask: Operand<Ints>,
+        result: Def<T>,
+    }
+
+    /// This thread's copy of a thread-local global.
+    ///
+    ///     %r = "llvm.intr.threadlocal.address"(%a) : (!llvm.ptr) -> !llvm.ptr
+    #[op("llvm.intr.threadlocal.address", traits(Pure))]
+    struct ThreadLocalAddress {
+        global: Operand<Pointer>,
+        result: Def<AnyLlvm>,
+    }
+
+    /// Marks where an alias scope begins.
+    ///
+    ///     llvm.intr.experimental.noalias.scope.decl <id = "scope", domain = <id = "domain">>
+    #[op("llvm.intr.experimental.noalias.scope.decl")]
+    #[format("$scope attr-dict")]
+    struct NoAliasScopeDecl {
+        scope: Prop<AliasScope>,
+    }
+
+    /// Whether the optimiser finds its operand to be constant.
+    ///
+    ///     %r = "llvm.intr.is.constant"(%a) : (i32) -> i1
+    #[op("llvm.intr.is.constant", traits(Pure))]
+    struct IsConstant {
+        operand: Operand<AnyLlvm>,
+        result: Def<{ Type::I1 }>,
+    }
+
+    /// Its operand.
+    ///
+    ///     %r = llvm.intr.ssa.copy %a : i32
+    #[op("llvm.intr.ssa.copy", traits(Pure))]
+    #[format("$operand attr-dict `:` type($operand)")]
+    struct SsaCopy<T: AnyLlvm> {
+        operand: Operand<T>,
+        result: Def<T>,
+    }
+
+    /// The number that a landing pad gives for a type of exception.
+    ///
+    ///     %r = llvm.intr.eh.typeid.for %p : (!llvm.ptr) -> i32
+    #[op("llvm.intr.eh.typeid.for")]
+    #[format("$type_info attr-dict `:` functional-type(operands, results)")]
+    struct EhTypeIdFor {
+        type_info: Operand<Pointer>,
+        result: Def<AnyLlvm>,
+    }
+
+    /// Stops the program, saying which check failed.
+    ///
+    ///     llvm.intr.ubsantrap <{failureKind = 1 : i8}>
+    #[op("llvm.intr.ubsantrap")]
+    #[format("`` custom<FailureKind>($failure_kind) attr-dict")]
+    struct UbsanTrap {
+        #[name("failureKind")]
+        failure_kind: Prop<IntegerAttr>,
+    }
+
+    /// Attaches a string to an integer.
+    ///
+    ///     %r = "llvm.intr.annotation"(%a, %b, %c, %d) : (i32, !llvm.ptr, !llvm.ptr, i32) -> i32
+    #[op("llvm.intr.annotation")]
+    struct Annotation<T: SignlessInt, S: Pointer> {
+        value: Operand<T>,
+        text: Operand<S>,
+        file: Operand<S>,
+        line: Operand<{ Type::I32 }>,
+        result: Def<T>,
+    }
+
+    /// Attaches a string to a pointer.
+    ///
+    ///     %r = "llvm.intr.ptr.annotation"(%a, %b, %c, %d, %e) : (!llvm.ptr, !llvm.ptr, !llvm.ptr, i32, !llvm.ptr) -> !llvm.ptr
+    #[op("llvm.intr.ptr.annotation")]
+    struct PtrAnnotation<T: Pointer, S: Pointer> {
+        pointer: Operand<T>,
+        text: Operand<S>,
+        file: Operand<S>,
+        line: Operand<{ Type::I32 }>,
+        arguments: Operand<S>,
+        result: Def<T>,
+    }
+
+    /// Attaches a string to a variable.
+    ///
+    ///     "llvm.intr.var.annotation"(%a, %b, %c, %d, %e) : (!llvm.ptr, !llvm.ptr, !llvm.ptr, i32, !llvm.ptr) -> ()
+    #[op("llvm.intr.var.annotation")]
+    struct VarAnnotation<S: Pointer> {
+        variable: Operand<Pointer>,
+        text: Operand<S>,
+        file: Operand<S>,
+        line: Operand<{ Type::I32 }>,
+        arguments: Operand<S>,
+    }
 }
+
+const FAILURE_KIND: Directive = Directive {
+    parse: |p, draft, fields| {
+        p.expect_all(&["<", "{", "failureKind", "="])?;
+        draft.set_prop(fields[0], p.attr()?);
+        p.expect_all(&["}", ">"])
+    },
+    print: |op, p, fields| emit!(p, " <{failureKind = ", p.ir.prop(op, fields[0]).as_slice(), "}>"),
+};

@@ -24,7 +24,7 @@ pub static FUNCTION: TypeDef = TypeDef {
 pub static TARGET: TypeDef =
     TypeDef { print: syntax::print_target, ..TypeDef::new("llvm", "target", syntax::parse_target) };
 pub static VOID: TypeDef = TypeDef::new("llvm", "void", |_| Ok(void()));
-pub static TOKEN: TypeDef = TypeDef::new("llvm", "token", |_| Ok(plain(&TOKEN)));
+pub static TOKEN: TypeDef = TypeDef::new("llvm", "token", |_| Ok(token()));
 pub static LABEL: TypeDef = TypeDef::new("llvm", "label", |_| Ok(plain(&LABEL)));
 pub static METADATA: TypeDef = TypeDef::new("llvm", "metadata", |_| Ok(plain(&METADATA)));
 pub static X86_AMX: TypeDef = TypeDef::new("llvm", "x86_amx", |_| Ok(plain(&X86_AMX)));
@@ -39,6 +39,11 @@ fn plain(def: &'static TypeDef) -> Type {
 pub fn void() -> Type {
     static CACHED: LazyLock<Type> = LazyLock::new(|| plain(&VOID));
     *CACHED
+}
+
+/// `!llvm.token`.
+pub fn token() -> Type {
+    plain(&TOKEN)
 }
 
 /// `!llvm.ptr`, in the default address space.
@@ -167,6 +172,23 @@ pub fn type_at(aggregate: Type, position: &[i64]) -> Option<Type> {
     position.iter().try_fold(aggregate, |ty, &index| member_type(ty, index))
 }
 
+/// The length and element of an array or a vector. That of a scalable vector is its least.
+pub fn as_sequence(ty: Type) -> Option<(u64, Type)> {
+    match as_array(ty) {
+        Some(array) => Some((array.len, array.element)),
+        None => Some((ty.element_count()? as u64, ty.as_vector()?.element)),
+    }
+}
+
+/// What nested arrays and vectors hold, and how many of them.
+pub fn leaves(mut ty: Type) -> (Type, u64) {
+    let mut count = 1u64;
+    while let Some((len, element)) = as_sequence(ty) {
+        (ty, count) = (element, count.saturating_mul(len));
+    }
+    (ty, count)
+}
+
 pub fn is_aggregate(ty: Type) -> bool {
     ty.is(&STRUCT) || ty.is(&ARRAY)
 }
@@ -191,7 +213,7 @@ fn scalar_or_element(ty: Type) -> Type {
 
 /// Whether LLVM has types of this sort, whatever is inside.
 #[inline]
-fn is_outwardly_compatible(ty: Type) -> bool {
+pub(super) fn is_outwardly_compatible(ty: Type) -> bool {
     match ty.def() {
         Some(def) => def.dialect == "llvm",
         None => ty.is_signless_int() || is_float(ty) || ty.as_vector().is_some_and(|vector| vector.rank() == 1),
@@ -223,10 +245,15 @@ pub fn is_compatible(ty: Type) -> bool {
 
 /// Whether a value of this type can be in memory. Of target types, only SPIR-V's and Arm's counter can.
 pub(super) fn is_loadable(ty: Type) -> bool {
-    match ty.params(&TARGET).and_then(|params| params.attrs[0]?.as_string()) {
-        Some(name) => name.as_str().starts_with("spirv.") || name == "aarch64.svcount",
+    match target_name(ty) {
+        Some(name) => name.starts_with("spirv.") || name == "aarch64.svcount",
         None => is_primitive(ty) && !as_struct(ty).is_some_and(|ty| ty.opaque),
     }
+}
+
+/// The name in `!llvm.target<"name">`.
+pub fn target_name(ty: Type) -> Option<&'static str> {
+    Some(ty.params(&TARGET)?.attrs[0]?.as_string()?.as_str())
 }
 
 fn is_primitive(ty: Type) -> bool {
@@ -242,6 +269,10 @@ type_classes! {
     pub Pointer("an LLVM pointer") = is_pointer;
     pub Token("an LLVM token") = |ty| ty.is(&TOKEN);
     pub Vector("an LLVM vector") = |ty| vector_element(ty).is_some();
+    pub IntVector("a vector of signless integers") = |ty| vector_element(ty).is_some_and(Type::is_signless_int);
+    pub FloatVector("a vector of floats") = |ty| vector_element(ty).is_some_and(is_float);
+    pub PointerVector("a vector of LLVM pointers") = |ty| vector_element(ty).is_some_and(is_pointer);
+    pub Mask("a vector of i1") = |ty| vector_element(ty) == Some(Type::I1);
     pub Bools("i1 or a vector of it") = |ty| scalar_or_element(ty) == Type::I1;
     pub Ints("a signless integer or a vector of them") = |ty| scalar_or_element(ty).is_signless_int();
     pub Floats("an LLVM float or a vector of them") = |ty| is_float(scalar_or_element(ty));
