@@ -34,7 +34,7 @@ struct Entry {
 
 static EXPRS: Interner<Entry> = Interner::new();
 
-fn gcd(a: i64, b: i64) -> i64 {
+pub(super) fn gcd(a: i64, b: i64) -> i64 {
     if b == 0 { a } else { gcd(b, a % b) }
 }
 
