@@ -6,9 +6,9 @@ use terrace_ir::{
     ensure, ops, type_classes,
 };
 
-use super::{Application, DIALECT};
 use super::roles::{check_count, check_dims, check_operands};
 use super::syntax::{parse_element, print_element};
+use super::{Application, DIALECT};
 use crate::memref::{GetGlobal, Global, Locality, fold_operand_casts, fold_target_cast, ranked_type};
 
 type_classes! {
@@ -203,7 +203,15 @@ fn parse_prefetch(p: &mut Parser<'_>, draft: &mut Draft) -> Result {
 
 fn print_prefetch(op: Prefetch, p: &mut Printer<'_>) {
     print_element(p, op.memref, op.map, &op.inputs);
-    emit!(p, ", ", ACCESSES[usize::from(op.is_write)], ", locality<", op.locality, ">, ", CACHES[usize::from(op.is_data)]);
+    emit!(
+        p,
+        ", ",
+        ACCESSES[usize::from(op.is_write)],
+        ", locality<",
+        op.locality,
+        ">, ",
+        CACHES[usize::from(op.is_data)]
+    );
     let shown = [Prefetch::MAP.into(), Prefetch::IS_WRITE.into(), Prefetch::LOCALITY.into(), Prefetch::IS_DATA.into()];
     p.attr_dict(op.id, &shown);
     emit!(p, " : ", p.ir.ty(op.memref));

@@ -137,7 +137,8 @@ impl Application {
     fn moving(self, from_symbols: bool, mut moves: impl FnMut(Value) -> bool) -> Application {
         let Application { map, operands } = &self;
         let is_symbol = |position| position >= map.dims();
-        let moved: Vec<bool> = (0..map.inputs()).map(|at| is_symbol(at) == from_symbols && moves(operands[at])).collect();
+        let moved: Vec<bool> =
+            (0..map.inputs()).map(|at| is_symbol(at) == from_symbols && moves(operands[at])).collect();
         if !moved.contains(&true) {
             return self;
         }

@@ -2,8 +2,8 @@
 
 use terrace_ir::class::{AffineMapAttr, AnyType, IndexAttr, IntegerSetAttr};
 use terrace_ir::{
-    AffineExpr, AffineMap, Argument, Attr, AttrClass, Body, Diagnostic, Draft, Field, Folded, Folder, IntegerSet, Parser, Printer,
-    PropField, Result, Type, Value, Verifier, bail, emit, ensure, ops,
+    AffineExpr, AffineMap, Argument, Attr, AttrClass, Body, Diagnostic, Draft, Field, Folded, Folder, IntegerSet,
+    Parser, Printer, PropField, Result, Type, Value, Verifier, bail, emit, ensure, ops,
 };
 
 use super::roles::check_operands;
@@ -197,7 +197,10 @@ fn parse_bound(p: &mut Parser<'_>, draft: &mut Draft, (prop, inputs, extremum): 
     };
     parse_inputs_of(p, draft, inputs, map)?;
     if map.results().len() > 1 && !has_keyword {
-        return Err(Diagnostic::error(loc, format!("expected '{}' before a bound with several results", extremum.keyword())));
+        return Err(Diagnostic::error(
+            loc,
+            format!("expected '{}' before a bound with several results", extremum.keyword()),
+        ));
     }
     draft.set(prop, map);
     Ok(())

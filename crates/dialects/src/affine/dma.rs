@@ -62,7 +62,9 @@ impl DmaWait {
 fn divide(ir: &Body, op: Op, maps: &[&str]) -> Result<Transfer> {
     let mut parts = ir.operands(op);
     let place = |&name: &&str| {
-        let Some(map) = ir.attr(op, name).and_then(Attr::as_affine_map) else { bail!("needs an affine map as '{name}'") };
+        let Some(map) = ir.attr(op, name).and_then(Attr::as_affine_map) else {
+            bail!("needs an affine map as '{name}'")
+        };
         let Some([memref, inputs @ ..]) = parts.split_off(..1 + map.inputs()) else {
             bail!("has too few operands for '{name}'")
         };
@@ -88,7 +90,10 @@ fn parse_transfer(p: &mut Parser<'_>, draft: &mut Draft, maps: &[&str]) -> Resul
         inputs.push(map.inputs());
         p.expect(",")?;
     }
-    let counts = p.separated(Parser::operand)?;
+    let mut counts = vec![p.operand()?];
+    if p.eat(",") {
+        counts.extend(p.operands()?);
+    }
     p.expect(":")?;
     let types = p.types()?;
     ensure!(types.len() == maps.len(), "has {} types for {} memrefs", types.len(), maps.len());

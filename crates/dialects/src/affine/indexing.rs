@@ -4,12 +4,20 @@
 
 use terrace_ir::class::DenseI64Array;
 use terrace_ir::{
-    Attr, Builder, DYNAMIC, Directive, Field, Folded, Folder, Op, PropField, Result, Type, Value, Values, Verifier, emit,
-    ensure, ops,
+    Attr, Builder, DYNAMIC, Directive, Draft, Field, Folded, Folder, Op, Parser, Printer, PropField, Result, Type,
+    Value, Values, Verifier, attr_classes, emit, ensure, ops,
 };
 
 use super::DIALECT;
 use crate::mixed::{self, Mixed, MixedList};
+
+attr_classes! {
+    /// Unlike a flag, it shows in generic form when it is not set.
+    pub UnitOrFalse("a unit attribute, true or false") -> bool {
+        read: |attr| if attr == Attr::unit() { Some(true) } else { attr.as_bool() },
+        make: |is_set| if is_set { Attr::unit() } else { Attr::bool(false) },
+    }
+}
 
 ops! {
     /// Splits an index into one for each dimension.
@@ -28,13 +36,13 @@ ops! {
     ///
     ///     %i = affine.linearize_index disjoint [%row, %column] by (%rows, 16) : index
     #[op("affine.linearize_index", traits(Pure), verify = verify_linearize, fold = fold_linearize)]
-    #[format("(`disjoint` $disjoint^)? ` ` `[` $indices `]` `by` custom<Basis>($dynamic_basis, $static_basis) \
-              attr-dict `:` type($linear)")]
+    #[op(parse = parse_linearize, print = print_linearize)]
     struct LinearizeIndex {
         indices: Vec<Operand<{ Type::INDEX }>>,
         dynamic_basis: Vec<Operand<{ Type::INDEX }>>,
         static_basis: Prop<DenseI64Array>,
-        disjoint: Flag,
+        #[default(false)]
+        disjoint: Prop<UnitOrFalse>,
         linear: Def<{ Type::INDEX }>,
     }
 }
@@ -46,6 +54,22 @@ const BASIS: Directive = Directive {
         emit!(p, "(", mixed::join(statics.unwrap_or_default(), p.ir.field_values(op, fields[0])), ")");
     },
 };
+
+fn parse_linearize(p: &mut Parser<'_>, draft: &mut Draft) -> Result {
+    draft.set(LinearizeIndex::DISJOINT, p.eat("disjoint"));
+    draft.add_operands(LinearizeIndex::INDICES, p.between("[", "]", Parser::operands)?);
+    p.expect("by")?;
+    mixed::parse(p, draft, ["(", ")"], LinearizeIndex::DYNAMIC_BASIS, LinearizeIndex::STATIC_BASIS)?;
+    p.attr_dict(draft)?;
+    draft.add_type(LinearizeIndex::LINEAR, p.colon_type()?);
+    Ok(())
+}
+
+fn print_linearize(op: LinearizeIndex, p: &mut Printer<'_>) {
+    emit!(p, if op.disjoint { " disjoint [" } else { " [" }, op.indices, "] by (", unpad(&op.sizes()), ")");
+    p.attr_dict(op.id, &[LinearizeIndex::DISJOINT.into(), LinearizeIndex::STATIC_BASIS.into()]);
+    p.put(" : index");
+}
 
 /// The size for each index. Only the first may be missing.
 pub type IndexSizes = Vec<Option<Mixed>>;

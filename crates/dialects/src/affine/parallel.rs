@@ -2,8 +2,8 @@
 
 use terrace_ir::class::{AffineMapAttr, AnyType, I64Array, array_of};
 use terrace_ir::{
-    AffineExpr, AffineMap, Attr, AttrClass, Diagnostic, Draft, Folded, Folder, Parser, Printer, Result, Signedness, Type,
-    Unresolved, Verifier, attr_classes, bail, emit, ensure, ops,
+    AffineExpr, AffineMap, Attr, AttrClass, Diagnostic, Draft, Folded, Folder, Parser, Printer, Result, Signedness,
+    Type, Unresolved, Verifier, attr_classes, bail, emit, ensure, ops,
 };
 
 use super::application::input;
@@ -117,7 +117,8 @@ fn verify_parallel(op: Parallel, v: &Verifier<'_>) -> Result {
 }
 
 fn fold_parallel(op: Parallel, f: &mut Folder) -> Option<Folded> {
-    let [lower, upper] = Some(op.whole_bounds().map(|bound| bound.composed(f))).filter(|new| *new != op.whole_bounds())?;
+    let [lower, upper] =
+        Some(op.whole_bounds().map(|bound| bound.composed(f))).filter(|new| *new != op.whole_bounds())?;
     f.set(op.id, Parallel::LOWER_MAP, lower.map);
     f.set(op.id, Parallel::UPPER_MAP, upper.map);
     f.set_operands(op.id, &[lower.operands, upper.operands].concat());

@@ -78,7 +78,8 @@ fn classify(ir: &Body, value: Value) -> Result<Role, Rule> {
     };
     match *ir.operands(op) {
         _ if ir.kind(op).constant.is_some() => Ok(Role::Symbol),
-        [shaped, dim] if matches!(ir.kind(op).name, "memref.dim" | "tensor.dim") => match size_operand(ir, shaped, dim) {
+        [shaped, dim] if matches!(ir.kind(op).name, "memref.dim" | "tensor.dim") => match size_operand(ir, shaped, dim)
+        {
             _ if is_top_level(ir, shaped) => Ok(Role::Symbol),
             Some(size) => needs(size.as_slice(), false),
             None => Ok(Role::Neither),

@@ -54,7 +54,9 @@ impl Flattener {
         let (mut left, right) = (self.flatten(lhs)?, self.flatten(rhs)?);
         match (op, rhs.as_constant()) {
             (Add, _) => right.into_iter().try_for_each(|(term, times)| add_to(&mut left, term, times)).map(|()| left),
-            (_, None) => Some(Sum::from([(self.local(AffineExpr::binary(op, self.expr(&left), self.expr(&right))), 1)])),
+            (_, None) => {
+                Some(Sum::from([(self.local(AffineExpr::binary(op, self.expr(&left), self.expr(&right))), 1)]))
+            }
             (Mul, Some(factor)) => scaled(&left, |coefficient| coefficient.checked_mul(factor)),
             (_, Some(..=0)) => None,
             (_, Some(divisor)) => self.divide(op, left, divisor),

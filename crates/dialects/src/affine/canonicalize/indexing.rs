@@ -35,7 +35,13 @@ fn delinearize_without_unit_sizes(op: DelinearizeIndex, rw: &mut Rewriter<'_>) -
 }
 
 /// The first `count` results of `op`, from the first `joined` indices of the op that gave its operand.
-fn redo_front(op: &DelinearizeIndex, count: usize, source: &LinearizeIndex, joined: usize, b: &mut Builder<'_>) -> Values {
+fn redo_front(
+    op: &DelinearizeIndex,
+    count: usize,
+    source: &LinearizeIndex,
+    joined: usize,
+    b: &mut Builder<'_>,
+) -> Values {
     if count == 0 {
         return Values::new();
     }
@@ -91,9 +97,11 @@ impl Run {
         let first = source.indices.iter().position(|&index| index == op.indices[start])?;
         let (joined, split) = (op.sizes(), source.sizes());
         // The first size of either op may not matter, or may be vouched for by `disjoint`.
-        let starts = joined[start] == split[first] || (first == 0 && (start == 0 || (op.disjoint && split[0].is_none())));
+        let starts =
+            joined[start] == split[first] || (first == 0 && (start == 0 || (op.disjoint && split[0].is_none())));
         let operands = op.indices.iter().zip(&joined).skip(start + 1);
-        let length = 1 + operands.zip(source.indices.iter().zip(&split).skip(first + 1)).take_while(|(a, b)| a == b).count();
+        let length =
+            1 + operands.zip(source.indices.iter().zip(&split).skip(first + 1)).take_while(|(a, b)| a == b).count();
         (starts && length > 1).then(|| Run { source, results: first..first + length, operands: start..start + length })
     }
 
@@ -187,7 +195,8 @@ fn drop_leading_zero(op: LinearizeIndex, rw: &mut Rewriter<'_>) -> Option<Rewrit
 
 /// A dimension of size 1 adds nothing if its index is known to be 0.
 fn linearize_without_unit_sizes(op: LinearizeIndex, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
-    let matters = |&(index, size): &(Value, _)| !(is_unit(size, rw) && (op.disjoint || rw.constant_i64(index) == Some(0)));
+    let matters =
+        |&(index, size): &(Value, _)| !(is_unit(size, rw) && (op.disjoint || rw.constant_i64(index) == Some(0)));
     let (indices, sizes): (Values, Vec<_>) = op.indices.iter().copied().zip(op.sizes()).filter(matters).unzip();
     let linear = match indices.len() {
         kept if kept == op.indices.len() => return None,

@@ -19,7 +19,8 @@ fn load_of_constant(op: Load, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
 }
 
 fn drop_empty_else(op: If, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
-    let block = rw.entry(op.else_region).filter(|&block| op.results.is_empty() && rw.first_op(block) == rw.last_op(block))?;
+    let block =
+        rw.entry(op.else_region).filter(|&block| op.results.is_empty() && rw.first_op(block) == rw.last_op(block))?;
     rw.erase_block(block);
     Some(rw.edited())
 }
