@@ -1,5 +1,7 @@
 //! Which values may be the dimensions and symbols of a map.
 
+use std::collections::hash_map::Entry;
+
 use foldhash::HashMap;
 use terrace_ir::{AffineMap, Body, DYNAMIC, Op, Result, Traits, Type, Value, Values, Verifier, ensure};
 
@@ -46,11 +48,11 @@ impl Roles {
             if let Some(Rule { sources, is_affine }) = waiting {
                 let least = sources.iter().map(|source| self.0[source]).min().unwrap_or(Role::Symbol);
                 self.0.insert(value, if is_affine || least == Role::Symbol { least } else { Role::Neither });
-            } else if !self.0.contains_key(&value) {
+            } else if let Entry::Vacant(entry) = self.0.entry(value) {
                 budget = budget.checked_sub(1)?;
                 // A value that is met again while it waits for its sources depends on itself.
                 let verdict = classify(ir, value);
-                self.0.insert(value, *verdict.as_ref().unwrap_or(&Role::Neither));
+                entry.insert(*verdict.as_ref().unwrap_or(&Role::Neither));
                 if let Err(rule) = verdict {
                     let sources = rule.sources.clone();
                     pending.push((value, Some(rule)));
