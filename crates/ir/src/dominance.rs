@@ -131,6 +131,7 @@ impl Dominance {
     #[inline]
     pub fn value_dominates(&mut self, ir: &Body, value: Value, user: Op) -> bool {
         match ir.definition(value) {
+            Definition::Result(op, _) if ir.block_of(op) == ir.block_of(user) && ir.comes_before(op, user) => true,
             Definition::Result(op, _) => self.op_dominates(ir, op, user),
             Definition::Argument(block, _) => self.reaches(ir, block, user).is_some(),
         }

@@ -150,6 +150,8 @@ pub fn op_info(ir: &TokenStream, op: &Declaration<'_>) -> Result<TokenStream> {
     let (segments, field_effects) = (optional(shape.segments()), effects(ir, &shape.fields));
     let terminator = optional(settings.get("terminator").map(|terminator| quote!(|| <#terminator as #ir::View>::KIND)));
     let default_dialect = settings.get("default_dialect").map_or(quote!(""), |dialect| quote!(#dialect));
+    let roles = [Role::Operand, Role::Result, Role::Region, Role::Successor];
+    let varying = roles.map(|role| shape.varying(role).next().map_or(u8::MAX, |field| field.index));
     // `DIALECT` is the caller's: the span of the name makes it resolve there.
     let dialect = syn::Ident::new("DIALECT", name.span());
     Ok(quote! {
@@ -166,6 +168,7 @@ pub fn op_info(ir: &TokenStream, op: &Declaration<'_>) -> Result<TokenStream> {
                     props: &[#(#props),*],
                     regions: &[#(#regions),*],
                     successors: &[#(#successors),*],
+                    varying: [#(#varying),*],
                     segments: #segments,
                     field_effects: #field_effects,
                     syntax: #ir::decl::Syntax::#syntax,

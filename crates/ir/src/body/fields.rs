@@ -2,18 +2,7 @@
 
 use std::ops::Range;
 
-use crate::decl::Arity;
 use crate::{Attr, AttrClass, Block, Body, Field, Op, PropField, Region, Type, Use, Value, Values};
-
-/// The part of `total` items that field `index` has, where at most one field varies.
-fn share(arities: impl ExactSizeIterator<Item = Arity>, index: usize, total: usize) -> Range<usize> {
-    let fields = arities.len();
-    match arities.into_iter().position(|arity| arity != Arity::One) {
-        Some(varying) if varying == index => index..total + index + 1 - fields,
-        Some(varying) if varying < index => total + index - fields..total + index + 1 - fields,
-        _ => index..index + 1,
-    }
-}
 
 fn segment(sizes: &[i64], index: usize) -> Range<usize> {
     let start = sizes[..index].iter().sum::<i64>() as usize;
@@ -22,26 +11,30 @@ fn segment(sizes: &[i64], index: usize) -> Range<usize> {
 
 impl Body {
     /// The positions that a field has among the op's operands, results, regions or successors.
+    #[inline]
     pub fn range(&self, op: Op, field: Field) -> Range<usize> {
-        let kind = self.kind(op);
         match field {
-            Field::Operand(index) => match kind.segments {
-                Some(prop) => segment(self.segment_sizes(op, prop), index.into()),
-                None => share(kind.operands.iter().map(|info| info.arity), index.into(), self.operands(op).len()),
-            },
-            Field::Result(index) => {
-                share(kind.results.iter().map(|info| info.arity), index.into(), self.results(op).len())
-            }
-            Field::Region(index) => {
-                share(kind.regions.iter().map(|info| info.arity), index.into(), self.regions(op).len())
-            }
-            Field::Successor(index) => {
-                share(kind.successors.iter().map(|info| info.arity), index.into(), self.successors(op).len())
-            }
-            Field::AllOperands => 0..self.operands(op).len(),
-            Field::AllResults => 0..self.results(op).len(),
-            Field::Prop(_) => panic!("a property has no positions"),
+            Field::Operand(index) if index < self.kind(op).varying[0] => index.into()..usize::from(index) + 1,
+            Field::Result(index) if index < self.kind(op).varying[1] => index.into()..usize::from(index) + 1,
+            _ => self.varying_range(op, field),
         }
+    }
+
+    fn varying_range(&self, op: Op, field: Field) -> Range<usize> {
+        let kind = self.kind(op);
+        let (index, sort, fields, total) = match (field, kind.segments) {
+            (Field::Operand(index), Some(prop)) => return segment(self.segment_sizes(op, prop), index.into()),
+            (Field::Operand(index), None) => (index, 0, kind.operands.len(), self.operands(op).len()),
+            (Field::Result(index), _) => (index, 1, kind.results.len(), self.results(op).len()),
+            (Field::Region(index), _) => (index, 2, kind.regions.len(), self.regions(op).len()),
+            (Field::Successor(index), _) => (index, 3, kind.successors.len(), self.successors(op).len()),
+            (Field::AllOperands, _) => return 0..self.operands(op).len(),
+            (Field::AllResults, _) => return 0..self.results(op).len(),
+            (Field::Prop(_), _) => panic!("a property has no positions"),
+        };
+        // The one field that varies takes what the others leave.
+        let start_of = |index: u8| if index <= kind.varying[sort] { index.into() } else { total + usize::from(index) - fields };
+        start_of(index)..start_of(index + 1)
     }
 
     pub(crate) fn segment_sizes(&self, op: Op, prop: u8) -> &'static [i64] {
@@ -49,6 +42,7 @@ impl Body {
     }
 
     /// The values in an operand or result field.
+    #[inline]
     pub fn field_values(&self, op: Op, field: Field) -> &[Value] {
         let all =
             if matches!(field, Field::Result(_) | Field::AllResults) { self.results(op) } else { self.operands(op) };

@@ -99,6 +99,10 @@ impl<I: Id, T> Arena<I, T> {
         &self.items
     }
 
+    pub fn reserve(&mut self, more: usize) {
+        self.items.reserve(more);
+    }
+
     pub fn shrink_to_fit(&mut self) {
         self.items.shrink_to_fit();
     }
@@ -145,7 +149,7 @@ impl<I: Id, T: Copy + Default> IdMap<I, T> {
     #[inline]
     pub fn set(&mut self, id: I, item: T) -> T {
         if id.index() >= self.items.len() {
-            self.items.resize(id.index() + 32, T::default());
+            self.items.resize(id.index() + 128, T::default());
         }
         std::mem::replace(&mut self.items[id.index()], item)
     }

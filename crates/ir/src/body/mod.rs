@@ -159,6 +159,22 @@ impl Default for Body {
 }
 
 impl Body {
+    pub(crate) fn with_room_for(ops: usize) -> Body {
+        let mut body = Body::default();
+        body.reserve(ops);
+        body
+    }
+
+    /// Makes room for about `ops` more ops.
+    pub fn reserve(&mut self, ops: usize) {
+        self.ops.reserve(ops);
+        self.values.reserve(ops);
+        self.value_ids.reserve(ops);
+        self.value_types.reserve(ops);
+        self.operands.reserve(2 * ops);
+        self.props.reserve(ops);
+    }
+
     /// The block, in no region, that holds the root.
     pub fn top(&self) -> Block {
         self.top
@@ -223,5 +239,6 @@ impl Body {
         self.value_types.shrink_to_fit();
         self.operands.shrink_to_fit();
         self.props.shrink_to_fit();
+        self.rare.shrink_to_fit();
     }
 }

@@ -81,6 +81,11 @@ impl<T: Copy> UsePool<T> {
         })
     }
 
+    pub fn reserve(&mut self, more: usize) {
+        self.targets.reserve(more);
+        self.links.reserve(more);
+    }
+
     pub fn shrink_to_fit(&mut self) {
         self.targets.shrink_to_fit();
         self.links.shrink_to_fit();

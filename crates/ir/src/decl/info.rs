@@ -28,6 +28,8 @@ pub struct OpInfo {
     pub props: &'static [PropInfo],
     pub regions: &'static [RegionInfo],
     pub successors: &'static [SuccessorInfo],
+    /// For operands, results, regions and successors: the first field that varies in length, or 255.
+    pub varying: [u8; 4],
     /// The property that holds the size of each operand field, if several vary.
     pub segments: Option<u8>,
     /// What its fields say it does to memory.
@@ -151,6 +153,7 @@ impl OpInfo {
             props: &[],
             regions: &[],
             successors: &[],
+            varying: [u8::MAX; 4],
             segments: None,
             field_effects: Effects::empty(),
             syntax: Syntax::Generic,

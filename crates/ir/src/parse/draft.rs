@@ -34,7 +34,7 @@ impl Draft {
             loc,
             operands: SmallVec::new(),
             types: SmallVec::new(),
-            props: smallvec::smallvec![None; kind.props.len()],
+            props: SmallVec::from_slice(&[None; 64][..kind.props.len()]),
             attrs: Vec::new(),
             regions: SmallVec::new(),
             successors: SmallVec::new(),
@@ -124,11 +124,10 @@ impl Draft {
 
     /// Deals what was given for `operands` or `type(results)` as a whole out to the fields.
     fn deal<T>(items: &mut [(Field, T)], whole: Field, infos: &[ValueInfo], field: fn(u8) -> Field) -> Result {
-        let mut given = items.iter_mut().filter(|item| item.0 == whole).peekable();
-        if given.peek().is_none() {
+        let mut given: SmallVec<[_; 8]> = items.iter_mut().filter(|item| item.0 == whole).collect();
+        if given.is_empty() {
             return Ok(());
         }
-        let mut given: SmallVec<[_; 8]> = given.collect();
         let fixed = infos.iter().filter(|info| info.arity == Arity::One).count();
         let Some(mut spare) = given.len().checked_sub(fixed) else {
             bail!("expected at least {fixed} operands or types, but found {}", given.len())
@@ -170,22 +169,22 @@ impl Draft {
         })
     }
 
-    /// The types of the `count` values in a field.
+    /// The type of a field that has one value, or the one that all its values share.
     #[inline]
-    fn field_types(&self, field: Field, info: &ValueInfo, count: Option<usize>, out: &mut Types) -> Result {
-        let start = out.len();
+    fn single_type(&self, field: Field, info: &ValueInfo) -> Result<Type> {
+        let Some(ty) = self.types(field).next().or_else(|| self.implied_type(info, 3)) else {
+            bail!("has no type for '{}': none follows from the types given", info.name)
+        };
+        Ok(ty)
+    }
+
+    /// The types of the `count` values in a field.
+    fn field_types(&self, field: Field, info: &ValueInfo, count: usize, out: &mut Types) -> Result {
         out.extend(self.types(field));
-        let (given, name) = (out.len() - start, info.name);
-        match count {
-            Some(count @ 1..) if given == 0 => {
-                let Some(ty) = self.implied_type(info, 3) else {
-                    bail!("has no type for '{name}': none follows from the types given")
-                };
-                out.extend(std::iter::repeat_n(ty, count));
-            }
-            Some(count) if count != given => bail!("has {count} values in '{name}', but {given} types for them"),
-            _ => {}
+        if out.is_empty() && count > 0 {
+            out.resize(count, self.single_type(field, info)?);
         }
+        ensure!(out.len() == count, "has {count} values in '{}', but {} types for them", info.name, out.len());
         Ok(())
     }
 }
@@ -226,7 +225,7 @@ impl Parser<'_> {
         })
     }
 
-    pub(super) fn finish_draft(&mut self, draft: &mut Draft) -> Result<Op> {
+    fn deal_wholes(draft: &mut Draft) -> Result {
         let kind = draft.kind;
         Draft::deal(&mut draft.operands, Field::AllOperands, kind.operands, Field::Operand)?;
         if kind.segments.is_some() && draft.types(Field::AllOperands).next().is_some() {
@@ -246,11 +245,23 @@ impl Parser<'_> {
         }
         Draft::deal(&mut draft.types, Field::AllOperands, kind.operands, Field::Operand)?;
         Draft::deal(&mut draft.types, Field::AllResults, kind.results, Field::Result)?;
+        Ok(())
+    }
 
+    pub(super) fn finish_draft(&mut self, draft: &mut Draft) -> Result<Op> {
+        let (kind, is_whole) = (draft.kind, |field| matches!(field, Field::AllOperands | Field::AllResults));
+        if draft.operands.iter().any(|item| is_whole(item.0)) || draft.types.iter().any(|item| is_whole(item.0)) {
+            Parser::deal_wholes(draft)?;
+        }
         let (mut operands, mut types, mut sizes) = (Values::new(), Types::new(), SmallVec::<[i64; 8]>::new());
         for (field, info) in (0..).map(Field::Operand).zip(kind.operands) {
+            if let (Arity::One, Some(operand), None) = (info.arity, draft.operands(field).next(), draft.operands(field).nth(1)) {
+                operands.push(self.resolve(operand, draft.single_type(field, info)?)?);
+                sizes.push(1);
+                continue;
+            }
             types.clear();
-            draft.field_types(field, info, Some(draft.operands(field).count()), &mut types)?;
+            draft.field_types(field, info, draft.operands(field).count(), &mut types)?;
             for (operand, &ty) in draft.operands(field).zip(&types) {
                 operands.push(self.resolve(operand, ty)?);
             }
@@ -258,7 +269,11 @@ impl Parser<'_> {
         }
         types.clear();
         for (field, info) in (0..).map(Field::Result).zip(kind.results) {
-            draft.field_types(field, info, (info.arity == Arity::One).then_some(1), &mut types)?;
+            if info.arity == Arity::One {
+                types.push(draft.single_type(field, info)?);
+            } else {
+                types.extend(draft.types(field));
+            }
         }
         if let Some(prop) = kind.segments {
             draft.set_prop(Field::Prop(prop), Attr::dense_array(Type::I32, &sizes));
@@ -271,9 +286,8 @@ impl Parser<'_> {
                 regions.push(self.ir.create_region());
             }
         }
-        let successors: SmallVec<[Block; 2]> = (0..kind.successors.len() as u8)
-            .flat_map(|index| of_field(&draft.successors, Field::Successor(index)))
-            .collect();
+        let mut successors = SmallVec::<[Block; 2]>::new();
+        (0..kind.successors.len() as u8).for_each(|index| successors.extend(of_field(&draft.successors, Field::Successor(index))));
         Ok(self.create_from(
             draft,
             NewOp {

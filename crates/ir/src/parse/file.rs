@@ -33,6 +33,8 @@ pub fn parse_range(context: &Context, source: &Arc<Source>, range: Range<usize>)
         ir,
         names: Default::default(),
         outer_names: Vec::new(),
+        spare_names: Default::default(),
+        usual_ops: 0,
         default_dialect: "builtin",
         type_aliases: Default::default(),
         attr_aliases: Default::default(),

@@ -41,6 +41,9 @@ pub struct Parser<'a> {
     names: values::Names<'a>,
     /// The names of the bodies around this one, kept to explain a use that crosses over.
     outer_names: Vec<values::Names<'a>>,
+    /// The emptied tables of the last function, and a guess at the size of the next.
+    spare_names: values::Names<'a>,
+    usual_ops: usize,
     default_dialect: &'static str,
     type_aliases: HashMap<&'a [u8], Type>,
     attr_aliases: HashMap<&'a [u8], Attr>,

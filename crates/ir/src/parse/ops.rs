@@ -10,6 +10,9 @@ use crate::{
     Values, bail, ensure, suggestion,
 };
 
+/// Past this size, a function says little about the next.
+const MOST_OPS_RESERVED: usize = 1024;
+
 type ResultNames = SmallVec<[(Unresolved, u32); 2]>;
 
 impl Parser<'_> {
@@ -106,13 +109,18 @@ impl Parser<'_> {
     }
 
     fn op_in_own_body(&mut self, kind: OpKind, loc: Loc, is_generic: bool) -> Result<Op> {
-        let inner = Body::default();
+        // Functions tend to be alike in size, and growing an arena from nothing costs a tenth of parsing.
+        let inner = Body::with_room_for(self.usual_ops);
         let point = std::mem::replace(&mut self.point, Point::End(inner.top()));
         let outer = std::mem::replace(&mut self.ir, inner);
-        self.outer_names.push(std::mem::take(&mut self.names));
+        self.outer_names.push(std::mem::replace(&mut self.names, std::mem::take(&mut self.spare_names)));
         self.op_body(kind, loc, is_generic)?;
         self.check_all_defined()?;
-        self.names = self.outer_names.pop().unwrap_or_default();
+        let names = std::mem::replace(&mut self.names, self.outer_names.pop().unwrap_or_default());
+        self.usual_ops = (2 * self.ir.ops_made()).min(MOST_OPS_RESERVED);
+        if self.usual_ops < MOST_OPS_RESERVED {
+            self.spare_names = names;
+        }
         self.point = point;
         let inner = std::mem::replace(&mut self.ir, outer);
         Ok(self.ir.insert_body(inner, point))

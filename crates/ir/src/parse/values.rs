@@ -1,6 +1,10 @@
 //! SSA names: defining them, and finding them before or after their definition.
 
+use std::hash::{BuildHasher, Hasher};
+
 use foldhash::HashMap;
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
 
 use super::lexer::TokenKind;
 use crate::builtin::UnrealizedCast;
@@ -28,11 +32,40 @@ impl Argument {
     }
 }
 
-/// One block argument, or a run of results.
+/// A name in the text, and the block argument or the run of results that it stands for.
 #[derive(Clone, Copy)]
 struct Defined {
+    key: Key,
     first: Value,
     count: u32,
+}
+
+/// A name with its hash, which spares growing the table a trip to the text for every entry.
+#[derive(Clone, Copy)]
+pub(super) struct Key {
+    hash: u32,
+    start: u32,
+    end: u32,
+}
+
+impl Key {
+    #[inline]
+    fn new(text: &[u8], name: Unresolved) -> Key {
+        let mut hasher = foldhash::fast::FixedState::default().build_hasher();
+        hasher.write(&text[name.start as usize..name.end as usize]);
+        Key { hash: hasher.finish() as u32, start: name.start, end: name.end }
+    }
+
+    #[inline]
+    fn table_hash(self) -> u64 {
+        u64::from(self.hash) << 32 | u64::from(self.hash)
+    }
+
+    #[inline]
+    fn is(self, other: Key, text: &[u8]) -> bool {
+        let spelling = |key: Key| &text[key.start as usize..key.end as usize];
+        self.hash == other.hash && spelling(self) == spelling(other)
+    }
 }
 
 pub(super) struct BlockName {
@@ -44,9 +77,9 @@ pub(super) struct BlockName {
 /// The names in sight in one body.
 #[derive(Default)]
 pub(super) struct Names<'a> {
-    values: HashMap<&'a [u8], Defined>,
+    values: HashTable<Defined>,
     /// In order of definition, so that a region's can be forgotten when it ends.
-    pub defined: Vec<&'a [u8]>,
+    pub defined: Vec<Key>,
     /// Stand-ins for values that are used but not yet defined, by name and result number.
     awaited: HashMap<(&'a [u8], u32), (Value, Unresolved)>,
     /// The blocks of the innermost region.
@@ -54,9 +87,19 @@ pub(super) struct Names<'a> {
 }
 
 impl Names<'_> {
+    #[inline]
+    fn find(&self, text: &[u8], name: Unresolved) -> Option<Defined> {
+        let key = Key::new(text, name);
+        self.values.find(key.table_hash(), |defined| defined.key.is(key, text)).copied()
+    }
+
     pub fn forget_values_after(&mut self, count: usize) {
-        for name in self.defined.drain(count..) {
-            self.values.remove(name);
+        if count == 0 {
+            self.values.clear();
+            self.defined.clear();
+        }
+        for key in self.defined.drain(count..) {
+            _ = self.values.find_entry(key.table_hash(), |defined| defined.key.start == key.start).map(|entry| entry.remove());
         }
     }
 }
@@ -115,7 +158,7 @@ impl<'a> Parser<'a> {
 
     #[inline]
     pub(super) fn resolve(&mut self, name: Unresolved, ty: Type) -> Result<Value> {
-        let value = match self.names.values.get(self.spelling(name)) {
+        let value = match self.names.find(self.text, name) {
             Some(defined) if name.number == 0 => defined.first,
             Some(defined) if name.number < defined.count => self.nth_result(defined.first, name.number),
             Some(_) => {
@@ -153,12 +196,16 @@ impl<'a> Parser<'a> {
     /// Gives `name` to `count` values from `first` on.
     #[inline]
     pub(super) fn define(&mut self, name: Unresolved, first: Value, count: u32) -> Result {
-        let spelling = self.spelling(name);
-        if let Some(previous) = self.names.values.insert(spelling, Defined { first, count }) {
-            let error = self.name_error(name, |name| format!("redefinition of SSA value '{name}'"));
-            return Err(error.with_note(self.ir.value_loc(previous.first), "previously defined here"));
+        let (spelling, key) = (self.spelling(name), Key::new(self.text, name));
+        match self.names.values.entry(key.table_hash(), |defined| defined.key.is(key, self.text), |defined| defined.key.table_hash()) {
+            Entry::Vacant(place) => _ = place.insert(Defined { key, first, count }),
+            Entry::Occupied(previous) => {
+                let previous = self.ir.value_loc(previous.get().first);
+                let error = self.name_error(name, |name| format!("redefinition of SSA value '{name}'"));
+                return Err(error.with_note(previous, "previously defined here"));
+            }
         }
-        self.names.defined.push(spelling);
+        self.names.defined.push(key);
         if self.names.awaited.is_empty() {
             return Ok(());
         }
@@ -179,7 +226,7 @@ impl<'a> Parser<'a> {
     /// Fails if the body that just ended used a name that it never defined.
     pub(super) fn check_all_defined(&self) -> Result {
         let Some(&(_, name)) = self.names.awaited.values().min_by_key(|(_, name)| name.start) else { return Ok(()) };
-        let is_outside = self.outer_names.iter().any(|names| names.values.contains_key(self.spelling(name)));
+        let is_outside = self.outer_names.iter().any(|names| names.find(self.text, name).is_some());
         Err(self.name_error(name, |name| match is_outside {
             true => format!("using value '{name}' defined outside the region, which is isolated from above"),
             false => format!("use of undeclared SSA value name '{name}'"),

@@ -165,6 +165,12 @@ impl Type {
         Type(NonZeroU32::new(id).expect("ids start at 1"))
     }
 
+    /// Whether it is one of the common scalars, which is known without a look-up.
+    #[inline]
+    fn is_seeded(self) -> bool {
+        self.0 <= Type::float(FloatKind::F4E2M1FN).0
+    }
+
     /// The type for `kind`, as given. Prefer the named constructors, which normalise.
     pub fn new(kind: TypeKind<'_>) -> Type {
         intern(&TYPES, kind)

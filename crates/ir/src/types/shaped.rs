@@ -113,7 +113,7 @@ impl Type {
 
     #[inline]
     pub fn is_shaped(self) -> bool {
-        self.element().is_some()
+        !self.is_seeded() && self.element().is_some()
     }
 
     /// The element type of a vector, tensor or memref.

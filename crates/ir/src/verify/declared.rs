@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::blame;
-use crate::decl::{Arity, Constraint, Known, Presence, ValueInfo};
+use crate::decl::{Arity, Constraint, Derivation, Known, Presence, ValueInfo};
 use crate::{Body, Field, Op, Result, Type, Use, bail, ensure};
 
 /// Checks what a view relies on: how many parts there are, and the class of each property.
@@ -30,7 +30,7 @@ fn structure(ir: &Body, op: Op) -> Result {
         Some(prop) => {
             segments(ir, op, prop, kind.operands.len(), ir.operands(op).len())?;
             for (info, &size) in kind.operands.iter().zip(ir.segment_sizes(op, prop)) {
-                count(&format!("'{}' operand", info.name), [info.arity].into_iter(), size as usize)?;
+                count(format_args!("'{}' operand", info.name), [info.arity].into_iter(), size as usize)?;
             }
         }
     }
@@ -59,7 +59,7 @@ fn structure(ir: &Body, op: Op) -> Result {
 }
 
 #[inline]
-fn count(what: &str, arities: impl Iterator<Item = Arity>, found: usize) -> Result {
+fn count(what: impl std::fmt::Display, arities: impl Iterator<Item = Arity>, found: usize) -> Result {
     let (least, most) = arities.fold((0, 0), |(least, most): (usize, usize), arity| match arity {
         Arity::One => (least + 1, most.saturating_add(1)),
         Arity::Optional => (least, most.saturating_add(1)),
@@ -87,58 +87,61 @@ fn segments(ir: &Body, op: Op, prop: u8, groups: usize, total: usize) -> Result 
     Ok(())
 }
 
+/// The type that each type variable has, and the field that first gave it.
+type Bindings = [Option<(Type, &'static str)>; 4];
+
 /// Checks each operand and result against its class, its type variable and its derivation.
+#[inline]
 pub(super) fn verify_types(ir: &Body, op: Op) -> Result {
-    let kind = ir.kind(op);
-    let mut bound: [Option<(Type, &str)>; 4] = [None; 4];
-    let mut derives = false;
-    for (field, info) in kind.value_fields() {
-        derives |= info.derivation.is_some();
-        for (offset, &value) in ir.field_values(op, field).iter().enumerate() {
-            let ty = ir.ty(value);
-            let place = || describe(ir, op, field, offset);
-            match info.constraint {
-                Constraint::Class(spec) if !(spec.accepts)(ty) => {
-                    bail!("{} must be {}, but got '{ty}'", place(), spec.summary)
-                }
-                Constraint::Exactly(exact) if exact() != ty => {
-                    bail!("{} must be '{}', but got '{ty}'", place(), exact())
-                }
-                _ => {}
-            }
-            if let Some(variable) = info.variable {
-                let (first, name) = *bound[usize::from(variable)].get_or_insert((ty, info.name));
-                ensure!(
-                    first == ty,
-                    "requires the same type for '{name}' and '{}', but got '{first}' and '{ty}'",
-                    info.name
-                );
-            }
-        }
+    let (kind, mut bindings) = (ir.kind(op), Bindings::default());
+    for (index, info) in (0..).zip(kind.operands) {
+        field_types(ir, op, Field::Operand(index), info, &mut bindings)?;
     }
-    if derives {
-        kind.value_fields().try_for_each(|(field, info)| derived_type(ir, op, field, info))?;
+    for (index, info) in (0..).zip(kind.results) {
+        field_types(ir, op, Field::Result(index), info, &mut bindings)?;
     }
     if kind.successors.is_empty() { Ok(()) } else { edges(ir, op) }
 }
 
+#[inline]
+fn field_types(ir: &Body, op: Op, field: Field, info: &'static ValueInfo, bindings: &mut Bindings) -> Result {
+    for (offset, &value) in ir.field_values(op, field).iter().enumerate() {
+        let (ty, binding) = (ir.ty(value), info.variable.map(|variable| &mut bindings[usize::from(variable)]));
+        if binding.as_ref().is_some_and(|binding| binding.is_some_and(|(first, _)| first == ty)) {
+            continue;
+        }
+        let place = || describe(ir, op, field, offset);
+        match info.constraint {
+            Constraint::Class(spec) if !(spec.accepts)(ty) => bail!("{} must be {}, but got '{ty}'", place(), spec.summary),
+            Constraint::Exactly(exact) if exact() != ty => bail!("{} must be '{}', but got '{ty}'", place(), exact()),
+            _ => {}
+        }
+        if let Some((first, name)) = binding.and_then(|binding| binding.replace((ty, info.name))) {
+            bail!("requires the same type for '{name}' and '{}', but got '{first}' and '{ty}'", info.name);
+        }
+    }
+    info.derivation.as_ref().map_or(Ok(()), |derivation| derived_type(ir, op, field, info.name, derivation))
+}
+
+#[cold]
 fn describe(ir: &Body, op: Op, field: Field, offset: usize) -> String {
     let what = if matches!(field, Field::Operand(_)) { "operand" } else { "result" };
     format!("{what} #{}", ir.range(op, field).start + offset)
 }
 
-fn derived_type(ir: &Body, op: Op, field: Field, info: &ValueInfo) -> Result {
-    let Some(derivation) = &info.derivation else { return Ok(()) };
-    let known = |&source: &Field| match source {
-        Field::Prop(_) => ir.prop(op, source).map(Known::Attr),
-        _ => ir.field_values(op, source).first().map(|&value| Known::Type(ir.ty(value))),
-    };
-    let Some(sources) = derivation.sources.iter().map(known).collect::<Option<SmallVec<[Known; 3]>>>() else {
-        return Ok(());
-    };
+fn derived_type(ir: &Body, op: Op, field: Field, name: &str, derivation: &Derivation) -> Result {
+    let mut sources = SmallVec::<[Known; 3]>::new();
+    for &source in derivation.sources {
+        let known = match source {
+            Field::Prop(_) => ir.prop(op, source).map(Known::Attr),
+            _ => ir.field_values(op, source).first().map(|&value| Known::Type(ir.ty(value))),
+        };
+        let Some(known) = known else { return Ok(()) };
+        sources.push(known);
+    }
     for (offset, &value) in ir.field_values(op, field).iter().enumerate() {
         let Some(expected) = (derivation.derive)(&sources) else {
-            bail!("has operands or attributes from which no type follows for '{}'", info.name)
+            bail!("has operands or attributes from which no type follows for '{name}'")
         };
         ensure!(
             expected == ir.ty(value),

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use crate::{
-    Diagnostic, Op, Result, Traits, Type, TypeKind, Verifier, Visibility, bail, ensure, function, shapes_compatible,
+    Diagnostic, Op, Result, Traits, Type, TypeKind, Value, Verifier, Visibility, bail, ensure, function, shapes_compatible,
 };
 
 pub(super) fn verify_traits(op: Op, v: &Verifier<'_>) -> Result {
@@ -19,7 +19,8 @@ pub(super) fn verify_traits(op: Op, v: &Verifier<'_>) -> Result {
         let names = || kind.parents.iter().map(|parent| parent().name).collect::<Vec<_>>().join("' or '");
         ensure!(allowed, "expects parent op '{}'", names());
     }
-    if kind.traits.intersects(Traits::Elementwise | Traits::SameOperandsAndResultShape) {
+    let is_shaped = |&value: &Value| v.ty(value).is_shaped();
+    if kind.traits.intersects(Traits::Elementwise | Traits::SameOperandsAndResultShape) && (v.operands(op).iter().any(is_shaped) || v.results(op).iter().any(is_shaped)) {
         shapes(op, v)?;
     }
     for (index, &region) in v.regions(op).iter().enumerate() {

@@ -6,9 +6,9 @@
 mod casts;
 mod lowering;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use terrace_ir::{
-    Block, Body, Builder, Diagnostic, Folded, Op, OpKind, Result, Scope, SmallVec, Type, Value, Values, View,
+    Block, Body, Builder, Diagnostic, Folded, IdMap, Op, OpKind, Result, Scope, SmallVec, Type, Value, Values, View,
 };
 
 use crate::Rewritten;
@@ -95,7 +95,9 @@ pub fn convert<C: TypeConverter>(
     legality: &dyn Fn(&Body, Op) -> Legality,
 ) -> Result {
     let mut ops = Vec::new();
-    collect_reachable(ir, ir.root(), &mut ops);
+    collect_reachable(ir, ir.root(), &mut ops, &mut IdMap::default());
+    ops.retain(|&op| legality(ir, op) != Legality::Legal);
+    ir.reserve(2 * ops.len());
     let mut driver = Driver { cx: Lowering::new(ir, scope, types), conversions, legality };
     let outcome = ops.into_iter().try_for_each(|op| driver.legalize(op, 0));
     driver.cx.commit();
@@ -103,14 +105,13 @@ pub fn convert<C: TypeConverter>(
 }
 
 /// Lists `op` and those inside it, each after what it uses. Like upstream, it skips unreachable blocks.
-fn collect_reachable(ir: &Body, op: Op, ops: &mut Vec<Op>) {
+fn collect_reachable(ir: &Body, op: Op, ops: &mut Vec<Op>, seen: &mut IdMap<Block, bool>) {
     ops.push(op);
     for &region in ir.regions(op) {
-        let mut seen = HashSet::default();
         let mut pending: SmallVec<[Block; 4]> = ir.entry(region).into_iter().collect();
         while let Some(block) = pending.pop() {
-            if ir.is_entry(block) || seen.insert(block) {
-                ir.ops(block).for_each(|inner| collect_reachable(ir, inner, ops));
+            if ir.is_entry(block) || !seen.set(block, true) {
+                ir.ops(block).for_each(|inner| collect_reachable(ir, inner, ops, seen));
                 pending.extend(ir.block_successors(block).iter().rev().copied());
             }
         }
