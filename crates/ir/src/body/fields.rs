@@ -33,7 +33,8 @@ impl Body {
             (Field::Prop(_), _) => panic!("a property has no positions"),
         };
         // The one field that varies takes what the others leave.
-        let start_of = |index: u8| if index <= kind.varying[sort] { index.into() } else { total + usize::from(index) - fields };
+        let start_of =
+            |index: u8| if index <= kind.varying[sort] { index.into() } else { total + usize::from(index) - fields };
         start_of(index)..start_of(index + 1)
     }
 

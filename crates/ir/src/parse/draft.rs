@@ -255,7 +255,9 @@ impl Parser<'_> {
         }
         let (mut operands, mut types, mut sizes) = (Values::new(), Types::new(), SmallVec::<[i64; 8]>::new());
         for (field, info) in (0..).map(Field::Operand).zip(kind.operands) {
-            if let (Arity::One, Some(operand), None) = (info.arity, draft.operands(field).next(), draft.operands(field).nth(1)) {
+            if let (Arity::One, Some(operand), None) =
+                (info.arity, draft.operands(field).next(), draft.operands(field).nth(1))
+            {
                 operands.push(self.resolve(operand, draft.single_type(field, info)?)?);
                 sizes.push(1);
                 continue;
@@ -287,7 +289,8 @@ impl Parser<'_> {
             }
         }
         let mut successors = SmallVec::<[Block; 2]>::new();
-        (0..kind.successors.len() as u8).for_each(|index| successors.extend(of_field(&draft.successors, Field::Successor(index))));
+        (0..kind.successors.len() as u8)
+            .for_each(|index| successors.extend(of_field(&draft.successors, Field::Successor(index))));
         Ok(self.create_from(
             draft,
             NewOp {

@@ -99,7 +99,10 @@ impl Names<'_> {
             self.defined.clear();
         }
         for key in self.defined.drain(count..) {
-            _ = self.values.find_entry(key.table_hash(), |defined| defined.key.start == key.start).map(|entry| entry.remove());
+            _ = self
+                .values
+                .find_entry(key.table_hash(), |defined| defined.key.start == key.start)
+                .map(|entry| entry.remove());
         }
     }
 }
@@ -197,7 +200,11 @@ impl<'a> Parser<'a> {
     #[inline]
     pub(super) fn define(&mut self, name: Unresolved, first: Value, count: u32) -> Result {
         let (spelling, key) = (self.spelling(name), Key::new(self.text, name));
-        match self.names.values.entry(key.table_hash(), |defined| defined.key.is(key, self.text), |defined| defined.key.table_hash()) {
+        match self.names.values.entry(
+            key.table_hash(),
+            |defined| defined.key.is(key, self.text),
+            |defined| defined.key.table_hash(),
+        ) {
             Entry::Vacant(place) => _ = place.insert(Defined { key, first, count }),
             Entry::Occupied(previous) => {
                 let previous = self.ir.value_loc(previous.get().first);

@@ -31,13 +31,23 @@ type Entries = SmallVec<[(&'static [u8], Attr); 8]>;
 
 impl Printer<'_> {
     pub(super) fn op(&mut self, op: Op) {
-        let (ir, kind) = (self.ir, self.ir.kind(op));
+        let ir = self.ir;
         if let Some(collector) = self.collector.as_mut().filter(|_| self.shared.options.debug_info) {
             collector.deferring = true;
             self.location(ir.loc(op));
             self.collector.iter_mut().for_each(|collector| collector.deferring = false);
         }
         self.result_names(ir.results(op));
+        self.bare_op(op);
+        if self.collector.is_none() {
+            self.trailing_location(ir.loc(op), true);
+        }
+    }
+
+    /// `op` less the names of its results and its location.
+    #[inline]
+    pub fn bare_op(&mut self, op: Op) {
+        let kind = self.ir.kind(op);
         let outer_dialect = std::mem::replace(&mut self.default_dialect, kind.default_dialect);
         let is_implied = !outer_dialect.is_empty()
             && kind.dialect().name == outer_dialect
@@ -56,9 +66,6 @@ impl Printer<'_> {
             _ => self.generic_form(op),
         }
         self.default_dialect = outer_dialect;
-        if self.collector.is_none() {
-            self.trailing_location(ir.loc(op), true);
-        }
     }
 
     fn generic_form(&mut self, op: Op) {

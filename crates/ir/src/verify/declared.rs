@@ -112,7 +112,9 @@ fn field_types(ir: &Body, op: Op, field: Field, info: &'static ValueInfo, bindin
         }
         let place = || describe(ir, op, field, offset);
         match info.constraint {
-            Constraint::Class(spec) if !(spec.accepts)(ty) => bail!("{} must be {}, but got '{ty}'", place(), spec.summary),
+            Constraint::Class(spec) if !(spec.accepts)(ty) => {
+                bail!("{} must be {}, but got '{ty}'", place(), spec.summary)
+            }
             Constraint::Exactly(exact) if exact() != ty => bail!("{} must be '{}', but got '{ty}'", place(), exact()),
             _ => {}
         }

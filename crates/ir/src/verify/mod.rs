@@ -3,7 +3,9 @@
 mod declared;
 mod traits;
 
+use std::any::Any;
 use std::ops::Deref;
+use std::sync::{Mutex, PoisonError};
 
 use crate::{
     Block, Body, Context, Diagnostic, Dominance, Error, Name, Op, OpRef, Region, Result, Scope, Traits, ensure,
@@ -18,6 +20,7 @@ pub(crate) use declared::verify_structure;
 pub struct Verifier<'a> {
     pub ir: &'a Body,
     pub scope: Scope<'a>,
+    memos: Mutex<Vec<Box<dyn Any + Send>>>,
 }
 
 impl Deref for Verifier<'_> {
@@ -30,7 +33,7 @@ impl Deref for Verifier<'_> {
 
 /// Checks `ir` and every body in it. The error is the first in source order.
 pub fn verify(context: &Context, ir: &Body) -> Result {
-    let verifier = Verifier { ir, scope: Scope::new(context) };
+    let verifier = Verifier { ir, scope: Scope::new(context), memos: Mutex::default() };
     with_deep_stack(|| {
         verifier.body().and_then(|uses_symbols| if uses_symbols { verifier.symbol_uses() } else { Ok(()) })
     })
@@ -62,6 +65,15 @@ impl<'a> Verifier<'a> {
         blame(self, op, Diagnostic::unplaced(message))
     }
 
+    /// Runs `work` on the `T` that lasts while this body is verified, for verdicts that many ops share.
+    pub fn with_memo<T: Any + Default + Send, R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
+        let mut memos = self.memos.lock().unwrap_or_else(PoisonError::into_inner);
+        if !memos.iter().any(|memo| memo.is::<T>()) {
+            memos.push(Box::new(T::default()));
+        }
+        work(memos.iter_mut().find_map(|memo| memo.downcast_mut()).expect("a T was just added"))
+    }
+
     /// The op that defines `name`, as seen from `from`.
     pub fn lookup(&self, from: impl Into<Op>, name: Name) -> Option<OpRef<'a>> {
         self.scope.lookup(self.ir, from.into(), name)
@@ -74,6 +86,7 @@ impl<'a> Verifier<'a> {
             check(&Verifier {
                 ir: self.inner(stub).expect("no pass is running"),
                 scope: self.scope.inside(self.ir, stub),
+                memos: Mutex::default(),
             })
         };
         self.scope.context.parallel_map(stubs, total_ops, on_stub)

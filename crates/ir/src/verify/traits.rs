@@ -3,7 +3,8 @@
 use foldhash::HashMap;
 
 use crate::{
-    Diagnostic, Op, Result, Traits, Type, TypeKind, Value, Verifier, Visibility, bail, ensure, function, shapes_compatible,
+    Diagnostic, Op, Result, Traits, Type, TypeKind, Value, Verifier, Visibility, bail, ensure, function,
+    shapes_compatible,
 };
 
 pub(super) fn verify_traits(op: Op, v: &Verifier<'_>) -> Result {
@@ -20,7 +21,9 @@ pub(super) fn verify_traits(op: Op, v: &Verifier<'_>) -> Result {
         ensure!(allowed, "expects parent op '{}'", names());
     }
     let is_shaped = |&value: &Value| v.ty(value).is_shaped();
-    if kind.traits.intersects(Traits::Elementwise | Traits::SameOperandsAndResultShape) && (v.operands(op).iter().any(is_shaped) || v.results(op).iter().any(is_shaped)) {
+    if kind.traits.intersects(Traits::Elementwise | Traits::SameOperandsAndResultShape)
+        && (v.operands(op).iter().any(is_shaped) || v.results(op).iter().any(is_shaped))
+    {
         shapes(op, v)?;
     }
     for (index, &region) in v.regions(op).iter().enumerate() {

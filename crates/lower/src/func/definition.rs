@@ -70,6 +70,9 @@ pub(super) fn lower_func(op: Func, _: Func, cx: &mut Cx<'_>) -> Result<Rewritten
     if op.no_inline {
         cx.set(new.id, llvm::Func::NO_INLINE, ());
     }
+    if attrs.get("llvm.readnone").is_some() {
+        cx.set_prop(new.id, llvm::Func::MEMORY_EFFECTS, Some(llvm::no_memory_effects()));
+    }
     // Attributes mean nothing on one of several parts, or on a struct of several results.
     let part_attrs = arguments.iter().flat_map(|argument| {
         std::iter::repeat_n(
