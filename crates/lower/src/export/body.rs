@@ -1,6 +1,6 @@
 //! The blocks of one function: their order, their phis, and which value stands for which.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use terrace_dialects::llvm;
 use terrace_ir::{Block, Body, IdMap, Op, Region, Result, Type, Use, Value, bail, ensure};
 use terrace_ll::{self as ll, Constant, Flags, Operands, Operation};
@@ -27,8 +27,8 @@ pub struct FunctionExporter<'a> {
     pub shared: &'a Shared<'a>,
     pub function: ll::Function,
     pub called: Vec<(ll::Ident, ll::Type)>,
-    /// The address of each intrinsic in `called`.
-    pub intrinsics: HashMap<(String, ll::Type), ll::Value>,
+    /// The address and type of each intrinsic in `called`.
+    pub intrinsics: HashMap<(String, ll::TypeKind), (ll::Value, ll::Type)>,
     /// Whether this is the region of a global, where everything must fold.
     pub is_initializer: bool,
     /// Whether every instruction gets a source location.
@@ -280,12 +280,22 @@ impl<'a> FunctionExporter<'a> {
     }
 }
 
-/// Every block, each after those that dominate it.
+/// Every block, each after those that dominate it: reverse post-order from the entry, and then from each block left.
 fn definition_order(ir: &Body, region: Region) -> Vec<Block> {
-    let mut order = ir.reverse_post_order(region);
-    if order.len() < ir.blocks(region).count() {
-        let reached: HashSet<Block> = order.iter().copied().collect();
-        order.extend(ir.blocks(region).filter(|block| !reached.contains(block)));
+    let (mut order, mut seen, mut stack) = (Vec::new(), IdMap::<Block, bool>::default(), Vec::new());
+    for root in ir.blocks(region) {
+        let start = order.len();
+        stack.extend((!seen.set(root, true)).then(|| (root, ir.block_successors(root).iter())));
+        while let Some((block, successors)) = stack.last_mut() {
+            match successors.find(|&&next| !seen.set(next, true)) {
+                Some(&next) => stack.push((next, ir.block_successors(next).iter())),
+                None => {
+                    order.push(*block);
+                    stack.pop();
+                }
+            }
+        }
+        order[start..].reverse();
     }
     order
 }

@@ -131,11 +131,11 @@ impl FunctionExporter<'_> {
             name.push('.');
             mangle(ty, &mut name);
         }
-        let ty = ll::Type::new(TypeKind::Function { result, params, variadic: false });
-        let callee = *self.intrinsics.entry((name, ty)).or_insert_with_key(|(name, _)| {
-            let ident = ll::Ident::from(name.as_str());
+        let signature = TypeKind::Function { result, params, variadic: false };
+        let (callee, ty) = *self.intrinsics.entry((name, signature)).or_insert_with_key(|(name, signature)| {
+            let (ident, ty) = (ll::Ident::from(name.as_str()), ll::Type::new(signature.clone()));
             self.called.push((ident.clone(), ty));
-            self.function.add_constant(Constant::new(ll::Type::ptr(), ConstantKind::Symbol(ident)))
+            (self.function.add_constant(Constant::new(ll::Type::ptr(), ConstantKind::Symbol(ident))), ty)
         });
         operands.insert(0, callee);
         Ok(CallSite { call: ll::Call::new(ty), operands })
@@ -202,7 +202,8 @@ pub fn export(ex: &mut FunctionExporter<'_>, op: Op, name: &str) -> Result {
     };
     let arguments = ex.intrinsic_arguments(op, name)?;
     let mut site = ex.intrinsic_call(op, format!("llvm.{spelling}"), overloads(name), arguments)?;
-    ex.add_attributes(op, Vec::new(), &mut site)?;
+    let strict = name.starts_with("experimental.constrained.").then(|| ll::Attribute::Flag("strictfp".into()));
+    ex.add_attributes(op, Vec::from_iter(strict), &mut site)?;
     if let Some((index, align)) = ex.aligned_argument(op, name)? {
         site.add_to_argument(index, ll::Attribute::Int("align".into(), align));
     }

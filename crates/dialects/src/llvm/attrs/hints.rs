@@ -53,8 +53,8 @@ records! {
 
     /// A tag that relaxes the memory model.
     MMRA_TAG("mmra_tag", aliased = true, style = Style::Positional(":")) {
-        prefix: Required(STRING),
-        suffix: Required(STRING),
+        prefix: Required(Text),
+        suffix: Required(Text),
     }
 
     DEREFERENCEABLE("dereferenceable") {

@@ -17,6 +17,8 @@ pub(super) enum Kind {
     ExplicitUnsigned,
     Signed,
     Bool,
+    /// A string that cannot be followed by a type.
+    Text,
     /// One of these keywords, held as a string. The first is the default.
     Choice(&'static [&'static str]),
     /// A DWARF keyword with this prefix, held as a string.
@@ -181,6 +183,7 @@ impl Kind {
             Kind::Full(accepts) => p.attr().and_then(|attr| checked(attr, accepts(attr))),
             Kind::Nested(def) => p.stripped_attr(def).and_then(|attr| checked(attr, attr.is(def))),
             Kind::Unsigned | Kind::ExplicitUnsigned => Ok(int(p.wrapping_int(64)?.to_i64().unwrap_or_default())),
+            Kind::Text => p.string().map(Attr::string),
             Kind::Signed => p.integer().map(int),
             Kind::Bool if p.at_number() => Ok(Attr::bool(p.integer::<u8>()? != 0)),
             Kind::Bool => p.attr().and_then(|attr| checked(attr, attr.as_bool().is_some())),
@@ -235,7 +238,7 @@ impl Kind {
         let word = |attr: Attr| attr.as_string().map_or("", Name::as_str);
         let (number, items) = (value.as_i64().unwrap_or_default(), value.as_array().unwrap_or_default());
         match self {
-            Kind::Full(_) | Kind::Bool => p.put(value),
+            Kind::Full(_) | Kind::Bool | Kind::Text => p.put(value),
             Kind::Nested(_) => p.stripped_attr(value),
             Kind::Unsigned | Kind::ExplicitUnsigned => p.put(number as u64),
             Kind::Signed => p.put(number),

@@ -1,29 +1,12 @@
 //! Debug information. Each `#llvm.di_*` attribute becomes a node with much the same fields.
 
-use foldhash::HashSet;
 use terrace_dialects::llvm::{self, Record};
-use terrace_ir::{Attr, AttrKind, Body, Loc, LocKind, Op};
+use terrace_ir::{Attr, AttrKind, Body, Op};
 use terrace_ll::{self as ll, Metadata, Node, NodeId};
 
 use super::{MetadataBuilder, attach, string};
 
-/// The `#llvm.di_subprogram` that a function's location carries.
-pub fn subprogram(loc: Loc) -> Option<Attr> {
-    let (mut pending, mut seen) = (Vec::new(), HashSet::default());
-    let mut next = Some(loc);
-    while let Some(loc) = next {
-        if let LocKind::Fused { metadata: Some(scope), .. } = loc.kind()
-            && scope.is(&llvm::DI_SUBPROGRAM)
-        {
-            return Some(scope);
-        }
-        pending.extend(loc.kind().children().into_iter().rev().filter(|&child| seen.insert(child)));
-        next = pending.pop();
-    }
-    None
-}
-
-fn word(text: impl ToString) -> Metadata {
+pub(super) fn word(text: impl ToString) -> Metadata {
     Metadata::Word(text.to_string().into())
 }
 
@@ -182,51 +165,5 @@ impl MetadataBuilder<'_> {
             .into_iter()
             .filter_map(|name| ir.prop(op, ir.kind(op).prop_named(name)?));
         described.map(|attr| self.debug_field("", attr)).chain([Metadata::Node(location)]).collect()
-    }
-
-    pub(super) fn location(&mut self, loc: Loc, scope: Option<NodeId>, inlined_at: Option<NodeId>) -> Option<NodeId> {
-        match self.shared.context.resolve(loc) {
-            LocKind::Unknown | LocKind::Offset(_) => None,
-            LocKind::File(range) => Some(self.position(range.start, scope?, inlined_at)),
-            LocKind::Named { child, .. } => self.location(child, scope, inlined_at),
-            LocKind::CallSite { callee, caller } => {
-                let caller = self.location(caller, scope, inlined_at).or(inlined_at)?;
-                self.location(callee, None, Some(caller)).or(Some(caller))
-            }
-            LocKind::Fused { parts, metadata } => {
-                let scope =
-                    metadata.filter(|&own| llvm::is_local_scope(own)).and_then(|own| self.debug_node(own)).or(scope);
-                let parts =
-                    parts.iter().map(|&part| self.location(part, scope, inlined_at)).collect::<Option<Vec<_>>>()?;
-                let (&first, rest) = parts.split_first()?;
-                if rest.iter().all(|&other| other == first) {
-                    return Some(first);
-                }
-                // Places that differ have only their line in common, or nothing.
-                let lines: Vec<_> = loc
-                    .kind()
-                    .children()
-                    .into_iter()
-                    .map(|part| self.shared.context.file_position(part).map(|at| at.start.0))
-                    .collect();
-                let line = lines[0].filter(|_| lines.iter().all(|&other| other == lines[0]));
-                Some(self.position((line.unwrap_or(0), 0), scope?, inlined_at))
-            }
-        }
-    }
-
-    fn position(&mut self, (line, column): (u32, u32), scope: NodeId, inlined_at: Option<NodeId>) -> NodeId {
-        // LLVM holds a column in 16 bits.
-        let fields = [
-            ("line", word(line)),
-            ("column", word(u16::try_from(column).unwrap_or(0))),
-            ("scope", Metadata::Node(scope)),
-        ];
-        let fields = fields.into_iter().chain(inlined_at.map(|caller| ("inlinedAt", Metadata::Node(caller))));
-        self.unique(Node::Specialized {
-            distinct: false,
-            kind: "DILocation".into(),
-            fields: fields.map(|(label, value)| (label.into(), value)).collect(),
-        })
     }
 }

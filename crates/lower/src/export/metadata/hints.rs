@@ -126,7 +126,7 @@ impl MetadataBuilder<'_> {
     fn loop_items(&mut self, annotation: Record, items: &mut Vec<Metadata>) {
         for loc in ["startLoc", "endLoc"].into_iter().filter_map(|field| annotation.get(field)?.as_loc()) {
             if matches!(loc.kind(), LocKind::Fused { metadata: Some(scope), .. } if llvm::is_local_scope(scope)) {
-                items.extend(self.location(loc, None, None).map(Metadata::Node));
+                items.extend(self.location(loc, None).map(Metadata::Node));
             }
         }
         let own = annotation.fields().filter(|field| field.1.as_bool().is_some()).map(|field| (annotation, field));

@@ -2,6 +2,7 @@
 
 mod debug;
 mod hints;
+mod location;
 
 use foldhash::HashMap;
 use terrace_dialects::llvm::{self, Record};
@@ -10,7 +11,7 @@ use terrace_ll::{self as ll, Attachment, Metadata, Node, NodeId, Operation};
 
 use super::body::Annotated;
 use super::{Shared, blame, name};
-pub use debug::subprogram;
+pub use location::subprogram;
 
 struct MetadataBuilder<'a> {
     shared: &'a Shared<'a>,
@@ -233,9 +234,9 @@ impl MetadataBuilder<'_> {
     /// Gives the instructions of function `index` their metadata.
     fn annotate(&mut self, index: usize, function: OpRef<'_>, annotated: &[Annotated]) {
         let (ir, scope) =
-            (function.ir, subprogram(function.ir.loc(function.op)).and_then(|scope| self.debug_node(scope)));
+            (function.ir, subprogram(function.ir.loc(function.op)));
         for &Annotated { op, block, index: position } in annotated {
-            let location = self.location(ir.loc(op), scope, None);
+            let location = self.location(ir.loc(op), scope);
             let mut attachments = self.hints(ir, op);
             attachments.extend(location.map(|node| attach("dbg", node)));
             let described = location.map(|location| self.record_items(ir, op, location));
