@@ -3,14 +3,14 @@
 use terrace_ir::class::{ArrayAttr, DenseI32Array, DictionaryArray, FlatSymbol};
 use terrace_ir::function::{ARG_ATTRS, RES_ATTRS, attr_list, attrs_at};
 use terrace_ir::{
-    Attr, Body, Builder, Directive, Draft, Field, Name, Op, Parser, Printer, Result, Type, Value, Values, Verifier,
-    bail, emit, ensure, ops,
+    Attr, Body, Builder, Directive, Draft, Field, Loc, Name, Op, Parser, Printer, Result, Type, Value, Values,
+    Verifier, bail, emit, ensure, ops,
 };
 
 use super::enums::{optional_case, print_word};
 use super::{
     AccessGroups, Alias, AliasScopes, AnyLlvm, CConv, DIALECT, FastMath, Func, FuncType, FuncTypeAttr, IFunc,
-    MemoryEffects, TailCall, TbaaTags, as_func, is_pointer, void,
+    MemoryEffects, TailCall, TbaaTags, as_func, is_pointer, subprogram, void,
 };
 
 ops! {
@@ -317,5 +317,11 @@ fn verify_call_target(op: Call, v: &Verifier<'_>) -> Result {
         .or_else(|| symbol.view::<Alias>().map(|alias| alias.alias_type));
     let Some(ty) = ty.and_then(as_func) else { bail!("'{name}' does not reference an LLVM function") };
     ensure!(!ty.variadic || op.var_callee_type.is_some(), "calls a variadic function, so it needs 'vararg(...)'");
+    if v.loc(op.id) == Loc::UNKNOWN && symbol.ir.has_contents(symbol.op) {
+        let caller = v.ancestors(op.id).find(|&outer| v.is::<Func>(outer));
+        let both_described =
+            subprogram(symbol.ir.loc(symbol.op)).and(caller.and_then(|caller| subprogram(v.loc(caller)))).is_some();
+        ensure!(!both_described, "could be inlined into a function with debug information, so it needs a location");
+    }
     check_signature(op.id, op.arguments(), ty, v)
 }

@@ -168,7 +168,7 @@ ops! {
     /// Numbers its block, so that `llvm.blockaddress` can name it.
     ///
     ///     llvm.blocktag <id = 1>
-    #[op("llvm.blocktag")]
+    #[op("llvm.blocktag", verify = verify_tag)]
     #[format("$tag attr-dict")]
     struct BlockTag {
         tag: Prop<BlockTagAttr>,
@@ -317,6 +317,13 @@ fn verify_equivalent(op: DsoLocalEquivalent, v: &Verifier<'_>) -> Result {
         symbol.attr("linkage") != Some(Linkage::ExternWeak.to_attr()),
         "cannot name a function with 'extern_weak' linkage"
     );
+    Ok(())
+}
+
+fn verify_tag(op: BlockTag, v: &Verifier<'_>) -> Result {
+    #[derive(Default)]
+    struct SeenTags(foldhash::HashSet<Attr>);
+    ensure!(v.with_memo(|seen: &mut SeenTags| seen.0.insert(op.tag)), "repeats a tag of the same function");
     Ok(())
 }
 

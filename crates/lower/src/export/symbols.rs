@@ -7,7 +7,7 @@ use terrace_ll as ll;
 
 use super::body::{Exported, FunctionExporter};
 use super::instructions::same_word;
-use super::{LINK_NAME, Shared, Target, Types, attributes, blame, metadata, name};
+use super::{LINK_NAME, Shared, Target, Types, attributes, blame, name};
 
 /// What code and constants need to know about a symbol.
 pub struct SymbolInfo {
@@ -210,5 +210,5 @@ pub fn function(item: OpRef<'_>, shared: &Shared<'_>) -> Result<Exported> {
     function.garbage_collector = op.garbage_collector.map(name);
     function.personality =
         op.personality.and_then(|name| shared.symbols.get(name).ok()).map(|info| info.address.clone());
-    FunctionExporter::function(item.ir, op.body, function, metadata::subprogram(item.ir.loc(op.id)).is_some(), shared)
+    FunctionExporter::function(item.ir, op.body, function, llvm::subprogram(item.ir.loc(op.id)).is_some(), shared)
 }

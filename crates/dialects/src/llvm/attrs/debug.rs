@@ -1,6 +1,6 @@
 //! Debug information, with DWARF's structure.
 
-use terrace_ir::{Attr, EnumSpec};
+use terrace_ir::{Attr, EnumSpec, Loc, LocKind};
 
 use super::record::Kind::{self, *};
 use super::record::Presence::*;
@@ -76,6 +76,22 @@ fn is_node(attr: Attr) -> bool {
 /// Whether `attr` is a subprogram or a block in one.
 pub fn is_local_scope(attr: Attr) -> bool {
     [&DI_SUBPROGRAM, &DI_LEXICAL_BLOCK, &DI_LEXICAL_BLOCK_FILE].into_iter().any(|def| attr.is(def))
+}
+
+/// The `#llvm.di_subprogram` that a function's location carries.
+pub fn subprogram(loc: Loc) -> Option<Attr> {
+    let (mut pending, mut seen) = (Vec::new(), foldhash::HashSet::default());
+    let mut next = Some(loc);
+    while let Some(loc) = next {
+        if let LocKind::Fused { metadata: Some(scope), .. } = loc.kind()
+            && scope.is(&DI_SUBPROGRAM)
+        {
+            return Some(scope);
+        }
+        pending.extend(loc.kind().children().into_iter().rev().filter(|&child| seen.insert(child)));
+        next = pending.pop();
+    }
+    None
 }
 
 fn is_scope(attr: Attr) -> bool {

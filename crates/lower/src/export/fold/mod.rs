@@ -227,7 +227,7 @@ fn shuffle(ty: ll::Type, first: &Constant, second: &Constant, mask: &Constant) -
     let choices = [lanes(first)?, lanes(second)?].concat();
     let pick = |index: Constant| match bits(&index) {
         Some(index) => choices.get(index.to_u64()? as usize).cloned(),
-        None => Some(Constant::new(element, ConstantKind::Poison)),
+        None => Some(Constant::new(element, ConstantKind::Undef)),
     };
     Some(Constant::new(ty, ConstantKind::Aggregate(lanes(mask)?.into_iter().map(pick).collect::<Option<_>>()?)))
 }

@@ -1,6 +1,5 @@
 //! Source locations. LLVM has one for an instruction only if it lies in a subprogram.
 
-use foldhash::HashSet;
 use terrace_dialects::llvm::{self, Record};
 use terrace_ir::{Attr, Context, Loc, LocKind, SmallVec};
 use terrace_ll::{Metadata, Node, NodeId};
@@ -10,22 +9,6 @@ use super::debug::word;
 
 /// How many parts of one location are looked at. Shared parts can make it exponentially large.
 const MOST_PARTS: u32 = 4096;
-
-/// The `#llvm.di_subprogram` that a function's location carries.
-pub fn subprogram(loc: Loc) -> Option<Attr> {
-    let (mut pending, mut seen) = (Vec::new(), HashSet::default());
-    let mut next = Some(loc);
-    while let Some(loc) = next {
-        if let LocKind::Fused { metadata: Some(scope), .. } = loc.kind()
-            && scope.is(&llvm::DI_SUBPROGRAM)
-        {
-            return Some(scope);
-        }
-        pending.extend(loc.kind().children().into_iter().rev().filter(|&child| seen.insert(child)));
-        next = pending.pop();
-    }
-    None
-}
 
 #[derive(Clone, Copy, PartialEq)]
 struct Frame {
@@ -39,16 +22,24 @@ type Frames = SmallVec<[Frame; 2]>;
 
 /// `scope` and the blocks around it, up to their subprogram.
 fn enclosing(scope: Attr) -> impl Iterator<Item = Attr> {
-    std::iter::successors(Some(scope), |&inner| Record::of(inner).filter(|record| record.def != &llvm::DI_SUBPROGRAM)?.get("scope"))
+    std::iter::successors(Some(scope), |&inner| {
+        Record::of(inner).filter(|record| record.def != &llvm::DI_SUBPROGRAM)?.get("scope")
+    })
 }
 
 /// What two places have in common.
 fn merge(a: Frames, b: Frames) -> Frames {
     let mut common = Frames::new();
     for (a, b) in a.iter().zip(&b) {
-        let Some(scope) = enclosing(a.scope).find(|&outer| enclosing(b.scope).any(|other| other == outer)) else { break };
+        let Some(scope) = enclosing(a.scope).find(|&outer| enclosing(b.scope).any(|other| other == outer)) else {
+            break;
+        };
         let same_line = a.line == b.line;
-        common.push(Frame { line: if same_line { a.line } else { 0 }, column: if same_line && a.column == b.column { a.column } else { 0 }, scope });
+        common.push(Frame {
+            line: if same_line { a.line } else { 0 },
+            column: if same_line && a.column == b.column { a.column } else { 0 },
+            scope,
+        });
     }
     if common.is_empty() {
         common.extend(a.last().map(|frame| Frame { line: 0, column: 0, ..*frame }));
@@ -66,10 +57,17 @@ impl Resolver<'_> {
         self.parts_left = self.parts_left.checked_sub(1)?;
         match self.context.resolve(loc) {
             LocKind::Unknown | LocKind::Offset(_) => None,
-            LocKind::File(range) => Some(callers.iter().copied().chain([Frame { line: range.start.0, column: range.start.1, scope: scope? }]).collect()),
+            LocKind::File(range) => Some(
+                callers
+                    .iter()
+                    .copied()
+                    .chain([Frame { line: range.start.0, column: range.start.1, scope: scope? }])
+                    .collect(),
+            ),
             LocKind::Named { child, .. } => self.frames(child, scope, callers),
             LocKind::CallSite { callee, caller } => {
-                let callers = self.frames(caller, scope, callers).or_else(|| (!callers.is_empty()).then(|| callers.into()))?;
+                let callers =
+                    self.frames(caller, scope, callers).or_else(|| (!callers.is_empty()).then(|| callers.into()))?;
                 self.frames(callee, None, &callers).or(Some(callers))
             }
             LocKind::Fused { parts, metadata } => {
@@ -90,7 +88,11 @@ impl MetadataBuilder<'_> {
         for frame in (Resolver { context: self.shared.context, parts_left: MOST_PARTS }).frames(loc, scope, &[])? {
             // LLVM holds a column in 16 bits.
             let column = u16::try_from(frame.column).unwrap_or(0);
-            let fields = [("line", word(frame.line)), ("column", word(column)), ("scope", Metadata::Node(self.debug_node(frame.scope)?))];
+            let fields = [
+                ("line", word(frame.line)),
+                ("column", word(column)),
+                ("scope", Metadata::Node(self.debug_node(frame.scope)?)),
+            ];
             let fields = fields.into_iter().chain(inlined_at.map(|caller| ("inlinedAt", Metadata::Node(caller))));
             let fields = fields.map(|(label, value)| (label.into(), value)).collect();
             inlined_at = Some(self.unique(Node::Specialized { distinct: false, kind: "DILocation".into(), fields }));

@@ -5,13 +5,12 @@ mod hints;
 mod location;
 
 use foldhash::HashMap;
-use terrace_dialects::llvm::{self, Record};
+use terrace_dialects::llvm::{self, Record, subprogram};
 use terrace_ir::{Attr, Body, Name, Op, OpRef, Result};
 use terrace_ll::{self as ll, Attachment, Metadata, Node, NodeId, Operation};
 
 use super::body::Annotated;
 use super::{Shared, blame, name};
-pub use location::subprogram;
 
 struct MetadataBuilder<'a> {
     shared: &'a Shared<'a>,
@@ -233,8 +232,7 @@ impl MetadataBuilder<'_> {
 
     /// Gives the instructions of function `index` their metadata.
     fn annotate(&mut self, index: usize, function: OpRef<'_>, annotated: &[Annotated]) {
-        let (ir, scope) =
-            (function.ir, subprogram(function.ir.loc(function.op)));
+        let (ir, scope) = (function.ir, subprogram(function.ir.loc(function.op)));
         for &Annotated { op, block, index: position } in annotated {
             let location = self.location(ir.loc(op), scope);
             let mut attachments = self.hints(ir, op);
