@@ -11,6 +11,9 @@ llvm.func @types(!llvm.ptr<3>, !llvm.struct<"node", packed (i8, !llvm.array<2 x 
 // CHECK: llvm.func @recursive(!llvm.struct<"tree", (array<0 x struct<"tree">>)>)
 llvm.func @recursive(!llvm.struct<"tree", (array<0 x struct<"tree">>)>)
 
+// CHECK: @foreign() attributes {my.type = !llvm.struct<(!llvm.array<1 x index>, ptr)>}
+llvm.func @foreign() attributes {my.type = !llvm.struct<(array<1 x index>, ptr)>}
+
 // Fields come in any order, and those with their default are dropped.
 llvm.func @described() attributes {my.type = #llvm.di_composite_type<line = 0, flags = "Virtual|Public",
     file = <"a.c" in "/src">, tag = DW_TAG_class_type, elements = #llvm.di_subrange<count = 2>>}

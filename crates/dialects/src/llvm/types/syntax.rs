@@ -15,8 +15,9 @@ fn parse_inner(p: &mut Parser<'_>) -> Result<Type> {
     }
 }
 
+/// As upstream, a type keeps its prefix if it holds one that LLVM does not have.
 fn print_inner(p: &mut Printer<'_>, ty: Type) {
-    match ty.def().filter(|def| def.dialect == "llvm") {
+    match ty.def().filter(|_| is_compatible(ty)) {
         Some(def) => {
             p.put(def.mnemonic);
             (def.print)(ty, p);
