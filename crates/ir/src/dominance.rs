@@ -130,8 +130,10 @@ impl Dominance {
     /// Whether `value` may be used by `user`.
     #[inline]
     pub fn value_dominates(&mut self, ir: &Body, value: Value, user: Op) -> bool {
+        if let Some(op) = ir.def_op(value).filter(|&op| ir.is_erased(op) || ir.precedes_in_block(op, user)) {
+            return !ir.is_erased(op);
+        }
         match ir.definition(value) {
-            Definition::Result(op, _) if ir.block_of(op) == ir.block_of(user) && ir.comes_before(op, user) => true,
             Definition::Result(op, _) => self.op_dominates(ir, op, user),
             Definition::Argument(block, _) => self.reaches(ir, block, user).is_some(),
         }

@@ -9,12 +9,16 @@ use std::sync::{Mutex, PoisonError};
 
 use hashbrown::HashTable;
 
+/// Set in the id of a type or attribute whose text depends on the module, so that the printer need
+/// not look it up to know. The bit above it is [`crate::Loc`]'s.
+pub(crate) const CONTEXTUAL: u32 = 1 << 30;
+
 const SHARDS: usize = 16;
 const RECENT: usize = 2048;
 
 thread_local! {
     /// Recent hits by hash, shared by all interners, so that hot values take no lock.
-    static RECENT_HITS: [Cell<u32>; RECENT] = const { [const { Cell::new(0) }; RECENT] };
+    static RECENT_HITS: [Cell<(u32, u32)>; RECENT] = const { [const { Cell::new((0, 0)) }; RECENT] };
 }
 
 /// Gives equal values one id. Reads take no lock.
@@ -30,7 +34,7 @@ impl<T> Interner<T> {
 
     #[inline]
     pub(crate) fn get(&self, id: NonZeroU32) -> &T {
-        &self.entries[id.get() as usize - 1]
+        &self.entries[(id.get() & !CONTEXTUAL) as usize - 1]
     }
 
     /// The id of the entry that `matches`. `make` must not use this interner to add entries.
@@ -38,23 +42,24 @@ impl<T> Interner<T> {
     pub(crate) fn intern(&self, key: &impl Hash, matches: impl Fn(&T) -> bool, make: impl FnOnce() -> T) -> NonZeroU32 {
         let hash = foldhash::fast::FixedState::default().hash_one(key);
         let slot = (hash >> 40) as usize % RECENT;
-        if let Some(id) = NonZeroU32::new(RECENT_HITS.with(|hits| hits[slot].get()))
+        let (short, recent) = (hash as u32, RECENT_HITS.with(|hits| hits[slot].get()));
+        if let Some(id) = NonZeroU32::new(recent.1).filter(|_| recent.0 == short)
             && self.entries.get(id.get() as usize - 1).is_some_and(&matches)
         {
             return id;
         }
-        let short = hash as u32;
         let spread = |short: u32| u64::from(short) << 32 | u64::from(short);
         let shard = &self.shards[(hash >> 32) as usize % SHARDS];
         let mut table = shard.lock().unwrap_or_else(PoisonError::into_inner);
         let entry = table.entry(spread(short), |&(h, id)| h == short && matches(self.get(id)), |&(h, _)| spread(h));
         let (_, id) = *entry
             .or_insert_with(|| {
-                let index = u32::try_from(self.entries.push(make())).expect("under 2^32 interned values");
-                (short, NonZeroU32::MIN.saturating_add(index))
+                let index = self.entries.push(make());
+ assert!(index + 1 < CONTEXTUAL as usize, "too many distinct types, attributes or names");
+                (short, NonZeroU32::MIN.saturating_add(index as u32))
             })
             .get();
-        RECENT_HITS.with(|hits| hits[slot].set(id.get()));
+        RECENT_HITS.with(|hits| hits[slot].set((short, id.get())));
         id
     }
 }
@@ -148,6 +153,12 @@ pub(crate) struct Extent {
 
 impl Extent {
     pub(crate) const LEAF: Extent = Extent { depth: 1, size: 1, contextual: false };
+
+    /// `id` with [`CONTEXTUAL`] set if it applies.
+    #[inline]
+    pub(crate) fn tag(self, id: NonZeroU32) -> NonZeroU32 {
+        id | if self.contextual { CONTEXTUAL } else { 0 }
+    }
 
     pub(crate) fn add_child(&mut self, child: Extent) {
         self.depth = self.depth.max(child.depth + 1);

@@ -56,10 +56,10 @@ fn read_field(ir: &TokenStream, shape: &Shape, field: &Field) -> TokenStream {
         Role::Result => quote!(body.results(id)),
         Role::Region => quote!(body.regions(id)),
         Role::Successor => quote!(body.successors(id)),
-        Role::Prop if field.is_flag => return quote!(body.props(id)[#index].is_some()),
+        Role::Prop if field.is_flag => return quote!(props[#index].is_some()),
         Role::Prop => {
             let class = field.as_attr_class(ir);
-            let read = quote!(body.props(id)[#index].and_then(#class::read));
+            let read = quote!(props[#index].and_then(#class::read));
             return match &field.default {
                 Some(default) => quote!(match #read { Some(value) => value, None => #default }),
                 None if field.reads_as_option() => read,
@@ -121,7 +121,7 @@ pub fn shape_struct(ir: &TokenStream, shape: &Shape) -> TokenStream {
     let docs = shape.fields.iter().map(|field| &field.docs);
     let types = shape.fields.iter().map(|field| field_type(ir, field));
     let reads = shape.fields.iter().map(|field| read_field(ir, shape, field));
-    let shared = shared_items(ir, ident, shape);
+    let (shared, prop_count) = (shared_items(ir, ident, shape), shape.prop_names.len());
     quote! {
         #[doc = #doc]
         #derives
@@ -135,6 +135,7 @@ pub fn shape_struct(ir: &TokenStream, shape: &Shape) -> TokenStream {
             #[inline]
             #[allow(unused_variables)]
             fn read_with(body: &#ir::Body, id: #ir::Op, operands: &[#ir::Value]) -> #ident {
+                let props = &body.props(id)[..#prop_count];
                 #ident { id, #(#names: #reads,)* }
             }
         }

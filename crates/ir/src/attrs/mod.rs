@@ -10,7 +10,7 @@ use std::num::NonZeroU32;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::intern::{Extent, Interner, keep};
+use crate::intern::{CONTEXTUAL, Extent, Interner, keep};
 use crate::{AffineMap, AttrDef, Float, Int, IntegerSet, Loc, LocKind, Name, Params, Printer, Type};
 
 pub use dense::Dense;
@@ -195,9 +195,17 @@ impl Attr {
     /// The attribute for `kind`, as given. Prefer the named constructors, which normalise.
     pub fn new(kind: AttrKind<'_>) -> Attr {
         let make = || Entry { kind: kind.keep(), extent: kind.extent(), literal: OnceLock::new() };
-        Attr(ATTRS.intern(&kind, |entry| entry.kind == kind, make))
+        let id = ATTRS.intern(&kind, |entry| entry.kind == kind, make);
+        Attr(ATTRS.get(id).extent.tag(id))
     }
 
+    /// Whether its text depends on the module.
+    #[inline]
+    pub(crate) fn is_contextual(self) -> bool {
+        self.id() & CONTEXTUAL != 0
+    }
+
+    #[inline]
     pub(crate) fn id(self) -> u32 {
         self.0.get()
     }
@@ -324,6 +332,7 @@ impl Attr {
         self.kind().ty()
     }
 
+    #[inline]
     pub fn as_int(self) -> Option<Int> {
         match *self.kind() {
             AttrKind::Integer { ty, value } => Some(Int::new(ty.storage_width()?, value)),

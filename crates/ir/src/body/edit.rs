@@ -63,12 +63,9 @@ impl Body {
         for &ty in new.result_types {
             self.push_value(ty, Some(op), 0);
         }
-        self.props.extend(new.kind.props.iter().enumerate().map(|(index, info)| {
-            match (new.props.get(index), info.presence) {
-                (None | Some(None), Presence::Filled(default)) => Some(default()),
-                (given, _) => given.copied().flatten(),
-            }
-        }));
+        if !new.kind.props.is_empty() {
+            self.push_props(new);
+        }
         if !new.regions.is_empty() || !new.successors.is_empty() {
             self.ops[op].rare = self.rare.len() as u32;
             self.rare.push(RareData {
@@ -86,6 +83,18 @@ impl Body {
             }
         }
         op
+    }
+
+    fn push_props(&mut self, new: &NewOp<'_>) {
+        let start = self.props.len();
+        self.props.resize(start + new.kind.props.len(), None);
+        for (index, (slot, info)) in self.props[start..].iter_mut().zip(new.kind.props).enumerate() {
+            match (new.props.get(index), info.presence) {
+                (Some(&given @ Some(_)), _) => *slot = given,
+                (_, Presence::Filled(default)) => *slot = Some(default()),
+                _ => {}
+            }
+        }
     }
 
     #[inline]

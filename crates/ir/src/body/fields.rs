@@ -43,11 +43,15 @@ impl Body {
     }
 
     /// The values in an operand or result field.
-    #[inline]
+    #[inline(always)]
     pub fn field_values(&self, op: Op, field: Field) -> &[Value] {
-        let all =
-            if matches!(field, Field::Result(_) | Field::AllResults) { self.results(op) } else { self.operands(op) };
-        &all[self.range(op, field)]
+        let varying = self.kind(op).varying;
+        match field {
+            Field::Operand(index) if index < varying[0] => std::slice::from_ref(&self.operands(op)[usize::from(index)]),
+            Field::Result(index) if index < varying[1] => std::slice::from_ref(&self.results(op)[usize::from(index)]),
+            Field::Result(_) | Field::AllResults => &self.results(op)[self.varying_range(op, field)],
+            _ => &self.operands(op)[self.varying_range(op, field)],
+        }
     }
 
     pub fn field_regions(&self, op: Op, field: Field) -> &[Region] {

@@ -227,8 +227,8 @@ impl Body {
     /// Whether any type or attribute here prints in a way that depends on the module.
     pub(crate) fn has_contextual_text(&self) -> bool {
         let dictionaries = self.ops.items().iter().filter(|op| !op.attrs.is_empty()).map(|op| op.attrs.to_attr());
-        self.value_types.iter().any(|ty| ty.text_cache().is_none())
-            || self.props.iter().flatten().copied().chain(dictionaries).any(|attr| attr.extent().contextual)
+        self.value_types.iter().any(|ty| ty.is_contextual())
+            || self.props.iter().flatten().copied().chain(dictionaries).any(|attr| attr.is_contextual())
     }
 
     fn shrink_to_fit(&mut self) {

@@ -233,6 +233,12 @@ impl Body {
     }
 
     #[inline]
+    pub(crate) fn precedes_in_block(&self, a: Op, b: Op) -> bool {
+        let (a, b) = (self.op(a), self.op(b));
+        a.label == b.label && a.order < b.order
+    }
+
+    #[inline]
     pub fn first_op(&self, block: Block) -> Option<Op> {
         self.blocks[block].first
     }

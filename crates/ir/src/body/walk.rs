@@ -33,10 +33,17 @@ impl Body {
 
     /// `root`, then every op inside it, each before the ops it holds.
     pub fn walk(&self, root: Op) -> impl Iterator<Item = Op> {
-        successors(Some(root), move |&op| {
-            self.first_child(op)
-                .or_else(|| self.ancestors(op).take_while(|&op| op != root).find_map(|op| self.next_sibling(op)))
+        let mut cursor = Some(root);
+        std::iter::from_fn(move || {
+            let op = cursor?;
+            let beside = self.next_op(op).filter(|_| op != root && self.rare(op).is_none());
+            cursor = beside.or_else(|| self.next_in_walk(op, root));
+            Some(op)
         })
+    }
+
+    fn next_in_walk(&self, op: Op, root: Op) -> Option<Op> {
+        self.first_child(op).or_else(|| self.ancestors(op).take_while(|&op| op != root).find_map(|op| self.next_sibling(op)))
     }
 
     /// [`Body::walk`] as a list, for callers that edit as they go.

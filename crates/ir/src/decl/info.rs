@@ -209,7 +209,7 @@ impl OpInfo {
     }
 
     pub fn prop_named(&self, name: &str) -> Option<Field> {
-        self.props.iter().position(|prop| prop.name == name).map(|index| Field::Prop(index as u8))
+        self.props.binary_search_by(|prop| prop.name.cmp(name)).ok().map(|index| Field::Prop(index as u8))
     }
 
     /// The declaration of an operand or result field.

@@ -234,7 +234,7 @@ mod tests {
 
     #[test]
     fn every_small_value_survives_a_trip_through_f64() {
-        for kind in FloatKind::all().filter(|kind| kind.width() <= 16) {
+        for kind in FloatKind::ALL.into_iter().filter(|kind| kind.width() <= 16) {
             for value in (0..1 << kind.width()).map(|bits| Float::from_bits(kind, bits)).filter(|v| !v.is_nan()) {
                 assert_eq!(Float::from_f64(kind, value.to_f64()), value);
             }

@@ -95,12 +95,17 @@ fn ones(count: u32) -> u128 {
 }
 
 impl FloatKind {
-    pub(crate) fn all() -> impl Iterator<Item = FloatKind> {
-        LAYOUTS.iter().map(|layout| layout.kind)
-    }
+    pub(crate) const ALL: [FloatKind; LAYOUTS.len()] = {
+        let (mut kinds, mut index) = ([FloatKind::F16; _], 0);
+        while index < kinds.len() {
+            kinds[index] = LAYOUTS[index].kind;
+            index += 1;
+        }
+        kinds
+    };
 
     pub(crate) fn from_name(name: &[u8]) -> Option<FloatKind> {
-        FloatKind::all().find(|kind| kind.name().as_bytes() == name)
+        FloatKind::ALL.into_iter().find(|kind| kind.name().as_bytes() == name)
     }
 
     fn layout(self) -> &'static Layout {

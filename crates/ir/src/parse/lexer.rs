@@ -31,6 +31,9 @@ pub(super) struct Token<'a> {
 
 const WORD: u8 = 1;
 const SUFFIX: u8 = 2;
+const BLANK: u8 = 4;
+/// A token by itself, whatever follows.
+const MARK: u8 = 8;
 
 static CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
@@ -38,6 +41,11 @@ static CLASSES: [u8; 256] = {
     while byte < 128 {
         if (byte as u8).is_ascii_alphanumeric() || matches!(byte as u8, b'_' | b'$' | b'.') {
             classes[byte] = WORD | SUFFIX;
+        }
+        match byte as u8 {
+            b' ' | b'\n' | b'\t' | b'\r' | 0 => classes[byte] = BLANK,
+            b':' | b',' | b'(' | b')' | b'}' | b'[' | b']' | b'<' | b'>' | b'=' | b'+' | b'*' | b'?' | b'|' => classes[byte] = MARK,
+            _ => {}
         }
         byte += 1;
     }
@@ -50,22 +58,39 @@ pub(crate) fn is_bare_identifier(text: &[u8]) -> bool {
         && text.iter().all(|&byte| CLASSES[usize::from(byte)] & WORD != 0)
 }
 
-#[inline]
-fn skip(text: &[u8], from: usize, test: impl Fn(u8) -> bool) -> usize {
-    from + text[from..].iter().position(|&byte| !test(byte)).unwrap_or(text.len() - from)
+#[inline(always)]
+fn skip(text: &[u8], mut at: usize, test: impl Fn(u8) -> bool) -> usize {
+    while at < text.len() && test(text[at]) {
+        at += 1;
+    }
+    at
 }
 
-#[inline]
+#[inline(always)]
 fn skip_class(text: &[u8], from: usize, class: u8) -> usize {
     skip(text, from, |byte| CLASSES[usize::from(byte)] & class != 0)
 }
 
 /// The token at or after `start`.
 #[inline]
-pub(super) fn lex(text: &[u8], mut start: usize) -> Token<'_> {
+pub(super) fn lex(text: &[u8], start: usize) -> Token<'_> {
+    // Nine tokens in ten are a mark, a word or a value.
+    let start = skip_class(text, start, BLANK);
+    let (kind, end) = match text[start..] {
+        [first, ..] if CLASSES[usize::from(first)] & MARK != 0 => (TokenKind::Punctuation, start + 1),
+        [b'a'..=b'z', ..] => (TokenKind::Word, skip_class(text, start + 1, WORD)),
+        [b'%', b'a'..=b'z', ..] => (TokenKind::Percent, skip_class(text, start + 2, SUFFIX)),
+        [b'%', b'0'..=b'9', ..] => (TokenKind::Percent, skip(text, start + 2, |byte| byte.is_ascii_digit())),
+        _ => return lex_any(text, start),
+    };
+    Token { kind, start, text: &text[start..end] }
+}
+
+#[inline(never)]
+fn lex_any(text: &[u8], mut start: usize) -> Token<'_> {
     let at = |index: usize| text.get(index).copied().unwrap_or(b'\n');
     loop {
-        start = skip(text, start, |byte| matches!(byte, b' ' | b'\n' | b'\t' | b'\r' | 0));
+        start = skip_class(text, start, BLANK);
         if at(start) != b'/' || at(start + 1) != b'/' {
             break;
         }
@@ -75,7 +100,7 @@ pub(super) fn lex(text: &[u8], mut start: usize) -> Token<'_> {
     let next = start + 1;
     let prefixed = |kind| match at(next) {
         b'0'..=b'9' => (kind, skip(text, next, |byte| byte.is_ascii_digit())),
-        byte if CLASSES[usize::from(byte)] != 0 => (kind, skip_class(text, next, SUFFIX)),
+        byte if CLASSES[usize::from(byte)] & SUFFIX != 0 => (kind, skip_class(text, next, SUFFIX)),
         _ => (TokenKind::Invalid, next),
     };
     let (kind, end) = match first {
@@ -92,8 +117,8 @@ pub(super) fn lex(text: &[u8], mut start: usize) -> Token<'_> {
         }
         b'#' => prefixed(TokenKind::Hash),
         b'-' if at(next) == b'>' => (TokenKind::Punctuation, start + 2),
-        b':' | b',' | b'(' | b')' | b'{' | b'}' | b'[' | b']' | b'<' | b'>' | b'=' | b'+' | b'-' | b'*' | b'?'
-        | b'|' | b'/' => (TokenKind::Punctuation, next),
+        b'{' | b'-' | b'/' => (TokenKind::Punctuation, next),
+        _ if CLASSES[usize::from(first)] & MARK != 0 => (TokenKind::Punctuation, next),
         _ => (TokenKind::Invalid, next),
     };
     Token { kind, start, text: &text[start..end] }

@@ -65,6 +65,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Goes on from `offset`, which may lie inside the current token.
+    #[inline(never)]
     fn resume_at(&mut self, offset: usize) {
         self.previous_end = offset;
         self.token = lex(self.text, offset);

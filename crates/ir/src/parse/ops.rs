@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::lexer::TokenKind;
 use crate::decl::Syntax;
-use crate::verify::verify_structure;
+use crate::verify::{verify_props, verify_structure};
 use crate::{
     Body, Diagnostic, Dictionary, Draft, Field, Loc, Name, NewOp, Op, OpKind, Parser, Point, Result, Unresolved,
     Values, bail, ensure, suggestion,
@@ -140,7 +140,8 @@ impl Parser<'_> {
             self.ir.set_loc(op, loc);
         }
         if self.malformed.is_none() {
-            self.malformed = verify_structure(&self.ir, op).err();
+            let is_counted = !is_generic && matches!(kind.syntax, Syntax::Format(_)) && kind.regions.is_empty() && kind.successors.is_empty() && kind.varying == [u8::MAX; 4];
+            self.malformed = if is_counted { verify_props(&self.ir, op) } else { verify_structure(&self.ir, op) }.err();
         }
         Ok(op)
     }

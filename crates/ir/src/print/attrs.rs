@@ -30,7 +30,7 @@ impl Print for Dictionary {
 impl Printer<'_> {
     #[inline]
     fn attr(&mut self, attr: Attr, elide: Elide) {
-        if attr.extent().contextual {
+        if attr.is_contextual() {
             self.aliased(Item::Attr(self.with_lines(attr)), |p| p.spell_attr(attr, elide));
         } else {
             self.spell_attr(attr, elide);

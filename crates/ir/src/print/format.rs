@@ -21,6 +21,7 @@ impl Printer<'_> {
                 }
                 Element::Types { of, qualified } => match *ir.field_values(op, of) {
                     [only] if !qualified && stripped_def(ir.kind(op), of).is_some() => self.stripped_type(ir.ty(only)),
+                    [only] => self.put(ir.ty(only)),
                     ref values => self.types_of(values),
                 },
                 Element::FunctionalType(inputs, results) => {
@@ -62,7 +63,10 @@ impl Printer<'_> {
                 p.region(region, RegionStyle::WHOLE.with_terminator(!p.has_implied_terminator(op, region)));
             }),
             Field::Successor(_) => self.put(ir.field_successors(op, field)),
-            _ => self.put(ir.field_values(op, field)),
+            _ => match ir.field_values(op, field) {
+ [only] => self.put(only),
+ values => self.put(values),
+ },
         }
     }
 

@@ -101,7 +101,13 @@ impl<'a> Printer<'a> {
 
     #[inline]
     fn bytes(&mut self, bytes: &[u8]) {
-        self.out.extend_from_slice(bytes);
+        // Most pieces are tiny, and a copy of a known length needs no call.
+        match *bytes {
+            [a] => self.out.push(a),
+            [a, b] => self.out.extend_from_slice(&[a, b]),
+            [a, b, c] => self.out.extend_from_slice(&[a, b, c]),
+            _ => self.out.extend_from_slice(bytes),
+        }
     }
 
     /// Writes each item, with commas between.

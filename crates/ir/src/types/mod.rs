@@ -8,7 +8,7 @@ use std::fmt;
 use std::num::NonZeroU32;
 use std::sync::{LazyLock, OnceLock};
 
-use crate::intern::{Extent, Interner, keep};
+use crate::intern::{CONTEXTUAL, Extent, Interner, keep};
 use crate::{Attr, Context, FloatKind, Name, Params, Printer, TypeDef};
 
 pub use layout::{Strided, dynamic_add, dynamic_mul, row_major_strides};
@@ -78,21 +78,32 @@ const FIRST_FLOAT: u32 = 9;
 /// Tuples longer than this print through an alias.
 pub(crate) const LONGEST_INLINE_TUPLE: usize = 16;
 
+/// The common types, in the order of their ids.
+static SEEDED: [TypeKind<'static>; FIRST_FLOAT as usize - 1 + FloatKind::ALL.len()] = {
+    let mut kinds = [TypeKind::None; _];
+    let mut index = 0;
+    while index < FloatKind::ALL.len() {
+        if index < SEEDED_WIDTHS.len() {
+            kinds[index] = TypeKind::Integer { width: SEEDED_WIDTHS[index], signedness: Signedness::Signless };
+        }
+        kinds[FIRST_FLOAT as usize - 1 + index] = TypeKind::Float(FloatKind::ALL[index]);
+        index += 1;
+    }
+    kinds[SEEDED_WIDTHS.len()] = TypeKind::Index;
+    kinds
+};
+
 static TYPES: LazyLock<Interner<Entry>> = LazyLock::new(|| {
     let types = Interner::new();
-    let integers = SEEDED_WIDTHS.map(|width| TypeKind::Integer { width, signedness: Signedness::Signless });
-    for kind in
-        integers.into_iter().chain([TypeKind::Index, TypeKind::None]).chain(FloatKind::all().map(TypeKind::Float))
-    {
-        intern(&types, kind);
-    }
+    SEEDED.into_iter().for_each(|kind| _ = intern(&types, kind));
     types
 });
 
 fn intern(types: &Interner<Entry>, kind: TypeKind<'_>) -> Type {
     let make =
         || Entry { kind: kind.keep(), extent: kind.extent(), definition: OnceLock::new(), text: OnceLock::new() };
-    Type(types.intern(&kind, |entry| entry.kind == kind, make))
+    let id = types.intern(&kind, |entry| entry.kind == kind, make);
+    Type(types.get(id).extent.tag(id))
 }
 
 impl TypeKind<'_> {
@@ -168,7 +179,7 @@ impl Type {
     /// Whether it is one of the common scalars, which is known without a look-up.
     #[inline]
     fn is_seeded(self) -> bool {
-        self.0 <= Type::float(FloatKind::F4E2M1FN).0
+        self.0.get() as usize <= SEEDED.len()
     }
 
     /// The type for `kind`, as given. Prefer the named constructors, which normalise.
@@ -183,7 +194,7 @@ impl Type {
 
     #[inline]
     pub fn kind(self) -> &'static TypeKind<'static> {
-        &self.entry().kind
+        SEEDED.get(self.0.get() as usize - 1).unwrap_or_else(|| &self.entry().kind)
     }
 
     pub(crate) fn extent(self) -> Extent {
@@ -194,8 +205,12 @@ impl Type {
     /// Where the printer keeps this type's text, unless that depends on the module.
     #[inline]
     pub(crate) fn text_cache(self) -> Option<&'static OnceLock<Box<[u8]>>> {
-        let entry = self.entry();
-        (!entry.extent.contextual).then_some(&entry.text)
+        (!self.is_contextual()).then(|| &self.entry().text)
+    }
+
+    #[inline]
+    pub(crate) fn is_contextual(self) -> bool {
+        self.0.get() & CONTEXTUAL != 0
     }
 
     /// A signless integer type.
@@ -278,6 +293,7 @@ impl Type {
         if let TypeKind::Integer { signedness, .. } = *self.kind() { Some(signedness) } else { None }
     }
 
+    #[inline]
     pub fn is_int(self) -> bool {
         self.int_width().is_some()
     }
@@ -291,6 +307,7 @@ impl Type {
         self.signedness() == Some(Signedness::Unsigned)
     }
 
+    #[inline]
     pub fn is_int_or_index(self) -> bool {
         self == Type::INDEX || self.is_int()
     }
@@ -301,6 +318,7 @@ impl Type {
     }
 
     /// An integer, `index` or a float.
+    #[inline]
     pub fn is_scalar(self) -> bool {
         self.storage_width().is_some()
     }
@@ -316,6 +334,7 @@ impl Type {
     }
 
     /// The type of each part of a complex type.
+    #[inline]
     pub fn as_complex(self) -> Option<Type> {
         if let TypeKind::Complex(part) = *self.kind() { Some(part) } else { None }
     }

@@ -11,17 +11,29 @@ pub(crate) fn verify_structure(ir: &Body, op: Op) -> Result {
     if ir.kind(op).is_registered() { structure(ir, op).map_err(|error| blame(ir, op, error)) } else { Ok(()) }
 }
 
-fn structure(ir: &Body, op: Op) -> Result {
-    let kind = ir.kind(op);
-    for (info, value) in kind.props.iter().zip(ir.props(op)) {
+/// As [`verify_structure`], for an op with no regions or successors whose format has counted its values.
+#[inline]
+pub(crate) fn verify_props(ir: &Body, op: Op) -> Result {
+    props(ir, op).map_err(|error| blame(ir, op, error))
+}
+
+#[inline]
+fn props(ir: &Body, op: Op) -> Result {
+    for (info, value) in ir.kind(op).props.iter().zip(ir.props(op)) {
         match *value {
-            Some(attr) if !(info.spec.accepts)(attr) => {
+            Some(attr) if !info.is_default(attr) && !(info.spec.accepts)(attr) => {
                 bail!("attribute '{}' must be {}, but got {attr}", info.name, info.spec.summary)
             }
             None if matches!(info.presence, Presence::Required) => bail!("requires attribute '{}'", info.name),
             _ => {}
         }
     }
+    Ok(())
+}
+
+fn structure(ir: &Body, op: Op) -> Result {
+    let kind = ir.kind(op);
+    props(ir, op)?;
     count("region", kind.regions.iter().map(|info| info.arity), ir.regions(op).len())?;
     count("result", kind.results.iter().map(|info| info.arity), ir.results(op).len())?;
     count("successor", kind.successors.iter().map(|info| info.arity), ir.successors(op).len())?;
@@ -103,7 +115,7 @@ pub(super) fn verify_types(ir: &Body, op: Op) -> Result {
     if kind.successors.is_empty() { Ok(()) } else { edges(ir, op) }
 }
 
-#[inline]
+#[inline(always)]
 fn field_types(ir: &Body, op: Op, field: Field, info: &'static ValueInfo, bindings: &mut Bindings) -> Result {
     for (offset, &value) in ir.field_values(op, field).iter().enumerate() {
         let (ty, binding) = (ir.ty(value), info.variable.map(|variable| &mut bindings[usize::from(variable)]));

@@ -12,7 +12,7 @@ use crate::{
     with_deep_stack,
 };
 
-pub(crate) use declared::verify_structure;
+pub(crate) use declared::{verify_props, verify_structure};
 
 /// What an op's verifier reads: the body, and what lies around it.
 ///
@@ -126,11 +126,6 @@ impl<'a> Verifier<'a> {
             let dialect = name.as_str().split_once('.').and_then(|(prefix, _)| self.scope.context.dialect(prefix));
             dialect.map_or(Ok(()), |dialect| (dialect.verify_attr)(op, name, value, self))?;
         }
-        if let Some(&operand) =
-            self.operands(op).iter().find(|&&value| self.def_op(value).is_some_and(|def| self.is_erased(def)))
-        {
-            crate::bail!("uses {operand:?}, whose op was erased");
-        }
         let kind = self.kind(op);
         if kind.is_registered() {
             // The parser has checked the structure of what it read, and builders are typed.
@@ -196,7 +191,10 @@ impl<'a> Verifier<'a> {
 
     fn symbol_uses(&self) -> Result {
         let mut nested = self.map_nested(|inner| inner.symbol_uses()).into_iter();
-        self.walk(self.root()).try_for_each(|op| match self.kind(op).verify_symbols {
+        let is_concerned = |&op: &Op| !self.is_erased(op) && (self.kind(op).verify_symbols.is_some() || self.is_stub(op));
+        // Only among stubs does the order matter, and a scan of the arena is faster than a walk.
+        let ops: Vec<Op> = if nested.len() == 0 { self.ops_made_since(0).filter(is_concerned).collect() } else { self.pre_order(self.root()) };
+        ops.into_iter().try_for_each(|op| match self.kind(op).verify_symbols {
             _ if self.is_stub(op) => nested.next().expect("a verdict for each stub"),
             Some(verify) => verify(op, self).map_err(|error| blame(self, op, error)),
             None => Ok(()),

@@ -7,7 +7,18 @@ use crate::{
     shapes_compatible,
 };
 
+#[inline]
 pub(super) fn verify_traits(op: Op, v: &Verifier<'_>) -> Result {
+    let kind = v.kind(op);
+    let is_shaped = |&value: &Value| v.ty(value).is_shaped();
+    if kind.traits.intersects(Traits::Elementwise | Traits::SameOperandsAndResultShape) && (v.operands(op).iter().any(is_shaped) || v.results(op).iter().any(is_shaped)) {
+        shapes(op, v)?;
+    }
+    let is_structural = kind.traits.intersects(Traits::Terminator | Traits::Symbol) || !kind.parents.is_empty() || !kind.regions.is_empty();
+    if is_structural { structural(op, v) } else { Ok(()) }
+}
+
+fn structural(op: Op, v: &Verifier<'_>) -> Result {
     let kind = v.kind(op);
     if kind.has(Traits::Terminator) {
         ensure!(v.next_op(op).is_none(), "must be the last operation in the parent block");
@@ -19,12 +30,6 @@ pub(super) fn verify_traits(op: Op, v: &Verifier<'_>) -> Result {
             .is_some_and(|parent| kind.parents.iter().any(|allowed| allowed() == parent.ir.kind(parent.op)));
         let names = || kind.parents.iter().map(|parent| parent().name).collect::<Vec<_>>().join("' or '");
         ensure!(allowed, "expects parent op '{}'", names());
-    }
-    let is_shaped = |&value: &Value| v.ty(value).is_shaped();
-    if kind.traits.intersects(Traits::Elementwise | Traits::SameOperandsAndResultShape)
-        && (v.operands(op).iter().any(is_shaped) || v.results(op).iter().any(is_shaped))
-    {
-        shapes(op, v)?;
     }
     for (index, &region) in v.regions(op).iter().enumerate() {
         let single = kind.has(Traits::SingleBlock) || kind.terminator.is_some();
