@@ -55,7 +55,7 @@ impl<T> Interner<T> {
         let (_, id) = *entry
             .or_insert_with(|| {
                 let index = self.entries.push(make());
- assert!(index + 1 < CONTEXTUAL as usize, "too many distinct types, attributes or names");
+                assert!(index + 1 < CONTEXTUAL as usize, "too many distinct types, attributes or names");
                 (short, NonZeroU32::MIN.saturating_add(index as u32))
             })
             .get();

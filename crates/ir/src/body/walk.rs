@@ -43,7 +43,8 @@ impl Body {
     }
 
     fn next_in_walk(&self, op: Op, root: Op) -> Option<Op> {
-        self.first_child(op).or_else(|| self.ancestors(op).take_while(|&op| op != root).find_map(|op| self.next_sibling(op)))
+        self.first_child(op)
+            .or_else(|| self.ancestors(op).take_while(|&op| op != root).find_map(|op| self.next_sibling(op)))
     }
 
     /// [`Body::walk`] as a list, for callers that edit as they go.

@@ -44,7 +44,9 @@ static CLASSES: [u8; 256] = {
         }
         match byte as u8 {
             b' ' | b'\n' | b'\t' | b'\r' | 0 => classes[byte] = BLANK,
-            b':' | b',' | b'(' | b')' | b'}' | b'[' | b']' | b'<' | b'>' | b'=' | b'+' | b'*' | b'?' | b'|' => classes[byte] = MARK,
+            b':' | b',' | b'(' | b')' | b'}' | b'[' | b']' | b'<' | b'>' | b'=' | b'+' | b'*' | b'?' | b'|' => {
+                classes[byte] = MARK
+            }
             _ => {}
         }
         byte += 1;

@@ -140,7 +140,11 @@ impl Parser<'_> {
             self.ir.set_loc(op, loc);
         }
         if self.malformed.is_none() {
-            let is_counted = !is_generic && matches!(kind.syntax, Syntax::Format(_)) && kind.regions.is_empty() && kind.successors.is_empty() && kind.varying == [u8::MAX; 4];
+            let is_counted = !is_generic
+                && matches!(kind.syntax, Syntax::Format(_))
+                && kind.regions.is_empty()
+                && kind.successors.is_empty()
+                && kind.varying == [u8::MAX; 4];
             self.malformed = if is_counted { verify_props(&self.ir, op) } else { verify_structure(&self.ir, op) }.err();
         }
         Ok(op)

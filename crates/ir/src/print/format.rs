@@ -64,9 +64,9 @@ impl Printer<'_> {
             }),
             Field::Successor(_) => self.put(ir.field_successors(op, field)),
             _ => match ir.field_values(op, field) {
- [only] => self.put(only),
- values => self.put(values),
- },
+                [only] => self.put(only),
+                values => self.put(values),
+            },
         }
     }
 

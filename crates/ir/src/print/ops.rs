@@ -49,8 +49,10 @@ impl Printer<'_> {
     pub fn bare_op(&mut self, op: Op) {
         let kind = self.ir.kind(op);
         let outer_dialect = std::mem::replace(&mut self.default_dialect, kind.default_dialect);
-        let in_default = (!outer_dialect.is_empty() && kind.name.as_bytes().get(outer_dialect.len()) == Some(&b'.')).then(|| kind.name.strip_prefix(outer_dialect));
-        let name = in_default.flatten().map(|rest| &rest[1..]).filter(|short| !short.contains('.')).unwrap_or(kind.name);
+        let in_default = (!outer_dialect.is_empty() && kind.name.as_bytes().get(outer_dialect.len()) == Some(&b'.'))
+            .then(|| kind.name.strip_prefix(outer_dialect));
+        let name =
+            in_default.flatten().map(|rest| &rest[1..]).filter(|short| !short.contains('.')).unwrap_or(kind.name);
         match kind.syntax {
             Syntax::Format(elements) if !self.shared.options.generic => {
                 self.put(name);

@@ -191,9 +191,14 @@ impl<'a> Verifier<'a> {
 
     fn symbol_uses(&self) -> Result {
         let mut nested = self.map_nested(|inner| inner.symbol_uses()).into_iter();
-        let is_concerned = |&op: &Op| !self.is_erased(op) && (self.kind(op).verify_symbols.is_some() || self.is_stub(op));
+        let is_concerned =
+            |&op: &Op| !self.is_erased(op) && (self.kind(op).verify_symbols.is_some() || self.is_stub(op));
         // Only among stubs does the order matter, and a scan of the arena is faster than a walk.
-        let ops: Vec<Op> = if nested.len() == 0 { self.ops_made_since(0).filter(is_concerned).collect() } else { self.pre_order(self.root()) };
+        let ops: Vec<Op> = if nested.len() == 0 {
+            self.ops_made_since(0).filter(is_concerned).collect()
+        } else {
+            self.pre_order(self.root())
+        };
         ops.into_iter().try_for_each(|op| match self.kind(op).verify_symbols {
             _ if self.is_stub(op) => nested.next().expect("a verdict for each stub"),
             Some(verify) => verify(op, self).map_err(|error| blame(self, op, error)),

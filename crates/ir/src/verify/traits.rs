@@ -11,10 +11,14 @@ use crate::{
 pub(super) fn verify_traits(op: Op, v: &Verifier<'_>) -> Result {
     let kind = v.kind(op);
     let is_shaped = |&value: &Value| v.ty(value).is_shaped();
-    if kind.traits.intersects(Traits::Elementwise | Traits::SameOperandsAndResultShape) && (v.operands(op).iter().any(is_shaped) || v.results(op).iter().any(is_shaped)) {
+    if kind.traits.intersects(Traits::Elementwise | Traits::SameOperandsAndResultShape)
+        && (v.operands(op).iter().any(is_shaped) || v.results(op).iter().any(is_shaped))
+    {
         shapes(op, v)?;
     }
-    let is_structural = kind.traits.intersects(Traits::Terminator | Traits::Symbol) || !kind.parents.is_empty() || !kind.regions.is_empty();
+    let is_structural = kind.traits.intersects(Traits::Terminator | Traits::Symbol)
+        || !kind.parents.is_empty()
+        || !kind.regions.is_empty();
     if is_structural { structural(op, v) } else { Ok(()) }
 }
 
