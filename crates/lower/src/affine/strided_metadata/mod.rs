@@ -58,8 +58,12 @@ fn replace_metadata(op: Op, Metadata { base, window }: Metadata, rw: &mut Rewrit
     rw.replace(op, results)
 }
 
+/// Upstream does this in the op's fold, and so comes straight back to the op. Touching it has that effect.
 fn metadata_from_type(op: ExtractStridedMetadata, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
-    op.replace_known_numbers(rw).then(|| rw.edited())
+    op.replace_known_numbers(rw).then(|| {
+        rw.set_operand(op.id, 0, op.source);
+        rw.edited()
+    })
 }
 
 fn metadata_of_view(op: ExtractStridedMetadata, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
