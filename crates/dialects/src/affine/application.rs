@@ -122,15 +122,21 @@ impl Application {
     #[must_use]
     pub fn canonical(self, ir: &Body) -> Application {
         let mut roles = Roles::default();
-        let Application { map, operands } = self
-            .moving(false, |dim| roles.estimate(ir, dim) == Role::Symbol)
-            .moving(true, |symbol| roles.estimate(ir, symbol) == Role::Dim);
+        let Application { map, operands } =
+            self.moving(false, |dim| roles.estimate(ir, dim) == Role::Symbol).without_varying_symbols(ir);
         let used = map.used_inputs();
         Application::rebind(map, |inputs, position| match ir.constant_i64(operands[position]) {
             _ if !used[position] => 0.into(),
             Some(number) => number.into(),
             None => inputs.insert(operands[position], position >= map.dims()),
         })
+    }
+
+    /// With a dimension for each symbol that varies with an affine loop.
+    #[must_use]
+    pub fn without_varying_symbols(self, ir: &Body) -> Application {
+        let mut roles = Roles::default();
+        self.moving(true, |symbol| roles.estimate(ir, symbol) == Role::Dim)
     }
 
     /// Makes each dimension that `moves` one of the last symbols, or the reverse if `from_symbols`.

@@ -3,13 +3,13 @@
 use terrace_ir::{AffineExpr, AffineOp, Body, Value};
 
 use super::application::{Inputs, input};
-use super::{Application, Apply, DelinearizeIndex};
+use super::{Application, Apply, DelinearizeIndex, follows_operands};
 
 /// No step may leave a map with more nodes than this, since each step can double their number.
-const MAX_SIZE: u32 = 2048;
+const MAX_SIZE: u32 = 512;
 
 /// How many steps one composition takes. Ops that share operands can ask for exponentially many.
-const MAX_STEPS: usize = 512;
+const MAX_STEPS: usize = 128;
 
 /// A map whose inputs only grow. Those that a step has replaced stay, unused, until the end.
 struct Composition {
@@ -62,11 +62,16 @@ impl Composition {
     }
 
     fn inline_apply(&mut self, ir: &Body, expr: AffineExpr, value: Value) -> Option<()> {
-        let inner = Application::of(ir, ir.producer::<Apply>(value)?.0.id).canonical(ir);
+        let Apply(op) = ir.producer(value).filter(|Apply(op): &Apply| follows_operands(ir, op.id))?;
+        let largest = self.results.iter().map(|result| result.size()).max().unwrap_or(0);
+        if largest.saturating_add(op.map.results()[0].size()) > MAX_SIZE {
+            return None;
+        }
+        let inner = Application::new(op.map, &op.inputs).canonical(ir);
         let definition = inner.map.results()[0].shifted(self.inputs.dims.len(), self.inputs.symbols.len());
         let inline = |result: &AffineExpr| result.replace(&mut |part| (part == expr).then_some(definition));
         let results: Vec<_> = self.results.iter().map(inline).collect();
-        if results.iter().any(|result| result.size() > MAX_SIZE) || inner.operands.contains(&value) {
+        if results.iter().any(|result| result.size() > MAX_SIZE) {
             return None;
         }
         self.results = results;
@@ -78,7 +83,7 @@ impl Composition {
     /// Where a sum puts all results of an `affine.delinearize_index` together again, uses its operand instead.
     fn undo_delinearization(&mut self, ir: &Body, last: Value) -> Option<()> {
         let op = ir.producer::<DelinearizeIndex>(last)?;
-        if !op.dynamic_basis.is_empty() || op.indices.last() != Some(&last) {
+        if !op.dynamic_basis.is_empty() || op.indices.last() != Some(&last) || !follows_operands(ir, op.id) {
             return None;
         }
         let input_for = |&index: &Value| Some(self.live_inputs().filter(|live| live.1 == index).last()?.0);

@@ -13,7 +13,7 @@ mod ranges;
 mod roles;
 mod syntax;
 
-use terrace_ir::Dialect;
+use terrace_ir::{Body, Dialect, Op};
 use terrace_rewrite::Canonicalize;
 
 pub use access::*;
@@ -30,3 +30,10 @@ pub static DIALECT: Dialect = Dialect {
     interfaces: &[&Canonicalize(canonicalize::PATTERNS)],
     ..Dialect::named("affine")
 };
+
+/// Whether `op` comes after the ops of its block that it uses. In a graph region it need not, and
+/// a rewrite that looked through such ops could go round a cycle for ever.
+fn follows_operands(ir: &Body, op: Op) -> bool {
+    let sources = ir.operands(op).iter().filter_map(|&operand| ir.def_op(operand));
+    sources.filter(|&source| ir.block_of(source) == ir.block_of(op)).all(|source| ir.comes_before(source, op))
+}

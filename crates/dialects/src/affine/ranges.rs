@@ -23,10 +23,6 @@ struct Facts {
     inputs: Vec<Counter>,
 }
 
-fn gcd(a: i64, b: i64) -> i64 {
-    if b == 0 { a } else { gcd(b, a % b) }
-}
-
 impl Facts {
     fn of(application: &Application, ir: &Body) -> Facts {
         let counter = |&operand| {
@@ -38,8 +34,12 @@ impl Facts {
                 let before_end = end?.checked_sub(1)?;
                 first.map_or(Some(before_end), |first| before_end.checked_sub(before_end.checked_sub(first)? % op.step))
             };
-            let starts = op.lower_map.results().iter().map(|start| start.largest_known_divisor());
-            Counter { range: [first, last()], end, divisor: starts.fold(op.step, gcd).abs() }
+            let starts = op.lower_map.results().iter();
+            Counter {
+                range: [first, last()],
+                end,
+                divisor: starts.fold(op.step, |common, start| start.common_divisor(common)),
+            }
         };
         Facts { map: application.map, inputs: application.operands.iter().map(counter).collect() }
     }

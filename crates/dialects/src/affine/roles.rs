@@ -3,7 +3,9 @@
 use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
-use terrace_ir::{AffineMap, Body, DYNAMIC, Op, Result, Traits, Type, Value, Values, Verifier, ensure};
+use terrace_ir::{
+    AffineMap, Body, DYNAMIC, Op, Result, SmallVec, Traits, Type, Value, Values, Verifier, ensure, smallvec,
+};
 
 use super::{Apply, DelinearizeIndex, For, If, LinearizeIndex, Parallel};
 use crate::{arith, memref, scf};
@@ -28,22 +30,19 @@ struct Rule {
 }
 
 /// How many values a rewrite looks at to learn one role. Past that it leaves the operand as it is.
-const REWRITE_BUDGET: usize = 256;
+const REWRITE_BUDGET: usize = 64;
 
 impl Roles {
     /// The role of `value` as far as a search of bounded length tells.
     pub(super) fn estimate(&mut self, ir: &Body, value: Value) -> Role {
-        self.search(ir, value, REWRITE_BUDGET).unwrap_or_else(|| {
+        classify(ir, value).ok().or_else(|| self.search(ir, value, REWRITE_BUDGET)).unwrap_or_else(|| {
             self.0.clear();
             Role::Neither
         })
     }
 
     fn search(&mut self, ir: &Body, value: Value, mut budget: usize) -> Option<Role> {
-        if let Ok(role) = classify(ir, value) {
-            return Some(role);
-        }
-        let mut pending = vec![(value, None)];
+        let mut pending: SmallVec<[_; 4]> = smallvec![(value, None)];
         while let Some((value, waiting)) = pending.pop() {
             if let Some(Rule { sources, is_affine }) = waiting {
                 let least = sources.iter().map(|source| self.0[source]).min().unwrap_or(Role::Symbol);
@@ -142,7 +141,7 @@ fn is_pure(ir: &Body, op: Op) -> bool {
 }
 
 pub(super) fn role(v: &Verifier<'_>, value: Value) -> Role {
-    Roles::default().search(v, value, usize::MAX).unwrap_or(Role::Neither)
+    v.with_memo(|roles: &mut Roles| roles.search(v, value, usize::MAX)).unwrap_or(Role::Neither)
 }
 
 pub(super) fn check_count(map: AffineMap, operands: &[Value]) -> Result {

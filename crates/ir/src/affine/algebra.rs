@@ -1,5 +1,6 @@
 //! Evaluating, renumbering and composing expressions and maps.
 
+use super::expr::gcd;
 use super::{AffineExpr, AffineKind, AffineMap, AffineOp};
 
 impl AffineExpr {
@@ -14,6 +15,11 @@ impl AffineExpr {
             AffineKind::Binary(op, _, rhs) => op != AffineOp::Add && rhs.as_constant().is_none(),
             _ => false,
         })
+    }
+
+    /// The largest number known to divide both it and `number`.
+    pub fn common_divisor(self, number: i64) -> i64 {
+        gcd(number, self.largest_known_divisor()).abs()
     }
 
     /// Whether `part` occurs in it.
@@ -129,5 +135,23 @@ impl AffineMap {
             result.as_dim().into_iter().for_each(|dim| sources[dim] = Some(position));
         }
         Some(AffineMap::projection(self.results().len(), sources.into_iter().collect::<Option<Vec<_>>>()?))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn composition_puts_the_outer_symbols_first() {
+        let (d0, s0, s1) = (AffineExpr::dim(0), AffineExpr::symbol(0), AffineExpr::symbol(1));
+        let (outer, inner) = (AffineMap::new(1, 1, &[d0 * 2 + s0]), AffineMap::new(1, 1, &[d0.floor_div(s0)]));
+        assert_eq!(outer.compose(inner), AffineMap::new(1, 2, &[d0.floor_div(s1) * 2 + s0]));
+    }
+
+    #[test]
+    fn the_inverse_needs_every_dimension() {
+        assert_eq!(AffineMap::projection(3, [2, 0, 2, 1]).inverse(), Some(AffineMap::projection(4, [1, 3, 0])));
+        assert_eq!(AffineMap::projection(3, [2, 0]).inverse(), None);
     }
 }

@@ -6,6 +6,9 @@ use super::AffineOp::{Add, FloorDiv, Mod, Mul};
 use super::expr::gcd;
 use super::{AffineExpr, AffineKind, AffineMap, AffineOp};
 
+/// How large flattening may make an expression. Each level of nested remainders can double it.
+const MAX_GROWN_SIZE: u32 = 512;
+
 /// What a coefficient multiplies, in the order in which a sum is written.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Term {
@@ -133,7 +136,13 @@ impl AffineExpr {
         let mut flattener = Flattener::default();
         let Some(sum) = flattener.flatten(expr) else { return expr };
         let plain = flattener.expr(&sum);
-        if expr.is_pure() || plain == expr { plain } else { flattener.expr_by_position(&sum) }
+        let simpler = if expr.is_pure() || plain == expr { plain } else { flattener.expr_by_position(&sum) };
+        if simpler.size() <= expr.size().max(MAX_GROWN_SIZE) { simpler } else { expr }
+    }
+
+    /// Whether its terms cancel out.
+    pub(super) fn sums_to_zero(self) -> bool {
+        Flattener::default().flatten(self).is_some_and(|sum| sum.is_empty())
     }
 
     /// The coefficient of each dimension, of each symbol and of 1, unless it divides or is semi-affine.

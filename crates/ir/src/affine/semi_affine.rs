@@ -23,7 +23,7 @@ impl AffineExpr {
             let Some((remainder, -1)) = term.with_constant(Mul) else { return false };
             let Some((dividend, _)) = remainder.as_binary(Mod).filter(|sides| sides.1 == modulus) else { return false };
             let others = terms[..index].iter().chain(&terms[index + 1..]);
-            (others.fold(AffineExpr::constant(0), |sum, &other| sum + other) - dividend).simplified() == 0.into()
+            (others.fold(AffineExpr::constant(0), |sum, &other| sum + other) - dividend).sums_to_zero()
         })
     }
 

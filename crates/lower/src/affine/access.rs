@@ -1,7 +1,9 @@
 //! Affine accesses become those of `memref` and `vector`, with their indices computed first.
 
-use terrace_dialects::affine::{Application, DmaStart, DmaWait, Load, Prefetch, Store, Transfer};
-use terrace_dialects::{arith, memref};
+use terrace_dialects::affine::{
+    Application, DmaStart, DmaWait, Load, Prefetch, Store, Transfer, VectorLoad, VectorStore,
+};
+use terrace_dialects::{arith, memref, vector};
 use terrace_ir::{Result, Value, Values, ensure};
 use terrace_rewrite::Rewritten;
 
@@ -20,6 +22,18 @@ pub(super) fn lower_load(op: Load, new: Load, cx: &mut Cx<'_>) -> Result<Rewritt
 pub(super) fn lower_store(op: Store, new: Store, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let indices = expand(cx, &Application::new(new.map, &new.inputs))?;
     memref::store(cx, new.value, new.memref, &indices);
+    Ok(cx.erase(op))
+}
+
+pub(super) fn lower_vector_load(op: VectorLoad, new: VectorLoad, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    let (indices, ty) = (expand(cx, &Application::new(new.map, &new.inputs))?, cx.ty(op.result));
+    let elements = vector::load(cx, new.memref, &indices, ty);
+    Ok(cx.replace(op, elements))
+}
+
+pub(super) fn lower_vector_store(op: VectorStore, new: VectorStore, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    let indices = expand(cx, &Application::new(new.map, &new.inputs))?;
+    vector::store(cx, new.value, new.memref, &indices);
     Ok(cx.erase(op))
 }
 

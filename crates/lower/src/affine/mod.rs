@@ -28,6 +28,8 @@ pub const TO_STANDARD: &[Conversion<KeepTypes>] = conversions![
     control::lower_yield,
     access::lower_load,
     access::lower_store,
+    access::lower_vector_load,
+    access::lower_vector_store,
     access::lower_prefetch,
     access::lower_dma_start,
     access::lower_dma_wait,

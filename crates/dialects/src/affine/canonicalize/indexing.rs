@@ -5,7 +5,7 @@ use std::ops::Range;
 use terrace_ir::{AffineExpr, AffineMap, Body, Builder, Dominance, Point, Value, Values};
 use terrace_rewrite::{Pattern, Rewriter, Rewritten, patterns};
 
-use crate::affine::{DelinearizeIndex, LinearizeIndex, apply};
+use crate::affine::{DelinearizeIndex, LinearizeIndex, apply, follows_operands};
 use crate::arith;
 use crate::mixed::Mixed;
 
@@ -34,6 +34,11 @@ fn delinearize_without_unit_sizes(op: DelinearizeIndex, rw: &mut Rewriter<'_>) -
     Some(rw.replace(op.id, results))
 }
 
+fn disjoint_source(op: &DelinearizeIndex, ir: &Body) -> Option<LinearizeIndex> {
+    let source = ir.producer::<LinearizeIndex>(op.linear)?;
+    (source.disjoint && follows_operands(ir, source.id) && follows_operands(ir, op.id)).then_some(source)
+}
+
 /// The first `count` results of `op`, from the first `joined` indices of the op that gave its operand.
 fn redo_front(
     op: &DelinearizeIndex,
@@ -53,7 +58,7 @@ fn redo_front(
 
 /// Where both ops end with the same sizes, the indices that went in come out again.
 fn cancel_common_tail(op: DelinearizeIndex, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
-    let source = rw.producer::<LinearizeIndex>(op.linear).filter(|source| source.disjoint)?;
+    let source = disjoint_source(&op, rw)?;
     let (split, joined) = (op.sizes(), source.sizes());
     let common = split.iter().rev().zip(joined.iter().rev()).take_while(|(a, b)| a == b && a.is_some()).count();
     if common == 0 {
@@ -71,7 +76,7 @@ fn cancel_common_tail(op: DelinearizeIndex, rw: &mut Rewriter<'_>) -> Option<Rew
 
 /// Where the last sizes multiply to the last size that went in, their indices come from its index alone.
 fn split_off_last_index(op: DelinearizeIndex, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
-    let source = rw.producer::<LinearizeIndex>(op.linear).filter(|source| source.disjoint)?;
+    let source = disjoint_source(&op, rw)?;
     let (&last, joined) = source.indices.split_last().filter(|(_, joined)| !joined.is_empty())?;
     let (sizes, mut product) = (op.sizes(), 1_i64);
     let mut products = op.static_basis.iter().rev().map_while(|&size| {
@@ -146,7 +151,7 @@ fn merge_delinearized_runs(op: LinearizeIndex, rw: &mut Rewriter<'_>) -> Option<
         start = run.as_ref().map_or(start + 1, |run| run.operands.end);
         runs.extend(run);
     }
-    if runs.is_empty() {
+    if runs.is_empty() || !follows_operands(rw, op.id) || runs.iter().any(|run| !follows_operands(rw, run.source.id)) {
         return None;
     }
     let (mut indices, mut new_sizes, mut done, mut replacements) = (Values::new(), Vec::new(), 0, Vec::new());

@@ -4,7 +4,9 @@ use terrace_ir::{AffineExpr, Attr, NewOp, Op, Types, Values};
 use terrace_rewrite::{Pattern, Rewriter, Rewritten, patterns};
 
 use crate::affine::application::Inputs;
-use crate::affine::{Application, Apply, Computation, Load, Max, Min, Prefetch, Store, VectorLoad, VectorStore, apply};
+use crate::affine::{
+    Application, Apply, Computation, Load, Max, Min, Prefetch, Store, VectorLoad, VectorStore, apply, follows_operands,
+};
 
 pub(super) const PATTERNS: &[Pattern] = patterns![
     extremum_of_one => [Min, Max],
@@ -45,7 +47,8 @@ fn drop_repeated_results(op: Computation, rw: &mut Rewriter<'_>) -> Option<Rewri
 fn merge_extrema(op: Computation, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let outer = Application::new(op.map, &op.inputs);
     let inner_op = |result: AffineExpr| {
-        rw.def_op(outer.operand(result)?).filter(|&inner| inner != op.id && rw.kind(inner) == rw.kind(op.id))
+        rw.def_op(outer.operand(result)?)
+            .filter(|&inner| rw.kind(inner) == rw.kind(op.id) && follows_operands(rw, inner))
     };
     let mut inputs = Inputs::default();
     let mut results = inputs.append(&outer);

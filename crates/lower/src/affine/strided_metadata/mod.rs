@@ -3,13 +3,14 @@
 
 mod views;
 
+use terrace_dialects::affine::{Application, Apply, Computation};
 use terrace_dialects::memref::{
     self, Alloc, Alloca, AssumeAlignment, CollapseShape, ExpandShape, ExtractAlignedPointerAsIndex,
     ExtractStridedMetadata, GetGlobal, MemorySpaceCast, ReinterpretCast, SubView,
 };
 use terrace_dialects::mixed;
 use terrace_dialects::shaping::Window;
-use terrace_ir::{Builder, Context, MemRefType, Op, Result, Value, Values, smallvec};
+use terrace_ir::{Body, Builder, Context, MemRefType, Op, Result, Value, Values, smallvec};
 use terrace_rewrite::{
     Greedy, Options, Pass, PassInfo, Pattern, PatternSet, Rewriter, Rewritten, on_each_body, patterns,
 };
@@ -35,8 +36,22 @@ fn create(_: &Options, _: &Context) -> Result<Pass> {
     let patterns = PatternSet::new(&[PATTERNS]);
     Ok(on_each_body(move |ir, scope| {
         Greedy::default().apply(ir, scope, &patterns);
+        demote_varying_symbols(ir);
         Ok(())
     }))
+}
+
+/// A size that was a symbol when an `affine.apply` was built may since have been replaced by an
+/// induction variable, which must be a dimension. Upstream leaves such an op, and fails to verify it.
+fn demote_varying_symbols(ir: &mut Body) {
+    for op in ir.pre_order(ir.root()) {
+        let Some(Apply(apply)) = ir.view(op) else { continue };
+        let Application { map, operands } = Application::new(apply.map, &apply.inputs).without_varying_symbols(ir);
+        if map != apply.map {
+            ir.set(op, Computation::MAP, map);
+            ir.set_operands(op, &operands);
+        }
+    }
 }
 
 fn expand_view(op: Op, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
