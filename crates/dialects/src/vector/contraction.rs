@@ -141,7 +141,11 @@ fn verify_contract(op: Contract, v: &Verifier<'_>) -> Result {
     ensure!(!acc.is_empty() || (0..extents.len()).all(is_contracted), "needs a vector to accumulate in");
     let (kept, element): (Dims, _) =
         (acc.iter().map(|&position| extents[position]).collect(), v.ty(op.acc).element_or_self());
-    check_type(v, "an accumulator", op.acc, vector_or_scalar(&kept, element))?;
+    let expected = vector_or_scalar(&kept, element);
+    // Upstream does not compare which dimensions are scalable.
+    if expected.shape() != v.ty(op.acc).shape() {
+        check_type(v, "an accumulator", op.acc, expected)?;
+    }
     op.combiner.check(element)
 }
 

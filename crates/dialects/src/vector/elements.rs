@@ -4,7 +4,7 @@ use terrace_ir::class::{AnyType, AnyVector, DenseI64Array};
 use terrace_ir::{Body, Builder, DYNAMIC, Directive, Result, Type, Value, Verifier, ensure, limits, ops};
 
 use super::{
-    DIALECT, Dim, FixedVector, RankedVector, check_same_element, check_type, dims, vector_of, vector_or_scalar,
+    DIALECT, Dim, FixedVector, RankedVector, check_same_element, check_type, dims, fold, vector_of, vector_or_scalar,
     vector_type,
 };
 use crate::mixed::{self, DYNAMIC_INDEX_LIST, Mixed, MixedList};
@@ -16,7 +16,7 @@ ops! {
     /// The element or the smaller vector at a position in the leading dimensions.
     ///
     ///     %r = vector.extract %v[3, %i] : vector<16xf32> from vector<4x8x16xf32>
-    #[op("vector.extract", traits(Pure), verify = verify_extract)]
+    #[op("vector.extract", traits(Pure), verify = verify_extract, fold = fold::fold_extract)]
     #[format("$source `` custom<DynamicIndexList>($dynamic_position, $static_position) attr-dict `:` type($result) `from` type($source)")]
     struct Extract {
         source: Operand<AnyVector>,
@@ -28,7 +28,7 @@ ops! {
     /// `dest` with the element or the smaller vector at a position replaced.
     ///
     ///     %r = vector.insert %x, %v [3, %i] : f32 into vector<4x8xf32>
-    #[op("vector.insert", traits(Pure), verify = verify_insert)]
+    #[op("vector.insert", traits(Pure), verify = verify_insert, fold = fold::fold_insert)]
     #[format("$value `,` $dest custom<DynamicIndexList>($dynamic_position, $static_position) attr-dict `:` type($value) `into` type($dest)")]
     struct Insert<T: AnyVector> {
         value: Operand<AnyType>,
@@ -42,6 +42,7 @@ ops! {
     ///
     ///     %r = vector.from_elements %a, %b, %b, %a : vector<2x2xf32>
     #[op("vector.from_elements", traits(Pure), verify = |op, v| check_count(v, op.result, &op.elements))]
+    #[op(fold = fold::fold_from_elements)]
     #[format("$elements attr-dict `:` type($result)")]
     struct FromElements {
         #[ty(Type::element(result))]
@@ -53,6 +54,7 @@ ops! {
     ///
     ///     %r:4 = vector.to_elements %v : vector<2x2xf32>
     #[op("vector.to_elements", traits(Pure), verify = |op, v| check_count(v, op.source, &op.elements))]
+    #[op(fold = fold::fold_to_elements)]
     #[format("$source attr-dict `:` custom<ElementTypes>(type($source), type($elements))")]
     struct ToElements {
         source: Operand<AnyVector>,
@@ -63,7 +65,7 @@ ops! {
     /// The rows that `mask` picks from two vectors laid end to end. -1 picks poison.
     ///
     ///     %r = vector.shuffle %a, %b [0, 4, -1] : vector<2x8xf32>, vector<3x8xf32>
-    #[op("vector.shuffle", traits(Pure), verify = verify_shuffle)]
+    #[op("vector.shuffle", traits(Pure), verify = verify_shuffle, fold = fold::fold_shuffle)]
     #[format("operands $mask attr-dict `:` type(operands)")]
     struct Shuffle {
         first: Operand<FixedVector>,

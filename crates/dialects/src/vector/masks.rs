@@ -1,18 +1,20 @@
 //! Making masks, and applying one to an op.
 
 use terrace_ir::class::{AnyType, DenseI64Array};
-use terrace_ir::{Body, Draft, Op, Parser, Point, Printer, Result, Type, Values, Verifier, bail, emit, ensure, ops};
+use terrace_ir::{
+    Body, Builder, Draft, Op, Parser, Point, Printer, Result, Type, Value, Values, Verifier, bail, emit, ensure, ops,
+};
 
 use super::{
     AnyMask, Contract, DIALECT, Gather, MultiReduction, OuterProduct, Reduction, TransferRead, TransferWrite,
-    check_type, dims, transfer_mask_type, vector_of, vector_type,
+    check_type, dims, fold, transfer_mask_type, vector_of, vector_type,
 };
 
 ops! {
     /// A mask that is true in a box at the origin. A scalable dimension is all true or all false.
     ///
     ///     %r = vector.constant_mask [3, 2] : vector<4x3xi1>
-    #[op("vector.constant_mask", traits(Pure), verify = verify_constant_mask)]
+    #[op("vector.constant_mask", traits(Pure), verify = verify_constant_mask, fold = fold::fold_constant_mask)]
     #[format("$sizes attr-dict `:` type($result)")]
     struct ConstantMask {
         #[name("mask_dim_sizes")]
@@ -34,6 +36,7 @@ ops! {
     ///
     ///     %r = vector.mask %m { vector.reduction <add>, %v : vector<8xi32> into i32 } : vector<8xi1> -> i32
     #[op("vector.mask", traits(RecursiveEffects, NoRegionArguments), terminator = Yield, verify_regions = verify_mask)]
+    #[op(fold = fold::fold_mask)]
     #[op(parse = parse_mask, print = print_mask)]
     struct Mask {
         mask: Operand<AnyMask>,
@@ -60,9 +63,40 @@ impl Mask {
     }
 }
 
+/// The one value that every element of `mask` is known to have.
+pub fn uniform_mask(ir: &Body, mask: Value) -> Option<bool> {
+    if let Some(constant) = ir.constant_int(mask) {
+        return Some(!constant.is_zero());
+    }
+    if let Some(op) = ir.producer::<CreateMask>(mask) {
+        return op.sizes.iter().any(|&size| ir.constant_i64(size).is_some_and(|size| size <= 0)).then_some(false);
+    }
+    let (sizes, shape) = (ir.producer::<ConstantMask>(mask)?.sizes, vector_type(ir, mask).shape);
+    if sizes.contains(&0) { Some(false) } else { (shape.is_empty() || sizes == shape).then_some(true) }
+}
+
 /// The `vector.mask` around `op`.
 pub fn masking_op(ir: &Body, op: impl Into<Op>) -> Option<Mask> {
     ir.view(ir.parent(op.into())?)
+}
+
+/// Builds the one op that `build` makes, inside a `vector.mask` if there is a `mask`.
+pub fn masked(b: &mut Builder<'_>, mask_value: Option<Value>, build: impl FnOnce(&mut Builder<'_>) -> Value) -> Value {
+    let value = build(b);
+    let (Some(mask_value), Some(inner)) = (mask_value, b.def_op(value)) else { return value };
+    let ty = b.ty(value);
+    let masking = mask(b, mask_value, None, &[ty]);
+    b.fill(masking.body, &[], |b, _| {
+        let point = b.point;
+        b.insert(inner, point);
+        yield_(b, &[value]);
+    });
+    masking.results[0]
+}
+
+/// The op to replace in order to replace `op`, and its mask if it has one.
+pub fn root_and_mask(ir: &Body, op: Op) -> (Op, Option<Value>) {
+    masking_op(ir, op).map_or((op, None), |masking| (masking.id, Some(masking.mask)))
 }
 
 /// The type of the mask that `op` takes, if it can be masked.
@@ -139,8 +173,9 @@ fn parse_mask(p: &mut Parser<'_>, draft: &mut Draft) -> Result {
 }
 
 fn print_mask(op: Mask, p: &mut Printer<'_>) {
-    emit!(p, " ", p.ir.operands(op.id), " ");
-    p.region(op.body, terrace_ir::RegionStyle::WHOLE);
+    emit!(p, " ", p.ir.operands(op.id), " { ");
+    p.ir.entry(op.body).and_then(|block| p.ir.first_op(block)).into_iter().for_each(|inner| p.bare_op(inner));
+    p.put(" }");
     p.attr_dict(op.id, &[]);
     emit!(p, " : ", p.ir.ty(op.mask));
     if !op.results.is_empty() {

@@ -1,10 +1,13 @@
 //! The `vector` dialect: SIMD values of any rank, and the ops that build, reshape, reduce, load and store them.
 
 mod attrs;
+mod canonicalize;
 mod contraction;
 mod elements;
+mod fold;
 mod masks;
 mod memory;
+mod positions;
 mod print;
 mod reductions;
 mod shapes;
@@ -13,12 +16,15 @@ mod transfer;
 mod types;
 
 use terrace_ir::Dialect;
+use terrace_rewrite::Canonicalize;
 
 pub use attrs::*;
+pub use canonicalize::BEFORE_LOWERING;
 pub use contraction::*;
 pub use elements::*;
 pub use masks::*;
 pub use memory::*;
+pub use positions::*;
 pub use print::*;
 pub use reductions::*;
 pub use shapes::*;
@@ -40,5 +46,6 @@ pub static DIALECT: Dialect = Dialect {
     ],
     attrs: &[CombiningKind::DEF, IteratorType::DEF, Punctuation::DEF],
     materialize: crate::arith::materialize,
+    interfaces: &[&Canonicalize(canonicalize::PATTERNS)],
     ..Dialect::named("vector")
 };

@@ -1,12 +1,12 @@
 //! Combining the elements of a vector.
 
 use terrace_ir::class::{AnyType, AnyVector, BoolAttr, DenseI64Array, I64Attr};
-use terrace_ir::{Result, Type, Verifier, ensure, ops};
+use terrace_ir::{Builder, Result, Type, Value, Verifier, ensure, ops};
 
 use super::{
     CombiningKind, DIALECT, Dims, RankedVector, check_same_element, check_type, dims, vector_or_scalar, vector_type,
 };
-use crate::arith::FastMath;
+use crate::arith::{self, FastMath};
 
 ops! {
     /// Combines all the elements of a vector of rank 0 or 1, and `acc` if there is one.
@@ -57,6 +57,35 @@ ops! {
         totals: Def<T>,
         last: Def<U>,
     }
+}
+
+/// Combines `value` with `acc`, but keeps `acc` where `mask` is false.
+pub fn combine(b: &mut Builder<'_>, kind: CombiningKind, value: Value, acc: Value, mask: Option<Value>) -> Value {
+    let is_float = b.ty(value).element_or_self().is_float();
+    let build = match kind {
+        CombiningKind::Add if is_float => arith::addf,
+        CombiningKind::Mul if is_float => arith::mulf,
+        CombiningKind::Add => arith::addi,
+        CombiningKind::Mul => arith::muli,
+        CombiningKind::MinUI => arith::minui,
+        CombiningKind::MinSI => arith::minsi,
+        CombiningKind::MaxUI => arith::maxui,
+        CombiningKind::MaxSI => arith::maxsi,
+        CombiningKind::MinNumF => arith::minnumf,
+        CombiningKind::MaxNumF => arith::maxnumf,
+        CombiningKind::MinimumF => arith::minimumf,
+        CombiningKind::MaximumF => arith::maximumf,
+        CombiningKind::And => arith::andi,
+        CombiningKind::Or => arith::ori,
+        CombiningKind::Xor => arith::xori,
+    };
+    let combined = build(b, value, acc);
+    mask.map_or(combined, |mask| arith::select(b, mask, combined, acc))
+}
+
+/// Whether [`combine`] applies to `ty`: arith has no signed or unsigned integers.
+pub fn has_arithmetic(ty: Type) -> bool {
+    ty.element_or_self().is_float() || ty.element_or_self().is_signless_int_or_index()
 }
 
 /// The dimensions of `ty` other than those at `reduced`.

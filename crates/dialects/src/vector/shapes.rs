@@ -3,7 +3,7 @@
 use terrace_ir::class::{AnyType, AnyVector, DenseI64Array};
 use terrace_ir::{Builder, Result, Type, Value, Verifier, bail, ensure, ops, type_classes};
 
-use super::{DIALECT, Dim, Dims, check_same_element, check_type, dims, vector_of, vector_type};
+use super::{DIALECT, Dim, Dims, check_same_element, check_type, dims, fold, vector_of, vector_type};
 
 type_classes! {
     pub Steps("a vector of indices, of rank 1") = |ty| ty.as_vector().is_some_and(|ty| ty.rank() == 1 && ty.element == Type::INDEX);
@@ -13,7 +13,7 @@ ops! {
     /// Repeats a scalar or a vector along new leading dimensions, and along those of size 1.
     ///
     ///     %r = vector.broadcast %v : vector<4x1xf32> to vector<2x4x8xf32>
-    #[op("vector.broadcast", traits(Pure), verify = verify_broadcast)]
+    #[op("vector.broadcast", traits(Pure), verify = verify_broadcast, fold = fold::fold_broadcast)]
     #[format("$source attr-dict `:` type($source) `to` type($result)")]
     struct Broadcast {
         source: Operand<AnyType>,
@@ -23,7 +23,7 @@ ops! {
     /// The same elements, in the same order, in another shape.
     ///
     ///     %r = vector.shape_cast %v : vector<2x6xf32> to vector<3x4xf32>
-    #[op("vector.shape_cast", traits(Pure), verify = verify_shape_cast)]
+    #[op("vector.shape_cast", traits(Pure), verify = verify_shape_cast, fold = fold::fold_shape_cast)]
     #[format("$source attr-dict `:` type($source) `to` type($result)")]
     struct ShapeCast {
         source: Operand<AnyVector>,
@@ -33,7 +33,7 @@ ops! {
     /// The bits of each row as elements of another type.
     ///
     ///     %r = vector.bitcast %v : vector<5x4xf32> to vector<5x8xi16>
-    #[op("vector.bitcast", traits(Pure), verify = verify_bitcast)]
+    #[op("vector.bitcast", traits(Pure), verify = verify_bitcast, fold = fold::fold_bitcast)]
     #[format("$source attr-dict `:` type($source) `to` type($result)")]
     struct BitCast {
         source: Operand<AnyVector>,
@@ -43,7 +43,7 @@ ops! {
     /// Reorders dimensions: dimension `i` of the result is dimension `permutation[i]` of the source.
     ///
     ///     %r = vector.transpose %v, [1, 0] : vector<2x3xf32> to vector<3x2xf32>
-    #[op("vector.transpose", traits(Pure), verify = verify_transpose)]
+    #[op("vector.transpose", traits(Pure), verify = verify_transpose, fold = fold::fold_transpose)]
     #[format("$source `,` $permutation attr-dict `:` type($source) `to` type($result)")]
     struct Transpose {
         source: Operand<AnyVector>,

@@ -4,7 +4,7 @@ use terrace_ir::class::{I64Array, I64Attr};
 use terrace_ir::{Body, Builder, Result, Type, Value, Verifier, ensure, ops};
 
 use super::{
-    DIALECT, Dim, FlatVector, RankedVector, ScalableVector, check_same_element, check_type, dims, number_attrs,
+    DIALECT, Dim, FlatVector, RankedVector, ScalableVector, check_same_element, check_type, dims, fold, number_attrs,
     numbers, vector_of, vector_type,
 };
 
@@ -12,7 +12,7 @@ ops! {
     /// A box in the leading dimensions, with all of the others. Each stride is 1.
     ///
     ///     %r = vector.extract_strided_slice %v {offsets = [1], sizes = [2], strides = [1]} : vector<4x8xf32> to vector<2x8xf32>
-    #[op("vector.extract_strided_slice", traits(Pure), verify = verify_extract_slice)]
+    #[op("vector.extract_strided_slice", traits(Pure), verify = verify_extract_slice, fold = fold::fold_extract_slice)]
     #[format("$source attr-dict `:` type($source) `to` type($result)")]
     struct ExtractStridedSlice {
         source: Operand<RankedVector>,
@@ -25,7 +25,7 @@ ops! {
     /// `dest` with a box in its trailing dimensions replaced. Each stride is 1.
     ///
     ///     %r = vector.insert_strided_slice %s, %v {offsets = [1, 2], strides = [1]} : vector<2xf32> into vector<4x8xf32>
-    #[op("vector.insert_strided_slice", traits(Pure), verify = verify_insert_slice)]
+    #[op("vector.insert_strided_slice", traits(Pure), verify = verify_insert_slice, fold = fold::fold_insert_slice)]
     #[format("$value `,` $dest attr-dict `:` type($value) `into` type($dest)")]
     struct InsertStridedSlice<T: RankedVector> {
         value: Operand<RankedVector>,

@@ -7,7 +7,7 @@ use terrace_ir::{
 };
 
 use super::{
-    BoolArray, DIALECT, Dim, Dims, Indexable, RankedMask, check_indices, check_type, dims, vector_of, vector_type,
+    BoolArray, DIALECT, Dim, Dims, Indexable, RankedMask, check_indices, check_type, dims, fold, vector_of, vector_type,
 };
 
 ops! {
@@ -15,7 +15,7 @@ ops! {
     /// of the vector's runs, or 0 to broadcast. Elements that are masked off or past the edge are `padding`.
     ///
     ///     %r = vector.transfer_read %m[%i, %j], %pad {in_bounds = [true, false]} : memref<?x?xf32>, vector<4x8xf32>
-    #[op("vector.transfer_read", verify = verify_read, parse = parse_read, print = print_read)]
+    #[op("vector.transfer_read", verify = verify_read, parse = parse_read, print = print_read, fold = fold::fold_read)]
     #[op(effects = |op, ir| effect_on(ir, op.base, Effects::READ))]
     struct TransferRead {
         base: Operand<Indexable>,
@@ -32,6 +32,7 @@ ops! {
     ///
     ///     vector.transfer_write %v, %m[%i, %j], %mask : vector<8xf32>, memref<?x?xf32>
     #[op("vector.transfer_write", verify = verify_write, parse = parse_write, print = print_write)]
+    #[op(fold = fold::fold_write)]
     #[op(effects = |op, ir| effect_on(ir, op.base, Effects::WRITE))]
     struct TransferWrite {
         value: Operand<AnyVector>,

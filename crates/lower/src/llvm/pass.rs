@@ -6,7 +6,7 @@ use terrace_ir::{Body, Context, Op, Result, Type, bail, ensure, limits};
 use terrace_rewrite::{Conversion, ConversionSet, Legality, Options, Pass, PassInfo, PassOption, convert};
 
 use super::LlvmTypes;
-use crate::{arith, cf, func, index, math, memref, ub};
+use crate::{arith, cf, func, index, math, memref, ub, vector};
 
 type Conversions = &'static [Conversion<LlvmTypes>];
 
@@ -26,6 +26,7 @@ pub(crate) fn dialect_conversions(context: &Context) -> Vec<(&'static str, Conve
         ("math", math::TO_LLVM),
         ("memref", memref::TO_LLVM),
         ("ub", ub::TO_LLVM),
+        ("vector", vector::TO_LLVM),
     ];
     own.into_iter()
         .chain(context.dialects().iter().filter_map(|dialect| Some((dialect.name, dialect.interface::<ToLlvm>()?.0))))

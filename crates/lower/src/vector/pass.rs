@@ -1,0 +1,61 @@
+//! `--convert-vector-to-llvm`.
+
+use terrace_dialects::{arith, memref, vector};
+use terrace_ir::{Body, Context, Op, Result};
+use terrace_rewrite::{ConversionSet, Greedy, Legality, Options, Pass, PassInfo, PassOption, PatternSet, convert};
+
+use super::to_llvm::{NARROW_INDICES, REASSOCIATING, VECTOR_ALIGNED};
+use super::{PROGRESSIVE, TO_LLVM, contraction, masks, shapes};
+use crate::llvm::{self, LlvmTypes};
+
+const REASSOCIATE: PassOption =
+    PassOption::new("reassociate-fp-reductions", "false", "Let float reductions go in any order");
+const NARROW: PassOption =
+    PassOption::new("force-32bit-vector-indices", "true", "Assume that the bounds of masks fit in 32 bits");
+const ALIGNED: PassOption =
+    PassOption::new("use-vector-alignment", "false", "Assume that accesses are aligned as whole vectors");
+const CONTRACT: PassOption =
+    PassOption::new("vector-contract-lowering", "dot", "What contractions become: dot or outerproduct");
+const TRANSPOSE: PassOption =
+    PassOption::new("vector-transpose-lowering", "eltwise", "What transposes become: eltwise or shuffle1d");
+
+pub static PASS: PassInfo = PassInfo {
+    options: &[REASSOCIATE, NARROW, ALIGNED, CONTRACT, TRANSPOSE],
+    ..PassInfo::new("convert-vector-to-llvm", "Convert the vector dialect to llvm", make_pass)
+};
+
+fn legality(ir: &Body, op: Op) -> Legality {
+    if [&arith::DIALECT, &memref::DIALECT].contains(&ir.kind(op).dialect()) {
+        Legality::Legal
+    } else {
+        llvm::legality(ir, op)
+    }
+}
+
+fn make_pass(options: &Options, _: &Context) -> Result<Pass> {
+    let is_narrow = options.flag(NARROW.name)?;
+    let mut patterns = PatternSet::new(&[
+        vector::BEFORE_LOWERING,
+        if is_narrow { masks::NARROW_INDICES } else { &[] },
+        options.choice(
+            CONTRACT.name,
+            &[("dot", contraction::TO_DOT_PRODUCTS), ("outerproduct", contraction::TO_OUTER_PRODUCTS)],
+        )?,
+        options.choice(TRANSPOSE.name, &[("eltwise", &[][..]), ("shuffle1d", shapes::TO_SHUFFLES)])?,
+    ]);
+    PROGRESSIVE.iter().for_each(|list| patterns.add(list));
+    let chosen = [
+        (options.flag(REASSOCIATE.name)?, REASSOCIATING),
+        (is_narrow, NARROW_INDICES),
+        (options.flag(ALIGNED.name)?, VECTOR_ALIGNED),
+    ];
+    let conversions =
+        ConversionSet::new(chosen.into_iter().filter(|choice| choice.0).map(|choice| choice.1).chain([TO_LLVM]));
+    Ok(Box::new(move |ir, scope| {
+        let types = LlvmTypes::default().with_layout(scope, ir);
+        ir.edit_each_body(scope, &|ir, scope| {
+            Greedy::default().apply(ir, scope, &patterns);
+            convert(ir, scope, &types, &conversions, &legality)
+        })
+    }))
+}
