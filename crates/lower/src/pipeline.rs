@@ -9,12 +9,17 @@ use terrace_rewrite::{
 };
 
 use crate::llvm::{LlvmTypes, dialect_conversions};
-use crate::{math, memref, scf};
+use crate::{affine, math, memref, scf};
 
 #[derive(Clone, Copy, Default)]
 pub struct Settings {
     /// Simplify the input first.
     pub optimize: bool,
+}
+
+/// Unlike `--lower-affine`, this does not stop to fold other ops.
+fn must_not_be_affine(ir: &Body, op: Op) -> Legality {
+    if affine::legality(ir, op) == Legality::Illegal { Legality::Illegal } else { Legality::Legal }
 }
 
 /// Only ops of the llvm dialect may stay. Casts are dealt with afterwards.
@@ -28,6 +33,7 @@ fn must_be_llvm(ir: &Body, op: Op) -> Legality {
 /// Each function goes through every step before the next is started, while it is in the cache.
 pub fn lower(context: &Context, ir: &mut Body, settings: Settings) -> Result {
     let simplifications = settings.optimize.then(|| PatternSet::canonical(context));
+    let to_loops = ConversionSet::new([affine::TO_STANDARD]);
     let to_branches = ConversionSet::new([scf::TO_CF]);
     let preferred = [math::REMAINING_TO_LLVM, memref::SELF_CONTAINED, memref::VIEWS_TO_LLVM];
     let to_llvm =
@@ -40,6 +46,7 @@ pub fn lower(context: &Context, ir: &mut Body, settings: Settings) -> Result {
         }
         // Conversions do not visit such blocks.
         erase_unreachable_blocks(ir, ir.root());
+        convert(ir, scope, &KeepTypes, &to_loops, &must_not_be_affine)?;
         convert(ir, scope, &KeepTypes, &to_branches, &scf::legality)?;
         erase_unreachable_blocks(ir, ir.root());
         convert(ir, scope, &types, &to_llvm, &must_be_llvm)?;

@@ -73,6 +73,7 @@ fn type_entry(ty: Type, value: Attr) -> Result {
         );
     } else {
         ensure!(ty.def().is_some(), "unexpected data layout for the built-in type '{ty}'");
+        crate::llvm::verify_layout_entry(ty, value)?;
     }
     Ok(())
 }
