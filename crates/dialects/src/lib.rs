@@ -5,6 +5,7 @@
 pub mod affine;
 pub mod arith;
 pub mod cf;
+pub mod complex;
 pub mod constant_fold;
 pub mod dlti;
 pub mod func;
@@ -26,6 +27,7 @@ pub const DIALECTS: &[&Dialect] = &[
     &affine::DIALECT,
     &arith::DIALECT,
     &cf::DIALECT,
+    &complex::DIALECT,
     &dlti::DIALECT,
     &func::DIALECT,
     &index::DIALECT,

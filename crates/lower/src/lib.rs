@@ -5,6 +5,7 @@
 pub mod affine;
 pub mod arith;
 pub mod cf;
+pub mod complex;
 pub mod export;
 pub mod func;
 pub mod index;
@@ -23,6 +24,7 @@ pub use pipeline::{Settings, lower};
 pub const PASSES: &[&[&PassInfo]] = &[
     &[&arith::PASS, &cf::PASS, &func::PASS, &index::PASS, &llvm::TO_LLVM_PASS, &math::PASS, &ub::PASS],
     affine::PASSES,
+    complex::PASSES,
     memref::PASSES,
     vector::PASSES,
     scf::PASSES,

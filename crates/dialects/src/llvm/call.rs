@@ -312,9 +312,11 @@ fn verify_call_target(op: Call, v: &Verifier<'_>) -> Result {
     let Some(symbol) = v.lookup(op.id, name) else {
         bail!("'{name}' does not reference a symbol in the current scope")
     };
-    let ty = (symbol.view::<Func>().map(|function| function.function_type))
-        .or_else(|| symbol.view::<IFunc>().map(|ifunc| ifunc.i_func_type))
-        .or_else(|| symbol.view::<Alias>().map(|alias| alias.alias_type));
+    // Not a whole view of the function, which has over 50 properties.
+    let ty =
+        (symbol.ir.is::<Func>(symbol.op).then(|| symbol.ir.prop(symbol.op, Func::FUNCTION_TYPE)?.as_type()).flatten())
+            .or_else(|| symbol.view::<IFunc>().map(|ifunc| ifunc.i_func_type))
+            .or_else(|| symbol.view::<Alias>().map(|alias| alias.alias_type));
     let Some(ty) = ty.and_then(as_func) else { bail!("'{name}' does not reference an LLVM function") };
     ensure!(!ty.variadic || op.var_callee_type.is_some(), "calls a variadic function, so it needs 'vararg(...)'");
     if v.loc(op.id) == Loc::UNKNOWN && symbol.ir.has_contents(symbol.op) {

@@ -197,7 +197,7 @@ impl Printer<'_> {
 
     /// ` loc(...)`, if locations are wanted.
     #[inline]
-    pub(super) fn trailing_location(&mut self, loc: Loc, allow_alias: bool) {
+    pub fn trailing_location(&mut self, loc: Loc, allow_alias: bool) {
         if self.shared.options.debug_info {
             self.put(" loc(");
             if allow_alias || self.collector.is_some() {

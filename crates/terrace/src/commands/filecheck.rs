@@ -74,8 +74,11 @@ const COSMETIC: [&str; 4] = ["v", "vv", "color", "dump-input-filter"];
 pub fn run(arguments: &[OsString]) -> Outcome {
     let from_environment = std::env::var("FILECHECK_OPTS").unwrap_or_default();
     // Upstream takes two dashes even before its one-letter flag.
-    let with_one_dash = |word: &OsString| word.to_str().filter(|word| word.starts_with("--D")).map_or(word.clone(), |word| word[1..].into());
-    let arguments: Vec<OsString> = from_environment.split_whitespace().map(OsString::from).chain(arguments.iter().map(with_one_dash)).collect();
+    let with_one_dash = |word: &OsString| {
+        word.to_str().filter(|word| word.starts_with("--D")).map_or(word.clone(), |word| word[1..].into())
+    };
+    let arguments: Vec<OsString> =
+        from_environment.split_whitespace().map(OsString::from).chain(arguments.iter().map(with_one_dash)).collect();
     let flags: Flags = args::parse(Flags::command(), &arguments, |name, _| COSMETIC.contains(&name))?;
     let options = Options {
         check_prefixes: flags.check_prefixes,
@@ -101,7 +104,10 @@ pub fn run(arguments: &[OsString]) -> Outcome {
             .map(|(name, bytes)| Text { name, bytes })
             .map_err(|message| format!("error: {message}\n"))
     };
-    let checked = flags.check_file.ok_or_else(|| "error: no check file was given\n".to_owned()).and_then(|path| read(&path))
+    let checked = flags
+        .check_file
+        .ok_or_else(|| "error: no check file was given\n".to_owned())
+        .and_then(|path| read(&path))
         .and_then(|file| Checks::parse(file, options))
         .and_then(|checks| Ok(checks.check(read(&flags.input_file)?)));
     let (verdict, report) = checked.unwrap_or_else(|message| (Verdict::Invalid, message));

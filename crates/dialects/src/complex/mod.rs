@@ -1,0 +1,5 @@
+//! The `complex` dialect.
+
+use terrace_ir::Dialect;
+
+pub static DIALECT: Dialect = Dialect::named("complex");

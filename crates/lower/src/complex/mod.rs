@@ -1,0 +1,5 @@
+//! Lowering the `complex` dialect.
+
+use terrace_rewrite::PassInfo;
+
+pub const PASSES: &[&PassInfo] = &[];
