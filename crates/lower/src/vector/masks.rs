@@ -6,7 +6,7 @@ use terrace_ir::{Attr, Type};
 use terrace_rewrite::{Pattern, Rewriter, Rewritten, patterns};
 
 use super::shapes::counting;
-use super::{cast_index, is_unrollable, leading_size, zeros};
+use super::{is_unrollable, leading_size, zeros};
 
 pub const PATTERNS: &[Pattern] = patterns![unroll_mask, compare_with_bound::<64>, constant_mask, select_of_one_bit];
 
@@ -33,7 +33,7 @@ fn compare_with_bound<const WIDTH: u32>(op: CreateMask, rw: &mut Rewriter<'_>) -
         Some(vector_type(rw, op.result)).filter(|ty| ty.rank() <= 1 && !ty.is_scalable() && is_unrollable(ty.shape))?;
     let ty = Type::vector(mask.shape, Type::int(WIDTH));
     let indices = counting(rw, ty);
-    let bound = cast_index(rw, op.sizes[0], Type::int(WIDTH));
+    let bound = arith::index_cast(rw, op.sizes[0], Type::int(WIDTH));
     let bounds = vector::broadcast(rw, bound, ty);
     let mask = arith::cmpi(rw, IntPredicate::Slt, indices, bounds);
     Some(rw.replace(op, mask))

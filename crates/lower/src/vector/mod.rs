@@ -1,18 +1,20 @@
 //! Lowering the `vector` dialect: patterns break ops down into simpler ones, which then convert to the llvm dialect.
 
 mod contraction;
+mod general_transfer;
 mod masks;
 mod pass;
+mod remaining;
 mod rows;
 mod shapes;
 mod slices;
 mod to_llvm;
 mod transfer;
 
-use terrace_dialects::arith;
-use terrace_dialects::vector::BEFORE_LOWERING;
-use terrace_ir::{Builder, Type, Value, limits};
-use terrace_rewrite::{PassInfo, Pattern};
+use terrace_dialects::{arith, ub};
+use terrace_dialects::vector::{BEFORE_LOWERING, DIALECT};
+use terrace_ir::{Body, Builder, Scope, Type, Value, limits};
+use terrace_rewrite::{Greedy, PassInfo, Pattern, PatternSet};
 
 pub use to_llvm::TO_LLVM;
 
@@ -30,6 +32,24 @@ pub const PROGRESSIVE: &[&[Pattern]] = &[
     transfer::PATTERNS,
 ];
 
+/// Breaks down every vector op that it can, also those that upstream needs other passes for.
+pub struct Unrolling(PatternSet);
+
+impl Default for Unrolling {
+    fn default() -> Unrolling {
+        Unrolling(PatternSet::new(&[PROGRESSIVE, &[general_transfer::PATTERNS, remaining::PATTERNS]].concat()))
+    }
+}
+
+impl Unrolling {
+    /// Leaves a body with no vector op as it is.
+    pub fn apply(&self, ir: &mut Body, scope: Scope<'_>) {
+        if ir.walk(ir.root()).any(|op| *ir.kind(op).dialect() == DIALECT) {
+            Greedy::default().apply(ir, scope, &self.0);
+        }
+    }
+}
+
 /// Whether an op may be made for each position in `shape`.
 fn is_unrollable(shape: &[i64]) -> bool {
     shape
@@ -44,17 +64,7 @@ fn leading_size(ty: Type) -> Option<i64> {
     is_unrollable(&ty.shape[..(ty.rank() - 1).max(1)]).then_some(ty.shape[0])
 }
 
-/// An index or an integer as the integer type `ty`.
-fn cast_index(b: &mut Builder<'_>, value: Value, ty: Type) -> Value {
-    match b.ty(value).int_width() {
-        None => arith::index_cast(b, value, ty),
-        width if width < ty.int_width() => arith::extsi(b, value, ty),
-        width if width > ty.int_width() => arith::trunci(b, value, ty),
-        _ => value,
-    }
-}
-
 /// A vector to fill in: zeros, or poison if its elements are not numbers.
 fn zeros(b: &mut Builder<'_>, ty: Type) -> Value {
-    if ty.element_or_self().is_scalar() { arith::number(b, ty, 0) } else { terrace_dialects::ub::poison(b, ty) }
+    if ty.element_or_self().is_scalar() { arith::number(b, ty, 0) } else { ub::poison(b, ty) }
 }

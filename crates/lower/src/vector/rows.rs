@@ -49,14 +49,14 @@ fn bitcast(op: BitCast, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
 
 fn interleave(op: Interleave, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let ty = rw.ty(op.result);
-    let (shape, empty) = (outer_shape(ty)?, ub::poison(rw, ty));
+    let (shape, empty) = (outer_shape(ty)?, zeros(rw, ty));
     let whole = map_parts(rw, empty, shape, [op.lhs, op.rhs], |b, [lhs, rhs], _| vector::interleave(b, lhs, rhs));
     Some(rw.replace(op, whole))
 }
 
 fn deinterleave(op: Deinterleave, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let ty = rw.ty(op.even);
-    let (shape, empty) = (outer_shape(ty)?, ub::poison(rw, ty));
+    let (shape, empty) = (outer_shape(ty)?, zeros(rw, ty));
     let halves = positions(shape).fold([empty; 2], |[even, odd], position| {
         let row = extract_at(rw, op.source, &position);
         let row = vector::deinterleave(rw, row);

@@ -1,11 +1,11 @@
-//! Patterns for masks that are known.
+//! Patterns for masks.
 
-use terrace_ir::{Body, Op, Point, Value, Values};
+use terrace_ir::{Body, Op, Point, Type, Value, Values};
 use terrace_rewrite::{Rewriter, Rewritten};
 
-use crate::arith::MulI;
+use crate::arith::{self, MulI};
 use crate::vector::{
-    self, CompressStore, ConstantMask, CreateMask, Dim, ExpandLoad, ExtractStridedSlice, Gather, Mask, MaskedLoad,
+    self, Extract, ShapeCast, CompressStore, ConstantMask, CreateMask, Dim, ExpandLoad, ExtractStridedSlice, Gather, Mask, MaskedLoad,
     MaskedStore, Numbers, Scatter, Transpose, VScale, dims, has_unit_last_stride, masking_op, numbers, uniform_mask,
 };
 
@@ -112,9 +112,62 @@ pub fn unused_scatter(op: Scatter, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     (!uniform_mask(rw, op.mask)?).then(|| rw.replace(op.id, op.result.map(|_| op.base)))
 }
 
-pub fn transpose_of_transpose(op: Transpose, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
-    let inner = rw.producer::<Transpose>(op.source).filter(|inner| inner.id != op.id)?;
-    let permutation: Numbers = op.permutation.iter().map(|&dim| inner.permutation[dim as usize]).collect();
-    let both = vector::transposed(rw, inner.source, &permutation);
-    Some(rw.replace(op, both))
+/// Replaces `op` with a mask like `source`, with the sizes that `order` picks from that one's.
+fn rearranged_mask(rw: &mut Rewriter<'_>, op: Op, source: Value, order: &[i64]) -> Option<Rewritten> {
+    if let Some(mask) = rw.producer::<ConstantMask>(source) {
+        return Some(replace_with_constant_mask(rw, op, order.iter().map(|&dim| mask.sizes[dim as usize]).collect()));
+    }
+    let (sizes, ty) = (rw.producer::<CreateMask>(source)?.sizes, rw.result_types(op)[0]);
+    let mask = vector::create_mask(rw, &order.iter().map(|&dim| sizes[dim as usize]).collect::<Values>(), ty);
+    Some(rw.replace(op, mask))
+}
+
+pub fn transpose_of_mask(op: Transpose, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
+    (!op.permutation.is_empty()).then(|| rearranged_mask(rw, op.id, op.source, op.permutation))?
+}
+
+/// A shape cast that drops last dimensions of one element, which the mask has true.
+pub fn shape_cast_of_mask(op: ShapeCast, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
+    let (from, to) = (dims(rw.ty(op.source)), dims(rw.ty(op.result)));
+    let size = |dim: usize| match rw.producer::<CreateMask>(op.source) {
+        Some(mask) => rw.constant_i64(mask.sizes[dim]),
+        None => Some(rw.producer::<ConstantMask>(op.source)?.sizes[dim]),
+    };
+    (!to.is_empty() && from.starts_with(&to) && (to.len()..from.len()).all(|dim| size(dim) == Some(1)))
+        .then(|| rearranged_mask(rw, op.id, op.source, &(0..to.len() as i64).collect::<Numbers>()))?
+}
+
+pub fn extract_of_mask(op: Extract, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
+    let (mask, ty) = (rw.producer::<CreateMask>(op.source)?, Some(rw.ty(op.result)).filter(|ty| ty.is_vector())?);
+    let (source, depth) = (dims(rw.ty(op.source)), op.static_position.len());
+    let is_inside = |((&index, &size), dim): ((&i64, &Value), &Dim)| {
+        let size = rw.constant_i64(size)?;
+        if index >= 0 { Some(index < size) } else { (size >= dim.size && !dim.scalable).then_some(true) }
+    };
+    let inside: Vec<_> = op.static_position.iter().zip(&mask.sizes).zip(&source).map(is_inside).collect();
+    if inside.contains(&Some(false)) || uniform_mask(rw, op.source) == Some(false) {
+        let none = arith::number(rw, ty, 0);
+        return Some(rw.replace(op, none));
+    }
+    (!inside.contains(&None) && depth < source.len())
+        .then(|| rearranged_mask(rw, op.id, op.source, &(depth as i64..source.len() as i64).collect::<Numbers>()))?
+}
+
+pub fn slice_of_mask(op: ExtractStridedSlice, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
+    let (mut sizes, ty) = (rw.producer::<CreateMask>(op.source)?.sizes, rw.ty(op.result));
+    for (size, offset) in sizes.iter_mut().zip(numbers(op.offsets)) {
+        let offset = arith::index(rw, offset);
+        *size = arith::subi(rw, *size, offset);
+    }
+    let mask = vector::create_mask(rw, &sizes, ty);
+    Some(rw.replace(op, mask))
+}
+
+/// A `vector.mask` that only yields, with a passthru, is a select.
+pub fn empty_mask(op: Mask, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
+    let passthru = op.passthru.filter(|_| op.masked_op(rw).is_none())?;
+    let &[value] = rw.operands(rw.terminator(rw.entry(op.body)?)?) else { return None };
+    let fits = rw.ty(value) == rw.ty(passthru) && rw.ty(value).with_element(Type::I1) == rw.ty(op.mask);
+    let selected = fits.then(|| arith::select(rw, op.mask, value, passthru))?;
+    Some(rw.replace(op, selected))
 }

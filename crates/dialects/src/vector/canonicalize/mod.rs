@@ -1,8 +1,13 @@
 //! The dialect's canonicalization patterns.
 
+mod elements;
 mod masks;
+mod reductions;
+mod shapes;
 
 use terrace_rewrite::{Pattern, patterns};
+
+use crate::arith::{AddF, AddI};
 
 /// Those that the lowering to the llvm dialect applies too.
 pub const BEFORE_LOWERING: &[Pattern] = patterns![
@@ -15,7 +20,43 @@ pub const BEFORE_LOWERING: &[Pattern] = patterns![
     masks::uniform_store,
     masks::unused_gather,
     masks::unused_scatter,
-    masks::transpose_of_transpose,
+    shapes::transpose_of_transpose,
 ];
 
-pub(super) const PATTERNS: &[&[Pattern]] = &[BEFORE_LOWERING];
+const OF_MASKS: &[Pattern] = patterns![
+    masks::empty_mask,
+    masks::extract_of_mask,
+    masks::shape_cast_of_mask,
+    masks::slice_of_mask,
+    masks::transpose_of_mask,
+];
+
+const OF_SHAPES: &[Pattern] = patterns![
+    shapes::broadcast_of_broadcast,
+    shapes::shape_cast_of_broadcast,
+    shapes::transpose_of_shape_cast,
+    shapes::transpose_of_elements,
+    shapes::transpose_of_broadcast,
+];
+
+const OF_ELEMENTS: &[Pattern] = patterns![
+    elements::extract_of_broadcast,
+    elements::extract_of_whole_shape_cast,
+    elements::extract_of_elements,
+    elements::insert_to_broadcast,
+    elements::complete_inserts,
+    elements::equal_elements,
+    elements::extracted_elements,
+    elements::elements_of_broadcast,
+    elements::shuffle_to_broadcast,
+    elements::shuffle_to_interleave,
+    elements::redundant_slice,
+    elements::constant_slice,
+    elements::slice_of_broadcast,
+    elements::contiguous_slice,
+];
+
+const OF_REDUCTIONS: &[Pattern] =
+    patterns![reductions::reduce_one_element, reductions::reduce_unit_dims, reductions::add_to_contraction => [AddF, AddI]];
+
+pub(super) const PATTERNS: &[&[Pattern]] = &[BEFORE_LOWERING, OF_MASKS, OF_SHAPES, OF_ELEMENTS, OF_REDUCTIONS];

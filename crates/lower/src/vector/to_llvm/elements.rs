@@ -11,7 +11,7 @@ use terrace_rewrite::Rewritten;
 
 use super::check_flat;
 use crate::llvm::Cx;
-use crate::vector::{cast_index, is_unrollable};
+use crate::vector::is_unrollable;
 
 /// Replaces the op that gives `result` with what `build` makes of the converted type.
 fn replace_with(cx: &mut Cx<'_>, result: Value, build: impl FnOnce(&mut Cx<'_>, Type) -> Value) -> Result<Rewritten> {
@@ -53,11 +53,11 @@ pub fn lower_scalable_insert(op: ScalableInsert, new: ScalableInsert, cx: &mut C
 }
 
 /// A scalable mask, from indices of `WIDTH` bits.
-pub fn lower_create_mask<const WIDTH: u32>(op: CreateMask, new: CreateMask, cx: &mut Cx<'_>) -> Result<Rewritten> {
+pub fn lower_create_mask<const WIDTH: u32>(op: CreateMask, _: CreateMask, cx: &mut Cx<'_>) -> Result<Rewritten> {
     ensure!(vector_type(cx, op.result).scalable == [true], "only a scalable mask of rank 1 converts directly");
     let ty = cx.ty(op.result).with_element(Type::int(WIDTH));
     let indices = llvm::intr_stepvector(cx, ty);
-    let bound = cast_index(cx, new.sizes[0], Type::int(WIDTH));
+    let bound = arith::index_cast(cx, op.sizes[0], Type::int(WIDTH));
     let bounds = vector::broadcast(cx, bound, ty);
     let mask = arith::cmpi(cx, arith::IntPredicate::Slt, indices, bounds);
     Ok(cx.replace(op, mask))
@@ -112,7 +112,6 @@ fn row_at(cx: &mut Cx<'_>, whole: Value, path: &[i64]) -> Value {
 
 pub fn lower_extract(op: Extract, new: Extract, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let (path, lane) = split_position(cx, op.source, &new.position())?;
-    ensure!(lane.is_none() || !cx.ty(op.result).is_vector(), "it gives an element as a vector");
     let mut part = row_at(cx, new.source, &path);
     if let Some(lane) = lane {
         let lane = lane_value(cx, lane);

@@ -79,7 +79,7 @@ fn neutral(kind: CombiningKind, ty: Type) -> Attr {
     use CombiningKind::*;
     let width = ty.bit_width().unwrap_or(0);
     match (kind, ty.as_float()) {
-        (MinNumF | MaxNumF, Some(format)) => Attr::from_float(Float::nan(format).with_sign(kind == MaxNumF)),
+        (MinNumF | MaxNumF, Some(format)) => Attr::from_float(Float::nan(format).with_sign(kind == MinNumF)),
         // Upstream takes finite numbers here, and so gives a wrong maximum of negative elements.
         (MinimumF | MaximumF, Some(format)) => Attr::from_float(Float::infinity(format, kind == MaximumF)),
         (MinSI, _) => Attr::from_int(ty, &Int::signed_max(width)),
