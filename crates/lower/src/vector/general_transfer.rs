@@ -3,8 +3,8 @@
 use terrace_dialects::arith::{self, IntPredicate};
 use terrace_dialects::memref;
 use terrace_dialects::vector::{
-    self, Gather, Load, Mask, Numbers, Store, Transfer, TransferRead, TransferWrite, extract_at, extract_slice, insert_at,
-    insert_slice, masking_op, minor_identity, part_type, positions, transposed, vector_type,
+    self, Gather, Load, Mask, Numbers, Store, Transfer, TransferRead, TransferWrite, extract_at, extract_slice,
+    insert_at, insert_slice, masking_op, minor_identity, part_type, positions, transposed, vector_type,
 };
 use terrace_ir::{AffineMap, Attr, Body, Builder, Op, Point, Type, Value, Values};
 use terrace_rewrite::{Pattern, Rewriter, Rewritten, patterns};
@@ -27,16 +27,24 @@ fn both(b: &mut Builder<'_>, mask: Option<Value>, other: Value) -> Value {
 /// Gives the mask of a `vector.mask` to the transfer or the gather inside.
 fn unwrap_mask(op: Mask, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let inner = op.masked_op(rw)?;
-    let field = [(rw.is::<TransferRead>(inner), TransferRead::MASK), (rw.is::<TransferWrite>(inner), TransferWrite::MASK), (rw.is::<Gather>(inner), Gather::MASK)];
+    let field = [
+        (rw.is::<TransferRead>(inner), TransferRead::MASK),
+        (rw.is::<TransferWrite>(inner), TransferWrite::MASK),
+        (rw.is::<Gather>(inner), Gather::MASK),
+    ];
     let field = field.into_iter().find(|choice| choice.0)?.1;
     let selects = |passthru: Value| rw.ty(passthru).with_element(Type::I1) == rw.ty(op.mask);
     let is_in_order = Transfer::of(rw, inner).is_none_or(|transfer| transfer.is_minor_identity());
-    let own = op.passthru.is_none_or(|passthru| selects(passthru) && is_in_order).then(|| rw.field_values(inner, field).first().copied())?;
+    let own = op
+        .passthru
+        .is_none_or(|passthru| selects(passthru) && is_in_order)
+        .then(|| rw.field_values(inner, field).first().copied())?;
     let mask = both(rw, own, op.mask);
     rw.set_field(inner, field, &[mask]);
     rw.insert(inner, Point::Before(op.id));
     let result = rw.results(inner).first().copied();
-    let selected = result.map(|result| op.passthru.map_or(result, |passthru| arith::select(rw, op.mask, result, passthru)));
+    let selected =
+        result.map(|result| op.passthru.map_or(result, |passthru| arith::select(rw, op.mask, result, passthru)));
     Some(rw.replace(op, selected))
 }
 
@@ -48,7 +56,8 @@ fn plain_settings(ir: &Body, base: Value, vector: Value) -> Option<(AffineMap, V
 }
 
 fn load(op: Load, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
-    let ((map, in_bounds), ty, element) = (plain_settings(rw, op.base, op.result)?, rw.ty(op.result), rw.ty(op.base).element()?);
+    let ((map, in_bounds), ty, element) =
+        (plain_settings(rw, op.base, op.result)?, rw.ty(op.result), rw.ty(op.base).element()?);
     let padding = zeros(rw, element);
     let read = vector::transfer_read(rw, op.base, &op.indices, map, padding, None, &in_bounds, ty);
     Some(rw.replace(op, read))
@@ -81,7 +90,9 @@ fn on_scalars(ir: &Body, op: Op) -> Option<(Transfer, Option<Value>)> {
 /// The indices in the base of the element at `position` in the vector.
 fn indices_at(b: &mut Builder<'_>, op: &Transfer, position: &[i64]) -> Values {
     let mut indices = op.indices.clone();
-    for (dim, &offset) in op.map.results().iter().zip(position).filter_map(|(result, offset)| Some((result.as_dim()?, offset))) {
+    for (dim, &offset) in
+        op.map.results().iter().zip(position).filter_map(|(result, offset)| Some((result.as_dim()?, offset)))
+    {
         let offset = arith::index(b, offset);
         indices[dim] = arith::addi(b, indices[dim], offset);
     }
@@ -96,7 +107,8 @@ fn by_rows(op: Op, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
         return None;
     }
     let (row_type, map) = (part_type(ty, outer.len()), AffineMap::new(transfer.map.dims(), 0, &along[outer.len()..]));
-    let (mask_type, in_bounds) = (vector::transfer_mask_type(row_type, map)?, [Attr::bool(transfer.in_bounds[outer.len()])]);
+    let (mask_type, in_bounds) =
+        (vector::transfer_mask_type(row_type, map)?, [Attr::bool(transfer.in_bounds[outer.len()])]);
     // A mask's dimensions come in the base's order; this puts them in the vector's.
     let moving: Vec<usize> = along.iter().filter_map(|result| result.as_dim()).collect();
     let order: Numbers = moving.iter().map(|dim| moving.iter().filter(|&other| other < dim).count() as i64).collect();
@@ -157,6 +169,7 @@ fn by_elements(op: Op, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
             memref::store(rw, element, base, &indices);
         }
     }
-    let read = padding.map(|_| if row.rank() == 0 { vector::shape_cast(rw, whole, ty) } else { vector::broadcast(rw, whole, ty) });
+    let read = padding
+        .map(|_| if row.rank() == 0 { vector::shape_cast(rw, whole, ty) } else { vector::broadcast(rw, whole, ty) });
     Some(rw.replace(op, read))
 }

@@ -11,8 +11,8 @@ mod slices;
 mod to_llvm;
 mod transfer;
 
-use terrace_dialects::{arith, ub};
 use terrace_dialects::vector::{BEFORE_LOWERING, DIALECT};
+use terrace_dialects::{arith, ub};
 use terrace_ir::{Body, Builder, Scope, Type, Value, limits};
 use terrace_rewrite::{Greedy, PassInfo, Pattern, PatternSet};
 

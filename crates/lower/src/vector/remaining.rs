@@ -2,8 +2,8 @@
 
 use terrace_dialects::arith;
 use terrace_dialects::vector::{
-    self, Contract, Extract, MultiReduction, Numbers, PrintOp, Punctuation, Scan, combine, dims, extract_at, has_arithmetic,
-    insert_at, masked, positions, root_and_mask, transposed, vector_type,
+    self, Contract, Extract, MultiReduction, Numbers, PrintOp, Punctuation, Scan, combine, dims, extract_at,
+    has_arithmetic, insert_at, masked, positions, root_and_mask, transposed, vector_type,
 };
 use terrace_ir::{Builder, Point, Type, Value};
 use terrace_rewrite::{Pattern, Rewriter, Rewritten, patterns};
@@ -24,7 +24,10 @@ fn multi_reduction(op: MultiReduction, rw: &mut Rewriter<'_>) -> Option<Rewritte
     let (order, (root, mask)) = (moved_to_front(op.reduction_dims, source.rank()), root_and_mask(rw, op.id));
     // Each step takes a vector in the result's shape, or else a row to reduce.
     let outer = &order[..source.rank() - dims(ty).len().max(1)];
-    let shape: Numbers = outer.iter().map(|&dim| (!source.scalable[dim as usize]).then(|| source.shape[dim as usize])).collect::<Option<_>>()?;
+    let shape: Numbers = outer
+        .iter()
+        .map(|&dim| (!source.scalable[dim as usize]).then(|| source.shape[dim as usize]))
+        .collect::<Option<_>>()?;
     rw.point = is_unrollable(&shape).then_some(Point::Before(root))?;
     let source = transposed(rw, op.source, &order);
     let mask = mask.map(|mask| transposed(rw, mask, &order));
@@ -41,7 +44,8 @@ fn multi_reduction(op: MultiReduction, rw: &mut Rewriter<'_>) -> Option<Rewritte
 }
 
 fn scan(op: Scan, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
-    let source = Some(vector_type(rw, op.source)).filter(|ty| !ty.is_scalable() && is_unrollable(ty.shape) && has_arithmetic(ty.element))?;
+    let source = Some(vector_type(rw, op.source))
+        .filter(|ty| !ty.is_scalable() && is_unrollable(ty.shape) && has_arithmetic(ty.element))?;
     let order = moved_to_front(&[op.reduction_dim], source.rank());
     let rows = transposed(rw, op.source, &order);
     let mut total = if op.inclusive { extract_at(rw, rows, &[0]) } else { extract_at(rw, op.initial, &[]) };
@@ -62,7 +66,8 @@ fn scan(op: Scan, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
 /// Extends the factors of a contraction to the type of its accumulator.
 fn widen_factors(op: Contract, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let (narrow, wide) = (vector_type(rw, op.lhs).element, rw.ty(op.acc).element_or_self());
-    let applies = narrow.is_float() == wide.is_float() && has_arithmetic(wide) && narrow.bit_width()? < wide.bit_width()?;
+    let applies =
+        narrow.is_float() == wide.is_float() && has_arithmetic(wide) && narrow.bit_width()? < wide.bit_width()?;
     rw.point = applies.then(|| Point::Before(root_and_mask(rw, op.id).0))?;
     for (field, factor) in [(Contract::LHS, op.lhs), (Contract::RHS, op.rhs)] {
         let ty = rw.ty(factor).with_element(wide);

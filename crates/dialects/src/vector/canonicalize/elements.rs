@@ -7,8 +7,8 @@ use super::shapes::{replace_with_broadcast, replace_with_shape_cast, splat_sourc
 use crate::arith;
 use crate::vector::fold::{LONGEST_CHAIN, broadcast_source, dense, editable_elements};
 use crate::vector::{
-    self, Broadcast, Extract, ExtractStridedSlice, FromElements, Insert, InsertStridedSlice, Numbers, ShapeCast, Shuffle,
-    ToElements, linearize, numbers, part_type, positions, vector_type,
+    self, Broadcast, Extract, ExtractStridedSlice, FromElements, Insert, InsertStridedSlice, Numbers, ShapeCast,
+    Shuffle, ToElements, linearize, numbers, part_type, positions, vector_type,
 };
 
 /// The place in row-major order at which a position starts, if all its indices are numbers.
@@ -27,7 +27,8 @@ pub fn extract_of_broadcast(op: Extract, rw: &mut Rewriter<'_>) -> Option<Rewrit
 
 pub fn extract_of_whole_shape_cast(op: Extract, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let source = rw.producer::<ShapeCast>(op.source).filter(|cast| !vector_type(rw, cast.source).is_scalable())?.source;
-    (rw.ty(op.result).element_count()? == rw.ty(source).element_count()?).then(|| replace_with_shape_cast(rw, op.id, source))
+    (rw.ty(op.result).element_count()? == rw.ty(source).element_count()?)
+        .then(|| replace_with_shape_cast(rw, op.id, source))
 }
 
 pub fn extract_of_elements(op: Extract, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
@@ -52,7 +53,8 @@ pub fn complete_inserts(op: Insert, rw: &mut Rewriter<'_>) -> Option<Rewritten> 
         return None;
     }
     let earlier = |insert: &Insert| rw.producer::<Insert>(insert.dest).filter(|_| rw.has_one_use(insert.dest));
-    let mut is_set = vec![false; Some(element_count(ty)).filter(|&count| ty.element_count().is_some() && count <= LONGEST_CHAIN)?];
+    let mut is_set =
+        vec![false; Some(element_count(ty)).filter(|&count| ty.element_count().is_some() && count <= LONGEST_CHAIN)?];
     let (mut parts, mut missing) = (Vec::new(), is_set.len());
     for insert in std::iter::successors(Some(op.clone()), earlier).take(LONGEST_CHAIN) {
         let start = static_start(dest.shape, insert.static_position)?;
@@ -78,7 +80,10 @@ pub fn complete_inserts(op: Insert, rw: &mut Rewriter<'_>) -> Option<Rewritten> 
 }
 
 pub fn equal_elements(op: FromElements, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
-    op.elements.iter().all(|&element| element == op.elements[0]).then(|| replace_with_broadcast(rw, op.id, op.elements[0]))?
+    op.elements
+        .iter()
+        .all(|&element| element == op.elements[0])
+        .then(|| replace_with_broadcast(rw, op.id, op.elements[0]))?
 }
 
 /// Elements that were extracted in order from one part of a vector are that part, reshaped.
@@ -86,7 +91,8 @@ pub fn extracted_elements(op: FromElements, rw: &mut Rewriter<'_>) -> Option<Rew
     let first = rw.producer::<Extract>(op.elements[0]).filter(|first| !vector_type(rw, first.source).is_scalable())?;
     let shape = vector_type(rw, first.source).shape;
     let start = static_start(shape, first.static_position)?;
-    let depth = (0..shape.len()).find(|&depth| element_count(part_type(rw.ty(first.source), depth)) == op.elements.len())?;
+    let depth =
+        (0..shape.len()).find(|&depth| element_count(part_type(rw.ty(first.source), depth)) == op.elements.len())?;
     let is_next = |(offset, &element): (usize, &Value)| {
         let extract = rw.producer::<Extract>(element).filter(|extract| extract.source == first.source);
         extract.and_then(|extract| static_start(shape, extract.static_position)) == Some(start + offset)
@@ -103,7 +109,8 @@ pub fn elements_of_broadcast(op: ToElements, rw: &mut Rewriter<'_>) -> Option<Re
     let types = vec![from.element; element_count(rw.ty(source))];
     let elements = vector::to_elements(rw, source, &types).elements;
     let element = |position: Numbers| {
-        let inside: Numbers = position[to.len() - from.rank()..].iter().zip(from.shape).map(|(index, size)| index % size).collect();
+        let inside: Numbers =
+            position[to.len() - from.rank()..].iter().zip(from.shape).map(|(index, size)| index % size).collect();
         elements[linearize(from.shape, &inside) as usize]
     };
     Some(rw.replace(op, positions(to).map(element).collect::<Vec<_>>()))
@@ -120,14 +127,17 @@ pub fn shuffle_to_broadcast(op: Shuffle, rw: &mut Rewriter<'_>) -> Option<Rewrit
 pub fn shuffle_to_interleave(op: Shuffle, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let &[length] = vector_type(rw, op.first).shape else { return None };
     let alternates = op.mask.iter().copied().eq((0..length).flat_map(|lane| [lane, length.saturating_add(lane)]));
-    let both = (alternates && rw.ty(op.first) == rw.ty(op.second)).then(|| vector::interleave(rw, op.first, op.second))?;
+    let both =
+        (alternates && rw.ty(op.first) == rw.ty(op.second)).then(|| vector::interleave(rw, op.first, op.second))?;
     Some(rw.replace(op, both))
 }
 
 /// A slice that is inserted where the same values already are.
 pub fn redundant_slice(op: InsertStridedSlice, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let is_same_splat = splat_source(rw, op.value).is_some_and(|scalar| Some(scalar) == splat_source(rw, op.dest));
-    let is_restored = rw.producer::<ExtractStridedSlice>(op.value).is_some_and(|slice| slice.source == op.dest && slice.offsets == op.offsets);
+    let is_restored = rw
+        .producer::<ExtractStridedSlice>(op.value)
+        .is_some_and(|slice| slice.source == op.dest && slice.offsets == op.offsets);
     ((is_same_splat || is_restored) && op.dest != op.result).then(|| rw.replace(op, op.dest))
 }
 
@@ -146,7 +156,9 @@ pub fn slice_of_broadcast(op: ExtractStridedSlice, rw: &mut Rewriter<'_>) -> Opt
     let source = rw.producer::<Broadcast>(op.source)?.source;
     let (from, to) = (rw.ty(source).shape().unwrap_or_default(), vector_type(rw, op.result).shape);
     let (leading, offsets) = (to.len() - from.len(), numbers(op.offsets));
-    let span = |(dim, &size): (usize, &i64)| if size == 1 { (0, 1) } else { (offsets.get(dim).copied().unwrap_or(0), to[dim]) };
+    let span = |(dim, &size): (usize, &i64)| {
+        if size == 1 { (0, 1) } else { (offsets.get(dim).copied().unwrap_or(0), to[dim]) }
+    };
     let (offsets, sizes): (Numbers, Numbers) = (leading..).zip(from).map(span).unzip();
     let part = if sizes[..] == *from { source } else { vector::extract_slice(rw, source, &offsets, &sizes) };
     replace_with_broadcast(rw, op.id, part)

@@ -5,8 +5,9 @@ use terrace_rewrite::{Rewriter, Rewritten};
 
 use crate::arith::{self, MulI};
 use crate::vector::{
-    self, Extract, ShapeCast, CompressStore, ConstantMask, CreateMask, Dim, ExpandLoad, ExtractStridedSlice, Gather, Mask, MaskedLoad,
-    MaskedStore, Numbers, Scatter, Transpose, VScale, dims, has_unit_last_stride, masking_op, numbers, uniform_mask,
+    self, CompressStore, ConstantMask, CreateMask, Dim, ExpandLoad, Extract, ExtractStridedSlice, Gather, Mask,
+    MaskedLoad, MaskedStore, Numbers, Scatter, ShapeCast, Transpose, VScale, dims, has_unit_last_stride, masking_op,
+    numbers, uniform_mask,
 };
 
 /// `n`, if `value` is `n * vscale`.

@@ -56,7 +56,6 @@ const OF_ELEMENTS: &[Pattern] = patterns![
     elements::contiguous_slice,
 ];
 
-const OF_REDUCTIONS: &[Pattern] =
-    patterns![reductions::reduce_one_element, reductions::reduce_unit_dims, reductions::add_to_contraction => [AddF, AddI]];
+const OF_REDUCTIONS: &[Pattern] = patterns![reductions::reduce_one_element, reductions::reduce_unit_dims, reductions::add_to_contraction => [AddF, AddI]];
 
 pub(super) const PATTERNS: &[&[Pattern]] = &[BEFORE_LOWERING, OF_MASKS, OF_SHAPES, OF_ELEMENTS, OF_REDUCTIONS];

@@ -4,7 +4,8 @@ use terrace_ir::{Op, Point, Type};
 use terrace_rewrite::{Rewriter, Rewritten};
 
 use crate::vector::{
-    self, CombiningKind, Contract, Dim, MultiReduction, Reduction, combine, dims, extract_at, has_arithmetic, root_and_mask,
+    self, CombiningKind, Contract, Dim, MultiReduction, Reduction, combine, dims, extract_at, has_arithmetic,
+    root_and_mask,
 };
 
 pub fn reduce_one_element(op: Reduction, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
@@ -26,7 +27,8 @@ pub fn reduce_one_element(op: Reduction, rw: &mut Rewriter<'_>) -> Option<Rewrit
 
 pub fn reduce_unit_dims(op: MultiReduction, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let (source, ty) = (dims(rw.ty(op.source)), Some(rw.ty(op.result)).filter(|&ty| has_arithmetic(ty))?);
-    let (root, mask) = op.reduction_dims.iter().all(|&dim| source[dim as usize] == Dim::UNIT).then(|| root_and_mask(rw, op.id))?;
+    let (root, mask) =
+        op.reduction_dims.iter().all(|&dim| source[dim as usize] == Dim::UNIT).then(|| root_and_mask(rw, op.id))?;
     rw.point = Point::Before(root);
     let mut squeeze = |value, ty: Type| {
         if ty.is_vector() { vector::shape_cast(rw, value, ty) } else { extract_at(rw, value, &vec![0; source.len()]) }

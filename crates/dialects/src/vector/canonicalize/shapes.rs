@@ -15,7 +15,8 @@ pub fn splat_source(ir: &Body, value: Value) -> Option<Value> {
 
 /// Replaces `op` with a broadcast of `source`, if there is one of its type.
 pub fn replace_with_broadcast(rw: &mut Rewriter<'_>, op: Op, source: Value) -> Option<Rewritten> {
-    let ty = Some(rw.result_types(op)[0]).filter(|&ty| is_broadcastable(rw.ty(source), ty) && source != rw.result(op))?;
+    let ty =
+        Some(rw.result_types(op)[0]).filter(|&ty| is_broadcastable(rw.ty(source), ty) && source != rw.result(op))?;
     let broadcast = vector::broadcast(rw, source, ty);
     Some(rw.replace(op, broadcast))
 }
@@ -60,7 +61,8 @@ pub fn transpose_of_broadcast(op: Transpose, rw: &mut Rewriter<'_>) -> Option<Re
     let source = rw.producer::<Broadcast>(op.source)?.source;
     let shape = rw.ty(source).shape().unwrap_or_default();
     let mut varying = (op.permutation.len() - shape.len()..).zip(shape).filter(|&(_, &size)| size != 1);
-    let stays = |dim: usize| op.permutation[dim] == dim as i64 && op.permutation[..dim].iter().all(|&from| from < dim as i64);
+    let stays =
+        |dim: usize| op.permutation[dim] == dim as i64 && op.permutation[..dim].iter().all(|&from| from < dim as i64);
     varying.all(|(dim, _)| stays(dim)).then(|| replace_with_broadcast(rw, op.id, source))?
 }
 
