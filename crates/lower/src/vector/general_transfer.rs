@@ -11,8 +11,9 @@ use terrace_rewrite::{Pattern, Rewriter, Rewritten, patterns};
 
 use super::{is_unrollable, zeros};
 
+pub const UNWRAP_MASKS: &[Pattern] = patterns![unwrap_mask];
+
 pub const PATTERNS: &[Pattern] = patterns![
-    unwrap_mask,
     load,
     store,
     whole_element => [TransferRead, TransferWrite],

@@ -3,6 +3,7 @@
 mod contraction;
 mod general_transfer;
 mod masks;
+mod multi_reduction;
 mod pass;
 mod remaining;
 mod rows;
@@ -18,7 +19,7 @@ use terrace_rewrite::{Greedy, PassInfo, Pattern, PatternSet};
 
 pub use to_llvm::TO_LLVM;
 
-pub const PASSES: &[&PassInfo] = &[&pass::PASS];
+pub const PASSES: &[&PassInfo] = &[&pass::PASS, &pass::MASK_PASS, &pass::MULTI_REDUCTION_PASS];
 
 /// Applied greedily, these leave what [`TO_LLVM`] converts, and ops of arith, memref and ub.
 pub const PROGRESSIVE: &[&[Pattern]] = &[
@@ -37,7 +38,14 @@ pub struct Unrolling(PatternSet);
 
 impl Default for Unrolling {
     fn default() -> Unrolling {
-        Unrolling(PatternSet::new(&[PROGRESSIVE, &[general_transfer::PATTERNS, remaining::PATTERNS]].concat()))
+        let others = [
+            general_transfer::UNWRAP_MASKS,
+            general_transfer::PATTERNS,
+            multi_reduction::INNER_REDUCTION,
+            multi_reduction::INNER_PARALLEL,
+            remaining::PATTERNS,
+        ];
+        Unrolling(PatternSet::new(&[PROGRESSIVE, &others].concat()))
     }
 }
 

@@ -1,11 +1,13 @@
-//! `--convert-vector-to-llvm`.
+//! The passes that lower the dialect.
 
 use terrace_dialects::{arith, memref, vector};
 use terrace_ir::{Body, Context, Op, Result};
-use terrace_rewrite::{ConversionSet, Greedy, Legality, Options, Pass, PassInfo, PassOption, PatternSet, convert};
+use terrace_rewrite::{
+    ConversionSet, Greedy, Legality, Options, Pass, PassInfo, PassOption, Pattern, PatternSet, convert, on_each_body,
+};
 
 use super::to_llvm::{NARROW_INDICES, REASSOCIATING, VECTOR_ALIGNED};
-use super::{PROGRESSIVE, TO_LLVM, contraction, masks, shapes};
+use super::{PROGRESSIVE, TO_LLVM, contraction, general_transfer, masks, multi_reduction, shapes};
 use crate::llvm::{self, LlvmTypes};
 
 const REASSOCIATE: PassOption =
@@ -23,6 +25,33 @@ pub static PASS: PassInfo = PassInfo {
     options: &[REASSOCIATE, NARROW, ALIGNED, CONTRACT, TRANSPOSE],
     ..PassInfo::new("convert-vector-to-llvm", "Convert the vector dialect to llvm", make_pass)
 };
+
+pub static MASK_PASS: PassInfo =
+    PassInfo::new("lower-vector-mask", "Move masks into the transfers and gathers that they mask", |_, _| {
+        Ok(greedy_pass(general_transfer::UNWRAP_MASKS))
+    });
+
+const STRATEGY: PassOption =
+    PassOption::new("lowering-strategy", "inner-parallel", "inner-parallel or inner-reduction");
+
+pub static MULTI_REDUCTION_PASS: PassInfo = PassInfo {
+    options: &[STRATEGY],
+    ..PassInfo::new("lower-vector-multi-reduction", "Unroll vector.multi_reduction", |options, _| {
+        let choices = [
+            ("inner-parallel", multi_reduction::INNER_PARALLEL),
+            ("inner-reduction", multi_reduction::INNER_REDUCTION),
+        ];
+        options.choice(STRATEGY.name, &choices).map(greedy_pass)
+    })
+};
+
+fn greedy_pass(patterns: &[Pattern]) -> Pass {
+    let patterns = PatternSet::new(&[patterns]);
+    on_each_body(move |ir, scope| {
+        Greedy::default().apply(ir, scope, &patterns);
+        Ok(())
+    })
+}
 
 fn legality(ir: &Body, op: Op) -> Legality {
     if [&arith::DIALECT, &memref::DIALECT].contains(&ir.kind(op).dialect()) {

@@ -1,52 +1,22 @@
-//! What `--convert-vector-to-llvm` leaves to other passes upstream, apart from transfers.
+//! What `--convert-vector-to-llvm` leaves to other passes upstream, apart from transfers and multi-reductions.
 
 use terrace_dialects::arith;
 use terrace_dialects::vector::{
-    self, Contract, Extract, MultiReduction, Numbers, PrintOp, Punctuation, Scan, combine, dims, extract_at,
-    has_arithmetic, insert_at, masked, positions, root_and_mask, transposed, vector_type,
+    self, Contract, Extract, Numbers, PrintOp, Punctuation, Scan, combine, extract_at, has_arithmetic, insert_at,
+    root_and_mask, transposed, vector_type,
 };
 use terrace_ir::{Builder, Point, Type, Value};
 use terrace_rewrite::{Pattern, Rewriter, Rewritten, patterns};
 
 use super::{is_unrollable, zeros};
 
-pub const PATTERNS: &[Pattern] = patterns![multi_reduction, scan, widen_factors, extract_as_vector, print];
-
-/// The permutation of `rank` dimensions that puts `first` before the others.
-fn moved_to_front(first: &[i64], rank: usize) -> Numbers {
-    let mut order: Numbers = (0..rank as i64).collect();
-    order.sort_by_key(|dim| !first.contains(dim));
-    order
-}
-
-fn multi_reduction(op: MultiReduction, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
-    let (source, ty) = (vector_type(rw, op.source), Some(rw.ty(op.result)).filter(|&ty| has_arithmetic(ty))?);
-    let (order, (root, mask)) = (moved_to_front(op.reduction_dims, source.rank()), root_and_mask(rw, op.id));
-    // Each step takes a vector in the result's shape, or else a row to reduce.
-    let outer = &order[..source.rank() - dims(ty).len().max(1)];
-    let shape: Numbers = outer
-        .iter()
-        .map(|&dim| (!source.scalable[dim as usize]).then(|| source.shape[dim as usize]))
-        .collect::<Option<_>>()?;
-    rw.point = is_unrollable(&shape).then_some(Point::Before(root))?;
-    let source = transposed(rw, op.source, &order);
-    let mask = mask.map(|mask| transposed(rw, mask, &order));
-    let total = positions(&shape).fold(op.acc, |acc, position| {
-        let part = extract_at(rw, source, &position);
-        let mask = mask.map(|mask| extract_at(rw, mask, &position));
-        if ty.is_vector() {
-            combine(rw, op.combiner, part, acc, mask)
-        } else {
-            masked(rw, mask, |b| vector::reduction(b, op.combiner, part, Some(acc)))
-        }
-    });
-    Some(rw.replace(root, total))
-}
+pub const PATTERNS: &[Pattern] = patterns![scan, widen_factors, extract_as_vector, print];
 
 fn scan(op: Scan, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let source = Some(vector_type(rw, op.source))
         .filter(|ty| !ty.is_scalable() && is_unrollable(ty.shape) && has_arithmetic(ty.element))?;
-    let order = moved_to_front(&[op.reduction_dim], source.rank());
+    let mut order: Numbers = (0..source.rank() as i64).collect();
+    order[..=op.reduction_dim as usize].rotate_right(1);
     let rows = transposed(rw, op.source, &order);
     let mut total = if op.inclusive { extract_at(rw, rows, &[0]) } else { extract_at(rw, op.initial, &[]) };
     let (ty, last_type) = (rw.ty(rows), rw.ty(op.last));

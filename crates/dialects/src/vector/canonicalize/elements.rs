@@ -92,7 +92,7 @@ pub fn extracted_elements(op: FromElements, rw: &mut Rewriter<'_>) -> Option<Rew
     let shape = vector_type(rw, first.source).shape;
     let start = static_start(shape, first.static_position)?;
     let depth =
-        (0..shape.len()).find(|&depth| element_count(part_type(rw.ty(first.source), depth)) == op.elements.len())?;
+        (0..shape.len()).rfind(|&depth| element_count(part_type(rw.ty(first.source), depth)) == op.elements.len())?;
     let is_next = |(offset, &element): (usize, &Value)| {
         let extract = rw.producer::<Extract>(element).filter(|extract| extract.source == first.source);
         extract.and_then(|extract| static_start(shape, extract.static_position)) == Some(start + offset)
@@ -125,7 +125,7 @@ pub fn shuffle_to_broadcast(op: Shuffle, rw: &mut Rewriter<'_>) -> Option<Rewrit
 }
 
 pub fn shuffle_to_interleave(op: Shuffle, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
-    let &[length] = vector_type(rw, op.first).shape else { return None };
+    let length = Some(rw.ty(op.first)).filter(|ty| ty.rank() <= Some(1))?.element_count()?;
     let alternates = op.mask.iter().copied().eq((0..length).flat_map(|lane| [lane, length.saturating_add(lane)]));
     let both =
         (alternates && rw.ty(op.first) == rw.ty(op.second)).then(|| vector::interleave(rw, op.first, op.second))?;

@@ -2,6 +2,7 @@
 
 mod elements;
 mod masks;
+mod memory;
 mod reductions;
 mod shapes;
 
@@ -31,6 +32,13 @@ const OF_MASKS: &[Pattern] = patterns![
     masks::transpose_of_mask,
 ];
 
+const OF_MEMORY: &[Pattern] = patterns![
+    memory::contiguous_gather,
+    memory::contiguous_scatter,
+    memory::overwritten_write,
+    memory::rearranged_read,
+];
+
 const OF_SHAPES: &[Pattern] = patterns![
     shapes::broadcast_of_broadcast,
     shapes::shape_cast_of_broadcast,
@@ -58,4 +66,5 @@ const OF_ELEMENTS: &[Pattern] = patterns![
 
 const OF_REDUCTIONS: &[Pattern] = patterns![reductions::reduce_one_element, reductions::reduce_unit_dims, reductions::add_to_contraction => [AddF, AddI]];
 
-pub(super) const PATTERNS: &[&[Pattern]] = &[BEFORE_LOWERING, OF_MASKS, OF_SHAPES, OF_ELEMENTS, OF_REDUCTIONS];
+pub(super) const PATTERNS: &[&[Pattern]] =
+    &[BEFORE_LOWERING, OF_MASKS, OF_MEMORY, OF_SHAPES, OF_ELEMENTS, OF_REDUCTIONS];

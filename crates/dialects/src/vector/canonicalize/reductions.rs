@@ -3,6 +3,7 @@
 use terrace_ir::{Op, Point, Type};
 use terrace_rewrite::{Rewriter, Rewritten};
 
+use crate::arith;
 use crate::vector::{
     self, CombiningKind, Contract, Dim, MultiReduction, Reduction, combine, dims, extract_at, has_arithmetic,
     root_and_mask,
@@ -21,7 +22,7 @@ pub fn reduce_one_element(op: Reduction, rw: &mut Rewriter<'_>) -> Option<Rewrit
     if let Some(arithmetic) = rw.def_op(combined).filter(|_| ty.element_or_self().is_float()) {
         rw.set_attr(arithmetic, "fastmath", Some(op.fastmath.to_attr()));
     }
-    let result = mask.map_or(combined, |mask| crate::arith::select(rw, mask, combined, acc));
+    let result = mask.map_or(combined, |mask| arith::select(rw, mask, combined, acc));
     Some(rw.replace(root, result))
 }
 
@@ -36,7 +37,8 @@ pub fn reduce_unit_dims(op: MultiReduction, rw: &mut Rewriter<'_>) -> Option<Rew
     let mask = mask.map(|mask| squeeze(mask, ty.with_element(Type::I1)));
     let value = squeeze(op.source, ty);
     let combined = combine(rw, op.combiner, op.acc, value, None);
-    let result = mask.map_or(combined, |mask| crate::arith::select(rw, mask, combined, op.acc));
+    // Where the mask is false, upstream takes the element rather than the accumulator.
+    let result = mask.map_or(combined, |mask| arith::select(rw, mask, combined, op.acc));
     Some(rw.replace(root, result))
 }
 
@@ -45,7 +47,7 @@ pub fn add_to_contraction(add: Op, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let &[lhs, rhs] = rw.operands(add) else { return None };
     let (op, acc) = [(lhs, rhs), (rhs, lhs)].into_iter().find_map(|(product, acc)| {
         let op = rw.producer::<Contract>(product).filter(|op| op.combiner == CombiningKind::Add)?;
-        (rw.constant(op.acc)? == crate::arith::number_like(rw, op.acc, 0)?).then_some((op, acc))
+        (rw.constant(op.acc)? == arith::number_like(rw, op.acc, 0)?).then_some((op, acc))
     })?;
     let sum = vector::contract(rw, op.lhs, op.rhs, acc, op.indexing_maps, op.iterator_types, op.combiner);
     Some(rw.replace(add, sum))

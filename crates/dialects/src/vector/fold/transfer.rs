@@ -7,7 +7,7 @@ use crate::memref::fold_operand_casts;
 use crate::vector::{Transfer, TransferRead, TransferWrite, masking_op, uniform_mask, vector_type};
 
 /// Whether the transfer touches every element of its box, and no other op masks it.
-fn is_plain(ir: &Body, op: &Transfer) -> bool {
+pub fn is_plain(ir: &Body, op: &Transfer) -> bool {
     !op.may_overrun() && op.mask.is_none() && masking_op(ir, op.id).is_none()
 }
 
