@@ -65,3 +65,10 @@ func.func @masked_maximum(%m: vector<4xi1>, %v: vector<4xf32>) -> f32 {
   %r = vector.mask %m { vector.reduction <maximumf>, %v : vector<4xf32> into f32 } : vector<4xi1> -> f32
   return %r : f32
 }
+
+// CHECK-LABEL: @strided_gather
+// CHECK-NEXT: vector.gather
+func.func @strided_gather(%m: memref<4xf32, strided<[2]>>, %i: index, %at: vector<1xi32>, %mask: vector<1xi1>, %v: vector<1xf32>) -> vector<1xf32> {
+  %r = vector.gather %m[%i] [%at], %mask, %v : memref<4xf32, strided<[2]>>, vector<1xi32>, vector<1xi1>, vector<1xf32> into vector<1xf32>
+  return %r : vector<1xf32>
+}

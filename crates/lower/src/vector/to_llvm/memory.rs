@@ -62,6 +62,7 @@ pub fn lower_masked_store<const WHOLE: bool>(op: MaskedStore, new: MaskedStore, 
 
 /// The address of each element that lies `indices` past `offsets`.
 fn addresses(cx: &mut Cx<'_>, base: [Value; 2], offsets: &[Value], [old, indices]: [Value; 2]) -> Result<Value> {
+    ensure!(has_unit_last_stride(cx.ty(base[0])), "its indices count elements, but the last stride is not 1");
     let element = cx.convert_type(cx.ty(base[0]).element_or_self())?;
     let start = address(cx, base, offsets, old)?;
     let addresses = llvm::gep(cx, element, start, &[indices.into()]);
