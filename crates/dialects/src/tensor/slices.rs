@@ -1,0 +1,160 @@
+//! Reading and replacing windows of a tensor.
+
+use terrace_ir::class::{DenseI64Array, RankedTensor};
+use terrace_ir::{Body, Builder, Folded, Folder, Op, Read, Result, Type, Value, Verifier, ensure, ops};
+
+use super::{DIALECT, check_same_element, fold_from_splat, shape_of, with_shape};
+use crate::mixed::{self, DYNAMIC_INDEX_LIST};
+use crate::scf::{InParallel, ParallelUpdate};
+use crate::shaping::{KeptDims, Window, kept_dims};
+
+ops! {
+    /// The elements in a window. The result may leave out dimensions of size 1.
+    ///
+    ///     %row = tensor.extract_slice %t[%i, 0] [1, 8] [1, 2] : tensor<4x16xf32> to tensor<8xf32>
+    #[op("tensor.extract_slice", traits(Pure), verify = |op, v| op.check_window(v, op.source, op.result))]
+    #[op(fold = fold_extract_slice)]
+    #[format("$source `` custom<DynamicIndexList>($offsets, $static_offsets) custom<DynamicIndexList>($sizes, $static_sizes) \
+              custom<DynamicIndexList>($strides, $static_strides) attr-dict `:` type($source) `to` type($result)")]
+    struct ExtractSlice {
+        source: Operand<RankedTensor>,
+        offsets: Vec<Operand<{ Type::INDEX }>>,
+        sizes: Vec<Operand<{ Type::INDEX }>>,
+        strides: Vec<Operand<{ Type::INDEX }>>,
+        static_offsets: Prop<DenseI64Array>,
+        static_sizes: Prop<DenseI64Array>,
+        static_strides: Prop<DenseI64Array>,
+        #[ssa("extracted_slice")]
+        result: Def<RankedTensor>,
+    }
+
+    /// A copy of `dest` with `source` in a window. The source may leave out dimensions of size 1.
+    ///
+    ///     %r = tensor.insert_slice %row into %t[%i, 0] [1, 8] [1, 2] : tensor<8xf32> into tensor<4x16xf32>
+    #[op("tensor.insert_slice", traits(Pure), verify = |op, v| op.check_window(v, op.dest, op.source))]
+    #[op(fold = fold_insert_slice)]
+    #[format("$source `into` $dest `` custom<DynamicIndexList>($offsets, $static_offsets) \
+              custom<DynamicIndexList>($sizes, $static_sizes) custom<DynamicIndexList>($strides, $static_strides) \
+              attr-dict `:` type($source) `into` type($dest)")]
+    struct InsertSlice<T: RankedTensor> {
+        source: Operand<RankedTensor>,
+        dest: Operand<T>,
+        offsets: Vec<Operand<{ Type::INDEX }>>,
+        sizes: Vec<Operand<{ Type::INDEX }>>,
+        strides: Vec<Operand<{ Type::INDEX }>>,
+        static_offsets: Prop<DenseI64Array>,
+        static_sizes: Prop<DenseI64Array>,
+        static_strides: Prop<DenseI64Array>,
+        #[ssa("inserted_slice")]
+        result: Def<T>,
+    }
+
+    /// One thread's `tensor.insert_slice` into a tensor that an `scf.forall` shares.
+    ///
+    ///     %r = scf.forall (%i) in (4) shared_outs(%shared = %t) -> (tensor<4x8xf32>) {
+    ///       scf.forall.in_parallel {
+    ///         tensor.parallel_insert_slice %row into %shared[%i, 0] [1, 8] [1, 1] : tensor<8xf32> into tensor<4x8xf32>
+    ///       }
+    ///     }
+    #[op("tensor.parallel_insert_slice", parent(InParallel), verify = |op, v| op.check_window(v, op.dest, op.source))]
+    #[op(implements(ParallelUpdate { destination: ParallelInsertSlice::DEST, sequential: insert_sequentially }))]
+    #[format("$source `into` $dest `` custom<DynamicIndexList>($offsets, $static_offsets) \
+              custom<DynamicIndexList>($sizes, $static_sizes) custom<DynamicIndexList>($strides, $static_strides) \
+              attr-dict `:` type($source) `into` type($dest)")]
+    struct ParallelInsertSlice {
+        source: Operand<RankedTensor>,
+        dest: Operand<RankedTensor>,
+        offsets: Vec<Operand<{ Type::INDEX }>>,
+        sizes: Vec<Operand<{ Type::INDEX }>>,
+        strides: Vec<Operand<{ Type::INDEX }>>,
+        static_offsets: Prop<DenseI64Array>,
+        static_sizes: Prop<DenseI64Array>,
+        static_strides: Prop<DenseI64Array>,
+    }
+}
+
+/// Conversions between [`Window`] and the six fields in which an op holds one.
+macro_rules! holds_window {
+    ($($op:ident($($tensor:ident),* $(; $ty:ident)?)),*) => {$(
+        impl $op {
+            pub fn with_window(b: &mut Builder<'_>, $($tensor: Value,)* window: &Window $(, $ty: Type)?) -> $op {
+                let [offsets, sizes, strides] =
+                    [&window.offsets, &window.sizes, &window.strides].map(|list| mixed::split(list));
+                $op::build(b, $($tensor,)* &offsets.1, &sizes.1, &strides.1, &offsets.0, &sizes.0, &strides.0 $(, $ty)?)
+            }
+
+            pub fn window(&self) -> Window {
+                Window {
+                    offsets: mixed::join(self.static_offsets, &self.offsets),
+                    sizes: mixed::join(self.static_sizes, &self.sizes),
+                    strides: mixed::join(self.static_strides, &self.strides),
+                }
+            }
+
+            fn check_window(&self, v: &Verifier<'_>, whole: Value, slice: Value) -> Result {
+                let rank = shape_of(v, whole).len();
+                mixed::verify("offset", rank, self.static_offsets, &self.offsets)?;
+                mixed::verify("size", rank, self.static_sizes, &self.sizes)?;
+                mixed::verify("stride", rank, self.static_strides, &self.strides)?;
+                check_slice(v, whole, &self.window(), slice)
+            }
+        }
+    )*};
+}
+
+holds_window!(ExtractSlice(source; ty), InsertSlice(source, dest), ParallelInsertSlice(source, dest));
+
+/// The dimensions of a window of `sizes` that a slice of shape `slice` has.
+pub fn dims_of_slice(sizes: &[i64], slice: &[i64]) -> Option<KeptDims> {
+    kept_dims(sizes, slice.len(), |full, reduced| sizes[full] == slice[reduced])
+}
+
+/// Checks that `slice` has the type of `window` on `whole`.
+pub(super) fn check_slice(ir: &Body, whole: Value, window: &Window, slice: Value) -> Result {
+    window.verify_signs()?;
+    let [_, sizes, _] = window.statics();
+    ensure!(
+        dims_of_slice(&sizes, shape_of(ir, slice)).is_some(),
+        "needs a slice of type '{}', or that less dimensions of size 1",
+        with_shape(ir.ty(whole), &sizes)
+    );
+    check_same_element(ir.ty(whole), ir.ty(slice))?;
+    window.verify_bounds(shape_of(ir, whole))
+}
+
+fn insert_sequentially(op: Op, dest: Value, b: &mut Builder<'_>) -> Value {
+    let op = ParallelInsertSlice::read(b, op);
+    InsertSlice::with_window(b, op.source, dest, &op.window()).result
+}
+
+/// Whether `slice` is all of `whole`, under the same type.
+fn is_everything(ir: &Body, whole: Value, window: &Window, slice: Value) -> bool {
+    ir.ty(whole) == ir.ty(slice) && ir.ty(whole).has_static_shape() && window.is_whole(ir, shape_of(ir, whole))
+}
+
+/// The op that gives `tensor`, if it fills `window` with a slice of the same type as `like`.
+fn insertion_at(ir: &Body, tensor: Value, window: &Window, like: Value) -> Option<InsertSlice> {
+    ir.producer::<InsertSlice>(tensor)
+        .filter(|insert| ir.ty(insert.source) == ir.ty(like) && insert.window() == *window)
+}
+
+fn fold_extract_slice(op: ExtractSlice, f: &mut Folder) -> Option<Folded> {
+    let window = op.window();
+    fold_from_splat(f, op.source, op.result)
+        .or_else(|| is_everything(f, op.source, &window, op.result).then(|| op.source.into()))
+        .or_else(|| Some(insertion_at(f, op.source, &window, op.result)?.source.into()))
+}
+
+fn fold_insert_slice(op: InsertSlice, f: &mut Folder) -> Option<Folded> {
+    let window = op.window();
+    if is_everything(f, op.dest, &window, op.source) {
+        return Some(op.source.into());
+    }
+    if let Some(overwritten) = insertion_at(f, op.dest, &window, op.source).filter(|earlier| earlier.dest != op.dest) {
+        f.set_operand(op.id, 1, overwritten.dest);
+        return Some(Folded::InPlace);
+    }
+    let puts_back =
+        f.producer::<ExtractSlice>(op.source).is_some_and(|read| read.source == op.dest && read.window() == window);
+    (puts_back || window.sizes.iter().any(|size| size.constant(f) == Some(0))).then(|| op.dest.into())
+}
