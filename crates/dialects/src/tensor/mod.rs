@@ -1,6 +1,7 @@
 //! The `tensor` dialect: making, reading, slicing and reshaping immutable arrays.
 
 mod access;
+mod canonicalize;
 mod casts;
 mod creation;
 mod padding;
@@ -8,6 +9,7 @@ mod reshaping;
 mod slices;
 
 use terrace_ir::{Attr, Body, DYNAMIC, Dialect, Folded, Region, Result, Type, TypeKind, Value, Verifier, bail, ensure};
+use terrace_rewrite::Canonicalize;
 
 pub use access::*;
 pub use casts::*;
@@ -19,6 +21,7 @@ pub use slices::*;
 pub static DIALECT: Dialect = Dialect {
     ops: &[creation::OPS, access::OPS, casts::OPS, slices::OPS, reshaping::OPS, padding::OPS],
     materialize: crate::arith::materialize,
+    interfaces: &[&Canonicalize(canonicalize::PATTERNS)],
     ..Dialect::named("tensor")
 };
 
