@@ -77,3 +77,11 @@ func.func @one_thread(%s: tensor<2xf32>, %t: tensor<8xf32>) -> tensor<8xf32> {
   }
   return %r : tensor<8xf32>
 }
+
+// CHECK-LABEL: @complex_element
+// CHECK-NEXT: complex.constant [1.000000e+00 : f32, 2.000000e+00 : f32]
+func.func @complex_element(%i: index) -> complex<f32> {
+  %t = arith.constant dense<(1.0, 2.0)> : tensor<4xcomplex<f32>>
+  %x = tensor.extract %t[%i] : tensor<4xcomplex<f32>>
+  return %x : complex<f32>
+}

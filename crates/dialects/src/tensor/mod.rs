@@ -20,7 +20,8 @@ pub use slices::*;
 
 pub static DIALECT: Dialect = Dialect {
     ops: &[creation::OPS, access::OPS, casts::OPS, slices::OPS, reshaping::OPS, padding::OPS],
-    materialize: crate::arith::materialize,
+    // An element may be a complex number; that dialect leaves other constants to `arith`.
+    materialize: |b, attr, ty| (crate::complex::DIALECT.materialize)(b, attr, ty),
     interfaces: &[&Canonicalize(canonicalize::PATTERNS)],
     ..Dialect::named("tensor")
 };
