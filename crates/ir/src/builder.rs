@@ -37,7 +37,7 @@ impl<'a> Builder<'a> {
 
     pub fn create(&mut self, new: &NewOp<'_>) -> Op {
         let op = self.ir.create_op(new, self.loc);
-        self.ir.insert(op, self.point);
+        self.ir.insert_new(op, self.point);
         op
     }
 

@@ -239,7 +239,10 @@ impl Attr {
 
     /// `value`, truncated or sign-extended to the integer or index type `ty`.
     pub fn int(ty: Type, value: i64) -> Attr {
-        Attr::from_int(ty, &Int::new(ty.storage_width().expect("an integer type"), value))
+        match ty {
+            Type::I64 | Type::INDEX => Attr::new(AttrKind::Integer { ty, value }),
+            _ => Attr::from_int(ty, &Int::new(ty.storage_width().expect("an integer type"), value)),
+        }
     }
 
     pub fn index(value: i64) -> Attr {

@@ -53,16 +53,25 @@ impl Body {
         }
     }
 
+    /// As [`Body::insert`], for an op that was just made.
+    #[inline]
+    pub(crate) fn insert_new(&mut self, op: Op, point: Point) {
+        self.attach(op, point);
+        self.touch(op);
+    }
+
     fn attach(&mut self, op: Op, point: Point) {
         let block = self.block_at(point);
-        let (prev, next) = match point {
-            Point::Before(next) => (self.prev_op(next), Some(next)),
-            Point::End(_) => (self.last_op(block), None),
+        let (prev, next, ceiling) = match point {
+            Point::Before(next) => (self.ops[next].prev.replace(op), Some(next), Some(self.ops[next].order)),
+            Point::End(_) => (self.blocks[block].last.replace(op), None, None),
         };
-        *prev.map_or(&mut self.blocks[block].first, |prev| &mut self.ops[prev].next) = Some(op);
-        *next.map_or(&mut self.blocks[block].last, |next| &mut self.ops[next].prev) = Some(op);
-        let floor = prev.map_or(0, |prev| self.ops[prev].order);
-        let gap = next.map_or(APPEND_GAP, |next| ((self.ops[next].order - floor) / 2).min(INSERT_GAP));
+        let mut floor = 0;
+        match prev {
+            Some(prev) => (self.ops[prev].next, floor) = (Some(op), self.ops[prev].order),
+            None => self.blocks[block].first = Some(op),
+        }
+        let gap = ceiling.map_or(APPEND_GAP, |ceiling| ((ceiling - floor) / 2).min(INSERT_GAP));
         let data = &mut self.ops[op];
         (data.label, data.prev, data.next, data.order) = (Some(self.blocks[block].label), prev, next, floor + gap);
         if gap == 0 {

@@ -164,6 +164,12 @@ impl Body {
 
     /// The op in the top block that has the most in it keeps the arena; its siblings are copied out.
     fn replace_stub(&mut self, stub: Op, mut inner: Body) {
+        let outline = |ir: &Body, op| (ir.kind(op), ir.attrs(op), ir.loc(op), ir.has_contents(op));
+        let only = inner.first_op(inner.top).filter(|&root| inner.next_op(root).is_none());
+        if only.is_some_and(|root| outline(&inner, root) == outline(self, stub) && inner.props(root) == self.props(stub)) {
+            self.changes += 1;
+            return *self.stub_body(stub).expect("the op is a stub") = Some(inner);
+        }
         let tops: Vec<Op> = inner.ops(inner.top).collect();
         let owners = tops.iter().copied().filter(|&op| inner.kind(op).owns_arena());
         let keeper = if tops.len() == 1 { owners.last() } else { owners.max_by_key(|&op| inner.walk(op).count()) };

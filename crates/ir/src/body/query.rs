@@ -234,7 +234,7 @@ impl Body {
 
     #[inline]
     pub(crate) fn precedes_in_block(&self, a: Op, b: Op) -> bool {
-        let (a, b) = (self.op(a), self.op(b));
+        let (a, b) = (&self.ops[a], self.op(b));
         a.label == b.label && a.order < b.order
     }
 

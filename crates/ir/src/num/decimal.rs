@@ -13,6 +13,12 @@ struct Decimal {
     exponent: i32,
 }
 
+/// In steps that fit a machine word, which for the usual exponents is far faster than squaring.
+fn power(base: u64, exponent: u32) -> BigUint {
+    const STEP: u32 = 19;
+    (0..exponent / STEP).fold(BigUint::from(base.pow(exponent % STEP)), |power, _| power * base.pow(STEP))
+}
+
 impl Decimal {
     fn new(significand: u128, exponent: i32, precision: usize) -> Decimal {
         if significand == 0 {
@@ -20,12 +26,12 @@ impl Decimal {
         }
         let binary = exponent + significand.trailing_zeros() as i32;
         let odd = BigUint::from(significand >> significand.trailing_zeros());
-        let whole = if binary >= 0 { odd << binary } else { odd * BigUint::from(5u32).pow(binary.unsigned_abs()) };
+        let whole = if binary >= 0 { odd << binary } else { odd * power(5, binary.unsigned_abs()) };
         // LLVM truncates by an estimate before it rounds, which at times leaves nothing to round.
         // That is why 0.7 as an f32 prints as 0.699999988.
         let spare_bits = whole.bits().saturating_sub((precision as u64 * 196).div_ceil(59));
         let cut = (spare_bits * 59 / 196) as u32;
-        let mut digits = (whole / BigUint::from(10u32).pow(cut)).to_string().into_bytes();
+        let mut digits = (whole / power(10, cut)).to_string().into_bytes();
         let mut magnitude = binary.min(0) + cut as i32 + digits.len() as i32;
         let round_up = digits.get(precision).is_some_and(|&next| next >= b'5');
         digits.truncate(precision);

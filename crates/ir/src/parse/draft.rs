@@ -308,7 +308,7 @@ impl Parser<'_> {
     pub(super) fn create_from(&mut self, draft: &mut Draft, parts: NewOp<'_>) -> Op {
         let attrs = if draft.attrs.is_empty() { parts.attrs } else { draft.attrs.drain(..).collect() };
         let op = self.ir.create_op(&NewOp { props: &draft.props, attrs, ..parts }, draft.loc);
-        self.ir.insert(op, self.point);
+        self.ir.insert_new(op, self.point);
         op
     }
 }

@@ -26,7 +26,7 @@ impl Parser<'_> {
     pub(super) fn format(&mut self, elements: &[Element], draft: &mut Draft) -> Result {
         for element in elements {
             match *element {
-                Element::Literal(text) => self.expect(text.trim_ascii_start())?,
+                Element::Literal(text) => self.expect(text.strip_prefix(' ').unwrap_or(text))?,
                 Element::Space | Element::Newline => {}
                 Element::AttrDict { keyword: false, .. } => self.attr_dict(draft)?,
                 Element::AttrDict { keyword: true, .. } => self.attr_dict_with_keyword(draft)?,

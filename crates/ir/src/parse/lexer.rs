@@ -74,7 +74,7 @@ fn skip_class(text: &[u8], from: usize, class: u8) -> usize {
 }
 
 /// The token at or after `start`.
-#[inline]
+#[inline(always)]
 pub(super) fn lex(text: &[u8], start: usize) -> Token<'_> {
     // Nine tokens in ten are a mark, a word or a value.
     let start = skip_class(text, start, BLANK);

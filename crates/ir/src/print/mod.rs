@@ -99,7 +99,7 @@ impl<'a> Printer<'a> {
         item.print(self);
     }
 
-    #[inline]
+    #[inline(always)]
     fn bytes(&mut self, bytes: &[u8]) {
         // Most pieces are tiny, and a copy of a known length needs no call.
         match *bytes {
@@ -175,7 +175,7 @@ impl<'a> Printer<'a> {
 }
 
 impl Print for str {
-    #[inline]
+    #[inline(always)]
     fn print(&self, p: &mut Printer<'_>) {
         p.bytes(self.as_bytes());
     }

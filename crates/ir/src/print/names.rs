@@ -24,6 +24,13 @@ impl Namer<'_> {
         _ = write!(self.text, "{name}");
         self.suggestions.push((value, start..self.text.len()));
     }
+
+    /// Suggests each text followed by its number, such as `c1_i32`. It is faster than formatting.
+    pub fn set_numbered(&mut self, value: Value, parts: &[(&str, i64)]) {
+        let start = self.text.len();
+        parts.iter().for_each(|&(text, number)| self.text.extend([text, itoa::Buffer::new().format(number)]));
+        self.suggestions.push((value, start..self.text.len()));
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -86,12 +93,13 @@ impl Names {
     pub fn new(ir: &Body, inherited: Inherited, generic: bool) -> Names {
         let namer = Namer { ir, text: String::new(), suggestions: Vec::new() };
         let Inherited { counters, used: outer } = inherited;
+        let used = HashTable::with_capacity((ir.ops_made() / 4).min(256));
         let mut naming = Naming {
             names: Names::default(),
             namer,
             generic,
             counters,
-            used: HashTable::new(),
+            used,
             scoped: Vec::new(),
             outer,
         };
@@ -222,10 +230,13 @@ impl Naming<'_> {
         if suggestion[0].is_ascii_digit() {
             names.bytes.push(b'_');
         }
-        for &byte in suggestion {
+        let is_legal = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'$' | b'.' | b'_' | b'-');
+        let (legal, rest) = suggestion.split_at(suggestion.iter().take_while(|&&byte| is_legal(byte)).count());
+        names.bytes.extend_from_slice(legal);
+        for &byte in rest {
             match byte {
                 b' ' => names.bytes.push(b'_'),
-                _ if byte.is_ascii_alphanumeric() || b"$._-".contains(&byte) => names.bytes.push(byte),
+                _ if is_legal(byte) => names.bytes.push(byte),
                 _ => names.bytes.extend(format!("{byte:X}").bytes()),
             }
         }
@@ -238,7 +249,7 @@ impl Naming<'_> {
             }
             names.bytes.truncate(stem_end);
             names.bytes.push(b'_');
-            names.bytes.extend(itoa::Buffer::new().format(next(&mut self.counters.conflict)).bytes());
+            names.bytes.extend_from_slice(itoa::Buffer::new().format(next(&mut self.counters.conflict)).as_bytes());
         }
         let index = names.texts.len() as u32;
         names.texts.push(start..names.bytes.len());

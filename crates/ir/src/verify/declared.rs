@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::blame;
 use crate::decl::{Arity, Constraint, Derivation, Known, Presence, ValueInfo};
-use crate::{Body, Field, Op, Result, Type, Use, bail, ensure};
+use crate::{Body, Field, Op, Result, Type, Use, Value, bail, ensure};
 
 /// Checks what a view relies on: how many parts there are, and the class of each property.
 pub(crate) fn verify_structure(ir: &Body, op: Op) -> Result {
@@ -99,42 +99,66 @@ fn segments(ir: &Body, op: Op, prop: u8, groups: usize, total: usize) -> Result 
     Ok(())
 }
 
-/// The type that each type variable has, and the field that first gave it.
-type Bindings = [Option<(Type, &'static str)>; 4];
-
 /// Checks each operand and result against its class, its type variable and its derivation.
 #[inline]
 pub(super) fn verify_types(ir: &Body, op: Op) -> Result {
-    let (kind, mut bindings) = (ir.kind(op), Bindings::default());
-    for (index, info) in (0..).zip(kind.operands) {
-        field_types(ir, op, Field::Operand(index), info, &mut bindings)?;
-    }
-    for (index, info) in (0..).zip(kind.results) {
-        field_types(ir, op, Field::Result(index), info, &mut bindings)?;
-    }
+    let kind = ir.kind(op);
+    let mut checker = TypeChecker { ir, op, bindings: [None; 4] };
+    checker.fields(kind.operands, Field::Operand, ir.operands(op), kind.varying[0] == u8::MAX)?;
+    checker.fields(kind.results, Field::Result, ir.results(op), kind.varying[1] == u8::MAX)?;
     if kind.successors.is_empty() { Ok(()) } else { edges(ir, op) }
 }
 
-#[inline(always)]
-fn field_types(ir: &Body, op: Op, field: Field, info: &'static ValueInfo, bindings: &mut Bindings) -> Result {
-    for (offset, &value) in ir.field_values(op, field).iter().enumerate() {
-        let (ty, binding) = (ir.ty(value), info.variable.map(|variable| &mut bindings[usize::from(variable)]));
-        if binding.as_ref().is_some_and(|binding| binding.is_some_and(|(first, _)| first == ty)) {
-            continue;
-        }
-        let place = || describe(ir, op, field, offset);
-        match info.constraint {
-            Constraint::Class(spec) if !(spec.accepts)(ty) => {
-                bail!("{} must be {}, but got '{ty}'", place(), spec.summary)
+struct TypeChecker<'a> {
+    ir: &'a Body,
+    op: Op,
+    /// The type that each type variable has.
+    bindings: [Option<Type>; 4],
+}
+
+impl TypeChecker<'_> {
+    /// With `is_fixed`, each field has one of `values`.
+    #[inline(always)]
+    fn fields(&mut self, infos: &[ValueInfo], field: fn(u8) -> Field, values: &[Value], is_fixed: bool) -> Result {
+        let (ir, op) = (self.ir, self.op);
+        for (index, info) in infos.iter().enumerate() {
+            let field = field(index as u8);
+            for position in if is_fixed { index..index + 1 } else { ir.range(op, field) } {
+                let ty = ir.ty(values[position]);
+                if !self.accepts(info, ty) {
+                    return self.explain(field, position, info, ty);
+                }
             }
-            Constraint::Exactly(exact) if exact() != ty => bail!("{} must be '{}', but got '{ty}'", place(), exact()),
-            _ => {}
+            if let Some(derivation) = &info.derivation {
+                derived_type(ir, op, field, info.name, derivation)?;
+            }
         }
-        if let Some((first, name)) = binding.and_then(|binding| binding.replace((ty, info.name))) {
-            bail!("requires the same type for '{name}' and '{}', but got '{first}' and '{ty}'", info.name);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn accepts(&mut self, info: &ValueInfo, ty: Type) -> bool {
+        if let Some(variable) = info.variable {
+            match &mut self.bindings[usize::from(variable)] {
+                Some(bound) => return *bound == ty,
+                unbound => *unbound = Some(ty),
+            }
+        }
+        match info.constraint {
+            Constraint::Class(spec) => (spec.accepts)(ty),
+            Constraint::Exactly(exact) => exact() == ty,
         }
     }
-    info.derivation.as_ref().map_or(Ok(()), |derivation| derived_type(ir, op, field, info.name, derivation))
+
+    #[cold]
+    fn explain(&self, field: Field, position: usize, info: &ValueInfo, ty: Type) -> Result {
+        let place = describe(self.ir, self.op, field, position - self.ir.range(self.op, field).start);
+        match (info.constraint, info.variable.and_then(|variable| self.bindings[usize::from(variable)])) {
+            (_, Some(bound)) if bound != ty => bail!("requires the same type for '{}' as for the others, but got '{ty}' and '{bound}'", info.name),
+            (Constraint::Class(spec), _) => bail!("{place} must be {}, but got '{ty}'", spec.summary),
+            (Constraint::Exactly(exact), _) => bail!("{place} must be '{}', but got '{ty}'", exact()),
+        }
+    }
 }
 
 #[cold]

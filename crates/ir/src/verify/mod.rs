@@ -8,7 +8,7 @@ use std::ops::Deref;
 use std::sync::{Mutex, PoisonError};
 
 use crate::{
-    Block, Body, Context, Diagnostic, Dominance, Error, Name, Op, OpRef, Region, Result, Scope, Traits, ensure,
+    Block, Body, Context, Diagnostic, Dominance, Error, Name, Op, OpRef, Region, Result, Scope, Traits, Value, ensure,
     with_deep_stack,
 };
 
@@ -138,6 +138,7 @@ impl<'a> Verifier<'a> {
         kind.verify.map_or(Ok(()), |verify| verify(op, self))
     }
 
+    #[inline(never)]
     fn region(&self, owner: Op, region: Region, walk: &mut Walk) -> Result {
         let kind = self.kind(owner);
         let Some(entry) = self.entry(region) else { return Ok(()) };
@@ -177,7 +178,14 @@ impl<'a> Verifier<'a> {
         Ok(())
     }
 
+    #[inline]
     fn operands_dominate(&self, op: Op, dominance: &mut Dominance) -> Result {
+        let is_just_before = |&operand: &Value| self.def_op(operand).is_some_and(|def| self.precedes_in_block(def, op));
+        if self.operands(op).iter().all(is_just_before) { Ok(()) } else { self.distant_operands_dominate(op, dominance) }
+    }
+
+    #[inline(never)]
+    fn distant_operands_dominate(&self, op: Op, dominance: &mut Dominance) -> Result {
         let Some(index) = self.operands(op).iter().position(|&operand| !dominance.value_dominates(self, operand, op))
         else {
             return Ok(());

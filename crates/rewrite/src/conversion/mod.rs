@@ -94,24 +94,32 @@ pub fn convert<C: TypeConverter>(
     conversions: &ConversionSet<C>,
     legality: &dyn Fn(&Body, Op) -> Legality,
 ) -> Result {
-    let mut ops = Vec::new();
+    let mut ops = Vec::with_capacity(ir.ops_made());
+    ops.push(ir.root());
     collect_reachable(ir, ir.root(), &mut ops, &mut IdMap::default());
     ops.retain(|&op| legality(ir, op) != Legality::Legal);
-    ir.reserve(2 * ops.len());
+    if ops.is_empty() {
+        return Ok(());
+    }
+    ir.reserve(ops.len() + ops.len() / 4);
     let mut driver = Driver { cx: Lowering::new(ir, scope, types), conversions, legality };
     let outcome = ops.into_iter().try_for_each(|op| driver.legalize(op, 0));
     driver.cx.commit();
     outcome
 }
 
-/// Lists `op` and those inside it, each after what it uses. Like upstream, it skips unreachable blocks.
+/// Lists the ops inside `op`, each after what it uses. Like upstream, it skips unreachable blocks.
 fn collect_reachable(ir: &Body, op: Op, ops: &mut Vec<Op>, seen: &mut IdMap<Block, bool>) {
-    ops.push(op);
     for &region in ir.regions(op) {
         let mut pending: SmallVec<[Block; 4]> = ir.entry(region).into_iter().collect();
         while let Some(block) = pending.pop() {
             if ir.is_entry(block) || !seen.set(block, true) {
-                ir.ops(block).for_each(|inner| collect_reachable(ir, inner, ops, seen));
+                for inner in ir.ops(block) {
+ ops.push(inner);
+ if !ir.regions(inner).is_empty() {
+ collect_reachable(ir, inner, ops, seen);
+ }
+ }
                 pending.extend(ir.block_successors(block).iter().rev().copied());
             }
         }
