@@ -9,7 +9,7 @@ use terrace_rewrite::{
 };
 
 use crate::llvm::{LlvmTypes, dialect_conversions};
-use crate::{affine, math, memref, scf};
+use crate::{affine, complex, math, memref, scf, vector};
 
 #[derive(Clone, Copy, Default)]
 pub struct Settings {
@@ -17,9 +17,9 @@ pub struct Settings {
     pub optimize: bool,
 }
 
-/// Unlike `--lower-affine`, this does not stop to fold other ops.
-fn must_not_be_affine(ir: &Body, op: Op) -> Legality {
-    if affine::legality(ir, op) == Legality::Illegal { Legality::Illegal } else { Legality::Legal }
+/// Affine ops and complex arithmetic must go. Unlike `--lower-affine`, this does not stop to fold other ops.
+fn must_be_expanded(ir: &Body, op: Op) -> Legality {
+    if affine::legality(ir, op) == Legality::Illegal { Legality::Illegal } else { complex::legality(ir, op) }
 }
 
 /// Only ops of the llvm dialect may stay. Casts are dealt with afterwards.
@@ -33,9 +33,11 @@ fn must_be_llvm(ir: &Body, op: Op) -> Legality {
 /// Each function goes through every step before the next is started, while it is in the cache.
 pub fn lower(context: &Context, ir: &mut Body, settings: Settings) -> Result {
     let simplifications = settings.optimize.then(|| PatternSet::canonical(context));
-    let to_loops = ConversionSet::new([affine::TO_STANDARD]);
+    let expansions = ConversionSet::new([affine::TO_STANDARD, complex::TO_STANDARD]);
+    let unrolling = vector::Unrolling::default();
     let to_branches = ConversionSet::new([scf::TO_CF]);
-    let preferred = [math::REMAINING_TO_LLVM, memref::SELF_CONTAINED, memref::VIEWS_TO_LLVM];
+    let preferred =
+        [complex::REMAINING_TO_LLVM, math::REMAINING_TO_LLVM, memref::SELF_CONTAINED, memref::VIEWS_TO_LLVM];
     let to_llvm =
         ConversionSet::new(preferred.into_iter().chain(dialect_conversions(context).into_iter().map(|(_, list)| list)));
     let types = LlvmTypes { flushes_on_abort: true, ..LlvmTypes::default() }.with_layout(Scope::new(context), ir);
@@ -46,7 +48,8 @@ pub fn lower(context: &Context, ir: &mut Body, settings: Settings) -> Result {
         }
         // Conversions do not visit such blocks.
         erase_unreachable_blocks(ir, ir.root());
-        convert(ir, scope, &KeepTypes, &to_loops, &must_not_be_affine)?;
+        convert(ir, scope, &KeepTypes, &expansions, &must_be_expanded)?;
+        unrolling.apply(ir, scope);
         convert(ir, scope, &KeepTypes, &to_branches, &scf::legality)?;
         erase_unreachable_blocks(ir, ir.root());
         convert(ir, scope, &types, &to_llvm, &must_be_llvm)?;

@@ -166,7 +166,9 @@ impl Body {
     fn replace_stub(&mut self, stub: Op, mut inner: Body) {
         let outline = |ir: &Body, op| (ir.kind(op), ir.attrs(op), ir.loc(op), ir.has_contents(op));
         let only = inner.first_op(inner.top).filter(|&root| inner.next_op(root).is_none());
-        if only.is_some_and(|root| outline(&inner, root) == outline(self, stub) && inner.props(root) == self.props(stub)) {
+        if only
+            .is_some_and(|root| outline(&inner, root) == outline(self, stub) && inner.props(root) == self.props(stub))
+        {
             self.changes += 1;
             return *self.stub_body(stub).expect("the op is a stub") = Some(inner);
         }

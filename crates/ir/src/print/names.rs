@@ -94,15 +94,7 @@ impl Names {
         let namer = Namer { ir, text: String::new(), suggestions: Vec::new() };
         let Inherited { counters, used: outer } = inherited;
         let used = HashTable::with_capacity((ir.ops_made() / 4).min(256));
-        let mut naming = Naming {
-            names: Names::default(),
-            namer,
-            generic,
-            counters,
-            used,
-            scoped: Vec::new(),
-            outer,
-        };
+        let mut naming = Naming { names: Names::default(), namer, generic, counters, used, scoped: Vec::new(), outer };
         ir.regions(ir.root()).iter().rev().for_each(|&region| naming.region(ir.root(), region));
         naming.names
     }

@@ -154,7 +154,9 @@ impl TypeChecker<'_> {
     fn explain(&self, field: Field, position: usize, info: &ValueInfo, ty: Type) -> Result {
         let place = describe(self.ir, self.op, field, position - self.ir.range(self.op, field).start);
         match (info.constraint, info.variable.and_then(|variable| self.bindings[usize::from(variable)])) {
-            (_, Some(bound)) if bound != ty => bail!("requires the same type for '{}' as for the others, but got '{ty}' and '{bound}'", info.name),
+            (_, Some(bound)) if bound != ty => {
+                bail!("requires the same type for '{}' as for the others, but got '{ty}' and '{bound}'", info.name)
+            }
             (Constraint::Class(spec), _) => bail!("{place} must be {}, but got '{ty}'", spec.summary),
             (Constraint::Exactly(exact), _) => bail!("{place} must be '{}', but got '{ty}'", exact()),
         }

@@ -181,7 +181,11 @@ impl<'a> Verifier<'a> {
     #[inline]
     fn operands_dominate(&self, op: Op, dominance: &mut Dominance) -> Result {
         let is_just_before = |&operand: &Value| self.def_op(operand).is_some_and(|def| self.precedes_in_block(def, op));
-        if self.operands(op).iter().all(is_just_before) { Ok(()) } else { self.distant_operands_dominate(op, dominance) }
+        if self.operands(op).iter().all(is_just_before) {
+            Ok(())
+        } else {
+            self.distant_operands_dominate(op, dominance)
+        }
     }
 
     #[inline(never)]

@@ -6,7 +6,7 @@ use terrace_ir::{Body, Context, Op, Result, Type, bail, ensure, limits};
 use terrace_rewrite::{Conversion, ConversionSet, Legality, Options, Pass, PassInfo, PassOption, convert};
 
 use super::LlvmTypes;
-use crate::{arith, cf, func, index, math, memref, ub, vector};
+use crate::{arith, cf, complex, func, index, math, memref, ub, vector};
 
 type Conversions = &'static [Conversion<LlvmTypes>];
 
@@ -21,6 +21,7 @@ pub(crate) fn dialect_conversions(context: &Context) -> Vec<(&'static str, Conve
     let own = [
         ("arith", arith::TO_LLVM),
         ("cf", cf::TO_LLVM),
+        ("complex", complex::TO_LLVM),
         ("func", func::TO_LLVM),
         ("index", index::TO_LLVM),
         ("math", math::TO_LLVM),

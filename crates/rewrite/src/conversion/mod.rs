@@ -115,11 +115,11 @@ fn collect_reachable(ir: &Body, op: Op, ops: &mut Vec<Op>, seen: &mut IdMap<Bloc
         while let Some(block) = pending.pop() {
             if ir.is_entry(block) || !seen.set(block, true) {
                 for inner in ir.ops(block) {
- ops.push(inner);
- if !ir.regions(inner).is_empty() {
- collect_reachable(ir, inner, ops, seen);
- }
- }
+                    ops.push(inner);
+                    if !ir.regions(inner).is_empty() {
+                        collect_reachable(ir, inner, ops, seen);
+                    }
+                }
                 pending.extend(ir.block_successors(block).iter().rev().copied());
             }
         }
