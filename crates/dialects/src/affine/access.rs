@@ -9,7 +9,7 @@ use terrace_ir::{
 use super::roles::{check_count, check_dims, check_operands};
 use super::syntax::{parse_element, print_element};
 use super::{Application, DIALECT};
-use crate::memref::{GetGlobal, Global, Locality, fold_operand_casts, fold_target_cast, ranked_type};
+use crate::memref::{ACCESSES, CACHES, GetGlobal, Global, Locality, fold_operand_casts, fold_target_cast, parse_choice, ranked_type};
 
 type_classes! {
     pub VectorWithDims("a vector whose rank is not 0") = |ty| ty.is_vector() && ty.rank() != Some(0);
@@ -176,17 +176,6 @@ fn parse_vector_load(p: &mut Parser<'_>, draft: &mut Draft) -> Result {
 fn parse_vector_store(p: &mut Parser<'_>, draft: &mut Draft) -> Result {
     let typed = [VectorStore::MEMREF, VectorStore::VALUE];
     parse_access(p, draft, Some(VectorStore::VALUE), &typed, (VectorStore::MAP, VectorStore::INPUTS))
-}
-
-/// The keywords for false and true.
-const ACCESSES: [&str; 2] = ["read", "write"];
-const CACHES: [&str; 2] = ["instr", "data"];
-
-fn parse_choice(p: &mut Parser<'_>, [no, yes]: [&str; 2]) -> Result<bool> {
-    p.expect(",")?;
-    let word = p.keyword()?;
-    ensure!(word == no || word == yes, "needs '{no}' or '{yes}', not '{word}'");
-    Ok(word == yes)
 }
 
 fn parse_prefetch(p: &mut Parser<'_>, draft: &mut Draft) -> Result {

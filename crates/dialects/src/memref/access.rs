@@ -203,10 +203,12 @@ fn print_generic_atomic(op: GenericAtomicRmw, p: &mut Printer<'_>) {
 }
 
 /// The keywords for false and true.
-const ACCESSES: [&str; 2] = ["read", "write"];
-const CACHES: [&str; 2] = ["instr", "data"];
+pub(crate) const ACCESSES: [&str; 2] = ["read", "write"];
+pub(crate) const CACHES: [&str; 2] = ["instr", "data"];
 
-fn parse_choice(p: &mut Parser<'_>, [no, yes]: [&str; 2]) -> Result<bool> {
+/// Reads a comma, then one of two keywords.
+pub(crate) fn parse_choice(p: &mut Parser<'_>, [no, yes]: [&str; 2]) -> Result<bool> {
+    p.expect(",")?;
     match p.eat(yes) {
         false if !p.eat(no) => Err(p.expected(&format!("'{no}' or '{yes}'"))),
         chosen => Ok(chosen),
@@ -215,11 +217,9 @@ fn parse_choice(p: &mut Parser<'_>, [no, yes]: [&str; 2]) -> Result<bool> {
 
 fn parse_prefetch(p: &mut Parser<'_>, draft: &mut Draft) -> Result {
     parse_element(p, draft, Prefetch::MEMREF, Prefetch::INDICES)?;
-    p.expect(",")?;
     draft.set(Prefetch::IS_WRITE, parse_choice(p, ACCESSES)?);
     p.expect_all(&[",", "locality"])?;
     draft.set_prop(Prefetch::LOCALITY, p.angled(|p| p.attr_of_type(Type::I32))?);
-    p.expect(",")?;
     draft.set(Prefetch::IS_DATA, parse_choice(p, CACHES)?);
     p.attr_dict(draft)?;
     draft.add_type(Prefetch::MEMREF, p.colon_type()?);
