@@ -9,7 +9,9 @@ use terrace_ir::{
 use super::roles::{check_count, check_dims, check_operands};
 use super::syntax::{parse_element, print_element};
 use super::{Application, DIALECT};
-use crate::memref::{ACCESSES, CACHES, GetGlobal, Global, Locality, fold_operand_casts, fold_target_cast, parse_choice, ranked_type};
+use crate::memref::{
+    ACCESSES, CACHES, GetGlobal, Global, Locality, fold_operand_casts, fold_target_cast, parse_choice, ranked_type,
+};
 
 type_classes! {
     pub VectorWithDims("a vector whose rank is not 0") = |ty| ty.is_vector() && ty.rank() != Some(0);

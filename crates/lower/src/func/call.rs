@@ -105,7 +105,12 @@ pub(super) fn lower_call_indirect(op: CallIndirect, new: CallIndirect, cx: &mut 
 pub(super) fn lower_return(op: Return, mut new: Return, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let function_asks = cx.parent(op.id).is_some_and(|function| cx.attrs(function).get(BARE_POINTERS).is_some());
     let bare_pointers = cx.converter.bare_pointers || function_asks;
-    for (value, ty) in new.values.iter_mut().zip(cx.types(&op.values)) {
+    let types = cx.types(&op.values);
+    // The function itself stays as it is in this case.
+    if bare_pointers && cx.converter.result_type(&types, true).is_none() {
+        bail!("the type of an argument or a result is not supported")
+    }
+    for (value, ty) in new.values.iter_mut().zip(types) {
         if is_unranked(ty) {
             *value = move_descriptor(cx, Unranked(*value), true)?;
         } else if bare_pointers && ty.is_memref() {
