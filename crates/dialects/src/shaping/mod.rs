@@ -2,10 +2,12 @@
 
 mod rank_reduction;
 mod reassociation;
+mod sizes;
 mod window;
 
 pub use rank_reduction::{KeptDims, kept_dims};
 pub use reassociation::{Groups, Reassociation, ReassociationAttr, Regrouping};
+pub(crate) use sizes::{absorb_constants, product};
 pub use window::Window;
 
 /// The sizes or strides of a shaped type.

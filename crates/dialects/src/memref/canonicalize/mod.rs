@@ -4,11 +4,11 @@ mod allocation;
 mod reshaping;
 mod views;
 
-use terrace_ir::{Body, DYNAMIC, MemRefType, Op, Type, Value, Values};
+use terrace_ir::{Body, MemRefType, Op, Type, Value, Values};
 use terrace_rewrite::{Pattern, Rewriter, Rewritten, patterns};
 
 use super::{CopyOp, cast, ranked_type};
-use crate::shaping::Sizes;
+use crate::shaping::absorb_constants;
 
 pub(super) const PATTERNS: &[&[Pattern]] =
     &[allocation::PATTERNS, views::PATTERNS, reshaping::PATTERNS, patterns![erase_idle_copy]];
@@ -23,14 +23,8 @@ fn replace_with_cast(rw: &mut Rewriter<'_>, op: Op, new: Value) -> Option<Rewrit
 /// The type of `memref` with the constants among its dynamic `sizes` filled in, and the other sizes.
 fn with_constant_sizes(ir: &Body, memref: Value, sizes: &[Value]) -> Option<(Type, Values)> {
     let ty = ranked_type(ir, memref);
-    let (mut shape, mut unknown) = (Sizes::from_slice(ty.shape), Values::new());
-    for (slot, &size) in shape.iter_mut().filter(|slot| **slot == DYNAMIC).zip(sizes) {
-        match ir.constant_i64(size) {
-            Some(constant @ 0..) => *slot = constant,
-            _ => unknown.push(size),
-        }
-    }
-    (unknown.len() < sizes.len()).then(|| (MemRefType { shape: &shape, ..ty }.to_type(), unknown))
+    let (shape, unknown) = absorb_constants(ir, ty.shape, sizes)?;
+    Some((MemRefType { shape: &shape, ..ty }.to_type(), unknown))
 }
 
 /// A copy of no elements, or of a memref to itself, goes.

@@ -1,4 +1,4 @@
-use terrace_ir::{Body, Builder, Type, Value, Values};
+use terrace_ir::{Body, Type, Value};
 use terrace_rewrite::{Pattern, Rewriter, Rewritten, patterns};
 
 use super::replace_with_cast;
@@ -7,7 +7,7 @@ use crate::memref::{
     self, CollapseShape, Dim, ExpandShape, Reshape, has_identity_layout, ranked_type, source_of_lossy_cast,
 };
 use crate::mixed::{self, Mixed, MixedList};
-use crate::shaping::{Reassociation, Regrouping};
+use crate::shaping::{Reassociation, Regrouping, product};
 
 pub(super) const PATTERNS: &[Pattern] = patterns![
     expand_of_expand,
@@ -73,20 +73,6 @@ fn collapse_of_expand(op: CollapseShape, rw: &mut Rewriter<'_>) -> Option<Rewrit
     let sizes: MixedList = op.reassociation.groups().into_iter().map(|group| product(rw, &parts[group])).collect();
     let expanded = ExpandShape::with_sizes(rw, earlier.source, groups, &sizes, ty);
     Some(rw.replace(op, expanded))
-}
-
-/// Multiplies the sizes that are not constant, and then the product of the rest.
-fn product(b: &mut Builder<'_>, sizes: &[Mixed]) -> Mixed {
-    let known = sizes.iter().filter_map(|size| size.constant(b)).fold(1, i64::wrapping_mul);
-    let unknown: Values = mixed::split(sizes).1.into_iter().filter(|&size| b.constant_i64(size).is_none()).collect();
-    match unknown.into_iter().reduce(|product, size| arith::muli(b, product, size)) {
-        None => Mixed::Static(known.max(0)),
-        Some(product) if known == 1 => Mixed::Dynamic(product),
-        Some(product) => {
-            let known = arith::index(b, known);
-            Mixed::Dynamic(arith::muli(b, product, known))
-        }
-    }
 }
 
 /// A cast that only forgets moves after the expansion, and constant sizes become static.

@@ -2,7 +2,7 @@ use terrace_ir::{Body, DYNAMIC, Type, Value, Values};
 use terrace_rewrite::{Pattern, Rewriter, Rewritten, patterns};
 
 use super::replace_with_cast;
-use crate::shaping::Sizes;
+use crate::shaping::absorb_constants;
 use crate::tensor::{self, Cast, Concat, Empty, Generate, refines, shape_of, with_shape};
 
 pub(super) const PATTERNS: &[Pattern] = patterns![
@@ -16,14 +16,8 @@ pub(super) const PATTERNS: &[Pattern] = patterns![
 
 /// The type of `tensor` with the constants among its dynamic `sizes` filled in, and the other sizes.
 fn with_constant_sizes(ir: &Body, tensor: Value, sizes: &[Value]) -> Option<(Type, Values)> {
-    let (mut shape, mut unknown) = (Sizes::from_slice(shape_of(ir, tensor)), Values::new());
-    for (slot, &size) in shape.iter_mut().filter(|slot| **slot == DYNAMIC).zip(sizes) {
-        match ir.constant_i64(size) {
-            Some(constant @ 0..) => *slot = constant,
-            _ => unknown.push(size),
-        }
-    }
-    (unknown.len() < sizes.len()).then(|| (with_shape(ir.ty(tensor), &shape), unknown))
+    let (shape, unknown) = absorb_constants(ir, shape_of(ir, tensor), sizes)?;
+    Some((with_shape(ir.ty(tensor), &shape), unknown))
 }
 
 /// The sizes that a cast asserts move into the empty tensor.

@@ -1,10 +1,9 @@
-use terrace_ir::{Builder, DYNAMIC, Op, Value, Values};
+use terrace_ir::{DYNAMIC, Op, Value};
 use terrace_rewrite::{Pattern, Rewriter, Rewritten, patterns};
 
 use super::replace_with_cast;
-use crate::arith;
-use crate::mixed::{self, Mixed, MixedList};
-use crate::shaping::{Reassociation, Regrouping, Sizes};
+use crate::mixed::{Mixed, MixedList};
+use crate::shaping::{Reassociation, Regrouping, Sizes, product};
 use crate::tensor::{
     self, CollapseShape, ExpandShape, FromElements, Splat, may_share_shape, shape_of, source_of_lossy_cast, with_shape,
 };
@@ -69,20 +68,6 @@ fn collapse_of_expand(op: CollapseShape, rw: &mut Rewriter<'_>) -> Option<Rewrit
     let sizes: MixedList = op.reassociation.groups().into_iter().map(|group| product(rw, &parts[group])).collect();
     let expanded = ExpandShape::with_sizes(rw, earlier.source, groups, &sizes, ty);
     Some(rw.replace(op, expanded))
-}
-
-/// Multiplies the sizes that are not constant, and then the product of the rest.
-fn product(b: &mut Builder<'_>, sizes: &[Mixed]) -> Mixed {
-    let known = sizes.iter().filter_map(|size| size.constant(b)).fold(1, i64::wrapping_mul);
-    let unknown: Values = mixed::split(sizes).1.into_iter().filter(|&size| b.constant_i64(size).is_none()).collect();
-    match unknown.into_iter().reduce(|product, size| arith::muli(b, product, size)) {
-        None => Mixed::Static(known.max(0)),
-        Some(product) if known == 1 => Mixed::Dynamic(product),
-        Some(product) => {
-            let known = arith::index(b, known);
-            Mixed::Dynamic(arith::muli(b, product, known))
-        }
-    }
 }
 
 /// Where a cast forgets a size, the constants that it is expanded to become static.

@@ -1,0 +1,33 @@
+//! Arithmetic on sizes, some of which are values.
+
+use crate::mixed::{self, Mixed};
+use terrace_ir::{Body, Builder, DYNAMIC, Value, Values};
+
+use super::Sizes;
+use crate::arith;
+
+/// Multiplies the sizes that are not constant, and then the product of the rest.
+pub(crate) fn product(b: &mut Builder<'_>, sizes: &[Mixed]) -> Mixed {
+    let known = sizes.iter().filter_map(|size| size.constant(b)).fold(1, i64::wrapping_mul);
+    let unknown: Values = mixed::split(sizes).1.into_iter().filter(|&size| b.constant_i64(size).is_none()).collect();
+    match unknown.into_iter().reduce(|product, size| arith::muli(b, product, size)) {
+        None => Mixed::Static(known.max(0)),
+        Some(product) if known == 1 => Mixed::Dynamic(product),
+        Some(product) => {
+            let known = arith::index(b, known);
+            Mixed::Dynamic(arith::muli(b, product, known))
+        }
+    }
+}
+
+/// `shape` with the constants among its dynamic `sizes` filled in, and the sizes left. `None` if nothing changes.
+pub(crate) fn absorb_constants(ir: &Body, shape: &[i64], sizes: &[Value]) -> Option<(Sizes, Values)> {
+    let (mut shape, mut unknown) = (Sizes::from_slice(shape), Values::new());
+    for (slot, &size) in shape.iter_mut().filter(|slot| **slot == DYNAMIC).zip(sizes) {
+        match ir.constant_i64(size) {
+            Some(constant @ 0..) => *slot = constant,
+            _ => unknown.push(size),
+        }
+    }
+    (unknown.len() < sizes.len()).then_some((shape, unknown))
+}
