@@ -4,12 +4,14 @@
 
 pub mod affine;
 pub mod arith;
+pub mod bufferization;
 pub mod cf;
 pub mod complex;
 pub mod constant_fold;
 pub mod dlti;
 pub mod func;
 pub mod index;
+pub mod linalg;
 pub mod llvm;
 pub mod math;
 pub mod memref;
@@ -26,11 +28,13 @@ pub const DIALECTS: &[&Dialect] = &[
     // One a line, in alphabetical order.
     &affine::DIALECT,
     &arith::DIALECT,
+    &bufferization::DIALECT,
     &cf::DIALECT,
     &complex::DIALECT,
     &dlti::DIALECT,
     &func::DIALECT,
     &index::DIALECT,
+    &linalg::DIALECT,
     &llvm::DIALECT,
     &math::DIALECT,
     &memref::DIALECT,

@@ -4,11 +4,13 @@
 
 pub mod affine;
 pub mod arith;
+pub mod bufferization;
 pub mod cf;
 pub mod complex;
 pub mod export;
 pub mod func;
 pub mod index;
+pub mod linalg;
 pub mod llvm;
 pub mod math;
 pub mod memref;
@@ -22,9 +24,13 @@ use terrace_rewrite::PassInfo;
 pub use pipeline::{Settings, lower};
 
 pub const PASSES: &[&[&PassInfo]] = &[
-    &[&arith::PASS, &cf::PASS, &func::PASS, &index::PASS, &llvm::TO_LLVM_PASS, &math::PASS, &ub::PASS],
+    &[&cf::PASS, &func::PASS, &index::PASS, &llvm::TO_LLVM_PASS, &ub::PASS],
     affine::PASSES,
+    arith::PASSES,
+    bufferization::PASSES,
     complex::PASSES,
+    linalg::PASSES,
+    math::PASSES,
     memref::PASSES,
     vector::PASSES,
     scf::PASSES,

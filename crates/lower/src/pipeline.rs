@@ -9,7 +9,7 @@ use terrace_rewrite::{
 };
 
 use crate::llvm::{LlvmTypes, dialect_conversions};
-use crate::{affine, complex, math, memref, scf, vector};
+use crate::{affine, bufferization, complex, linalg, math, memref, scf, vector};
 
 #[derive(Clone, Copy, Default)]
 pub struct Settings {
@@ -48,6 +48,9 @@ pub fn lower(context: &Context, ir: &mut Body, settings: Settings) -> Result {
         }
         // Conversions do not visit such blocks.
         erase_unreachable_blocks(ir, ir.root());
+        linalg::decompose(ir, scope)?;
+        bufferization::bufferize(ir, scope)?;
+        linalg::to_loops(ir, scope)?;
         convert(ir, scope, &KeepTypes, &expansions, &must_be_expanded)?;
         unrolling.apply(ir, scope);
         convert(ir, scope, &KeepTypes, &to_branches, &scf::legality)?;

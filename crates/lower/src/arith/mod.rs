@@ -62,7 +62,9 @@ pub const TO_LLVM: &[Conversion<LlvmTypes>] = conversions![
     extended::lower_wide_product => [arith::MulSIExtended, arith::MulUIExtended],
 ];
 
-pub static PASS: PassInfo = PassInfo {
+pub const PASSES: &[&PassInfo] = &[&PASS];
+
+static PASS: PassInfo = PassInfo {
     options: &[INDEX_BITWIDTH],
     ..PassInfo::new("convert-arith-to-llvm", "Convert the arith dialect to llvm", |options, _| {
         partial_pass(&[TO_LLVM], LlvmTypes::default(), Some(options))

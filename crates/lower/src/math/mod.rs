@@ -52,7 +52,9 @@ pub const TO_LLVM: &[Conversion<LlvmTypes>] = conversions![
     lower_sincos,
 ];
 
-pub static PASS: PassInfo = PassInfo {
+pub const PASSES: &[&PassInfo] = &[&PASS];
+
+static PASS: PassInfo = PassInfo {
     options: &[PassOption::new("approximate-log1p", "true", "Lower log1p as log(1 + x)")],
     ..PassInfo::new("convert-math-to-llvm", "Convert the math dialect to llvm", |options, _| {
         // `lower_log1p` stands first.

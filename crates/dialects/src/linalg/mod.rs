@@ -1,0 +1,5 @@
+//! The `linalg` dialect.
+
+use terrace_ir::Dialect;
+
+pub static DIALECT: Dialect = Dialect::named("linalg");
