@@ -1,10 +1,12 @@
-//! What the ops that slice and reshape memrefs have in common with those for tensors.
+//! What the ops that slice, reshape and fill memrefs have in common with those for tensors.
 
+mod destination;
 mod rank_reduction;
 mod reassociation;
 mod sizes;
 mod window;
 
+pub use destination::DestinationStyle;
 pub use rank_reduction::{KeptDims, kept_dims};
 pub use reassociation::{Groups, Reassociation, ReassociationAttr, Regrouping};
 pub(crate) use sizes::{absorb_constants, product};

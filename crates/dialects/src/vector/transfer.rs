@@ -32,6 +32,7 @@ ops! {
     ///
     ///     vector.transfer_write %v, %m[%i, %j], %mask : vector<8xf32>, memref<?x?xf32>
     #[op("vector.transfer_write", verify = verify_write, parse = parse_write, print = print_write)]
+    #[op(implements(crate::shaping::DestinationStyle::SECOND))]
     #[op(fold = fold::fold_write)]
     #[op(effects = |op, ir| effect_on(ir, op.base, Effects::WRITE))]
     struct TransferWrite {
