@@ -35,6 +35,8 @@ pub struct Dialect {
 #[derive(Clone, Copy)]
 pub struct SignatureAttr {
     pub function: OpKind,
+    /// Whether the function is a definition.
+    pub has_body: bool,
     pub on_result: bool,
     pub ty: Type,
     pub name: Name,

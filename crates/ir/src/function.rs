@@ -124,6 +124,7 @@ pub(crate) fn verify(op: Op, v: &Verifier<'_>) -> Result {
                 if let Some(dialect) = v.scope.context.dialect(prefix) {
                     (dialect.verify_signature_attr)(SignatureAttr {
                         function: v.kind(op),
+                        has_body: v.has_contents(op),
                         on_result,
                         ty,
                         name,

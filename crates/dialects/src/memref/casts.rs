@@ -2,8 +2,8 @@
 
 use terrace_ir::class::{AnyMemRef, I32Attr, RankedMemRef};
 use terrace_ir::{
-    AttrSyntax, Body, DYNAMIC, Directive, Folded, Folder, Op, Result, Type, Value, Verifier, attr_classes, ensure, ops,
-    shapes_compatible,
+    AttrSyntax, Body, Builder, DYNAMIC, Directive, Folded, Folder, Op, Result, Type, Value, Verifier, attr_classes,
+    ensure, ops, shapes_compatible,
 };
 
 use super::{DIALECT, check_same_element, check_same_space};
@@ -72,10 +72,8 @@ fn static_numbers(ty: Type) -> Option<Vec<i64>> {
     ty.strided().map(|layout| [ty.shape, &layout.strides, &[layout.offset]].concat())
 }
 
-fn verify_cast(op: MemRefConversion, v: &Verifier<'_>) -> Result {
-    let (source, result) = (v.ty(op.source), v.ty(op.result));
-    check_same_element(source, result)?;
-    check_same_space(source, result)?;
+/// Whether `memref.cast` may turn the one memref type into the other.
+pub fn can_cast(source: Type, result: Type) -> bool {
     let agree = match (source.as_memref(), result.as_memref()) {
         (Some(from), Some(to)) if from.layout == to.layout => shapes_compatible(from.shape, to.shape),
         (Some(_), Some(_)) => {
@@ -83,7 +81,19 @@ fn verify_cast(op: MemRefConversion, v: &Verifier<'_>) -> Result {
         }
         (from, to) => from.or(to).is_some(),
     };
-    ensure!(agree, "cannot cast '{source}' to '{result}'");
+    agree && source.element() == result.element() && source.memory_space() == result.memory_space()
+}
+
+/// `value` as a memref of type `ty`, with a cast only if it has another.
+pub fn cast_if_needed(b: &mut Builder<'_>, value: Value, ty: Type) -> Value {
+    if b.ty(value) == ty { value } else { cast(b, value, ty) }
+}
+
+fn verify_cast(op: MemRefConversion, v: &Verifier<'_>) -> Result {
+    let (source, result) = (v.ty(op.source), v.ty(op.result));
+    check_same_element(source, result)?;
+    check_same_space(source, result)?;
+    ensure!(can_cast(source, result), "cannot cast '{source}' to '{result}'");
     Ok(())
 }
 

@@ -10,8 +10,12 @@ mod metadata;
 mod reshaping;
 mod views;
 
-use terrace_ir::{Body, Dialect, MemRefType, Result, Type, Value, ensure};
+use std::iter::successors;
+
+use terrace_ir::{Body, Dialect, MemRefType, OpKind, Result, Type, Value, View, ensure};
 use terrace_rewrite::Canonicalize;
+
+use crate::shaping::{check_dynamic_sizes, check_indices, check_same_element};
 
 pub use access::*;
 pub use allocation::*;
@@ -40,29 +44,37 @@ pub fn has_identity_layout(ty: MemRefType<'_>) -> bool {
     ty.layout.is_none() || ty.layout_map().is_identity()
 }
 
+/// The memref that `value` is a view or a cast of.
+pub fn viewed_memref(ir: &Body, value: Value) -> Option<Value> {
+    const VIEWS: &[OpKind] = &[
+        AssumeAlignment::KIND,
+        Cast::KIND,
+        CollapseShape::KIND,
+        ExpandShape::KIND,
+        ExtractStridedMetadata::KIND,
+        MemorySpaceCast::KIND,
+        ReinterpretCast::KIND,
+        Reshape::KIND,
+        SubView::KIND,
+        Transpose::KIND,
+        ViewOp::KIND,
+    ];
+    let op = ir.def_op(value).filter(|&op| VIEWS.contains(&ir.kind(op)) && ir.result(op) == value)?;
+    Some(ir.operands(op)[0])
+}
+
+/// The memref behind all the views and casts that give `value`.
+pub fn underlying_buffer(ir: &Body, value: Value) -> Value {
+    // In a graph region or dead code, views may form a cycle.
+    successors(Some(value), |&view| viewed_memref(ir, view)).take(ir.ops_made() + 1).last().unwrap_or(value)
+}
+
 fn check_same_space(source: Type, result: Type) -> Result {
     ensure!(source.memory_space() == result.memory_space(), "has different memory spaces in '{source}' and '{result}'");
     Ok(())
 }
 
-fn check_same_element(source: Type, result: Type) -> Result {
-    ensure!(source.element() == result.element(), "has different element types in '{source}' and '{result}'");
-    Ok(())
-}
-
 fn check_identity_layout(ty: Type) -> Result {
     ensure!(ty.as_memref().is_none_or(has_identity_layout), "needs the identity layout, which '{ty}' lacks");
-    Ok(())
-}
-
-fn check_dynamic_sizes(ty: Type, sizes: &[Value]) -> Result {
-    let (found, expected) = (sizes.len(), ty.dynamic_dims());
-    ensure!(found == expected, "has {found} size operands, but '{ty}' has {expected} dynamic sizes");
-    Ok(())
-}
-
-fn check_indices(ir: &Body, memref: Value, indices: &[Value]) -> Result {
-    let (found, rank) = (indices.len(), ranked_type(ir, memref).rank());
-    ensure!(found == rank, "has {found} indices for a memref of rank {rank}");
     Ok(())
 }

@@ -10,7 +10,7 @@ use super::{
     Cast, DIALECT, check_dynamic_sizes, check_identity_layout, check_same_element, check_same_space, ranked_type,
 };
 use crate::mixed::{self, DYNAMIC_INDEX_LIST};
-use crate::shaping::{KeptDims, Sizes, Window, kept_dims};
+use crate::shaping::{KeptDims, Sizes, Window, holds_window, kept_dims};
 
 type_classes! {
     pub ByteBuffer("a memref of 'i8' of rank 1") = |ty| ty.as_memref().is_some_and(|ty| ty.rank() == 1 && ty.element == Type::I8);
@@ -82,37 +82,7 @@ ops! {
     }
 }
 
-/// Conversions between [`Window`] and the six fields in which an op holds one.
-macro_rules! holds_window {
-    ($($op:ident),*) => {$(
-        impl $op {
-            /// Builds the op with a result of type `ty`.
-            pub fn with_window(b: &mut Builder<'_>, source: Value, window: &Window, ty: Type) -> Value {
-                let [offsets, sizes, strides] =
-                    [&window.offsets, &window.sizes, &window.strides].map(|list| mixed::split(list));
-                $op::build(b, source, &offsets.1, &sizes.1, &strides.1, &offsets.0, &sizes.0, &strides.0, ty).result
-            }
-
-            pub fn window(&self) -> Window {
-                Window {
-                    offsets: mixed::join(self.static_offsets, &self.offsets),
-                    sizes: mixed::join(self.static_sizes, &self.sizes),
-                    strides: mixed::join(self.static_strides, &self.strides),
-                }
-            }
-
-            /// Checks that the window has so many offsets, and `rank` sizes and strides.
-            fn verify_window(&self, offsets: usize, rank: usize) -> Result {
-                mixed::verify("offset", offsets, self.static_offsets, &self.offsets)?;
-                mixed::verify("size", rank, self.static_sizes, &self.sizes)?;
-                mixed::verify("stride", rank, self.static_strides, &self.strides)?;
-                self.window().verify_signs()
-            }
-        }
-    )*};
-}
-
-holds_window!(SubView, ReinterpretCast);
+holds_window!(SubView(source; ty).result -> Value, ReinterpretCast(source; ty).result -> Value);
 
 /// The layout of a memref that its op declares to be strided.
 pub(super) fn layout_of(ty: MemRefType<'_>) -> Strided {

@@ -67,3 +67,35 @@ impl Window {
         self.is_corner(ir) && self.sizes.iter().map(|size| size.constant(ir)).eq(shape.iter().copied().map(Some))
     }
 }
+
+/// Conversions between [`Window`] and the six fields in which an op holds one.
+///
+/// Each op comes with the names of its operands before the window and, after `;`, of its result's type.
+macro_rules! holds_window {
+    ($($op:ident($($operand:ident),* $(; $ty:ident)?) $(.$result:ident)? -> $built:ty),* $(,)?) => {$(
+        impl $op {
+            pub fn with_window(b: &mut Builder<'_>, $($operand: Value,)* window: &Window $(, $ty: Type)?) -> $built {
+                let [offsets, sizes, strides] = [&window.offsets, &window.sizes, &window.strides].map(|list| mixed::split(list));
+                $op::build(b, $($operand,)* &offsets.1, &sizes.1, &strides.1, &offsets.0, &sizes.0, &strides.0 $(, $ty)?)$(.$result)?
+            }
+
+            pub fn window(&self) -> Window {
+                Window {
+                    offsets: mixed::join(self.static_offsets, &self.offsets),
+                    sizes: mixed::join(self.static_sizes, &self.sizes),
+                    strides: mixed::join(self.static_strides, &self.strides),
+                }
+            }
+
+            /// Checks that the window has so many offsets, and `rank` sizes and strides.
+            fn verify_window(&self, offsets: usize, rank: usize) -> Result {
+                mixed::verify("offset", offsets, self.static_offsets, &self.offsets)?;
+                mixed::verify("size", rank, self.static_sizes, &self.sizes)?;
+                mixed::verify("stride", rank, self.static_strides, &self.strides)?;
+                self.window().verify_signs()
+            }
+        }
+    )*};
+}
+
+pub(crate) use holds_window;

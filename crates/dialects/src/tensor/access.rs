@@ -8,7 +8,7 @@ use terrace_ir::{
 use super::{
     DIALECT, ExtractSlice, FromElements, Generate, fold_from_splat, shape_of, source_of_lossy_cast, with_shape,
 };
-use crate::shaping::Sizes;
+use crate::shaping::{Sizes, check_indices};
 
 type_classes! {
     pub TensorWithDims("a tensor whose rank is not 0") = |ty| ty.is_tensor() && ty.rank() != Some(0);
@@ -111,7 +111,7 @@ impl Dim {
     }
 
     /// Which of `sizes`, one for each dynamic dimension of the source, is asked for.
-    pub(super) fn pick(&self, ir: &Body, sizes: &[Value]) -> Option<Value> {
+    pub(crate) fn pick(&self, ir: &Body, sizes: &[Value]) -> Option<Value> {
         let (dim, shape) = (self.dimension(ir)?, shape_of(ir, self.source));
         let position = shape[..dim].iter().filter(|&&size| size == DYNAMIC).count();
         (shape[dim] == DYNAMIC).then(|| sizes[position])
@@ -134,12 +134,6 @@ fn fold_dim(op: Dim, f: &mut Folder) -> Option<Folded> {
     let source = source_of_lossy_cast(f, op.source)?;
     f.set_operand(op.id, 0, source);
     Some(Folded::InPlace)
-}
-
-fn check_indices(ir: &Body, tensor: Value, indices: &[Value]) -> Result {
-    let (found, rank) = (indices.len(), shape_of(ir, tensor).len());
-    ensure!(found == rank, "has {found} indices for a tensor of rank {rank}");
-    Ok(())
 }
 
 /// How many elements come before `position` in row-major order, if `shape` has that position.

@@ -7,7 +7,7 @@ use terrace_ir::{
 };
 
 use super::{DIALECT, Pad, check_element_region, check_same_element, shape_of, total_size};
-use crate::shaping::Sizes;
+use crate::shaping::{Sizes, check_dynamic_sizes};
 
 type_classes! {
     pub StaticTensor("a tensor of static shape") = |ty| ty.is_tensor() && ty.has_static_shape();
@@ -92,12 +92,6 @@ ops! {
         #[ssa("concat")]
         result: Def<RankedTensor>,
     }
-}
-
-fn check_dynamic_sizes(ty: Type, sizes: &[Value]) -> Result {
-    let (found, expected) = (sizes.len(), ty.dynamic_dims());
-    ensure!(found == expected, "has {found} size operands, but '{ty}' has {expected} dynamic sizes");
-    Ok(())
 }
 
 fn verify_from_elements(op: FromElements, v: &Verifier<'_>) -> Result {

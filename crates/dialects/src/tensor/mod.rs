@@ -11,6 +11,8 @@ mod slices;
 use terrace_ir::{Attr, Body, DYNAMIC, Dialect, Folded, Region, Result, Type, TypeKind, Value, Verifier, bail, ensure};
 use terrace_rewrite::Canonicalize;
 
+use crate::shaping::check_same_element;
+
 pub use access::*;
 pub use casts::*;
 pub use creation::*;
@@ -49,11 +51,6 @@ fn total_size(mut sizes: impl Iterator<Item = i64> + Clone) -> Option<i64> {
 fn fold_from_splat(ir: &Body, source: Value, result: Value) -> Option<Folded> {
     let (element, ty) = (ir.constant(source)?.as_splat()?, ir.ty(result));
     ty.has_static_shape().then(|| Attr::splat(ty, element).into())
-}
-
-fn check_same_element(source: Type, result: Type) -> Result {
-    ensure!(source.element() == result.element(), "has different element types in '{source}' and '{result}'");
-    Ok(())
 }
 
 /// Checks a region that takes a position in `tensor`, and yields the element there.

@@ -1,18 +1,26 @@
 //! Reading and replacing windows of a tensor.
 
 use terrace_ir::class::{DenseI64Array, RankedTensor};
-use terrace_ir::{Body, Builder, Folded, Folder, Op, Read, Result, Type, Value, Verifier, ensure, ops};
+use terrace_ir::{Body, Builder, Folded, Folder, Op, Read, Result, Type, Value, ensure, ops};
 
 use super::{DIALECT, check_same_element, fold_from_splat, shape_of, with_shape};
 use crate::mixed::{self, DYNAMIC_INDEX_LIST};
 use crate::scf::{InParallel, ParallelUpdate};
-use crate::shaping::{KeptDims, Window, kept_dims};
+use crate::shaping::{KeptDims, Window, holds_window, kept_dims};
+
+/// The verifier of an op that has `slice` as a window on `whole`.
+macro_rules! verify_slice {
+    ($op:ident, $v:ident, $whole:ident, $slice:ident) => {{
+        let rank = shape_of($v, $op.$whole).len();
+        $op.verify_window(rank, rank).and_then(|()| check_slice($v, $op.$whole, &$op.window(), $op.$slice))
+    }};
+}
 
 ops! {
     /// The elements in a window. The result may leave out dimensions of size 1.
     ///
     ///     %row = tensor.extract_slice %t[%i, 0] [1, 8] [1, 2] : tensor<4x16xf32> to tensor<8xf32>
-    #[op("tensor.extract_slice", traits(Pure), verify = |op, v| op.check_window(v, op.source, op.result))]
+    #[op("tensor.extract_slice", traits(Pure), verify = |op, v| verify_slice!(op, v, source, result))]
     #[op(fold = fold_extract_slice)]
     #[format("$source `` custom<DynamicIndexList>($offsets, $static_offsets) custom<DynamicIndexList>($sizes, $static_sizes) \
               custom<DynamicIndexList>($strides, $static_strides) attr-dict `:` type($source) `to` type($result)")]
@@ -31,7 +39,7 @@ ops! {
     /// A copy of `dest` with `source` in a window. The source may leave out dimensions of size 1.
     ///
     ///     %r = tensor.insert_slice %row into %t[%i, 0] [1, 8] [1, 2] : tensor<8xf32> into tensor<4x16xf32>
-    #[op("tensor.insert_slice", traits(Pure), verify = |op, v| op.check_window(v, op.dest, op.source))]
+    #[op("tensor.insert_slice", traits(Pure), verify = |op, v| verify_slice!(op, v, dest, source))]
     #[op(fold = fold_insert_slice)]
     #[format("$source `into` $dest `` custom<DynamicIndexList>($offsets, $static_offsets) \
               custom<DynamicIndexList>($sizes, $static_sizes) custom<DynamicIndexList>($strides, $static_strides) \
@@ -56,7 +64,7 @@ ops! {
     ///         tensor.parallel_insert_slice %row into %shared[%i, 0] [1, 8] [1, 1] : tensor<8xf32> into tensor<4x8xf32>
     ///       }
     ///     }
-    #[op("tensor.parallel_insert_slice", parent(InParallel), verify = |op, v| op.check_window(v, op.dest, op.source))]
+    #[op("tensor.parallel_insert_slice", parent(InParallel), verify = |op, v| verify_slice!(op, v, dest, source))]
     #[op(implements(ParallelUpdate { destination: ParallelInsertSlice::DEST, sequential: insert_sequentially }))]
     #[format("$source `into` $dest `` custom<DynamicIndexList>($offsets, $static_offsets) \
               custom<DynamicIndexList>($sizes, $static_sizes) custom<DynamicIndexList>($strides, $static_strides) \
@@ -73,36 +81,11 @@ ops! {
     }
 }
 
-/// Conversions between [`Window`] and the six fields in which an op holds one.
-macro_rules! holds_window {
-    ($($op:ident($($tensor:ident),* $(; $ty:ident)?)),*) => {$(
-        impl $op {
-            pub fn with_window(b: &mut Builder<'_>, $($tensor: Value,)* window: &Window $(, $ty: Type)?) -> $op {
-                let [offsets, sizes, strides] =
-                    [&window.offsets, &window.sizes, &window.strides].map(|list| mixed::split(list));
-                $op::build(b, $($tensor,)* &offsets.1, &sizes.1, &strides.1, &offsets.0, &sizes.0, &strides.0 $(, $ty)?)
-            }
-
-            pub fn window(&self) -> Window {
-                Window {
-                    offsets: mixed::join(self.static_offsets, &self.offsets),
-                    sizes: mixed::join(self.static_sizes, &self.sizes),
-                    strides: mixed::join(self.static_strides, &self.strides),
-                }
-            }
-
-            fn check_window(&self, v: &Verifier<'_>, whole: Value, slice: Value) -> Result {
-                let rank = shape_of(v, whole).len();
-                mixed::verify("offset", rank, self.static_offsets, &self.offsets)?;
-                mixed::verify("size", rank, self.static_sizes, &self.sizes)?;
-                mixed::verify("stride", rank, self.static_strides, &self.strides)?;
-                check_slice(v, whole, &self.window(), slice)
-            }
-        }
-    )*};
-}
-
-holds_window!(ExtractSlice(source; ty), InsertSlice(source, dest), ParallelInsertSlice(source, dest));
+holds_window!(
+    ExtractSlice(source; ty) -> ExtractSlice,
+    InsertSlice(source, dest) -> InsertSlice,
+    ParallelInsertSlice(source, dest) -> ParallelInsertSlice,
+);
 
 /// The dimensions of a window of `sizes` that a slice of shape `slice` has.
 pub fn dims_of_slice(sizes: &[i64], slice: &[i64]) -> Option<KeptDims> {

@@ -119,6 +119,11 @@ impl Body {
         self.value_types[value.index()]
     }
 
+    /// The type of every value that was ever made here, for a quick look at whether a pass has work to do.
+    pub fn all_value_types(&self) -> &[Type] {
+        &self.value_types
+    }
+
     pub fn types(&self, values: &[Value]) -> Types {
         values.iter().map(|&value| self.ty(value)).collect()
     }
