@@ -68,7 +68,7 @@ fn usual_attr(kind: OpKind) -> Option<Attr> {
 
 fn parse_product(p: &mut Parser<'_>, draft: &mut Draft) -> Result {
     let Some(maps) = parse_maps(p)?.or_else(|| usual_attr(draft.kind)) else {
-        return Err(p.expected("'indexing_maps'"));
+        return Err(p.error("expected 'indexing_maps'"));
     };
     draft.set_prop(Product::INDEXING_MAPS, maps);
     parse_named(p, draft).map(drop)

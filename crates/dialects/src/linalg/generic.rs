@@ -2,8 +2,8 @@
 
 use terrace_ir::class::{AnyShaped, AnyType, I64Attr, RankedTensor, StringAttr};
 use terrace_ir::{
-    AffineMap, Attr, Builder, Dictionary, Draft, Folded, Folder, Name, Namer, Op, Parser, Printer, Read, RegionStyle,
-    Result, SmallVec, Value, Verifier, bail, emit, ensure, ops,
+    AffineMap, Attr, Body, Builder, Dictionary, Draft, Folded, Folder, Name, Namer, Op, Parser, Printer, Read,
+    RegionStyle, Result, SmallVec, Type, Types, Value, Values, Verifier, bail, emit, ensure, ops,
 };
 
 use super::indexing::Indexing;
@@ -62,7 +62,7 @@ ops! {
     #[format("$dim attr-dict `:` type($result)")]
     struct Index {
         dim: Prop<I64Attr>,
-        result: Def<{ terrace_ir::Type::INDEX }>,
+        result: Def<{ Type::INDEX }>,
     }
 }
 
@@ -83,12 +83,8 @@ impl Generic {
     }
 
     /// Gives the op a body that yields what `compute` makes of the elements of its operands.
-    pub fn fill_body(
-        &self,
-        b: &mut Builder<'_>,
-        compute: impl FnOnce(&mut Builder<'_>, &[Value]) -> terrace_ir::Values,
-    ) {
-        let types: terrace_ir::Types = b.operand_types(self.id).into_iter().map(operand_element).collect();
+    pub fn fill_body(&self, b: &mut Builder<'_>, compute: impl FnOnce(&mut Builder<'_>, &[Value]) -> Values) {
+        let types: Types = b.operand_types(self.id).into_iter().map(operand_element).collect();
         b.fill(self.body, &types, |b, elements| {
             let values = compute(b, elements);
             yield_(b, &values);
@@ -150,7 +146,7 @@ fn print_generic(op: Generic, p: &mut Printer<'_>) {
     p.optional_arrow_types(ir.result_types(op.id));
 }
 
-fn structured_parent(ir: &terrace_ir::Body, op: Op) -> Result<Op> {
+fn structured_parent(ir: &Body, op: Op) -> Result<Op> {
     let Some(parent) = ir.parent(op).filter(|&parent| Structured::is(ir, parent)) else {
         bail!("must be directly in the body of a structured op")
     };

@@ -3,6 +3,7 @@
 //! [`Structured`] shows `linalg.generic` and every named op alike.
 
 mod attrs;
+mod canonicalize;
 mod contraction;
 mod generic;
 mod indexing;
@@ -17,6 +18,7 @@ mod table;
 mod winograd;
 
 use terrace_ir::Dialect;
+use terrace_rewrite::Canonicalize;
 
 pub use attrs::*;
 pub use contraction::*;
@@ -25,7 +27,7 @@ pub use named::*;
 pub use packing::*;
 pub use primitives::*;
 pub use softmax::*;
-pub use structured::{Iterators, Maps, Structured, operand_shape};
+pub use structured::{Iterators, Maps, Structured, operand_shape, size_of};
 pub use winograd::*;
 
 pub static DIALECT: Dialect = Dialect {
@@ -45,5 +47,6 @@ pub static DIALECT: Dialect = Dialect {
         terrace_ir::ensure!(name == indexing::MEMOIZED_MAPS, "has the attribute '{name}', which linalg does not know");
         Ok(())
     },
+    interfaces: &[&Canonicalize(canonicalize::PATTERNS)],
     ..Dialect::named("linalg")
 };

@@ -1,7 +1,9 @@
 //! The named ops that work element by element. The table has those with nothing of their own.
 
 use terrace_ir::class::{AnyShaped, AnyType, RankedTensor};
-use terrace_ir::{AffineMap, Attr, Draft, Op, Parser, Printer, Result, Type, Verifier, bail, emit, ensure, ops};
+use terrace_ir::{
+    AffineMap, Attr, Builder, Draft, Op, Parser, Printer, Result, Type, Value, Verifier, bail, emit, ensure, ops,
+};
 
 use super::generic::verify_structured;
 use super::indexing::{Indexing, maps_attr};
@@ -61,11 +63,7 @@ ops! {
 
 impl Fill {
     /// Builds the op with its body. Returns the filled tensor, or the memref.
-    pub fn of(
-        b: &mut terrace_ir::Builder<'_>,
-        value: terrace_ir::Value,
-        output: terrace_ir::Value,
-    ) -> terrace_ir::Value {
+    pub fn of(b: &mut Builder<'_>, value: Value, output: Value) -> Value {
         let (element, ty) = (b.ty(value), b.ty(output));
         let op = fill(b, &[value], &[output], ty.is_tensor().then_some(ty).as_slice());
         b.fill(op.body, &[element; 2], |b, elements| super::yield_(b, &elements[..1]));

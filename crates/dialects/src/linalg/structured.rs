@@ -2,14 +2,19 @@
 
 use terrace_ir::TypeClass;
 use terrace_ir::{
-    AffineMap, Block, Body, DYNAMIC, Effects, Field, Op, Read, Region, Result, SmallVec, Type, Value, Values, bail,
-    ensure,
+    AffineMap, Block, Body, Builder, DYNAMIC, Effects, Field, Op, OpKind, Read, Region, Result, SmallVec, Type, Value,
+    Values, View, bail, ensure,
 };
 
-use super::indexing::Indexing;
+use super::indexing::{Indexing, MEMOIZED_MAPS, maps_in};
 use super::scalar::Recipe;
-use super::{IteratorType, Reduce, TensorOrMemRef};
+use super::{
+    BatchMatmul, BatchReduceMatmul, Broadcast, Contract, CopyOp, Elementwise, Fill, Generic, IteratorType, Map, Matmul,
+    Reduce, TensorOrMemRef, Transpose, table,
+};
+use crate::mixed::Mixed;
 use crate::shaping::{DestinationStyle, Sizes};
+use crate::{arith, memref, tensor};
 
 pub type Maps = SmallVec<[AffineMap; 4]>;
 pub type Iterators = SmallVec<[IteratorType; 8]>;
@@ -33,6 +38,19 @@ fn input_count(ir: &Body, op: Op) -> usize {
 /// The shape that the loops index. A vector is one element, and so has none.
 pub fn operand_shape(ty: Type) -> &'static [i64] {
     ty.shape().filter(|_| !ty.is_vector()).unwrap_or_default()
+}
+
+/// The size of a dimension of a tensor or memref.
+pub fn size_of(b: &mut Builder<'_>, array: Value, dim: usize) -> Mixed {
+    match operand_shape(b.ty(array))[dim] {
+        DYNAMIC if b.ty(array).is_tensor() => {
+            let index = arith::index(b, dim as i64);
+            let size = tensor::dim(b, array, index);
+            b.folded(size).into()
+        }
+        DYNAMIC => memref::size_of(b, array, dim),
+        size => size.into(),
+    }
 }
 
 /// The type in which the body sees an operand.
@@ -78,6 +96,30 @@ impl Structured {
         ir.kind(op).interface::<Structure>().is_some()
     }
 
+    /// Every kind of structured op.
+    pub const KINDS: [OpKind; 12 + table::OPS.len()] = {
+        let declared = [
+            Generic::KIND,
+            Fill::KIND,
+            CopyOp::KIND,
+            <Elementwise as View>::KIND,
+            Matmul::KIND,
+            BatchMatmul::KIND,
+            BatchReduceMatmul::KIND,
+            Contract::KIND,
+            Map::KIND,
+            Reduce::KIND,
+            Transpose::KIND,
+            Broadcast::KIND,
+        ];
+        let (mut kinds, mut index) = ([Generic::KIND; _], 0);
+        while index < kinds.len() {
+            kinds[index] = if index < declared.len() { declared[index] } else { table::OPS[index - declared.len()] };
+            index += 1;
+        }
+        kinds
+    };
+
     /// `op` as a loop nest, if it is one.
     pub fn of(ir: &Body, op: Op) -> Option<Structured> {
         Self::is(ir, op).then(|| Self::read(ir, op))
@@ -121,7 +163,10 @@ impl Structured {
 
     /// The number of iterations of each loop, or [`DYNAMIC`].
     pub fn static_extents(&self, ir: &Body) -> Sizes {
-        let extent = |dim| operand_shape(ir.ty(self.extent_source(dim)?.0)).get(self.extent_source(dim)?.1).copied();
+        let extent = |dim| {
+            let (operand, position) = self.extent_source(dim)?;
+            operand_shape(ir.ty(operand)).get(position).copied()
+        };
         (0..self.iterators.len()).map(|dim| extent(dim).unwrap_or(DYNAMIC)).collect()
     }
 
@@ -174,6 +219,8 @@ impl Structured {
             "needs operands of known rank"
         );
         self.verify_maps(ir)?;
+        let cached = ir.attrs(self.id).get(MEMOIZED_MAPS).map(|maps| maps_in(maps.as_array().unwrap_or_default()));
+        ensure!(cached.is_none_or(|maps| maps == self.maps), "has other maps than its own in '{MEMOIZED_MAPS}'");
         self.verify_bounds(ir)?;
         ensure!(ir.has_one_block(self.body), "needs a body of one block");
         verify_arguments(ir, self.id)
