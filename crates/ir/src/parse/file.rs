@@ -41,6 +41,7 @@ pub fn parse_range(context: &Context, source: &Arc<Source>, range: Range<usize>)
         distinct: Default::default(),
         deferred_locs: Vec::new(),
         open_types: Vec::new(),
+        spellings: Default::default(),
         malformed: None,
     };
     with_deep_stack(|| parser.file(source.name()))

@@ -24,6 +24,7 @@ pub use draft::Draft;
 pub use file::{parse, parse_range};
 pub(crate) use format::stripped_def;
 pub(crate) use lexer::is_bare_identifier;
+pub use ops::AbsentDialects;
 pub use values::{Argument, Unresolved};
 
 /// The state of reading one file. Hand-written syntax reads its pieces through this.
@@ -52,6 +53,8 @@ pub struct Parser<'a> {
     deferred_locs: Vec<(Loc, &'a [u8])>,
     /// The named types whose bodies are being read.
     open_types: Vec<Type>,
+    /// The first few texts that gave the body of each named type.
+    spellings: HashMap<Type, Vec<&'a [u8]>>,
     /// The first op that lacks a declared part. A later syntax error takes precedence, as upstream.
     malformed: Option<Error>,
 }

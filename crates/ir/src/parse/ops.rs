@@ -15,6 +15,9 @@ const MOST_OPS_RESERVED: usize = 1024;
 
 type ResultNames = SmallVec<[(Unresolved, u32); 2]>;
 
+/// Offered by a dialect: others that its inputs may use but Terrace lacks, each with what to tell the user.
+pub struct AbsentDialects(pub &'static [(&'static str, &'static str)]);
+
 impl Parser<'_> {
     pub(super) fn op(&mut self) -> Result {
         let start = self.loc();
@@ -74,13 +77,24 @@ impl Parser<'_> {
         })
     }
 
+    /// Why the dialect of the op, type or attribute `name` is missing, if that is on purpose.
+    fn absence(&self, name: &str) -> Option<String> {
+        let prefix = name.split('.').next()?;
+        let lists = self.context.dialects().iter().filter_map(|dialect| dialect.interface::<AbsentDialects>());
+        lists.flat_map(|list| list.0).find(|absent| absent.0 == prefix).map(|absent| format!("; {}", absent.1))
+    }
+
+    pub(super) fn dialect_hint(&self, name: &str) -> String {
+        self.absence(name).unwrap_or_else(|| "; pass --allow-unregistered-dialect if that is intended".into())
+    }
+
     fn op_hint(&self, name: &str) -> String {
         let known = || self.context.dialects().iter().flat_map(|dialect| dialect.all_ops()).map(|kind| kind.name);
         match name.split_once('.') {
             None => known()
                 .find(|full| full.split_once('.').is_some_and(|(_, short)| short == name))
                 .map(|full| format!("; did you mean '{full}'?")),
-            Some(_) => Some(suggestion(name, known())),
+            Some(_) => self.absence(name).or_else(|| Some(suggestion(name, known()))),
         }
         .unwrap_or_default()
     }
@@ -101,9 +115,7 @@ impl Parser<'_> {
                 self.op_hint(name.as_str())
             ),
             None if self.context.allow_unregistered => {}
-            None => bail!(
-                "operation '{name}' is of an unregistered dialect; pass --allow-unregistered-dialect if that is intended"
-            ),
+            None => bail!("operation '{name}' is of an unregistered dialect{}", self.dialect_hint(name.as_str())),
         }
         Ok(OpKind::unregistered(name))
     }

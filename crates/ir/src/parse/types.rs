@@ -265,8 +265,9 @@ impl<'a> Parser<'a> {
         }
         crate::ensure!(
             self.context.allow_unregistered,
-            "'{}' is of the unregistered dialect '{dialect}'; pass --allow-unregistered-dialect if that is intended",
-            token.as_str()
+            "'{}' is of the unregistered dialect '{dialect}'{}",
+            token.as_str(),
+            self.dialect_hint(name)
         );
         crate::ensure!(super::is_bare_identifier(dialect.as_bytes()), "invalid dialect namespace '{dialect}'");
         let end = if self.text.get(token.end()) == Some(&b'<') { self.balanced_end(token.end())? } else { token.end() };
@@ -342,6 +343,24 @@ impl<'a> Parser<'a> {
     /// Whether the body of the named type `ty` is being read, so that this is a reference back to it.
     pub fn is_inside(&self, ty: Type) -> bool {
         self.open_types.contains(&ty)
+    }
+
+    /// Runs `read` on the body of the named type `ty`, unless the text ahead is one that it has read before.
+    ///
+    /// Generated code repeats bodies that are kilobytes long. `read` must take the bracket that closes the type.
+    pub fn unless_read(&mut self, ty: Type, read: impl FnOnce(&mut Self) -> Result) -> Result {
+        const MOST_SPELLINGS: usize = 8;
+        let start = self.token.start;
+        let mut known = self.spellings.get(&ty).into_iter().flatten();
+        if let Some(length) = known.find(|text| self.text[start..].starts_with(text)).map(|text| text.len()) {
+            self.resume_at(start + length);
+            return Ok(());
+        }
+        read(self)?;
+        let known = self.spellings.entry(ty).or_default();
+        known.truncate(MOST_SPELLINGS - 1);
+        known.push(&self.text[start..self.previous_end]);
+        Ok(())
     }
 
     /// Reads the body of the named type `ty`.

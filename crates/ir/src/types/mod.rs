@@ -244,6 +244,11 @@ impl Type {
         Type::dialect(def, Params { types: &[], attrs: &[Some(Attr::string(name))], ints: &[context.id().into()] })
     }
 
+    /// For a named type, the type of `def` that has the same name in the same context.
+    pub fn namesake(self, def: &'static TypeDef) -> Option<Type> {
+        Some(Type::dialect(def, self.params(self.def()?)?))
+    }
+
     /// Gives a named type its body. False if it already has another.
     pub fn define(self, body: Params<'_>) -> bool {
         self.entry().definition.get_or_init(|| Box::new((body.keep(), body.extent()))).0 == body

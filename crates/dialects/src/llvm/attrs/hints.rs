@@ -1,10 +1,10 @@
 //! What the optimiser may assume about loops and memory accesses.
 
-use terrace_ir::{Attr, AttrKind};
+use terrace_ir::{Attr, AttrKind, Params, Type};
 
 use super::record::Kind::{self, *};
 use super::record::Presence::*;
-use super::record::{Schema, Style, records};
+use super::record::{Schema, Style, make, records};
 use super::{DISTINCT, INTEGER, STRING};
 
 const SWITCH: Kind = Full(|attr| attr.as_bool().is_some());
@@ -139,4 +139,21 @@ records! {
     LOOP_UNSWITCH("loop_unswitch", aliased = true) {
         partialDisable: Optional(SWITCH),
     }
+}
+
+/// A new domain of alias scopes, equal to no other.
+pub fn alias_domain(description: &str) -> Attr {
+    make(&ALIAS_SCOPE_DOMAIN, [Attr::distinct(Attr::unit()), Attr::string(description)])
+}
+
+/// A new alias scope in `domain`, equal to no other.
+pub fn alias_scope(domain: Attr, description: &str) -> Attr {
+    make(&ALIAS_SCOPE, [Attr::distinct(Attr::unit()), domain, Attr::string(description)])
+}
+
+/// The TBAA tag for accesses of the type `name`, directly under `root`. Two names under one root never alias.
+pub fn tbaa_tag(root: &str, name: &str) -> Attr {
+    let (root, zero) = (make(&TBAA_ROOT, [Attr::string(root)]), Attr::int(Type::I64, 0));
+    let ty = make(&TBAA_TYPE, [Attr::string(name), Attr::array(&[make(&TBAA_MEMBER, [root, zero])])]);
+    Attr::dialect(&TBAA_TAG, Params { attrs: &[Some(ty), Some(ty), Some(zero), None], ..Params::NONE })
 }
