@@ -83,6 +83,11 @@ impl Context {
         None
     }
 
+    /// `file:line:col: ` to start a message of the running program, or nothing if `loc` is in no file.
+    pub fn place(&self, loc: Loc) -> String {
+        self.file_position(loc).map(|at| format!("{}:{}:{}: ", at.file, at.start.0, at.start.1)).unwrap_or_default()
+    }
+
     /// `file:line:col: error: message`, the source line and a caret; then the same for each note.
     pub fn render(&self, diagnostic: &Diagnostic) -> String {
         let Diagnostic { severity, loc, message, related } = diagnostic;

@@ -12,7 +12,7 @@ use terrace_ir::Dialect;
 use terrace_lower::llvm::ToLlvm;
 use terrace_rewrite::Canonicalize;
 
-pub use abi::{ABIS, Abi, choose_abi};
+pub use abi::{ABIS, Abi, MPICH, OPEN_MPI, STANDARD, agree_on_abi, choose_abi, is_used};
 pub use attrs::*;
 pub use ops::*;
 

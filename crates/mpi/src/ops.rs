@@ -1,7 +1,7 @@
 use std::sync::LazyLock;
 
 use terrace_ir::class::RankedMemRef;
-use terrace_ir::{Params, Result, Type, TypeDef, Verifier, ensure, ops};
+use terrace_ir::{Params, Result, Type, TypeDef, Value, Verifier, ensure, ops};
 use terrace_lower::llvm::TypeToLlvm;
 
 use crate::{DIALECT, ErrorClass, Reduction};
@@ -71,6 +71,12 @@ ops! {
         request: Def<{ request_type() }>,
     }
 
+    #[op(traits(Pure))]
+    #[format("attr-dict `:` type($value)")]
+    struct Wildcard {
+        value: Def<{ Type::I32 }>,
+    }
+
     /// Starts MPI.
     ///
     ///     %status = mpi.init : !mpi.retval
@@ -118,6 +124,43 @@ ops! {
         part: Def<{ comm_type() }>,
     }
 
+    /// Frees a communicator that `mpi.comm_split` made. Every process in it must take part.
+    ///
+    ///     mpi.comm_free(%comm)
+    #[op("mpi.comm_free")]
+    #[format("`(` $comm `)` attr-dict (`->` type($retval)^)?")]
+    struct CommFree {
+        comm: Operand<{ comm_type() }>,
+        retval: Option<Def<{ retval_type() }>>,
+    }
+
+    /// The source that matches any process.
+    ///
+    ///     %source = mpi.any_source : i32
+    #[op("mpi.any_source")]
+    struct AnySource(Wildcard);
+
+    /// The tag that matches any message.
+    ///
+    ///     %tag = mpi.any_tag : i32
+    #[op("mpi.any_tag")]
+    struct AnyTag(Wildcard);
+
+    /// The source or destination with which a transfer does nothing.
+    ///
+    ///     %nobody = mpi.proc_null : i32
+    #[op("mpi.proc_null")]
+    struct ProcNull(Wildcard);
+
+    /// The seconds since some fixed time.
+    ///
+    ///     %now = mpi.wtime : f64
+    #[op("mpi.wtime")]
+    #[format("attr-dict `:` type($seconds)")]
+    struct WTime {
+        seconds: Def<{ Type::F64 }>,
+    }
+
     /// Sends a buffer of any rank and strides.
     ///
     ///     mpi.send(%buffer, %tag, %destination, %comm) : memref<100xf32>, i32, i32
@@ -129,6 +172,27 @@ ops! {
     ///     %status = mpi.recv(%buffer, %tag, %source, %comm) : memref<?x4xf64>, i32, i32 -> !mpi.retval
     #[op("mpi.recv")]
     struct Recv(Transfer);
+
+    /// Sends one buffer while it receives another, with no risk of deadlock. The two may be the same memref.
+    ///
+    ///     mpi.sendrecv(%out, %out_tag, %destination, %in, %in_tag, %source, %comm)
+    ///       : memref<8xf64>, i32, i32, memref<8xf64, strided<[10]>>, i32, i32
+    #[op("mpi.sendrecv")]
+    #[format(
+        "`(` $input `,` $input_tag `,` $destination `,` $output `,` $output_tag `,` $source `,` $comm `)` attr-dict",
+        "`:` type($input) `,` type($input_tag) `,` type($destination) `,`",
+        "type($output) `,` type($output_tag) `,` type($source) (`->` type($retval)^)?"
+    )]
+    struct SendRecv {
+        input: Operand<RankedMemRef>,
+        input_tag: Operand<{ Type::I32 }>,
+        destination: Operand<{ Type::I32 }>,
+        output: Operand<RankedMemRef>,
+        output_tag: Operand<{ Type::I32 }>,
+        source: Operand<{ Type::I32 }>,
+        comm: Operand<{ comm_type() }>,
+        retval: Option<Def<{ retval_type() }>>,
+    }
 
     /// Starts to send. The buffer must not change until `mpi.wait`.
     ///
@@ -156,7 +220,7 @@ ops! {
     /// Signless integers compare as signed.
     ///
     ///     mpi.allreduce(%own, %total, MPI_SUM, %comm) : memref<4xf64>, memref<4xf64>
-    #[op("mpi.allreduce", verify = verify_allreduce)]
+    #[op("mpi.allreduce", verify = |op, v| verify_reduction(v, op.input, op.output))]
     #[format(
         "`(` $input `,` $output `,` $reduction `,` $comm `)` attr-dict",
         "`:` type($input) `,` type($output) (`->` type($retval)^)?"
@@ -166,6 +230,53 @@ ops! {
         output: Operand<RankedMemRef>,
         #[name("op")]
         reduction: Prop<Reduction>,
+        comm: Operand<{ comm_type() }>,
+        retval: Option<Def<{ retval_type() }>>,
+    }
+
+    /// As `mpi.allreduce`, but only the process `root` gets the result.
+    ///
+    ///     mpi.reduce(%own, %total, MPI_MAX, %root, %comm) : memref<4xf64>, memref<4xf64>, i32
+    #[op("mpi.reduce", verify = |op, v| verify_reduction(v, op.input, op.output))]
+    #[format(
+        "`(` $input `,` $output `,` $reduction `,` $root `,` $comm `)` attr-dict",
+        "`:` type($input) `,` type($output) `,` type($root) (`->` type($retval)^)?"
+    )]
+    struct Reduce {
+        input: Operand<RankedMemRef>,
+        output: Operand<RankedMemRef>,
+        #[name("op")]
+        reduction: Prop<Reduction>,
+        root: Operand<{ Type::I32 }>,
+        comm: Operand<{ comm_type() }>,
+        retval: Option<Def<{ retval_type() }>>,
+    }
+
+    /// Copies the buffer of the process `root` to that of every other.
+    ///
+    ///     mpi.bcast(%buffer, %root, %comm) : memref<?xf32>, i32
+    #[op("mpi.bcast")]
+    #[format(
+        "`(` $buffer `,` $root `,` $comm `)` attr-dict `:` type($buffer) `,` type($root) (`->` type($retval)^)?"
+    )]
+    struct Bcast {
+        buffer: Operand<RankedMemRef>,
+        root: Operand<{ Type::I32 }>,
+        comm: Operand<{ comm_type() }>,
+        retval: Option<Def<{ retval_type() }>>,
+    }
+
+    /// Fills the second buffer of every process with the first buffers of all, in their order. The first may
+    /// be part of the second.
+    ///
+    ///     mpi.allgather(%own, %all, %comm) : memref<4xf64>, memref<?x4xf64>
+    #[op("mpi.allgather", verify = verify_allgather)]
+    #[format(
+        "`(` $input `,` $output `,` $comm `)` attr-dict `:` type($input) `,` type($output) (`->` type($retval)^)?"
+    )]
+    struct AllGather {
+        input: Operand<RankedMemRef>,
+        output: Operand<RankedMemRef>,
         comm: Operand<{ comm_type() }>,
         retval: Option<Def<{ retval_type() }>>,
     }
@@ -205,18 +316,31 @@ ops! {
 
 fn name_results(
     namer: &mut terrace_ir::Namer<'_>,
-    retval: Option<terrace_ir::Value>,
-    result: terrace_ir::Value,
+    retval: Option<Value>,
+    result: Value,
     name: &str,
 ) {
     retval.into_iter().for_each(|retval| namer.set(retval, "retval"));
     namer.set(result, name);
 }
 
-fn verify_allreduce(op: AllReduce, v: &Verifier<'_>) -> Result {
-    let (input, output) = (v.ty(op.input), v.ty(op.output));
+/// Checks that two buffers have one element type. Returns their types, and their numbers of elements if both are static.
+fn compare_buffers(v: &Verifier<'_>, input: Value, output: Value) -> Result<([Type; 2], Option<(i64, i64)>)> {
+    let (input, output) = (v.ty(input), v.ty(output));
     ensure!(input.element() == output.element(), "needs buffers of one element type, but got '{input}' and '{output}'");
-    let agree = input.element_count().zip(output.element_count()).is_none_or(|(a, b)| a == b);
+    Ok(([input, output], input.element_count().zip(output.element_count())))
+}
+
+fn verify_reduction(v: &Verifier<'_>, input: Value, output: Value) -> Result {
+    let ([input, output], counts) = compare_buffers(v, input, output)?;
+    let agree = counts.is_none_or(|(a, b)| a == b);
     ensure!(agree, "needs buffers with the same number of elements, but got '{input}' and '{output}'");
+    Ok(())
+}
+
+fn verify_allgather(op: AllGather, v: &Verifier<'_>) -> Result {
+    let ([input, output], counts) = compare_buffers(v, op.input, op.output)?;
+    let divides = counts.is_none_or(|(part, all)| all >= part && all.unsigned_abs().is_multiple_of(part.unsigned_abs()));
+    ensure!(divides, "cannot fill '{output}' with one '{input}' from each process");
     Ok(())
 }

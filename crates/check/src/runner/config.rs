@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::env::consts::{ARCH, OS};
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 const FILE_NAME: &str = "terrace-test.toml";
@@ -15,13 +16,15 @@ pub(super) struct Config {
     pub features: Vec<String>,
     /// Programs that are each a feature where they are installed.
     pub tools: Vec<String>,
+    /// Features that hold where a command succeeds, such as libraries. They count as tools.
+    probes: BTreeMap<String, Vec<String>>,
     pub substitutions: BTreeMap<String, String>,
 }
 
 impl Default for Config {
     fn default() -> Config {
         let suffixes = ["mlir", "fir", "ll", "test"].map(String::from).into();
-        Config { suffixes, features: Vec::new(), tools: Vec::new(), substitutions: BTreeMap::new() }
+        Config { suffixes, features: Vec::new(), tools: Vec::new(), probes: BTreeMap::new(), substitutions: BTreeMap::new() }
     }
 }
 
@@ -31,6 +34,11 @@ impl Config {
             if OS == "macos" { ("darwin", "apple-darwin".into()) } else { (OS, format!("unknown-{OS}-gnu")) };
         self.features.extend(["native".into(), format!("system-{system}"), format!("target={ARCH}-{triple}")]);
         self.features.extend(self.tools.iter().filter(|tool| which::which(tool).is_ok()).cloned());
+        for (name, words) in &self.probes {
+            let run = |(program, arguments)| Command::new(program).args(arguments).stdin(Stdio::null()).output().ok();
+            self.features.extend(words.split_first().and_then(run).filter(|ran| ran.status.success()).map(|_| name.clone()));
+            self.tools.push(name.clone());
+        }
         Arc::new(self)
     }
 

@@ -85,7 +85,7 @@ impl Body {
     }
 
     /// Copies `op` of `source` to `point`, into a body of its own if it is of a kind that has one.
-    pub(super) fn adopt(&mut self, source: &Body, op: Op, point: Point) -> Op {
+    pub fn adopt(&mut self, source: &Body, op: Op, point: Point) -> Op {
         if source.kind(op).owns_arena() {
             return self.insert_body(source.extract(op), point);
         }

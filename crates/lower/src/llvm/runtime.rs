@@ -42,13 +42,25 @@ fn split(cx: &mut Cx<'_>) -> Block {
     rest
 }
 
-/// Has the program print `message` and abort unless `condition` holds. The builder goes on after the check.
-pub fn abort_unless(cx: &mut Cx<'_>, condition: Value, message: &[u8]) -> Result {
+/// Unless `condition` holds, the program runs what `fail` builds, which must end it. The builder goes on after the check.
+pub fn fail_unless(cx: &mut Cx<'_>, condition: Value, fail: impl FnOnce(&mut Cx<'_>) -> Result) -> Result {
     let rest = split(cx);
     let region = cx.block_region(rest).expect("the block was split in a region");
     let failure = cx.append_block(region, &[]);
     llvm::cond_br(cx, condition, rest, &[], failure, &[]);
     cx.point = Point::End(failure);
+    fail(cx)?;
+    llvm::unreachable(cx);
+    cx.point = cx.start_of(rest);
+    Ok(())
+}
+
+/// Has the program print `message` and abort unless `condition` holds.
+pub fn abort_unless(cx: &mut Cx<'_>, condition: Value, message: &[u8]) -> Result {
+    fail_unless(cx, condition, |cx| abort(cx, message))
+}
+
+fn abort(cx: &mut Cx<'_>, message: &[u8]) -> Result {
     let bytes = [message, &[0]].concat();
     let (length, array) = (bytes.len() as i64, llvm::array_type(bytes.len() as u64, Type::I8));
     let name = cx.request_new_symbol("assert_msg", Placement::Front, |b, name| {
@@ -68,10 +80,30 @@ pub fn abort_unless(cx: &mut Cx<'_>, condition: Value, message: &[u8]) -> Result
         let all_streams = llvm::mlir_zero(cx, llvm::ptr());
         call_extern(cx, "fflush", &[all_streams], Type::I32)?;
     }
-    call_extern(cx, "abort", &[], llvm::void())?;
-    llvm::unreachable(cx);
+    call_extern(cx, "abort", &[], llvm::void()).map(drop)
+}
+
+/// Runs what `arm` builds for `true` if `condition` holds, and otherwise what it builds for `false`. Returns the
+/// value of the one that ran; the builder goes on after both.
+pub fn choose(
+    cx: &mut Cx<'_>,
+    condition: Value,
+    mut arm: impl FnMut(&mut Cx<'_>, bool) -> Result<Value>,
+) -> Result<Value> {
+    let rest = split(cx);
+    let blocks = [cx.block_before(rest, &[]), cx.block_before(rest, &[])];
+    llvm::cond_br(cx, condition, blocks[0], &[], blocks[1], &[]);
+    for (block, holds) in blocks.into_iter().zip([true, false]) {
+        cx.point = Point::End(block);
+        let value = arm(cx, holds)?;
+        llvm::br(cx, rest, &[value]);
+        if holds {
+            let (ty, loc) = (cx.ty(value), cx.loc);
+            cx.add_arg(rest, ty, loc);
+        }
+    }
     cx.point = cx.start_of(rest);
-    Ok(())
+    Ok(cx.args(rest)[0])
 }
 
 /// A loop that runs `body` with each index below `count`, and with the values that it returned

@@ -7,7 +7,7 @@ use terrace_ir::{Attr, Body, Context, Diagnostic, Op, Result, Scope, Severity};
 
 use crate::{DIALECT, ErrorClass, Reduction};
 
-pub use tables::ABIS;
+pub use tables::{ABIS, MPICH, OPEN_MPI, STANDARD};
 
 /// The key under which a module's `dlti.map` names its ABI.
 const KEY: &str = "MPI:Implementation";
@@ -17,17 +17,20 @@ pub struct Abi {
     pub name: &'static str,
     /// As `--mpi` spells it.
     pub flag: &'static str,
-    pub(crate) handles: Handles,
+    handles: Handles,
     /// The addresses that are `MPI_STATUS_IGNORE` and `MPI_IN_PLACE`.
     pub(crate) status_ignore: i64,
     pub(crate) in_place: i64,
+    pub(crate) any_source: i64,
+    pub(crate) any_tag: i64,
+    pub(crate) proc_null: i64,
     /// In the order of [`ErrorClass`]; negative for a class that the library lacks.
     error_classes: [i32; 63],
 }
 
-pub(crate) enum Handles {
-    /// Each is an `int`.
-    Integers { world: i64, datatypes: [i64; Datatype::ALL.len()], reductions: [i64; 10] },
+enum Handles {
+    /// Each is a fixed number: an `int`, or a pointer that points nowhere.
+    Numbers { are_pointers: bool, world: i64, datatypes: [i64; Datatype::ALL.len()], reductions: [i64; 10] },
     /// Each is the address of a global, as in Open MPI.
     Globals,
 }
@@ -78,7 +81,7 @@ pub(crate) enum Predefined {
 }
 
 pub(crate) enum Handle {
-    Integer(i64),
+    Number(i64),
     Global {
         /// The name in the module, which is upstream's.
         symbol: String,
@@ -90,18 +93,22 @@ pub(crate) enum Handle {
 }
 
 impl Abi {
+    pub(crate) fn has_pointer_handles(&self) -> bool {
+        !matches!(self.handles, Handles::Numbers { are_pointers: false, .. })
+    }
+
     pub(crate) fn handle(&self, object: Predefined) -> Handle {
         let global = |name: &str, infix: &str, tag| {
             let name = name.to_lowercase();
             Handle::Global { symbol: format!("ompi_mpi_{name}"), link_name: format!("ompi_mpi_{infix}{name}"), tag }
         };
         match (&self.handles, object) {
-            (Handles::Integers { world, .. }, Predefined::World) => Handle::Integer(*world),
-            (Handles::Integers { datatypes, .. }, Predefined::Datatype(datatype)) => {
-                Handle::Integer(datatypes[datatype as usize])
+            (Handles::Numbers { world, .. }, Predefined::World) => Handle::Number(*world),
+            (Handles::Numbers { datatypes, .. }, Predefined::Datatype(datatype)) => {
+                Handle::Number(datatypes[datatype as usize])
             }
-            (Handles::Integers { reductions, .. }, Predefined::Reduction(reduction)) => {
-                Handle::Integer(reductions[reduction as usize - 1])
+            (Handles::Numbers { reductions, .. }, Predefined::Reduction(reduction)) => {
+                Handle::Number(reductions[reduction as usize - 1])
             }
             (Handles::Globals, Predefined::World) => global("comm_world", "", "ompi_communicator_t"),
             (Handles::Globals, Predefined::Datatype(datatype)) => {
@@ -133,24 +140,34 @@ fn first_mpi_op(ir: &Body) -> Option<terrace_ir::Loc> {
         .find_map(|op| if *ir.kind(op).dialect() == DIALECT { Some(ir.loc(op)) } else { first_mpi_op(ir.inner(op)?) })
 }
 
+/// Whether the module `ir` has an op of the dialect.
+pub fn is_used(ir: &Body) -> bool {
+    first_mpi_op(ir).is_some()
+}
+
+/// The ABI that the module `ir` names, or else `wanted`. It is an error if they differ.
+pub fn agree_on_abi(context: &Context, ir: &Body, wanted: Option<&'static Abi>) -> Result<Option<&'static Abi>> {
+    match (Abi::named_around(Scope::new(context), ir, ir.root())?, wanted) {
+        (Some(named), Some(wanted)) if named.name != wanted.name => Err(Diagnostic::error(
+            ir.loc(ir.root()),
+            format!("the module is for {}, but --mpi asks for {}", named.name, wanted.name),
+        )),
+        (named, _) => Ok(named.or(wanted)),
+    }
+}
+
 /// Has the module `ir` name the ABI `wanted`. It is an error if it names another, and a warning if
 /// it uses MPI and neither says which.
 pub fn choose_abi(context: &Context, ir: &mut Body, wanted: Option<&'static Abi>) -> Result {
-    let module = ir.root();
-    match (Abi::named_around(Scope::new(context), ir, module)?, wanted) {
-        (Some(named), Some(wanted)) if named.name != wanted.name => {
-            return Err(Diagnostic::error(
-                ir.loc(module),
-                format!("the module is for {}, but --mpi asks for {}", named.name, wanted.name),
-            ));
-        }
-        (Some(_), _) => {}
-        (None, Some(wanted)) => {
+    let (module, is_named) = (ir.root(), agree_on_abi(context, ir, None)?.is_some());
+    match agree_on_abi(context, ir, wanted)? {
+        Some(_) if is_named => {}
+        Some(wanted) => {
             let others = ir.attrs(module).get("dlti.map").into_iter().flat_map(dlti::pairs);
             let pairs: Vec<_> = others.chain([(Attr::string(KEY), Attr::string(wanted.name))]).collect();
             ir.set_attr(module, "dlti.map", Some(dlti::from_pairs(&dlti::MAP, &pairs)));
         }
-        (None, None) => {
+        None => {
             let message = format!("lowering for {}; pass --mpi to choose the library", ABIS[0].name);
             first_mpi_op(ir)
                 .into_iter()

@@ -3,7 +3,7 @@
 use terrace_dialects::llvm::{self, GepFlags, IntPredicate};
 use terrace_ir::{DYNAMIC, Diagnostic, Result, Signedness, Type, Value, Values};
 use terrace_lower::arith::resize;
-use terrace_lower::llvm::{Cx, Descriptor, abort_unless, repeat};
+use terrace_lower::llvm::{Cx, Descriptor, abort_unless, call_extern, repeat};
 
 use super::library::{Library, call, slot};
 use crate::Reduction;
@@ -84,6 +84,18 @@ impl Buffer {
         llvm::gep(cx, self.element, aligned, &[offset.into()])
     }
 
+    /// Whether `other`, of the same type, has exactly the same elements.
+    pub fn is_same_as(self, cx: &mut Cx<'_>, other: Buffer) -> Value {
+        let numbers = [self, other].map(|buffer| {
+            let mut numbers = buffer.descriptor.unpack(cx);
+            numbers[2] = buffer.address(cx);
+            numbers
+        });
+        let pairs = numbers[0].iter().zip(&numbers[1]).skip(2);
+        let tests: Values = pairs.map(|(&own, &other)| llvm::icmp(cx, IntPredicate::Eq, own, other)).collect();
+        tests.into_iter().reduce(|all, next| llvm::and(cx, all, next)).expect("there is an address")
+    }
+
     /// The number of elements, as an `int`.
     pub fn count(self, cx: &mut Cx<'_>) -> Result<Value> {
         self.count_in(cx, 0..self.shape().len())
@@ -111,9 +123,24 @@ impl Buffer {
 
     /// Describes the buffer. Strides, and elements that MPI has no name for, get a datatype of their own.
     pub fn message(self, cx: &mut Cx<'_>, library: Library) -> Result<Message> {
-        let (address, handle_type) = (self.address(cx), library.handle_type());
+        let address = self.address(cx);
+        if self.is_contiguous() {
+            let count = self.count(cx)?;
+            return self.array_message(cx, library, address, count);
+        }
+        let one = llvm::int(cx, Type::I32, 1);
+        self.describe(cx, library, [address, one], self.shape().len())
+    }
+
+    /// Describes `count` of its elements that lie side by side at `address`.
+    pub fn array_message(self, cx: &mut Cx<'_>, library: Library, address: Value, count: Value) -> Result<Message> {
+        self.describe(cx, library, [address, count], 0)
+    }
+
+    /// The datatype covers one element, and then the first `dims` dimensions, which is none or all.
+    fn describe(self, cx: &mut Cx<'_>, library: Library, [address, count]: [Value; 2], dims: usize) -> Result<Message> {
+        let handle_type = library.handle_type();
         let predefined = datatype_of(self.ty.element_or_self(), cx.converter.index).map(|(datatype, _)| datatype);
-        let count = if self.is_contiguous() { self.count(cx)? } else { llvm::int(cx, Type::I32, 1) };
         let mut datatype =
             library.predefined(cx, Predefined::Datatype(predefined.unwrap_or(Datatype::UInt8)), handle_type);
         let mut made_type = None;
@@ -130,7 +157,7 @@ impl Buffer {
             let size = llvm::trunc(cx, size, Type::I32);
             derive(cx, "MPI_Type_contiguous", &[size])?;
         }
-        for dim in (0..self.shape().len()).rev().filter(|_| !self.is_contiguous()) {
+        for dim in (0..dims).rev() {
             let (size, stride) = (self.count_in(cx, dim..dim + 1)?, self.descriptor.stride(cx, dim));
             let (one, step) = (llvm::int(cx, Type::I32, 1), bytes_in(cx, self.element, stride));
             derive(cx, "MPI_Type_create_hvector", &[size, one, step])?;
@@ -164,8 +191,20 @@ impl Buffer {
     }
 }
 
+/// Runs `work` with room on the heap for `count` values of `element`.
+pub(super) fn with_array(
+    cx: &mut Cx<'_>,
+    element: Type,
+    count: Value,
+    work: impl FnOnce(&mut Cx<'_>, Value) -> Result<Value>,
+) -> Result<Value> {
+    let size = bytes_in(cx, element, count);
+    let array = call_extern(cx, "malloc", &[size], llvm::ptr())?.expect("malloc returns a pointer");
+    let result = work(cx, array)?;
+    call_extern(cx, "free", &[array], llvm::void()).map(|_| result)
+}
+
 /// `message` for the running program to print, after the place of the op.
 pub(super) fn located(cx: &Cx<'_>, message: &str) -> String {
-    let place = cx.scope.context.file_position(cx.loc).map(|at| format!("{}:{}:{}: ", at.file, at.start.0, at.start.1));
-    format!("{}error: {message}", place.unwrap_or_default())
+    format!("{}error: {message}", cx.scope.context.place(cx.loc))
 }

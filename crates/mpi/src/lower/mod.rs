@@ -1,18 +1,18 @@
 //! From `mpi` ops to calls.
 
 mod buffer;
+mod collective;
 mod library;
-mod reduce;
 
 use terrace_dialects::llvm::{self, IntPredicate};
-use terrace_ir::{Op, Result, Type, Value, Values};
-use terrace_lower::llvm::{Cx, LlvmTypes};
+use terrace_ir::{Op, Result, Type, Value, Values, View};
+use terrace_lower::llvm::{Cx, LlvmTypes, call_extern, choose};
 use terrace_rewrite::{Conversion, Rewritten, conversions};
 
 use crate::abi::Predefined;
 use crate::ops::*;
 use buffer::Buffer;
-use library::{Library, call, slot, special_address};
+use library::{Library, call, query, slot, special_address};
 
 pub(crate) const TO_LLVM: &[Conversion<LlvmTypes>] = conversions![
     lower_init,
@@ -23,7 +23,14 @@ pub(crate) const TO_LLVM: &[Conversion<LlvmTypes>] = conversions![
     lower_transfer => [Send, Recv],
     lower_started_transfer => [ISend, IRecv],
     lower_wait,
-    reduce::lower_allreduce,
+    lower_sendrecv,
+    collective::lower_allgather,
+    collective::lower_allreduce,
+    collective::lower_bcast,
+    collective::lower_reduce,
+    lower_comm_free,
+    lower_wildcard => [AnySource, AnyTag, ProcNull],
+    lower_wtime,
     lower_barrier,
     lower_retval_check,
     lower_error_class,
@@ -54,10 +61,7 @@ fn lower_comm_world(op: CommWorld, _: CommWorld, cx: &mut Cx<'_>) -> Result<Rewr
 
 fn lower_query(op: Query, new: Query, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let comm = Library::of(cx, op.id)?.narrow(cx, new.comm);
-    let (answer, name) =
-        (slot(cx, Type::I32), if cx.is::<CommRank>(op.id) { "MPI_Comm_rank" } else { "MPI_Comm_size" });
-    let code = call(cx, name, &[comm, answer])?;
-    let answer = llvm::load(cx, answer, Type::I32);
+    let [code, answer] = query(cx, if cx.is::<CommRank>(op.id) { "MPI_Comm_rank" } else { "MPI_Comm_size" }, comm)?;
     Ok(finish(cx, op.id, code, Some(answer)))
 }
 
@@ -71,6 +75,28 @@ fn lower_comm_split(op: CommSplit, new: CommSplit, cx: &mut Cx<'_>) -> Result<Re
     }
     let part = library.load_handle(cx, part);
     Ok(finish(cx, op.id, code, Some(part)))
+}
+
+fn lower_comm_free(op: CommFree, new: CommFree, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    let comm = Library::of(cx, op.id)?.spill(cx, new.comm);
+    let code = call(cx, "MPI_Comm_free", &[comm])?;
+    Ok(finish(cx, op.id, code, None))
+}
+
+fn lower_wildcard(op: Wildcard, _: Wildcard, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    let abi = Library::of(cx, op.id)?.0;
+    let number = match cx.kind(op.id) {
+        kind if kind == AnySource::KIND => abi.any_source,
+        kind if kind == AnyTag::KIND => abi.any_tag,
+        _ => abi.proc_null,
+    };
+    let number = llvm::int(cx, Type::I32, number);
+    Ok(cx.replace(op, number))
+}
+
+fn lower_wtime(op: WTime, _: WTime, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    let seconds = call_extern(cx, "MPI_Wtime", &[], Type::F64)?;
+    Ok(cx.replace(op, seconds))
 }
 
 /// Calls `name` with the arguments that all transfers take, and then with what `last` gives.
@@ -105,10 +131,30 @@ fn lower_started_transfer(op: StartedTransfer, new: StartedTransfer, cx: &mut Cx
     Ok(finish(cx, op.id, code, Some(request)))
 }
 
+fn lower_sendrecv(op: SendRecv, new: SendRecv, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    let library = Library::of(cx, op.id)?;
+    let (input, output) = (Buffer::new(cx, op.input, new.input)?, Buffer::new(cx, op.output, new.output)?);
+    let (sent, received) = (input.message(cx, library)?, output.message(cx, library)?);
+    let (comm, status) = (library.narrow(cx, new.comm), special_address(cx, library.0.status_ignore));
+    let exchange = |cx: &mut Cx<'_>, in_place: bool| {
+        let (name, target) =
+            if in_place { ("MPI_Sendrecv_replace", &[][..]) } else { ("MPI_Sendrecv", &received.arguments[..]) };
+        let (to, from) = ([new.destination, new.input_tag], [new.source, new.output_tag, comm, status]);
+        call(cx, name, &[&sent.arguments[..], &to, target, &from].concat())
+    };
+    let code = if cx.ty(op.input) == cx.ty(op.output) {
+        let is_same = input.is_same_as(cx, output);
+        choose(cx, is_same, exchange)?
+    } else {
+        exchange(cx, false)?
+    };
+    sent.release(cx).and_then(|()| received.release(cx))?;
+    Ok(finish(cx, op.id, code, None))
+}
+
 fn lower_wait(op: Wait, new: Wait, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let library = Library::of(cx, op.id)?;
-    let (handle, request) = (library.narrow(cx, new.request), slot(cx, library.handle_type()));
-    llvm::store(cx, handle, request);
+    let request = library.spill(cx, new.request);
     let status = special_address(cx, library.0.status_ignore);
     let code = call(cx, "MPI_Wait", &[request, status])?;
     Ok(finish(cx, op.id, code, None))
