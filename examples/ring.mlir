@@ -1,8 +1,7 @@
 // A token goes once round a ring of MPI processes. Each adds the square of its rank, and rank 0
 // prints the sum. On 4 ranks that is 0 + 1 + 4 + 9.
 //
-//   terrace lower --mpi=mpich examples/ring.mlir -o ring.ll
-//   clang -c ring.ll && mpicc ring.o -o ring && mpiexec -n 4 ./ring
+//   terrace run -n 4 examples/ring.mlir
 
 llvm.func @printf(!llvm.ptr, ...) -> i32
 llvm.mlir.global private constant @report("%d ranks, sum of squares %d\n\00")

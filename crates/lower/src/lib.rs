@@ -4,8 +4,10 @@
 
 pub mod affine;
 pub mod arith;
+mod blas;
 pub mod bufferization;
 pub mod cf;
+mod checks;
 pub mod complex;
 pub mod export;
 pub mod func;
@@ -15,7 +17,9 @@ pub mod llvm;
 pub mod math;
 pub mod memref;
 mod pipeline;
+pub mod runtime;
 pub mod scf;
+mod stack;
 pub mod ub;
 pub mod vector;
 

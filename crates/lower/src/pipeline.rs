@@ -9,12 +9,16 @@ use terrace_rewrite::{
 };
 
 use crate::llvm::{LlvmTypes, dialect_conversions};
-use crate::{affine, bufferization, complex, linalg, math, memref, scf, vector};
+use crate::{affine, blas, bufferization, checks, complex, linalg, math, memref, runtime, scf, stack, vector};
 
 #[derive(Clone, Copy, Default)]
 pub struct Settings {
     /// Simplify the input first.
     pub optimize: bool,
+    /// Check indices and dynamic shapes at run time.
+    pub checks: bool,
+    /// Call CBLAS for the linalg ops that it has.
+    pub blas: bool,
 }
 
 /// Affine ops and complex arithmetic must go. Unlike `--lower-affine`, this does not stop to fold other ops.
@@ -36,8 +40,13 @@ pub fn lower(context: &Context, ir: &mut Body, settings: Settings) -> Result {
     let expansions = ConversionSet::new([affine::TO_STANDARD, complex::TO_STANDARD]);
     let unrolling = vector::Unrolling::default();
     let to_branches = ConversionSet::new([scf::TO_CF]);
-    let preferred =
-        [complex::REMAINING_TO_LLVM, math::REMAINING_TO_LLVM, memref::SELF_CONTAINED, memref::VIEWS_TO_LLVM];
+    let preferred = [
+        complex::REMAINING_TO_LLVM,
+        math::REMAINING_TO_LLVM,
+        memref::SELF_CONTAINED,
+        memref::VIEWS_TO_LLVM,
+        runtime::TO_LLVM,
+    ];
     let to_llvm =
         ConversionSet::new(preferred.into_iter().chain(dialect_conversions(context).into_iter().map(|(_, list)| list)));
     let types = LlvmTypes { flushes_on_abort: true, ..LlvmTypes::default() }.with_layout(Scope::new(context), ir);
@@ -50,9 +59,16 @@ pub fn lower(context: &Context, ir: &mut Body, settings: Settings) -> Result {
         erase_unreachable_blocks(ir, ir.root());
         linalg::decompose(ir, scope)?;
         bufferization::bufferize(ir, scope)?;
+        if settings.checks {
+            checks::insert(ir, scope)?;
+        }
+        if settings.blas {
+            blas::insert_calls(ir, scope);
+        }
         linalg::to_loops(ir, scope)?;
         convert(ir, scope, &KeepTypes, &expansions, &must_be_expanded)?;
         unrolling.apply(ir, scope);
+        stack::hoist_slots(ir, scope);
         convert(ir, scope, &KeepTypes, &to_branches, &scf::legality)?;
         erase_unreachable_blocks(ir, ir.root());
         convert(ir, scope, &types, &to_llvm, &must_be_llvm)?;

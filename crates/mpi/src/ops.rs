@@ -314,33 +314,29 @@ ops! {
     }
 }
 
-fn name_results(
-    namer: &mut terrace_ir::Namer<'_>,
-    retval: Option<Value>,
-    result: Value,
-    name: &str,
-) {
+fn name_results(namer: &mut terrace_ir::Namer<'_>, retval: Option<Value>, result: Value, name: &str) {
     retval.into_iter().for_each(|retval| namer.set(retval, "retval"));
     namer.set(result, name);
 }
 
-/// Checks that two buffers have one element type. Returns their types, and their numbers of elements if both are static.
-fn compare_buffers(v: &Verifier<'_>, input: Value, output: Value) -> Result<([Type; 2], Option<(i64, i64)>)> {
+/// Checks that two buffers have one element type. Returns their numbers of elements if both are static.
+fn compare_buffers(v: &Verifier<'_>, input: Value, output: Value) -> Result<Option<(i64, i64)>> {
     let (input, output) = (v.ty(input), v.ty(output));
     ensure!(input.element() == output.element(), "needs buffers of one element type, but got '{input}' and '{output}'");
-    Ok(([input, output], input.element_count().zip(output.element_count())))
+    Ok(input.element_count().zip(output.element_count()))
 }
 
 fn verify_reduction(v: &Verifier<'_>, input: Value, output: Value) -> Result {
-    let ([input, output], counts) = compare_buffers(v, input, output)?;
+    let (counts, input, output) = (compare_buffers(v, input, output)?, v.ty(input), v.ty(output));
     let agree = counts.is_none_or(|(a, b)| a == b);
     ensure!(agree, "needs buffers with the same number of elements, but got '{input}' and '{output}'");
     Ok(())
 }
 
 fn verify_allgather(op: AllGather, v: &Verifier<'_>) -> Result {
-    let ([input, output], counts) = compare_buffers(v, op.input, op.output)?;
-    let divides = counts.is_none_or(|(part, all)| all >= part && all.unsigned_abs().is_multiple_of(part.unsigned_abs()));
+    let (counts, input, output) = (compare_buffers(v, op.input, op.output)?, v.ty(op.input), v.ty(op.output));
+    let divides =
+        counts.is_none_or(|(part, all)| all >= part && all.unsigned_abs().is_multiple_of(part.unsigned_abs()));
     ensure!(divides, "cannot fill '{output}' with one '{input}' from each process");
     Ok(())
 }

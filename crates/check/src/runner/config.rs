@@ -24,7 +24,13 @@ pub(super) struct Config {
 impl Default for Config {
     fn default() -> Config {
         let suffixes = ["mlir", "fir", "ll", "test"].map(String::from).into();
-        Config { suffixes, features: Vec::new(), tools: Vec::new(), probes: BTreeMap::new(), substitutions: BTreeMap::new() }
+        Config {
+            suffixes,
+            features: Vec::new(),
+            tools: Vec::new(),
+            probes: BTreeMap::new(),
+            substitutions: BTreeMap::new(),
+        }
     }
 }
 
@@ -36,7 +42,8 @@ impl Config {
         self.features.extend(self.tools.iter().filter(|tool| which::which(tool).is_ok()).cloned());
         for (name, words) in &self.probes {
             let run = |(program, arguments)| Command::new(program).args(arguments).stdin(Stdio::null()).output().ok();
-            self.features.extend(words.split_first().and_then(run).filter(|ran| ran.status.success()).map(|_| name.clone()));
+            self.features
+                .extend(words.split_first().and_then(run).filter(|ran| ran.status.success()).map(|_| name.clone()));
             self.tools.push(name.clone());
         }
         Arc::new(self)

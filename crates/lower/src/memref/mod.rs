@@ -62,7 +62,7 @@ pub const VIEWS_TO_LLVM: &[Conversion<LlvmTypes>] = conversions![
 
 /// To be tried before [`TO_LLVM`], where that would need upstream's run-time library, leave a cast, or use up the stack.
 pub const SELF_CONTAINED: &[Conversion<LlvmTypes>] =
-    conversions![casts::lower_reshape_fully, copy::copy_in_loops, metadata::select_dim];
+    conversions![casts::cast_into_fixed_slot, casts::lower_reshape_fully, copy::copy_in_loops, metadata::select_dim];
 
 static FINALIZE_PASS: PassInfo = PassInfo {
     anchor: Some("builtin.module"),

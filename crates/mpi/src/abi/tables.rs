@@ -121,7 +121,8 @@ mod tests {
             let source = format!("#include <mpi.h>\n#include <stdio.h>\nint main(void) {{\n{checks}}}\n");
             std::fs::write(folder.path().join("claims.c"), source).unwrap();
             // A wrapper from conda-forge would look for that project's compiler.
-            let Ok(built) = Command::new(&compiler).arg("claims.c").env("MPICH_CC", "cc").current_dir(&folder).status() else {
+            let Ok(built) = Command::new(&compiler).arg("claims.c").env("MPICH_CC", "cc").current_dir(&folder).status()
+            else {
                 assert!(std::env::var_os("TERRACE_REQUIRE_TOOLS").is_none(), "{compiler} is not installed");
                 // Not `eprintln!`, which the test harness would hide.
                 writeln!(std::io::stderr(), "skipped: the {} table, as {compiler} is not installed", abi.name).unwrap();

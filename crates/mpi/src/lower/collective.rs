@@ -34,10 +34,17 @@ fn require_equal(cx: &mut Cx<'_>, found: Value, expected: Value, message: &str) 
 }
 
 /// The result goes to `root`, or with none to every process.
-fn reduce(cx: &mut Cx<'_>, op: Op, reduction: Reduction, operands: [Value; 3], root: Option<Value>) -> Result<Rewritten> {
+fn reduce(
+    cx: &mut Cx<'_>,
+    op: Op,
+    reduction: Reduction,
+    operands: [Value; 3],
+    root: Option<Value>,
+) -> Result<Rewritten> {
     let ([old_input, old_output], [input, output, comm]) = ([0, 1].map(|index| cx.operands(op)[index]), operands);
     let (library, element) = (Library::of(cx, op)?, cx.ty(old_input).element_or_self());
-    let Some((datatype, _)) = datatype_of(element, cx.converter.index).filter(|(_, defined)| defined.contains(&reduction))
+    let Some((datatype, _)) =
+        datatype_of(element, cx.converter.index).filter(|(_, defined)| defined.contains(&reduction))
     else {
         return Err(Diagnostic::error(cx.loc, format!("MPI does not define {} on '{element}'", reduction.keyword())));
     };
@@ -54,7 +61,8 @@ fn reduce(cx: &mut Cx<'_>, op: Op, reduction: Reduction, operands: [Value; 3], r
     let is_root = root.map(is_root).transpose()?;
     let special = special_address(cx, library.0.in_place);
     // Only a process that gets the result may say that it is in place.
-    let in_place = |cx: &mut Cx<'_>, source| is_root.map_or(special, |is_root| llvm::select(cx, is_root, special, source));
+    let in_place =
+        |cx: &mut Cx<'_>, source| is_root.map_or(special, |is_root| llvm::select(cx, is_root, special, source));
     let combine = |cx: &mut Cx<'_>, source: Value, target: Value| {
         let objects = [Predefined::Datatype(datatype), Predefined::Reduction(reduction)];
         let [datatype, reduction] = objects.map(|object| library.predefined(cx, object, library.handle_type()));
@@ -67,7 +75,9 @@ fn reduce(cx: &mut Cx<'_>, op: Op, reduction: Reduction, operands: [Value; 3], r
             input.copy(cx, packed, true)?;
             let source = in_place(cx, packed);
             let code = combine(cx, source, packed)?;
-            let unpack = |cx: &mut Cx<'_>, has_result| if has_result { output.copy(cx, packed, false).map(|()| code) } else { Ok(code) };
+            let unpack = |cx: &mut Cx<'_>, has_result| {
+                if has_result { output.copy(cx, packed, false).map(|()| code) } else { Ok(code) }
+            };
             match is_root {
                 Some(is_root) => choose(cx, is_root, unpack),
                 None => unpack(cx, true),
@@ -96,7 +106,8 @@ pub(super) fn lower_allgather(op: AllGather, new: AllGather, cx: &mut Cx<'_>) ->
     require_equal(cx, whole, needed, "the output of mpi.allgather must hold exactly one input from each process")?;
     let own_place = |cx: &mut Cx<'_>, all| llvm::gep(cx, input.element, all, &[start.into()]);
     let gather = |cx: &mut Cx<'_>, all: Value| {
-        let (message, in_place) = (output.array_message(cx, library, all, count)?, special_address(cx, library.0.in_place));
+        let (message, in_place) =
+            (output.array_message(cx, library, all, count)?, special_address(cx, library.0.in_place));
         let arguments = [&[in_place], &message.arguments[1..], &message.arguments[..], &[comm]].concat();
         let code = call(cx, "MPI_Allgather", &arguments)?;
         message.release(cx).map(|()| code)

@@ -142,6 +142,20 @@ impl Files {
     }
 }
 
+/// Runs `work` in a new context, and shows its warnings and its error.
+pub fn reporting<T>(work: impl FnOnce(&Context) -> terrace_ir::Result<T>) -> Outcome<T> {
+    let context = registry::context();
+    let result = work(&context);
+    report(&context, &context.take_reports());
+    result.map_err(|error| match error.loc.is_none() && error.related.is_empty() {
+        true => error.into(),
+        false => {
+            report(&context, &[*error]);
+            Stop::Status(ExitCode::FAILURE)
+        }
+    })
+}
+
 /// Shows `diagnostics`, and returns whether none was an error.
 fn report(context: &Context, diagnostics: &[Diagnostic]) -> bool {
     diagnostics.iter().for_each(|diagnostic| _ = std::io::stderr().write_all(context.render(diagnostic).as_bytes()));

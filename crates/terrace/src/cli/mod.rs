@@ -3,7 +3,9 @@
 pub mod args;
 pub mod expectations;
 pub mod frontend;
+pub mod lowering;
 pub mod output;
+pub mod program;
 
 use std::process::ExitCode;
 

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempDir};
 
 use super::{Outcome, Stop};
 
@@ -40,11 +40,30 @@ impl Output {
         write(writer).and_then(|()| writer.flush()).map_err(|error| failure(&self.name, &error))
     }
 
+    /// Writes the contents of the file at `path`, and takes on its permissions.
+    pub fn copy_from(&mut self, path: &Path) -> Outcome {
+        self.write(|out| io::copy(&mut File::open(path)?, out).map(drop))?;
+        let Target::Staged(file, _) = &self.target else { return Ok(()) };
+        fs::metadata(path)
+            .and_then(|source| file.as_file().set_permissions(source.permissions()))
+            .map_err(|error| failure(&self.name, &error))
+    }
+
+    pub fn is_file(&self) -> bool {
+        matches!(self.target, Target::Staged(..))
+    }
+
     /// Puts the file in place.
     pub fn commit(self) -> Outcome {
         let Target::Staged(file, path) = self.target else { return Ok(()) };
         file.persist(path).map(drop).map_err(|error| failure(&self.name, &error.error))
     }
+}
+
+/// A new folder in `parent`, which goes when it is dropped.
+pub fn work_folder(parent: &Path) -> Outcome<TempDir> {
+    let made = tempfile::Builder::new().prefix(".terrace").tempdir_in(parent);
+    made.map_err(|error| failure(&format!("'{}'", parent.display()), &error.kind().into()))
 }
 
 fn open_file(path: &Path) -> io::Result<Target> {

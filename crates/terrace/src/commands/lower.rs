@@ -3,12 +3,11 @@
 use std::ffi::OsString;
 
 use clap::CommandFactory;
-use terrace_ir::{Attr, PrintOptions};
-use terrace_lower::Settings;
-use terrace_mpi::{ABIS, Abi};
+use terrace_ir::PrintOptions;
 use terrace_rewrite::Instruments;
 
 use crate::cli::frontend::{Files, Testing};
+use crate::cli::lowering::Lowering;
 use crate::cli::{Outcome, args};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -28,40 +27,19 @@ struct Flags {
     /// What to write
     #[arg(long, default_value = "llvm")]
     emit: Emit,
-    /// From 1 up, fold and simplify the input first
-    #[arg(short = 'O', default_value_t = 0, value_parser = clap::value_parser!(u8).range(..=3), value_name = "LEVEL")]
-    level: u8,
-    /// The machine that the code is for, such as aarch64-unknown-linux-gnu
-    #[arg(long, value_name = "TRIPLE", value_parser = target)]
-    target: Option<String>,
-    /// The MPI library that the code will be linked with: mpich or openmpi
-    #[arg(long, value_name = "LIBRARY", value_parser = mpi_abi)]
-    mpi: Option<&'static Abi>,
-}
-
-fn mpi_abi(flag: &str) -> Result<&'static Abi, String> {
-    ABIS.into_iter()
-        .find(|abi| abi.flag == flag)
-        .ok_or_else(|| format!("expected {}", ABIS.map(|abi| abi.flag).join(" or ")))
-}
-
-/// Calls into C assume 64-bit pointers and sizes.
-fn target(triple: &str) -> Result<String, &'static str> {
-    let is_wide =
-        triple.split('-').next().is_some_and(|architecture| architecture.contains("64") || architecture == "s390x");
-    if is_wide { Ok(triple.to_owned()) } else { Err("expected the triple of a 64-bit machine") }
+    #[command(flatten)]
+    lowering: Lowering,
 }
 
 pub fn run(arguments: &[OsString]) -> Outcome {
     let flags: Flags = args::parse(Flags::command(), arguments, |_, _| false)?;
     let instruments = Instruments::default();
     flags.files.process(&Testing::default(), &instruments, |context, ir, output| {
-        terrace_mpi::choose_abi(context, ir, flags.mpi)?;
-        flags
-            .target
-            .iter()
-            .for_each(|triple| ir.set_attr(ir.root(), "llvm.target_triple", Some(Attr::string(triple.as_str()))));
-        instruments.time("Lowering", || terrace_lower::lower(context, ir, Settings { optimize: flags.level > 0 }))?;
+        terrace_mpi::choose_abi(context, ir, flags.lowering.mpi)?;
+        instruments.time("Lowering", || flags.lowering.apply(context, ir))?;
+        if flags.emit == Emit::Llvm {
+            instruments.time("Run-time library", || terrace_lower::runtime::link(context, ir))?;
+        }
         instruments.time("Verifier", || terrace_ir::verify(context, ir))?;
         if flags.emit == Emit::Mlir {
             return Ok(instruments.time("Output", || {

@@ -1,9 +1,11 @@
 //! The subcommands, and choosing among them.
 
+mod build;
 mod filecheck;
 mod links;
 mod lower;
 mod opt;
+mod run;
 mod test;
 mod translate;
 
@@ -22,6 +24,8 @@ struct Command {
 
 const COMMANDS: &[Command] = &[
     // One a line, in the order of `--help`.
+    Command { name: "run", summary: "Compile a program and run it", run: run::run },
+    Command { name: "build", summary: "Make an executable, a shared library or an object", run: build::run },
     Command { name: "lower", summary: "Lower MLIR to LLVM IR, with no pass list", run: lower::run },
     Command { name: "opt", summary: "Run named passes, as mlir-opt does", run: opt::run },
     Command {

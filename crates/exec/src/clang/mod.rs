@@ -1,0 +1,128 @@
+//! Compiling LLVM IR and linking, with clang.
+
+mod older;
+mod stand_ins;
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use foldhash::HashMap;
+use terrace_dialects::llvm;
+use terrace_ir::{Body, Context, Diagnostic, Error, Loc, Result, Severity, bail, ensure};
+use terrace_lower::runtime;
+
+use crate::tool;
+
+const OLDEST: u32 = 16;
+
+/// The last version whose numbered name, such as `clang-22`, is looked for.
+const NEWEST: u32 = 30;
+
+pub struct Clang {
+    path: PathBuf,
+    version: u32,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Product {
+    Executable,
+    Shared,
+    Object,
+}
+
+/// What to make, and from what.
+pub struct Job<'a> {
+    pub product: Product,
+    /// In the llvm dialect.
+    pub modules: &'a [Body],
+    /// Sources, objects and libraries that clang reads itself.
+    pub files: &'a [PathBuf],
+    /// Search paths and libraries.
+    pub flags: &'a [OsString],
+    pub level: u8,
+    /// `None` is this machine, with all its instructions.
+    pub target: Option<&'a str>,
+}
+
+impl Clang {
+    /// `TERRACE_CLANG`, or else `clang` if it is new enough, or else the newest numbered one.
+    pub fn find() -> Result<Clang> {
+        let examine = |path: PathBuf| -> Result<Clang> {
+            let version = tool::version_of(&path)?;
+            ensure!(version >= OLDEST, "'{}' is clang {version}, but {OLDEST} or newer is needed", path.display());
+            Ok(Clang { path, version })
+        };
+        if let Some(path) = tool::named_by("TERRACE_CLANG")? {
+            return examine(path);
+        }
+        let numbered = |version| Some(Ok(Clang { path: which::which(format!("clang-{version}")).ok()?, version }));
+        match which::which("clang").ok().map(examine) {
+            Some(Ok(clang)) => Ok(clang),
+            unfit => (OLDEST..=NEWEST).rev().find_map(numbered).or(unfit).unwrap_or_else(|| {
+                bail!("cannot find clang on PATH; install clang {OLDEST} or newer, or name one in TERRACE_CLANG")
+            }),
+        }
+    }
+
+    /// Does `job` in the folder `work`, and returns the path of the product there.
+    pub fn build(&self, context: &Context, job: &Job<'_>, work: &Path) -> Result<PathBuf> {
+        let (mut command, product) = (Command::new(&self.path), work.join("program"));
+        command.arg(format!("-O{}", job.level)).args(["-fPIC", "-Wno-override-module", "-Qunused-arguments"]);
+        command.arg(match job.target {
+            Some(triple) => format!("--target={triple}"),
+            None if cfg!(target_arch = "x86_64") => "-march=native".into(),
+            None => "-mcpu=native".into(),
+        });
+        for (number, module) in job.modules.iter().enumerate() {
+            let path = work.join(format!("module{number}.ll"));
+            self.write(terrace_lower::export::to_llvm_ir(context, module)?, &path)
+                .map_err(|error| Diagnostic::unplaced(format!("cannot write '{}': {error}", path.display())))?;
+            command.arg(path);
+        }
+        command.args(job.files.iter().map(|file| tool::as_operand(file))).args(job.flags).arg("-o").arg(&product);
+        command.args(match job.product {
+            Product::Executable => &["-lm"][..],
+            Product::Shared => &["-lm", "-shared"],
+            Product::Object if job.files.is_empty() && job.modules.len() == 1 => &["-c"],
+            Product::Object => &["-r", "-nostdlib"],
+        });
+        let output = tool::capture(&mut command)?;
+        if let Some(error) = undefined_symbols(&String::from_utf8_lossy(&output.stderr), job.modules) {
+            return Err(error);
+        }
+        _ = std::io::stderr().write_all(&output.stderr);
+        ensure!(output.status.success(), "'{}' failed", self.path.display());
+        Ok(product)
+    }
+
+    fn write(&self, mut module: terrace_ll::Module, path: &Path) -> std::io::Result<()> {
+        let stand_ins = older::adapt(&mut module, self.version);
+        let mut file = std::fs::File::create(path)?;
+        module.write(&mut file).and_then(|()| file.write_all(stand_ins.as_bytes()))
+    }
+}
+
+/// An error for each symbol that the linker's `messages` call undefined, at its declaration if a module has one.
+fn undefined_symbols(messages: &str, modules: &[Body]) -> Option<Error> {
+    let mut names: Vec<&str> = messages
+        .lines()
+        .filter_map(|line| line.split_once("undefined reference to ").or_else(|| line.split_once("undefined symbol: ")))
+        .map(|(_, name)| name.trim_end_matches(" follow").trim_matches(['`', '\'']))
+        .collect();
+    names.sort_unstable();
+    names.dedup();
+    let declarations = modules.iter().flat_map(|ir| {
+        let symbols = runtime::items(ir).filter(|&op| ir.is::<llvm::Func>(op) || ir.is::<llvm::Global>(op));
+        symbols.filter_map(|op| Some((runtime::link_name(ir, op)?.as_str(), ir.loc(op))))
+    });
+    let declarations: HashMap<&str, Loc> = declarations.collect();
+    let mut errors = names.into_iter().map(|name| {
+        let message = format!("undefined symbol '{name}'; add the file or the library that defines it");
+        Diagnostic::new(Severity::Error, declarations.get(name).copied(), message)
+    });
+    let mut first = errors.next()?;
+    first.related.extend(errors.map(|error| *error));
+    Some(first)
+}

@@ -1,0 +1,113 @@
+//! The C `main` that calls a program's entry function.
+
+use signal_hook::consts::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
+use terrace_dialects::llvm::{self, Linkage};
+use terrace_ir::{Attr, Body, Builder, Context, Diagnostic, Name, Point, Result, Scope, Type, Value, suggestion};
+use terrace_lower::export::LINK_NAME;
+use terrace_lower::runtime::{items, link_name};
+
+/// How a program starts and ends.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    pub name: &'a str,
+    /// Whether an `i32` result is the exit status. Any other number is printed, as by `mlir-runner`.
+    pub returns_status: bool,
+    /// Whether what was printed is written out if the program crashes.
+    pub flushes_on_crash: bool,
+}
+
+fn definitions(ir: &Body) -> impl Iterator<Item = llvm::Func> {
+    items(ir).filter(|&op| ir.has_contents(op)).filter_map(|op| ir.view(op))
+}
+
+/// Whether one of the lowered `modules` defines the function `name`.
+pub fn is_defined(modules: &[Body], name: &str) -> bool {
+    modules.iter().flat_map(definitions).any(|function| function.sym_name == name)
+}
+
+impl Entry<'_> {
+    /// Adds a `main` to the one of the lowered `modules` that has the entry function.
+    pub fn add_main(self, context: &Context, modules: &mut [Body]) -> Result {
+        let find = |(at, ir)| Some((at, definitions(ir).find(|function| function.sym_name == self.name)?));
+        let Some((holder, function)) = modules.iter().enumerate().find_map(find) else {
+            let names = modules.iter().flat_map(definitions).map(|function| function.sym_name.as_str());
+            let hint = Some(suggestion(self.name, names)).filter(|hint| !hint.is_empty());
+            let hint = hint.unwrap_or_else(|| "; name the one to start from with -e".into());
+            return Err(Diagnostic::unplaced(format!("no function '{}' is defined{hint}", self.name)));
+        };
+        for ir in modules.iter_mut() {
+            for op in items(ir).filter(|&op| link_name(ir, op).is_some_and(|name| name == "main")).collect::<Vec<_>>() {
+                ir.set_attr(op, LINK_NAME, Some(Attr::string("terrace.entry.own_main")));
+            }
+        }
+        let ir = &mut modules[holder];
+        let (point, loc) = (ir.after(function.id), ir.loc(function.id));
+        self.build_main(&mut Builder::new(ir, Scope::new(context), point, loc), function)
+            .map_err(|error| error.or_at(loc))
+    }
+
+    fn build_main(self, b: &mut Builder<'_>, function: llvm::Func) -> Result {
+        let signature = llvm::as_func(function.function_type).expect("the function was verified");
+        let c_params = [Type::I32, llvm::ptr(), llvm::ptr()];
+        terrace_ir::ensure!(
+            c_params.starts_with(signature.params),
+            "the entry function '{}' must take no arguments, or those of C's main",
+            self.name
+        );
+        let module = b.point;
+        let main = declare(b, "main", llvm::func_type(Type::I32, &c_params, false));
+        b.fill(main.body, &c_params, |b, arguments| {
+            for signal in [SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP].iter().filter(|_| self.flushes_on_crash) {
+                let signal = llvm::int(b, Type::I32, (*signal).into());
+                call(b, module, "terrace_flush_on", llvm::func_type(llvm::void(), &[Type::I32], false), &[signal]);
+            }
+            let arguments = &arguments[..signature.params.len()];
+            let started = llvm::call_direct(b, function.sym_name, function.function_type, arguments);
+            b.set(started.id, llvm::Call::CCONV, function.cconv);
+            let status = match started.result {
+                Some(result) if self.returns_status && b.ty(result) == Type::I32 => result,
+                Some(result) => print(b, module, result).map(|()| llvm::int(b, Type::I32, 0))?,
+                None => llvm::int(b, Type::I32, 0),
+            };
+            llvm::return_(b, Some(status));
+            Result::<()>::Ok(())
+        })?;
+        b.outline(main.id);
+        Ok(())
+    }
+}
+
+/// Declares what the linker knows as `name`, under a name that cannot be the program's.
+fn declare(b: &mut Builder<'_>, name: &str, ty: Type) -> llvm::Func {
+    let function = llvm::declare(b, own_name(name), ty);
+    b.set_attr(function.id, LINK_NAME, Some(Attr::string(name)));
+    function
+}
+
+fn own_name(name: &str) -> Name {
+    Name::new(format!("terrace.entry.{name}"))
+}
+
+/// Calls the C function `name`, which is declared at `module` if this is the first call.
+fn call(b: &mut Builder<'_>, module: Point, name: &str, ty: Type, arguments: &[Value]) {
+    if items(b).all(|op| b.symbol_name(op) != Some(own_name(name))) {
+        b.at(module, |b| {
+            let function = declare(b, name, ty);
+            b.outline(function.id);
+        });
+    }
+    llvm::call_direct(b, own_name(name), ty, arguments);
+}
+
+fn print(b: &mut Builder<'_>, module: Point, value: Value) -> Result {
+    let (format, value) = match (b.ty(value), b.ty(value).int_width()) {
+        (Type::F32, _) => ("%e\n\0", llvm::fpext(b, value, Type::F64)),
+        (Type::F64, _) => ("%e\n\0", value),
+        (_, Some(width @ ..=64)) => ("%ld\n\0", terrace_lower::arith::resize(b, value, Type::I64, width > 1)),
+        (ty, _) => terrace_ir::bail!("the entry function must return nothing or one number, not '{ty}'"),
+    };
+    b.at(module, |b| llvm::global_string(b, own_name("format"), Linkage::Private, format.as_bytes()));
+    let format = llvm::mlir_addressof(b, own_name("format"), llvm::ptr());
+    call(b, module, "printf", llvm::func_type(Type::I32, &[llvm::ptr()], true), &[format, value]);
+    Ok(())
+}

@@ -1,0 +1,127 @@
+//! A C header for the functions that have `llvm.emit_c_interface`.
+
+use std::fmt::Write;
+
+use terrace_dialects::{func, llvm};
+use terrace_ir::{Body, Context, Diagnostic, Severity, Type, TypeKind};
+use terrace_lower::runtime::items;
+
+/// A type in C, and a word for it in the names of other types.
+struct CType {
+    spelling: String,
+    word: String,
+}
+
+#[derive(Default)]
+struct Header {
+    /// The name and the members of each struct, after those that it uses.
+    structs: Vec<(String, String)>,
+    prototypes: String,
+}
+
+/// The header for `modules`, which are not yet lowered. A function that C cannot call gets a warning.
+pub fn write(context: &Context, modules: &[Body]) -> String {
+    let mut header = Header::default();
+    for ir in modules {
+        let is_offered = |&op: &_| ir.has_contents(op) && ir.attr(op, "llvm.emit_c_interface").is_some();
+        for function in items(ir).filter(is_offered).filter_map(|op| ir.view::<func::Func>(op)) {
+            if let Err(cause) = header.declare(function) {
+                let message = format!("'{}' is left out of the header: C has no {cause}", function.sym_name);
+                context.report(*Diagnostic::new(Severity::Warning, Some(ir.loc(function.id)), message));
+            }
+        }
+    }
+    let mut text = String::from(
+        "/* Written by Terrace. Element (i, j) of a memref is aligned[offset + i * strides[0] + j * strides[1]].\n   \
+         Release a returned memref with free(allocated). */\n\
+         #pragma once\n\n#include <stdbool.h>\n#include <stdint.h>\n",
+    );
+    for (name, members) in &header.structs {
+        // The headers of two libraries may share a type.
+        let guard = format!("TERRACE_{}", name.to_uppercase());
+        _ = write!(text, "\n#ifndef {guard}\n#define {guard}\ntypedef struct {{\n{members}}} {name};\n#endif\n");
+    }
+    let prototypes = header.prototypes;
+    text + &format!("\n#ifdef __cplusplus\nextern \"C\" {{\n#endif\n{prototypes}\n#ifdef __cplusplus\n}}\n#endif\n")
+}
+
+impl Header {
+    /// The error names what C lacks.
+    fn declare(&mut self, function: func::Func) -> Result<(), String> {
+        let name = function.sym_name.as_str();
+        if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+            return Err("such name".into());
+        }
+        let is_struct = |ty: Type| ty.is_memref() || ty.as_complex().is_some();
+        let (mut returned, mut parameters) = ("void".to_owned(), Vec::new());
+        match *function.function_type.results {
+            [] => {}
+            // LLVM leaves all but the lowest bit of an `i1` undefined, which C does not allow for a `bool`.
+            [Type::I1] => return Err("way to receive an 'i1'; return an 'i8'".into()),
+            [ty] if !is_struct(ty) => returned = self.c_type(ty)?.spelling,
+            [ty] => parameters.push(format!("{} *result", self.c_type(ty)?.spelling)),
+            ref several => {
+                let member = |(index, &ty)| Ok(format!("{} result{index}", self.c_type(ty)?.spelling));
+                let members = several.iter().enumerate().map(member).collect::<Result<Vec<_>, String>>()?;
+                parameters.push(format!("{} *results", self.define(format!("{name}_results"), &members).spelling));
+            }
+        }
+        for (index, &ty) in function.function_type.inputs.iter().enumerate() {
+            let spelling = self.c_type(ty)?.spelling;
+            parameters.push(match ty.as_complex() {
+                // C packs a struct of two floats into one register, and LLVM gives each its own.
+                Some(part) => format!("{0} arg{index}_real, {0} arg{index}_imaginary", self.c_type(part)?.spelling),
+                None if ty.is_memref() => format!("const {spelling} *arg{index}"),
+                None => format!("{spelling} arg{index}"),
+            });
+        }
+        let parameters = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
+        let signature = Type::new(TypeKind::Function(function.function_type)).to_string().replace("*/", "* /");
+        _ = write!(self.prototypes, "\n/* {signature} */\n{returned} _mlir_ciface_{name}({parameters});\n");
+        Ok(())
+    }
+
+    fn define(&mut self, name: String, members: &[String]) -> CType {
+        if self.structs.iter().all(|known| known.0 != name) {
+            self.structs.push((name.clone(), members.iter().map(|member| format!("    {member};\n")).collect()));
+        }
+        CType { spelling: name.clone(), word: name }
+    }
+
+    fn c_type(&mut self, ty: Type) -> Result<CType, String> {
+        let spelling = match (ty, ty.kind()) {
+            (Type::I1, _) => "bool".into(),
+            (Type::INDEX, _) => "int64_t".into(),
+            (Type::F16, _) => "_Float16".into(),
+            (Type::BF16, _) => "__bf16".into(),
+            (Type::F32, _) => "float".into(),
+            (Type::F64, _) => "double".into(),
+            (_, TypeKind::Integer { width: width @ (8 | 16 | 32 | 64), .. }) => {
+                format!("{}int{width}_t", if ty.is_unsigned() { "u" } else { "" })
+            }
+            (_, &TypeKind::Complex(part)) => {
+                let part = self.c_type(part)?;
+                return Ok(
+                    self.define(format!("complex_{}", part.word), &[format!("{} real, imaginary", part.spelling)])
+                );
+            }
+            (_, TypeKind::MemRef(memref)) => {
+                let opaque = || CType { spelling: "void".into(), word: "opaque".into() };
+                let (element, rank) = (self.c_type(memref.element).unwrap_or_else(|_| opaque()), memref.rank());
+                let mut members: Vec<_> =
+                    ["allocated", "aligned"].map(|name| format!("{} *{name}", element.spelling)).into();
+                members.push("int64_t offset".into());
+                members.extend(
+                    ["sizes", "strides"].iter().filter(|_| rank > 0).map(|name| format!("int64_t {name}[{rank}]")),
+                );
+                return Ok(self.define(format!("memref_{rank}d_{}", element.word), &members));
+            }
+            (_, TypeKind::UnrankedMemRef { .. }) => {
+                return Ok(self.define("memref_unranked".into(), &["int64_t rank".into(), "void *descriptor".into()]));
+            }
+            _ if llvm::is_pointer(ty) => return Ok(CType { spelling: "void *".into(), word: "ptr".into() }),
+            _ => return Err(format!("type that is passed as '{ty}' is")),
+        };
+        Ok(CType { spelling, word: ty.to_string() })
+    }
+}

@@ -1,0 +1,15 @@
+//! From lowered modules to a running program: entry points, C headers, clang, flang and MPI launchers.
+//!
+//! This crate is internal; depend on `terrace`.
+
+mod clang;
+pub mod entry;
+mod flang;
+pub mod header;
+mod mpi;
+pub mod process;
+mod tool;
+
+pub use clang::{Clang, Job, Product};
+pub use flang::Flang;
+pub use mpi::{Installation, Launcher};

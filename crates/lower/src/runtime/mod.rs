@@ -1,0 +1,77 @@
+//! The run-time support that goes into a program: printing, clocks, failed checks and the ways into BLAS.
+//!
+//! It is written in MLIR, so that it needs no C compiler and serves every target and back end.
+
+mod ops;
+mod source;
+
+use foldhash::HashSet;
+use terrace_dialects::llvm::{self, Linkage};
+use terrace_ir::{Attr, Body, Context, Diagnostic, Name, Op, OpRef, Point, Result, Severity, Source, Type};
+
+use crate::export::LINK_NAME;
+pub(crate) use ops::{TO_LLVM, call, require};
+use source::PREFIX;
+
+/// The ops directly in the module `ir`.
+pub fn items(ir: &Body) -> impl Iterator<Item = Op> {
+    ir.regions(ir.root()).iter().flat_map(|&region| ir.blocks(region)).flat_map(|block| ir.ops(block))
+}
+
+/// The name by which the linker knows the symbol `op`.
+pub fn link_name(ir: &Body, op: Op) -> Option<Name> {
+    ir.attr(op, LINK_NAME).and_then(Attr::as_string).or_else(|| ir.symbol_name(op))
+}
+
+/// A module in the llvm dialect that defines `names`, under [`PREFIX`].
+fn compile(context: &Context, names: &[&str]) -> Result<Body> {
+    let mut library = terrace_ir::parse(context, &Source::new("<run-time library>", source::assemble(names)))?;
+    if cfg!(debug_assertions) {
+        terrace_ir::verify(context, &library)?;
+    }
+    crate::lower(context, &mut library, crate::Settings::default()).map(|()| library)
+}
+
+/// Whether LLVM may call a function to round the result of an op in `ir`.
+fn makes_bfloats(ir: &Body) -> bool {
+    ir.walk(ir.root()).flat_map(|op| ir.result_types(op)).any(|ty| ty.element_or_self() == Type::BF16)
+}
+
+/// Adds to the lowered module `ir` the functions of the library that it declares and does not define.
+///
+/// They are weak, so a definition in another object wins.
+pub fn link(context: &Context, ir: &mut Body) -> Result {
+    let (defined, declared): (Vec<Op>, Vec<Op>) = items(ir).partition(|&op| ir.has_contents(op));
+    let offered =
+        |op| Some((link_name(ir, op).filter(|name| source::offers(name.as_str()))?, Some(ir.view::<llvm::Func>(op)?)));
+    let mut wanted: Vec<(Name, Option<llvm::Func>)> = declared.into_iter().filter_map(offered).collect();
+    if defined.iter().filter_map(|&op| ir.inner(op)).any(makes_bfloats) {
+        wanted.extend(["__truncsfbf2", "__truncdfbf2"].map(|name| (Name::new(name), None)));
+    }
+    if wanted.is_empty() {
+        return Ok(());
+    }
+    let mut taken: HashSet<Name> = defined.into_iter().filter_map(|op| link_name(ir, op)).collect();
+    wanted.retain(|&(name, _)| taken.insert(name));
+    let library = compile(context, &wanted.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>())?;
+    let end = Point::End(ir.entry(ir.regions(ir.root())[0]).expect("the module has declarations"));
+    for op in items(&library) {
+        let item = OpRef { ir: &library, op }.opened();
+        let added = ir.adopt(item.ir, item.op, end);
+        let Some(function) = item.view::<llvm::Func>() else { continue };
+        let name = function.sym_name.as_str().strip_prefix(PREFIX).expect("the library calls only its own symbols");
+        let (exported, linkage) = match (name.strip_prefix("c."), wanted.iter().find(|wanted| wanted.0 == name)) {
+            (Some(external), _) => (Some(external), Linkage::External),
+            (_, Some((_, Some(declared)))) if declared.function_type != function.function_type => {
+                let message = format!("the run-time library has '{name}', but with type '{}'", function.function_type);
+                context.report(*Diagnostic::new(Severity::Warning, Some(ir.loc(declared.id)), message));
+                (None, Linkage::Internal)
+            }
+            (None, Some(_)) => (Some(name), Linkage::Weak),
+            (None, None) => (None, Linkage::Internal),
+        };
+        ir.set(added, llvm::Func::LINKAGE, linkage);
+        ir.set_attr(added, LINK_NAME, exported.map(Attr::string));
+    }
+    Ok(())
+}

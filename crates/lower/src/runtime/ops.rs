@@ -1,0 +1,55 @@
+//! Ops that stand for calls into the run-time library until lowering ends. No text has them.
+
+use terrace_dialects::llvm::{self, Linkage};
+use terrace_ir::class::{AnyType, StringAttr};
+use terrace_ir::{Dialect, Name, Placement, Result, Type, Values, ops};
+use terrace_rewrite::{Conversion, Rewritten, conversions};
+
+use crate::arith::resize;
+use crate::llvm::{Cx, LlvmTypes, call_extern, fail_unless};
+
+static DIALECT: Dialect = Dialect { ops: &[OPS], ..Dialect::named("runtime") };
+
+/// How many numbers `terrace_check_failed` takes.
+const SHOWN_VALUES: usize = 4;
+
+ops! {
+    /// Stops the program with its location and `message` unless `condition` holds. Each `{}` shows one of `values`.
+    #[op("runtime.require")]
+    struct Require {
+        condition: Operand<{ Type::I1 }>,
+        message: Prop<StringAttr>,
+        values: Vec<Operand<{ Type::INDEX }>>,
+    }
+
+    /// Calls a function of the library that takes no memref.
+    #[op("runtime.call")]
+    struct Call {
+        callee: Prop<StringAttr>,
+        arguments: Vec<Operand<AnyType>>,
+        result: Def<AnyType>,
+    }
+}
+
+pub const TO_LLVM: &[Conversion<LlvmTypes>] = conversions![lower_require, lower_call];
+
+fn lower_require(op: Require, new: Require, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    let place = cx.scope.context.place(cx.loc).replace('%', "%%");
+    let format = format!("{place}error: {}\n\0", op.message.as_str().replace('%', "%%").replace("{}", "%ld"));
+    fail_unless(cx, new.condition, |cx| {
+        let name = cx.request_new_symbol("check_message", Placement::Front, |b, name: Name| {
+            llvm::global_string(b, name, Linkage::Private, format.as_bytes());
+        });
+        let mut arguments = Values::from_slice(&[llvm::mlir_addressof(cx, name, llvm::ptr())]);
+        arguments.extend(new.values.iter().map(|&value| resize(cx, value, Type::I64, true)));
+        arguments.resize(1 + SHOWN_VALUES, llvm::int(cx, Type::I64, 0));
+        call_extern(cx, "terrace_check_failed", &arguments, llvm::void()).map(drop)
+    })?;
+    Ok(cx.erase(op))
+}
+
+fn lower_call(op: Call, new: Call, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    let ty = cx.converted_type(op.result)?;
+    let result = call_extern(cx, op.callee.as_str(), &new.arguments, ty)?;
+    Ok(cx.replace(op, result))
+}

@@ -1,0 +1,54 @@
+//! The flags and steps that `lower`, `build` and `run` share.
+
+use terrace_ir::{Attr, Body, Context, Result};
+use terrace_lower::Settings;
+use terrace_mpi::{ABIS, Abi};
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Switch {
+    On,
+    Off,
+}
+
+#[derive(clap::Args)]
+pub struct Lowering {
+    /// How hard to optimise, from 0 to 3
+    #[arg(short = 'O', default_value_t = 0, value_parser = clap::value_parser!(u8).range(..=3), value_name = "LEVEL")]
+    pub level: u8,
+    /// The machine that the code is for, such as aarch64-unknown-linux-gnu
+    #[arg(long, value_name = "TRIPLE", value_parser = target)]
+    pub target: Option<String>,
+    /// The MPI library that the code is for: mpich, openmpi or standard
+    #[arg(long, value_name = "LIBRARY", value_parser = mpi_abi)]
+    pub mpi: Option<&'static Abi>,
+    /// Check indices and dynamic shapes at run time [default: on for `run -O0`, otherwise off]
+    #[arg(long, value_name = "on|off", hide_possible_values = true)]
+    pub checks: Option<Switch>,
+    /// Call CBLAS for dot, matvec, matmul and copy where the strides allow
+    #[arg(long)]
+    pub blas: bool,
+}
+
+fn mpi_abi(flag: &str) -> Result<&'static Abi, String> {
+    ABIS.into_iter()
+        .find(|abi| abi.flag == flag)
+        .ok_or_else(|| format!("expected {}", ABIS.map(|abi| abi.flag).join(" or ")))
+}
+
+/// Calls into C assume 64-bit pointers and sizes.
+fn target(triple: &str) -> Result<String, &'static str> {
+    let is_wide =
+        triple.split('-').next().is_some_and(|architecture| architecture.contains("64") || architecture == "s390x");
+    if is_wide { Ok(triple.to_owned()) } else { Err("expected the triple of a 64-bit machine") }
+}
+
+impl Lowering {
+    /// Takes the module `ir` to the llvm dialect.
+    pub fn apply(&self, context: &Context, ir: &mut Body) -> Result {
+        if let Some(triple) = &self.target {
+            ir.set_attr(ir.root(), "llvm.target_triple", Some(Attr::string(triple.as_str())));
+        }
+        let settings = Settings { optimize: self.level > 0, checks: self.checks == Some(Switch::On), blas: self.blas };
+        terrace_lower::lower(context, ir, settings)
+    }
+}

@@ -1,0 +1,182 @@
+//! From the files that `build` and `run` are given to an executable, a library or an object.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use terrace_exec::entry::{self, Entry};
+use terrace_exec::{Clang, Flang, Installation, Job, Launcher, Product, header};
+use terrace_ir::{Body, Context, Diagnostic, Result, Source, ensure};
+use terrace_lower::runtime;
+
+use super::frontend::read_bytes;
+use super::lowering::Lowering;
+
+/// The files that go to clang as they are.
+const FOR_CLANG: [&str; 10] = ["a", "bc", "c", "cc", "cpp", "dylib", "ll", "o", "s", "so"];
+
+#[derive(clap::Args)]
+pub struct Program {
+    /// MLIR, FIR, Fortran, LLVM IR, C, objects and libraries; `-` is standard input
+    #[arg(default_value = "-", value_name = "FILE")]
+    pub inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    pub lowering: Lowering,
+    /// The function to start from [default: main]
+    #[arg(short, value_name = "NAME")]
+    entry: Option<String>,
+    /// Link with this library
+    #[arg(short = 'l', value_name = "NAME")]
+    libraries: Vec<OsString>,
+    /// Look for libraries in this folder too
+    #[arg(short = 'L', value_name = "DIR")]
+    library_folders: Vec<PathBuf>,
+    /// Look for C headers and Fortran modules in this folder too
+    #[arg(short = 'I', value_name = "DIR")]
+    include_folders: Vec<PathBuf>,
+    /// Link with these shared libraries
+    #[arg(long, value_name = "FILE,...", value_delimiter = ',')]
+    shared_libs: Vec<PathBuf>,
+}
+
+/// What a command wants of the program.
+pub struct Purpose<'a> {
+    pub product: Product,
+    /// Whether it is run at once.
+    pub is_run: bool,
+    /// Whether the result of `main` is printed too, as any other entry's is.
+    pub prints_result: bool,
+    /// Whether it runs under MPI, whatever it holds.
+    pub is_launched: bool,
+    pub launcher: Option<&'a Launcher>,
+}
+
+pub struct Built {
+    pub path: PathBuf,
+    /// For a shared library.
+    pub header: Option<String>,
+    pub mpi: Option<Installation>,
+}
+
+fn goes_to_clang(file: &Path) -> bool {
+    let is_numbered_library = file.file_name().is_some_and(|name| name.to_string_lossy().contains(".so."));
+    is_numbered_library || file.extension().is_some_and(|own| FOR_CLANG.iter().any(|extension| own == *extension))
+}
+
+fn require_file(file: &Path) -> Result<PathBuf> {
+    file.canonicalize().map_err(|error| Diagnostic::unplaced(format!("cannot read '{}': {error}", file.display())))
+}
+
+fn flag(name: &str, value: impl AsRef<std::ffi::OsStr>) -> [OsString; 2] {
+    [name.into(), value.as_ref().into()]
+}
+
+/// Has the program look for shared libraries in `folder`.
+fn run_path(folder: &Path) -> impl Iterator<Item = OsString> + use<> {
+    let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
+    [flag("-Xlinker", "-rpath"), flag("-Xlinker", folder)].into_iter().flatten()
+}
+
+impl Program {
+    /// Builds it in the folder `work`.
+    pub fn build(&self, context: &Context, purpose: &Purpose<'_>, work: &Path) -> Result<Built> {
+        let mut modules = self.read(context, work)?;
+        let is_linked = purpose.product != Product::Object;
+        let needs_flang = is_linked && self.inputs.iter().any(|file| Flang::reads(file));
+        let mpi = self.choose_mpi(context, &mut modules, purpose)?;
+        let header = (purpose.product == Product::Shared).then(|| header::write(context, &modules));
+        for ir in &mut modules {
+            self.lowering.apply(context, ir)?;
+        }
+        let mut files: Vec<PathBuf> = self.inputs.iter().filter(|file| goes_to_clang(file)).cloned().collect();
+        files.iter().try_for_each(|file| require_file(file).map(drop))?;
+        let name = self.entry.as_deref().unwrap_or("main");
+        let must_have_entry = self.entry.is_some() || (purpose.product == Product::Executable && files.is_empty());
+        ensure!(purpose.product != Product::Shared || self.entry.is_none(), "a shared library has no entry function");
+        if must_have_entry || (purpose.product != Product::Shared && entry::is_defined(&modules, name)) {
+            let returns_status = name == "main" && !purpose.prints_result;
+            Entry { name, returns_status, flushes_on_crash: purpose.is_run }.add_main(context, &mut modules)?;
+        }
+        for ir in &mut modules {
+            runtime::link(context, ir)?;
+            terrace_ir::verify(context, ir)?;
+        }
+
+        files.extend(self.shared_libs.iter().map(|file| require_file(file)).collect::<Result<Vec<_>>>()?);
+        let mut flags: Vec<OsString> = self.include_flags().collect();
+        if is_linked {
+            flags.extend(self.link_flags(&files));
+            flags.extend(mpi.iter().flat_map(Installation::flags));
+        }
+        if needs_flang {
+            flags.extend(Flang::find()?.link_flags()?);
+        }
+        let (level, target) = (self.lowering.level, self.lowering.target.as_deref());
+        let job = Job { product: purpose.product, modules: &modules, files: &files, flags: &flags, level, target };
+        Ok(Built { path: Clang::find()?.build(context, &job, work)?, header, mpi })
+    }
+
+    /// The verified module of each input that is MLIR or Fortran.
+    fn read(&self, context: &Context, work: &Path) -> Result<Vec<Body>> {
+        let own = self.inputs.iter().map(PathBuf::as_path).filter(|file| !goes_to_clang(file));
+        let (fortran, mlir): (Vec<&Path>, Vec<&Path>) = own.partition(|file| Flang::reads(file));
+        let mut texts =
+            mlir.into_iter().map(read_bytes).collect::<Result<Vec<_>, _>>().map_err(Diagnostic::unplaced)?;
+        if !fortran.is_empty() {
+            fortran.iter().try_for_each(|file| require_file(file).map(drop))?;
+            let mut flags: Vec<OsString> = self.include_flags().collect();
+            flags.push(format!("-O{}", self.lowering.level).into());
+            flags.extend(self.lowering.target.iter().flat_map(|triple| flag("-triple", triple)));
+            let names = fortran.iter().map(|file| format!("<FIR of {}>", file.display()));
+            texts.extend(names.zip(Flang::find()?.translate(&fortran, &flags, work)?));
+        }
+        let parse = |(name, text)| {
+            let ir = terrace_ir::parse(context, &Source::new(name, text))?;
+            terrace_ir::verify(context, &ir).map(|()| ir)
+        };
+        texts.into_iter().map(parse).collect()
+    }
+
+    /// The library that the program needs, if it needs one. All of `modules` then name its ABI.
+    fn choose_mpi(
+        &self,
+        context: &Context,
+        modules: &mut [Body],
+        purpose: &Purpose<'_>,
+    ) -> Result<Option<Installation>> {
+        let mut wanted = self.lowering.mpi;
+        for ir in modules.iter() {
+            let own = terrace_mpi::agree_on_abi(context, ir, self.lowering.mpi)?;
+            if let Some((own, earlier)) = own.zip(wanted).filter(|(own, earlier)| own.name != earlier.name) {
+                let message = format!("the module is for {}, but an earlier one is for {}", own.name, earlier.name);
+                return Err(Diagnostic::error(ir.loc(ir.root()), message));
+            }
+            wanted = wanted.or(own);
+        }
+        let is_needed = purpose.is_launched || self.lowering.mpi.is_some() || modules.iter().any(terrace_mpi::is_used);
+        let library = match is_needed.then(|| Installation::find(wanted, purpose.launcher)) {
+            // An object can be linked elsewhere.
+            Some(Err(_)) if purpose.product == Product::Object => None,
+            found => found.transpose()?,
+        };
+        let abi = library.as_ref().map(|library| library.abi).or(wanted);
+        modules.iter_mut().try_for_each(|ir| terrace_mpi::choose_abi(context, ir, abi)).map(|()| library)
+    }
+
+    fn include_flags(&self) -> impl Iterator<Item = OsString> {
+        self.include_folders.iter().flat_map(|folder| flag("-I", folder))
+    }
+
+    fn link_flags(&self, files: &[PathBuf]) -> Vec<OsString> {
+        let is_shared = |file: &&PathBuf| file.file_name().is_some_and(|name| name.to_string_lossy().contains(".so"));
+        let shared =
+            files.iter().filter(is_shared).filter_map(|file| Some(file.canonicalize().ok()?.parent()?.to_owned()));
+        let mut flags: Vec<OsString> = self.library_folders.iter().flat_map(|folder| flag("-L", folder)).collect();
+        flags.extend(self.library_folders.iter().cloned().chain(shared).flat_map(|folder| run_path(&folder)));
+        flags.extend(self.libraries.iter().flat_map(|name| flag("-l", name)));
+        // OpenBLAS is the default only: a library that is named may be another CBLAS.
+        let names_blas =
+            |name: &OsString| ["blas", "blis", "mkl"].iter().any(|part| name.to_string_lossy().contains(part));
+        flags.extend((self.lowering.blas && !self.libraries.iter().any(names_blas)).then(|| "-lopenblas".into()));
+        flags
+    }
+}

@@ -1,0 +1,67 @@
+//! `terrace build`: an executable, a shared library or an object.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::CommandFactory;
+use terrace_exec::Product;
+
+use crate::cli::frontend::reporting;
+use crate::cli::output::{Output, work_folder};
+use crate::cli::program::{Program, Purpose};
+use crate::cli::{Outcome, Stop, args};
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Emit {
+    /// A program
+    Exe,
+    /// A shared library, and beside it a C header
+    Shared,
+    /// One object file
+    Obj,
+}
+
+/// Compiles and links, through clang, for this machine unless --target names another
+#[derive(clap::Parser)]
+#[command(name = "terrace build", version)]
+struct Flags {
+    #[command(flatten)]
+    program: Program,
+    /// The output, replaced only on success
+    #[arg(short, value_name = "FILE")]
+    output: PathBuf,
+    /// What to make
+    #[arg(long, default_value = "exe")]
+    emit: Emit,
+}
+
+pub fn run(arguments: &[OsString]) -> Outcome {
+    let flags: Flags = args::parse(Flags::command(), arguments, |_, _| false)?;
+    let product = match flags.emit {
+        Emit::Exe => Product::Executable,
+        Emit::Shared => Product::Shared,
+        Emit::Obj => Product::Object,
+    };
+    let existing = flags.output.canonicalize().ok();
+    if existing.is_some() && flags.program.inputs.iter().any(|input| input.canonicalize().ok() == existing) {
+        return Err(Stop::Message(format!("the output '{}' is one of the inputs", flags.output.display())));
+    }
+    let (mut output, work) = (Output::open(&flags.output)?, work_folder(&std::env::temp_dir())?);
+    let purpose = Purpose { product, is_run: false, prints_result: false, is_launched: false, launcher: None };
+    let built = reporting(|context| flags.program.build(context, &purpose, work.path()))?;
+    output.copy_from(&built.path)?;
+    if let Some(text) = built.header.filter(|_| output.is_file()) {
+        let mut header = Output::open(&header_path(flags.output))?;
+        header.write(|out| out.write_all(text.as_bytes()))?;
+        header.commit()?;
+    }
+    output.commit()
+}
+
+/// `libx.h` for `libx.so`, and never the library's own name.
+fn header_path(library: PathBuf) -> PathBuf {
+    match library.extension().is_some_and(|extension| extension == "h") {
+        true => library.with_added_extension("h"),
+        false => library.with_extension("h"),
+    }
+}
