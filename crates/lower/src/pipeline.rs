@@ -8,7 +8,7 @@ use terrace_rewrite::{
     erase_unreachable_blocks, reconcile_casts,
 };
 
-use crate::llvm::{LlvmTypes, dialect_conversions};
+use crate::llvm::{LlvmTypes, OtherTypes, dialect_conversions};
 use crate::{affine, blas, bufferization, checks, complex, linalg, math, memref, runtime, scf, stack, vector};
 
 #[derive(Clone, Copy, Default)]
@@ -49,7 +49,10 @@ pub fn lower(context: &Context, ir: &mut Body, settings: Settings) -> Result {
     ];
     let to_llvm =
         ConversionSet::new(preferred.into_iter().chain(dialect_conversions(context).into_iter().map(|(_, list)| list)));
-    let types = LlvmTypes { flushes_on_abort: true, ..LlvmTypes::default() }.with_layout(Scope::new(context), ir);
+    let mut types = LlvmTypes { flushes_on_abort: true, ..LlvmTypes::default() }.with_layout(Scope::new(context), ir);
+    if let Some(&other_types) = context.dialects().iter().find_map(|dialect| dialect.interface::<OtherTypes>()) {
+        types.other_types = other_types;
+    }
     let lower_body = |ir: &mut Body, scope: Scope<'_>| {
         if let Some(patterns) = &simplifications {
             Greedy { top_down: true, ..Greedy::default() }.apply(ir, scope, patterns);

@@ -10,9 +10,9 @@ use terrace_rewrite::Lowering;
 
 pub use descriptor::{Descriptor, Unranked};
 pub use elementwise::{elementwise, fast_math, one_to_one, try_elementwise};
-pub use pass::{INDEX_BITWIDTH, ToLlvm, TypeToLlvm, legality, partial_pass};
-pub(crate) use pass::{TO_LLVM_PASS, dialect_conversions};
+pub(crate) use pass::TO_LLVM_PASS;
+pub use pass::{INDEX_BITWIDTH, ToLlvm, TypeToLlvm, dialect_conversions, legality, partial_pass};
 pub use runtime::{abort_unless, call_extern, choose, fail_unless, in_entry_block, repeat};
-pub use types::LlvmTypes;
+pub use types::{LlvmTypes, OtherTypes};
 
 pub type Cx<'a> = Lowering<'a, LlvmTypes>;

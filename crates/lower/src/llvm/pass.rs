@@ -17,7 +17,7 @@ pub struct ToLlvm(pub Conversions);
 pub struct TypeToLlvm(pub fn(Type, &LlvmTypes) -> Option<Type>);
 
 /// The conversions of each dialect that has any, by its name.
-pub(crate) fn dialect_conversions(context: &Context) -> Vec<(&'static str, Conversions)> {
+pub fn dialect_conversions(context: &Context) -> Vec<(&'static str, Conversions)> {
     let own = [
         ("arith", arith::TO_LLVM),
         ("cf", cf::TO_LLVM),

@@ -17,7 +17,12 @@ pub struct LlvmTypes {
     pub generic_functions: bool,
     /// Flush output before a failed assertion aborts. Upstream does not, and so loses the message in a pipe.
     pub flushes_on_abort: bool,
+    pub other_types: OtherTypes,
 }
+
+/// Offered by a dialect that gives a meaning to builtin types which have no standard counterpart, such as tuples.
+#[derive(Clone, Copy)]
+pub struct OtherTypes(pub fn(Type, &LlvmTypes) -> Option<Type>);
 
 impl Default for LlvmTypes {
     fn default() -> LlvmTypes {
@@ -27,6 +32,7 @@ impl Default for LlvmTypes {
             aligned_alloc: false,
             generic_functions: false,
             flushes_on_abort: false,
+            other_types: OtherTypes(|_, _| None),
         }
     }
 }
@@ -135,7 +141,7 @@ impl TypeConverter for LlvmTypes {
             TypeKind::Dialect(def, _) => def
                 .interface::<super::pass::TypeToLlvm>()
                 .map_or_else(|| self.container(ty), |convert| convert.0(ty, self)),
-            _ => None,
+            _ => self.other_types.0(ty, self),
         }
     }
 
