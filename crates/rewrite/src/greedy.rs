@@ -154,18 +154,7 @@ impl Driver<'_> {
             }
             None => {}
         }
-        let applied = self.patterns.for_kind(kind).iter().any(|pattern| {
-            let changes = self.rw.changes();
-            self.rw.go_before(op);
-            let applied = (pattern.apply)(op, &mut self.rw).is_some();
-            assert_eq!(
-                applied,
-                self.rw.changes() != changes,
-                "the pattern {} must change the IR exactly when it succeeds",
-                pattern.name
-            );
-            applied
-        });
+        let applied = self.patterns.apply(op, &mut self.rw);
         *rewrites += usize::from(applied);
         applied
     }

@@ -159,7 +159,12 @@ pub struct Canonicalize(pub &'static [&'static [Pattern]]);
 
 /// Patterns, found by the op that they match.
 #[derive(Default)]
-pub struct PatternSet(HashMap<OpKind, Vec<Pattern>>);
+pub struct PatternSet {
+    by_kind: HashMap<OpKind, Vec<Pattern>>,
+    closures: Vec<(&'static str, OpKind, Box<Apply>)>,
+}
+
+type Apply = dyn Fn(Op, &mut Rewriter<'_>) -> Option<Rewritten> + Send + Sync;
 
 impl PatternSet {
     pub fn new(lists: &[&[Pattern]]) -> PatternSet {
@@ -175,14 +180,38 @@ impl PatternSet {
     }
 
     pub fn add(&mut self, patterns: &[Pattern]) {
-        patterns.iter().for_each(|pattern| self.0.entry(pattern.kind).or_default().push(*pattern));
+        patterns.iter().for_each(|pattern| self.by_kind.entry(pattern.kind).or_default().push(*pattern));
     }
 
     pub fn retain(&mut self, keep: impl Fn(&Pattern) -> bool) {
-        self.0.values_mut().for_each(|patterns| patterns.retain(&keep));
+        self.by_kind.values_mut().for_each(|patterns| patterns.retain(&keep));
     }
 
-    pub(crate) fn for_kind(&self, kind: OpKind) -> &[Pattern] {
-        self.0.get(&kind).map_or(&[], Vec::as_slice)
+    /// Adds a pattern that depends on the options of a pass. It is tried after the others.
+    pub fn add_closure(
+        &mut self,
+        name: &'static str,
+        kind: OpKind,
+        apply: impl Fn(Op, &mut Rewriter<'_>) -> Option<Rewritten> + Send + Sync + 'static,
+    ) {
+        self.closures.push((name, kind, Box::new(apply)));
+    }
+
+    /// Tries the patterns for `op` until one applies.
+    pub(crate) fn apply(&self, op: Op, rw: &mut Rewriter<'_>) -> bool {
+        let kind = rw.kind(op);
+        let mut attempt = |name: &str, apply: &Apply| {
+            let changes = rw.changes();
+            rw.go_before(op);
+            let applied = apply(op, rw).is_some();
+            assert_eq!(
+                applied,
+                rw.changes() != changes,
+                "the pattern {name} must change the IR exactly when it succeeds"
+            );
+            applied
+        };
+        self.by_kind.get(&kind).into_iter().flatten().any(|pattern| attempt(pattern.name, &pattern.apply))
+            || self.closures.iter().any(|(name, wanted, apply)| *wanted == kind && attempt(name, apply))
     }
 }

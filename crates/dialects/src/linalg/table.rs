@@ -27,12 +27,14 @@ const WINDOWED: OpInfo = {
     OpInfo { props: PROPS, segments: Some(1), ..PLAIN }
 };
 
-/// A number stands for a memref of that rank.
+/// A number stands for a memref of floats of that rank, and after `i` for one of integers.
 #[rustfmt::skip]
 macro_rules! example_type {
     (_) => { "i32" };
     (d) => { "f64" };
-    (i) => { "memref<?xi32>" };
+    (i1) => { "memref<?xi32>" };
+    (i3) => { "memref<?x?x?xi32>" };
+    (i4) => { "memref<?x?x?x?xi32>" };
     (b) => { "memref<?xi1>" };
     (0) => { "memref<f32>" };
     (1) => { "memref<?xf32>" };
@@ -116,15 +118,15 @@ rows! {
         "pooling_nwc_sum" [3 1] 3 einsum("nwcx", "n(wx)c,x->nwc"), Pool(Add);
         "pooling_nwc_max" [3 1] 3 einsum("nwcx", "n(wx)c,x->nwc"), Pool(MaxSigned);
         "pooling_nwc_min" [3 1] 3 einsum("nwcx", "n(wx)c,x->nwc"), Pool(MinSigned);
-        "pooling_nwc_max_unsigned" [3 1] 3 einsum("nwcx", "n(wx)c,x->nwc"), Pool(MaxUnsigned);
-        "pooling_nwc_min_unsigned" [3 1] 3 einsum("nwcx", "n(wx)c,x->nwc"), Pool(MinUnsigned);
+        "pooling_nwc_max_unsigned" [i3 1] i3 einsum("nwcx", "n(wx)c,x->nwc"), Pool(MaxUnsigned);
+        "pooling_nwc_min_unsigned" [i3 1] i3 einsum("nwcx", "n(wx)c,x->nwc"), Pool(MinUnsigned);
         "pooling_nchw_sum" [4 2] 4 einsum("nchwyx", "nc(hy)(wx),yx->nchw"), Pool(Add);
         "pooling_nchw_max" [4 2] 4 einsum("nchwyx", "nc(hy)(wx),yx->nchw"), Pool(MaxSigned);
         "pooling_nhwc_sum" [4 2] 4 einsum("nhwcyx", "n(hy)(wx)c,yx->nhwc"), Pool(Add);
         "pooling_nhwc_max" [4 2] 4 einsum("nhwcyx", "n(hy)(wx)c,yx->nhwc"), Pool(MaxSigned);
         "pooling_nhwc_min" [4 2] 4 einsum("nhwcyx", "n(hy)(wx)c,yx->nhwc"), Pool(MinSigned);
-        "pooling_nhwc_max_unsigned" [4 2] 4 einsum("nhwcyx", "n(hy)(wx)c,yx->nhwc"), Pool(MaxUnsigned);
-        "pooling_nhwc_min_unsigned" [4 2] 4 einsum("nhwcyx", "n(hy)(wx)c,yx->nhwc"), Pool(MinUnsigned);
+        "pooling_nhwc_max_unsigned" [i4 2] i4 einsum("nhwcyx", "n(hy)(wx)c,yx->nhwc"), Pool(MaxUnsigned);
+        "pooling_nhwc_min_unsigned" [i4 2] i4 einsum("nhwcyx", "n(hy)(wx)c,yx->nhwc"), Pool(MinUnsigned);
         "pooling_ndhwc_sum" [5 3] 5 einsum("ndhwczyx", "n(dz)(hy)(wx)c,zyx->ndhwc"), Pool(Add);
         "pooling_ndhwc_max" [5 3] 5 einsum("ndhwczyx", "n(dz)(hy)(wx)c,zyx->ndhwc"), Pool(MaxSigned);
         "pooling_ndhwc_min" [5 3] 5 einsum("ndhwczyx", "n(dz)(hy)(wx)c,zyx->ndhwc"), Pool(MinSigned);
@@ -150,7 +152,7 @@ rows! {
         "max" [1 1] 1 Identity, Apply(MaxSigned);
         "min" [1 1] 1 Identity, Apply(MinSigned);
         "powf" [1 1] 1 Identity, Apply(PowF);
-        "div_unsigned" [i i] i Identity, Apply(DivUnsigned);
+        "div_unsigned" [i1 i1] i1 Identity, Apply(DivUnsigned);
         "select" [b 1 1] 1 Identity, Apply(Select);
     }
     PLAIN "Fills a matrix with pseudo-random numbers, given a minimum, a maximum and a seed." {

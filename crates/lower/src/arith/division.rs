@@ -2,9 +2,7 @@
 
 use terrace_dialects::arith::{self, IntBinary, IntPredicate};
 use terrace_ir::{Builder, Result, Value};
-use terrace_rewrite::Rewritten;
-
-use crate::llvm::Cx;
+use terrace_rewrite::{Lowering, Rewritten, TypeConverter};
 
 /// The quotient rounded toward zero, and whether that changed it.
 fn divide(b: &mut Builder<'_>, op: IntBinary) -> (Value, Value) {
@@ -19,7 +17,11 @@ fn signs(b: &mut Builder<'_>, op: IntBinary, predicate: IntPredicate, zero: Valu
     arith::cmpi(b, predicate, lhs, rhs)
 }
 
-pub(super) fn expand_signed_ceil_div(op: IntBinary, _: IntBinary, cx: &mut Cx<'_>) -> Result<Rewritten> {
+pub(super) fn expand_signed_ceil_div<C: TypeConverter>(
+    op: IntBinary,
+    _: IntBinary,
+    cx: &mut Lowering<'_, C>,
+) -> Result<Rewritten> {
     let ty = cx.ty(op.result);
     let [zero, one] = [0, 1].map(|number| arith::number(cx, ty, number));
     let (quotient, inexact) = divide(cx, op);
@@ -30,7 +32,11 @@ pub(super) fn expand_signed_ceil_div(op: IntBinary, _: IntBinary, cx: &mut Cx<'_
     Ok(cx.replace(op, result))
 }
 
-pub(super) fn expand_floor_div(op: IntBinary, _: IntBinary, cx: &mut Cx<'_>) -> Result<Rewritten> {
+pub(super) fn expand_floor_div<C: TypeConverter>(
+    op: IntBinary,
+    _: IntBinary,
+    cx: &mut Lowering<'_, C>,
+) -> Result<Rewritten> {
     let ty = cx.ty(op.result);
     let (quotient, inexact) = divide(cx, op);
     let zero = arith::number(cx, ty, 0);
@@ -42,7 +48,11 @@ pub(super) fn expand_floor_div(op: IntBinary, _: IntBinary, cx: &mut Cx<'_>) -> 
     Ok(cx.replace(op, result))
 }
 
-pub(super) fn expand_unsigned_ceil_div(op: IntBinary, _: IntBinary, cx: &mut Cx<'_>) -> Result<Rewritten> {
+pub(super) fn expand_unsigned_ceil_div<C: TypeConverter>(
+    op: IntBinary,
+    _: IntBinary,
+    cx: &mut Lowering<'_, C>,
+) -> Result<Rewritten> {
     let ty = cx.ty(op.result);
     let zero = arith::number(cx, ty, 0);
     let is_zero = arith::cmpi(cx, IntPredicate::Eq, op.lhs, zero);

@@ -1,7 +1,9 @@
 //! Lowering the `arith` dialect.
 
 mod division;
+mod expand;
 mod extended;
+mod narrow_floats;
 
 use std::cmp::Ordering;
 
@@ -62,7 +64,7 @@ pub const TO_LLVM: &[Conversion<LlvmTypes>] = conversions![
     extended::lower_wide_product => [arith::MulSIExtended, arith::MulUIExtended],
 ];
 
-pub const PASSES: &[&PassInfo] = &[&PASS];
+pub const PASSES: &[&PassInfo] = &[&PASS, &expand::PASS];
 
 static PASS: PassInfo = PassInfo {
     options: &[INDEX_BITWIDTH],

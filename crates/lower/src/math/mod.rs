@@ -1,5 +1,6 @@
 //! Lowering the `math` dialect.
 
+mod libm;
 mod library;
 
 use terrace_dialects::arith::FastMath;
@@ -52,7 +53,7 @@ pub const TO_LLVM: &[Conversion<LlvmTypes>] = conversions![
     lower_sincos,
 ];
 
-pub const PASSES: &[&PassInfo] = &[&PASS];
+pub const PASSES: &[&PassInfo] = &[&PASS, &libm::PASS];
 
 static PASS: PassInfo = PassInfo {
     options: &[PassOption::new("approximate-log1p", "true", "Lower log1p as log(1 + x)")],

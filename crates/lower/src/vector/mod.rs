@@ -10,6 +10,7 @@ mod rows;
 mod shapes;
 mod slices;
 mod to_llvm;
+mod to_scf;
 mod transfer;
 
 use terrace_dialects::vector::{BEFORE_LOWERING, DIALECT};
@@ -19,7 +20,7 @@ use terrace_rewrite::{Greedy, PassInfo, Pattern, PatternSet};
 
 pub use to_llvm::TO_LLVM;
 
-pub const PASSES: &[&PassInfo] = &[&pass::PASS, &pass::MASK_PASS, &pass::MULTI_REDUCTION_PASS];
+pub const PASSES: &[&PassInfo] = &[&pass::PASS, &pass::MASK_PASS, &pass::MULTI_REDUCTION_PASS, &to_scf::PASS];
 
 /// Applied greedily, these leave what [`TO_LLVM`] converts, and ops of arith, memref and ub.
 pub const PROGRESSIVE: &[&[Pattern]] = &[
