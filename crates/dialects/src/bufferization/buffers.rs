@@ -98,7 +98,12 @@ pub fn always_casts(from: Type, to: Type) -> bool {
     let numbers = |ty: Type| ty.as_memref()?.strided().map(|layout| [&layout.strides[..], &[layout.offset]].concat());
     let asserts_nothing =
         |(from, to): (Vec<i64>, Vec<i64>)| from.iter().zip(to).all(|(&a, b)| a != DYNAMIC || b == DYNAMIC);
-    memref::can_cast(from, to) && (to.rank().is_none() || numbers(from).zip(numbers(to)).is_some_and(asserts_nothing))
+    // The identity layout promises more than its strides show, if some sizes are dynamic.
+    let is_dense = |ty: Type| ty.as_memref().is_some_and(|ty| ty.is_contiguous());
+    let keeps_gaps = to.as_memref().is_none_or(|to| to.layout.is_some()) || is_dense(from);
+    memref::can_cast(from, to)
+        && keeps_gaps
+        && (to.rank().is_none() || numbers(from).zip(numbers(to)).is_some_and(asserts_nothing))
 }
 
 /// Whether [`cast_or_copy`] applies.

@@ -1,10 +1,10 @@
 //! Parallel loops with reductions.
 
 use terrace_ir::class::AnyType;
-use terrace_ir::{Body, Point, Region, Result, Type, Value, Values, Verifier, ensure, ops};
+use terrace_ir::{Body, Builder, Point, Region, Result, Type, Value, Values, Verifier, ensure, ops};
 
 use super::syntax::{parse_parallel, print_parallel};
-use super::{DIALECT, block, check_flow, ending, take_yielded, terminator};
+use super::{Bounds, DIALECT, block, build_loop_nest, check_flow, ending, take_yielded, terminator};
 
 ops! {
     /// Runs its body once for each point of a grid, in any order. Each result combines one of `inits`
@@ -54,6 +54,18 @@ ops! {
     #[format("$value attr-dict `:` type($value)")]
     struct ReduceReturn {
         value: Operand<AnyType>,
+    }
+}
+
+impl Parallel {
+    /// Moves the body into a new nest of `scf.for`, and returns the values that stand for the results.
+    pub fn build_in_sequence(&self, b: &mut Builder<'_>) -> Values {
+        let bounds: Vec<Bounds> =
+            (0..self.steps.len()).map(|i| [self.lower[i], self.upper[i], self.steps[i]]).collect();
+        build_loop_nest(b, &bounds, &self.inits, |b, counters, partial| {
+            let point = b.point;
+            inline_iteration(b, self.body, point, counters, partial)
+        })
     }
 }
 

@@ -122,7 +122,7 @@ pub enum Definition {
 }
 
 /// An operand or a successor of an op, by position.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Use {
     pub op: Op,
     pub index: usize,

@@ -1,17 +1,13 @@
 //! Lowering the parallel loops: `scf.forall` to `scf.parallel`, and that to a nest of `scf.for`.
 
-use terrace_dialects::scf::{self, Bounds, Forall, Parallel};
+use terrace_dialects::scf::{self, Forall, Parallel};
 use terrace_ir::{Result, Values, ensure};
 use terrace_rewrite::Rewritten;
 
 use super::{Cx, reopen};
 
 pub(super) fn lower_parallel(op: Parallel, new: Parallel, cx: &mut Cx<'_>) -> Result<Rewritten> {
-    let bounds: Vec<Bounds> = (0..new.steps.len()).map(|i| [new.lower[i], new.upper[i], new.steps[i]]).collect();
-    let results = scf::build_loop_nest(cx, &bounds, &new.inits, |b, counters, partial| {
-        let point = b.point;
-        scf::inline_iteration(b, op.body, point, counters, partial)
-    });
+    let results = new.build_in_sequence(cx);
     Ok(cx.replace(op, results))
 }
 

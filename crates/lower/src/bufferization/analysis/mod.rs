@@ -1,0 +1,290 @@
+//! Decides, operand by operand, whether an op may reuse the operand's buffer.
+//!
+//! Reuse unites the alias sets of the operand and the results. It is refused if a write to the united set would then
+//! fall within a *claim*: the time between the making of some elements and a read of them. Each set indexes its
+//! writes and claims by time, and only the smaller of two sets is searched.
+
+mod lineage;
+mod sets;
+mod timeline;
+
+use foldhash::{HashMap, HashSet};
+use terrace_dialects::bufferization::{MaterializeInDestination, ToBuffer, ToTensor};
+use terrace_dialects::tensor::ParallelInsertSlice;
+use terrace_ir::{Body, Builder, Diagnostic, IdMap, Result, SmallVec, Use, Value, Values};
+
+use super::access::{Access, accesses, is_writable, runs_at_least_once};
+use super::copies::Copy;
+use super::flow::{self, Structure};
+use super::partition::Partition;
+use super::settings::Settings;
+use lineage::{Insertion, Lineages};
+use sets::{AliasSet, ClaimId, Facts, WriteId};
+use timeline::{Time, Timeline};
+
+#[derive(Clone, Copy)]
+enum Claim {
+    /// An access reads what was written earlier.
+    Read { access: usize, repeats_from: Time },
+    /// An access keeps using the buffer for some time, whatever is in it.
+    Hold { access: usize },
+}
+
+pub struct Analysis<'a> {
+    ir: &'a Body,
+    settings: &'a Settings<'a>,
+    timeline: Timeline,
+    lineages: Lineages<'a>,
+    /// In program order.
+    accesses: Vec<Access>,
+    in_place: Vec<bool>,
+    is_read: IdMap<Value, bool>,
+    claims: Vec<Claim>,
+    partition: Partition,
+    /// By the value that stands for each.
+    sets: HashMap<Value, AliasSet>,
+}
+
+impl<'a> Analysis<'a> {
+    pub fn of(b: &'a Builder<'_>, settings: &'a Settings<'a>) -> Result<Analysis<'a>> {
+        let timeline = Timeline::of(b);
+        let accesses: Vec<Access> = timeline.ops.iter().flat_map(|&op| accesses(b, op, settings)).collect();
+        let mut analysis = Analysis {
+            ir: b,
+            settings,
+            lineages: Lineages::trace(b, &timeline, &accesses),
+            timeline,
+            in_place: vec![false; accesses.len()],
+            accesses,
+            is_read: IdMap::default(),
+            claims: Vec::new(),
+            partition: Partition::default(),
+            sets: HashMap::default(),
+        };
+        analysis.find_reads();
+        if settings.copy_before_write {
+            let stays = |access: &Access| !access.writes || access.is_pinned || b.is::<ToBuffer>(access.site.op);
+            analysis.in_place =
+                analysis.accesses.iter().map(|access| stays(access) || is_destination(b, access)).collect();
+        } else {
+            (0..analysis.accesses.len()).for_each(|index| analysis.add_claims(index));
+            analysis.decide()?;
+        }
+        Ok(analysis)
+    }
+
+    /// Making a view counts as a read if the view is read. A loop need not read what its body only overwrites.
+    fn find_reads(&mut self) {
+        let ir = self.ir;
+        for access in self.accesses.iter_mut().rev() {
+            if flow::structure(ir, access.site.op) == Some(Structure::For) && runs_at_least_once(ir, access.site.op) {
+                access.reads = self.is_read.get(flow::destinations(ir, access.site)[0]);
+            }
+            access.reads |= !access.writes && access.aliases.iter().any(|&alias| self.is_read.get(alias));
+            if access.reads {
+                self.is_read.set(access.value, true);
+            }
+        }
+    }
+
+    /// The facts about a value that is still alone in its set.
+    fn own_facts(&self, value: Value) -> Facts {
+        let is_external = self.ir.producer::<ToTensor>(value).is_some();
+        let since = if is_external { 0 } else { self.timeline.definition(self.ir, value).start };
+        Facts { is_read_only: !is_writable(self.ir, value, self.settings), since, ..Facts::default() }
+    }
+
+    fn facts(&self, value: Value) -> Facts {
+        self.sets.get(&self.partition.find(value)).map_or_else(|| self.own_facts(value), |set| set.facts)
+    }
+
+    fn take_set(&mut self, root: Value) -> AliasSet {
+        self.sets.remove(&root).unwrap_or_else(|| AliasSet::new(self.own_facts(root)))
+    }
+
+    fn new_claim(&mut self, claim: Claim) -> ClaimId {
+        self.claims.push(claim);
+        self.claims.len() as ClaimId - 1
+    }
+
+    fn add_claims(&mut self, index: usize) {
+        let Access { site, value, reads, .. } = self.accesses[index];
+        let (mut set, lineage) = (self.take_set(value), self.lineages.get(&self.timeline, value));
+        set.facts.is_read |= reads;
+        if reads && lineage.is_defined {
+            let lifetime = self.timeline.lifetime(lineage.birth, site.op);
+            let claim = self.new_claim(Claim::Read { access: index, repeats_from: lifetime.repeats_from });
+            lifetime.intervals.into_iter().for_each(|interval| set.add_claim(interval, claim));
+        }
+        self.sets.insert(value, set);
+    }
+
+    /// What an access adds to a set by working in place.
+    fn effects(&mut self, index: usize) -> AliasSet {
+        let Access { site: Use { op, .. }, value, writes, .. } = self.accesses[index];
+        let (ir, span) = (self.ir, self.timeline.span(op));
+        let mut effects = AliasSet::new(Facts { since: Time::MAX, ..Facts::default() });
+        if writes {
+            effects.add_write(span.start, index as WriteId);
+            let birth = self.lineages.get(&self.timeline, value).birth;
+            effects.facts.is_raced = self.settings.privatize && self.timeline.is_shared(op, birth.start);
+        }
+        // A memref may be used for as long as it is in scope.
+        let held_until = match ir.parent(op).filter(|_| ir.is::<ToBuffer>(op)) {
+            Some(parent) => Some(self.timeline.span(parent).end),
+            None => (writes && self.settings.handles(ir, op)).then_some(span.end),
+        };
+        if let Some(end) = held_until {
+            effects.add_claim(span.start..=end, self.new_claim(Claim::Hold { access: index }));
+        }
+        effects
+    }
+
+    fn decide(&mut self) -> Result {
+        let ir = self.ir;
+        // Pinned operands go first, and then those that must be in place if they can. An op's operands stay in order.
+        let mut order: Vec<usize> = (0..self.accesses.len()).collect();
+        order.sort_by_cached_key(|&index| {
+            let access = &self.accesses[index];
+            let time = self.timeline.span(access.site.op).end;
+            let rank = (time, std::cmp::Reverse(self.timeline.span(access.site.op).start));
+            (
+                !access.is_pinned,
+                !is_destination(ir, access),
+                self.settings.top_down.then_some(rank),
+                std::cmp::Reverse(rank),
+            )
+        });
+        for index in order {
+            self.in_place[index] = self.try_in_place(index);
+            let access = &self.accesses[index];
+            if !self.in_place[index] && is_destination(ir, access) && !self.settings.is_self_contained() {
+                let message = "the destination is read afterwards or is not writable, so its buffer cannot be reused";
+                return Err(Diagnostic::error(ir.loc(access.site.op), message));
+            }
+        }
+        Ok(())
+    }
+
+    fn try_in_place(&mut self, index: usize) -> bool {
+        let mut effects = self.effects(index);
+        let access = &self.accesses[index];
+        let (is_pinned, mut roots) = (access.is_pinned, Values::new());
+        for root in access.aliases.iter().chain([&access.value]).map(|&value| self.partition.find(value)) {
+            roots.extend((!roots.contains(&root)).then_some(root));
+        }
+        let sets: SmallVec<[AliasSet; 2]> = roots.iter().map(|&root| self.take_set(root)).collect();
+        let facts = sets.iter().fold(effects.facts, |facts, set| facts.join(set.facts));
+        let clashes = |(position, set): (usize, &AliasSet)| {
+            let mut others = sets[..position].iter().chain([&effects]);
+            others.any(|other| set.clashes_with(other, |claim, write| self.conflicts(claim, write)))
+        };
+        let is_refused = !is_pinned
+            && ((facts.is_written && facts.is_read_only)
+                || (facts.is_raced && facts.is_read)
+                || sets.iter().enumerate().any(clashes));
+        if is_refused {
+            self.sets.extend(roots.into_iter().zip(sets));
+            return false;
+        }
+        sets.into_iter().for_each(|set| effects.absorb(set));
+        let root = roots.iter().fold(roots[0], |root, &other| self.partition.unite(root, other));
+        self.sets.insert(root, effects);
+        true
+    }
+
+    /// Whether a write that falls within a claim harms it.
+    fn conflicts(&self, claim: ClaimId, write: WriteId) -> bool {
+        let (ir, writer) = (self.ir, &self.accesses[write as usize]);
+        let (reader, repeats_from) = match self.claims[claim as usize] {
+            Claim::Hold { access } => return access != write as usize,
+            Claim::Read { access, repeats_from } => (&self.accesses[access], repeats_from),
+        };
+        let [read, written] = [reader, writer].map(|access| self.lineages.get(&self.timeline, access.value));
+        let time = self.timeline.span(writer.site.op).start;
+        if time == read.birth.start && writer.aliases.contains(&read.origin) {
+            return false;
+        }
+        if time < repeats_from {
+            let in_step = reader.is_elementwise && writer.is_elementwise && read.ancestor == written.ancestor;
+            if reader.site == writer.site || (reader.site.op == writer.site.op && in_step) {
+                return false;
+            }
+            // An insertion does not read the window that it fills.
+            if Insertion::of(ir, reader).is_some_and(|insertion| self.lineages.lies_in(writer.value, &insertion)) {
+                return false;
+            }
+        }
+        let are_updates =
+            [reader, writer].iter().all(|access| access.is_pinned && ir.is::<ParallelInsertSlice>(access.site.op));
+        // Putting a slice back where it lies changes nothing.
+        let puts_back =
+            |insertion: Insertion| reader.value == insertion.source && self.lineages.lies_in(reader.value, &insertion);
+        !are_updates && !Insertion::of(ir, writer).is_some_and(puts_back)
+    }
+
+    /// The operands of a loop's terminator that the next iteration cannot take to be buffers of its own.
+    fn shared_yields(&self, yields: &[Access]) -> Vec<Use> {
+        let (ir, op) = (self.ir, yields[0].site.op);
+        let is_loop = matches!(flow::yields_to(ir, op), Some((_, Structure::For | Structure::While)));
+        let Some(block) = ir.block_of(op).filter(|_| is_loop && self.settings.handles(ir, op)) else {
+            return Vec::new();
+        };
+        // Operands and arguments that correspond are equally far from the start, but for a counter or a condition.
+        let skipped = usize::from(ir.is::<terrace_dialects::scf::Condition>(op));
+        let counters = usize::from(matches!(flow::yields_to(ir, op), Some((_, Structure::For))));
+        let mut owners: HashMap<Value, Option<usize>> = HashMap::default();
+        for (position, &argument) in ir.args(block)[counters..].iter().enumerate() {
+            owners.entry(self.partition.find(argument)).and_modify(|owner| *owner = None).or_insert(Some(position));
+        }
+        let mut is_private = |access: &Access| {
+            let (facts, position) = (self.facts(access.value), Some(access.site.index - skipped));
+            !facts.is_read_only
+                && facts.since >= self.timeline.start_of(block)
+                && *owners.entry(self.partition.find(access.value)).or_insert(position) == position
+        };
+        yields.iter().filter(|access| !is_private(access)).map(|access| access.site).collect()
+    }
+
+    /// The operands that need a buffer of their own, in program order.
+    pub fn copies(&self) -> Vec<Copy> {
+        let by_op = self.accesses.chunk_by(|a, b| a.site.op == b.site.op).filter(|_| !self.settings.copy_before_write);
+        let shared: HashSet<Use> = by_op.flat_map(|accesses| self.shared_yields(accesses)).collect();
+        let is_copied = |&(access, &in_place): &(&Access, &bool)| {
+            (!in_place || shared.contains(&access.site)) && self.settings.handles(self.ir, access.site.op)
+        };
+        let copy = |(access, _): (&Access, _)| {
+            let is_defined =
+                self.settings.copy_before_write || self.lineages.get(&self.timeline, access.value).is_defined;
+            Copy::for_access(self.ir, access, access.reads && is_defined)
+        };
+        self.accesses.iter().zip(&self.in_place).filter(is_copied).map(copy).collect()
+    }
+
+    /// Each tensor operand, and whether it is in place.
+    pub fn decisions(&self) -> impl Iterator<Item = (Use, bool)> {
+        self.accesses.iter().map(|access| access.site).zip(self.in_place.iter().copied())
+    }
+
+    pub fn is_read(&self, value: Value) -> bool {
+        self.is_read.get(value)
+    }
+
+    pub fn is_written(&self, value: Value) -> bool {
+        self.facts(value).is_written
+    }
+
+    pub fn is_read_only(&self, value: Value) -> bool {
+        self.facts(value).is_read_only
+    }
+
+    /// A value that stands for all the tensors that may share a buffer with `value`.
+    pub fn alias_set(&self, value: Value) -> Value {
+        self.partition.find(value)
+    }
+}
+
+/// Whether the user asked for the operand's buffer to be written.
+fn is_destination(ir: &Body, access: &Access) -> bool {
+    access.writes && ir.is::<MaterializeInDestination>(access.site.op)
+}

@@ -1,0 +1,277 @@
+//! Frees each buffer that bufferization allocated, once, as soon as no tensor can be in it.
+//!
+//! At any time, one value of one block owns an allocation. A block frees what it owns after the last use of anything
+//! that may be a view of it, unless its terminator passes such a view on. Ownership then goes along, as an `i1` beside
+//! the memref. A loop only borrows its initial values, and a function its arguments.
+
+mod live_in;
+
+use foldhash::{HashMap, HashSet};
+use terrace_dialects::memref::{underlying_buffer, viewed_memref};
+use terrace_dialects::{affine, arith, cf, scf};
+use terrace_ir::{Block, Body, Builder, Op, Point, Traits, Type, Use, Value, Values};
+
+use super::flow::{self, Structure};
+use super::memory::{Truth, clone_as, free_if, share_allocation};
+use super::partition::Partition;
+use super::rewrite::Allocations;
+
+/// The values that may be views of our allocations, in groups of those that may share one.
+struct Views {
+    all: Vec<Value>,
+    members: HashSet<Value>,
+    groups: Partition,
+    /// The block arguments and results through which ownership may arrive.
+    heirs: HashSet<Value>,
+}
+
+impl Views {
+    fn of(ir: &Body, owned: &[Value]) -> Views {
+        let members = owned.iter().copied().collect();
+        let mut views = Views { all: owned.to_vec(), members, groups: Partition::default(), heirs: HashSet::default() };
+        let mut next = 0;
+        while let Some(&value) = views.all.get(next) {
+            next += 1;
+            for site in ir.uses(value) {
+                let mut derived = flow::destinations(ir, site);
+                if ir.kind(site.op).has(Traits::Terminator)
+                    && ir.def_block(underlying_buffer(ir, value)) == ir.block_of(site.op)
+                {
+                    views.heirs.extend(derived.iter().copied());
+                }
+                let is_view =
+                    |&result: &Value| ir.is::<arith::Select>(site.op) || viewed_memref(ir, result) == Some(value);
+                derived.extend(ir.results(site.op).first().copied().filter(is_view));
+                for view in derived {
+                    views.groups.unite(value, view);
+                    views.all.extend(views.members.insert(view).then_some(view));
+                }
+            }
+        }
+        views
+    }
+
+    fn group(&self, value: Value) -> Option<Value> {
+        self.members.contains(&value).then(|| self.groups.find(value))
+    }
+}
+
+/// A value that owns its allocation if the condition holds.
+#[derive(Clone, Copy)]
+struct Owner {
+    buffer: Value,
+    owns: Truth,
+}
+
+pub fn free(b: &mut Builder<'_>, allocations: &Allocations) {
+    if allocations.owned.is_empty() && allocations.returned.is_empty() {
+        return;
+    }
+    let mut views = Views::of(b, &allocations.owned);
+    if live_in::pass_explicitly(b, &views.all) {
+        views = Views::of(b, &allocations.owned);
+    }
+    let fresh = allocations.owned.iter().copied().collect();
+    let mut freeing = Freeing { b, views, fresh, allocations, owners: HashMap::default(), flagged: HashSet::default() };
+    let blocks = freeing.add_flags();
+    let last_uses = freeing.last_uses();
+    blocks.into_iter().for_each(|block| freeing.finish(block, &last_uses));
+}
+
+struct Freeing<'a, 'b> {
+    b: &'a mut Builder<'b>,
+    views: Views,
+    fresh: HashSet<Value>,
+    allocations: &'a Allocations,
+    owners: HashMap<Block, Vec<Owner>>,
+    /// The operands of terminators that a flag must go with.
+    flagged: HashSet<Use>,
+}
+
+impl Freeing<'_, '_> {
+    fn add_owner(&mut self, buffer: Value, owns: Truth) {
+        let block = self.b.def_block(buffer).expect("the value is in a block");
+        self.owners.entry(block).or_default().push(Owner { buffer, owns });
+    }
+
+    /// Gives each heir an `i1` that tells whether it owns its buffer. Returns all blocks.
+    fn add_flags(&mut self) -> Vec<Block> {
+        let ops = self.b.pre_order(self.b.root());
+        let blocks_of = |ir: &Body, op| Vec::from_iter(ir.regions(op).iter().flat_map(|&region| ir.blocks(region)));
+        let blocks: Vec<Block> = ops.iter().flat_map(|&op| blocks_of(self.b, op)).collect();
+        let goes_to_heir = |&site: &Use| {
+            self.b.ty(self.b.operands(site.op)[site.index]).is_memref()
+                && flow::destinations(self.b, site).first().is_some_and(|first| self.views.heirs.contains(first))
+        };
+        let sites = |op| (0..self.b.operands(op).len()).map(move |index| Use { op, index });
+        self.flagged = ops.iter().flat_map(|&op| sites(op)).filter(goes_to_heir).collect();
+        self.allocations.owned.iter().for_each(|&buffer| self.add_owner(buffer, Truth::Known(true)));
+        for &block in &blocks {
+            for heir in self.heirs_among(self.b.args(block)) {
+                let loc = self.b.value_loc(heir);
+                let flag = self.b.add_arg(block, Type::I1, loc);
+                self.add_owner(heir, Truth::Computed(flag));
+            }
+        }
+        ops.into_iter().for_each(|op| self.add_flags_to_results(op));
+        blocks
+    }
+
+    fn heirs_among(&self, values: &[Value]) -> Values {
+        values.iter().copied().filter(|value| self.views.heirs.contains(value)).collect()
+    }
+
+    fn add_flags_to_results(&mut self, op: Op) {
+        let Some(structure) = flow::structure(self.b, op) else { return };
+        let borrowed =
+            (0..self.b.operands(op).len()).filter(|&index| self.flagged.contains(&Use { op, index })).count();
+        if borrowed > 0 {
+            let inits = match structure {
+                Structure::While => scf::While::INITS,
+                _ if self.b.is::<scf::For>(op) => scf::For::INITS,
+                _ => affine::For::INITS,
+            };
+            self.b.go_before(op);
+            let no = Truth::Known(false).to_value(self.b);
+            let values = [self.b.field_values(op, inits), &vec![no; borrowed]].concat();
+            self.b.set_field(op, inits, &values);
+        }
+        let (old, heirs) = (Values::from_slice(self.b.results(op)), self.heirs_among(self.b.results(op)));
+        if heirs.is_empty() {
+            return;
+        }
+        let types = [self.b.result_types(op), &vec![Type::I1; heirs.len()]].concat();
+        let new = flow::rebuild(self.b, op, &types);
+        let results = Values::from_slice(self.b.results(new));
+        let mut flags = results[old.len()..].iter();
+        for (&old, &new) in old.iter().zip(&results) {
+            if !self.views.members.contains(&old) {
+                continue;
+            }
+            self.views.members.insert(new);
+            self.views.groups.unite(old, new);
+            if self.views.heirs.contains(&old) {
+                self.add_owner(new, Truth::Computed(*flags.next().expect("each heir has a flag")));
+            }
+        }
+        self.b.replace_op(op, &results[..old.len()]);
+    }
+
+    /// For each block and group: the last op there that makes or uses a member, itself or in its regions.
+    fn last_uses(&self) -> HashMap<(Block, Value), Op> {
+        let (ir, mut last) = (&*self.b, HashMap::default());
+        for op in ir.walk(ir.root()) {
+            for group in ir.operands(op).iter().chain(ir.results(op)).filter_map(|&value| self.views.group(value)) {
+                last.extend(ir.ancestors(op).filter_map(|outer| Some(((ir.block_of(outer)?, group), outer))));
+            }
+        }
+        last
+    }
+
+    /// Frees or hands on all that `block` owns.
+    fn finish(&mut self, block: Block, last_uses: &HashMap<(Block, Value), Op>) {
+        let (end, mut remaining) = (self.b.terminator(block), Vec::new());
+        for owner in self.owners.remove(&block).unwrap_or_default() {
+            let last = last_uses.get(&(block, self.views.groups.find(owner.buffer))).copied();
+            if last.is_some() && last == end {
+                remaining.push(owner);
+                continue;
+            }
+            self.b.point = last.map_or_else(|| self.b.start_of(block), |last| self.b.after(last));
+            self.b.loc = self.b.value_loc(owner.buffer);
+            free_if(self.b, owner.buffer, owner.owns);
+        }
+        let Some(end) = end else { return };
+        self.b.go_before(end);
+        if self.b.successors(end).is_empty() {
+            return self.leave_region(block, end, &remaining);
+        }
+        // Positions shift as operands are added, so all edges are read first.
+        let edges = (0..self.b.successors(end).len()).map(|index| Use { op: end, index });
+        let read = |edge| Some((edge, self.handed_on(end, self.b.edge_range(edge)?)));
+        for (edge, heirs) in edges.filter_map(read).collect::<Vec<_>>() {
+            if !heirs.is_empty() || !remaining.is_empty() {
+                self.take_edge(block, edge, &heirs, &remaining);
+            }
+        }
+    }
+
+    fn handed_on(&self, op: Op, operands: std::ops::Range<usize>) -> Values {
+        let is_handed_on = |site: &Use| self.flagged.contains(site) || self.allocations.returned.contains(site);
+        operands
+            .map(|index| Use { op, index })
+            .filter(is_handed_on)
+            .map(|site| self.b.operands(op)[site.index])
+            .collect()
+    }
+
+    /// What depends on the way out goes in a new block on the edge.
+    fn take_edge(&mut self, block: Block, edge: Use, heirs: &[Value], owners: &[Owner]) {
+        let (target, mut passed) = (
+            self.b.successors(edge.op)[edge.index],
+            Values::from_slice(self.b.edge_operands(edge).unwrap_or_default()),
+        );
+        let between = self.b.block_before(target, &[]);
+        self.b.set_edge_operands(edge, &[]);
+        self.b.set_successor(edge.op, edge.index, between);
+        self.b.point = Point::End(between);
+        passed.extend(self.hand_over(block, owners, heirs).into_iter().map(|flag| flag.to_value(self.b)));
+        cf::br(self.b, target, &passed);
+    }
+
+    fn leave_region(&mut self, block: Block, end: Op, owners: &[Owner]) {
+        let mut operands = Values::from_slice(self.b.operands(end));
+        let heirs = self.handed_on(end, 0..operands.len());
+        let flags = self.hand_over(block, owners, &heirs);
+        let returned: Vec<usize> =
+            (0..operands.len()).filter(|&index| self.allocations.returned.contains(&Use { op: end, index })).collect();
+        if returned.is_empty() {
+            operands.extend(flags.into_iter().map(|flag| flag.to_value(self.b)));
+        } else {
+            returned
+                .into_iter()
+                .zip(flags)
+                .for_each(|(index, owns)| operands[index] = own(self.b, operands[index], owns));
+        }
+        if !heirs.is_empty() {
+            self.b.set_operands(end, &operands);
+        }
+    }
+
+    /// Makes the first of `heirs` that is a view of each owned allocation its owner, and frees those that have none.
+    fn hand_over(&mut self, block: Block, owners: &[Owner], heirs: &[Value]) -> Vec<Truth> {
+        let mut flags = vec![Truth::Known(false); heirs.len()];
+        let mut direct = HashMap::default();
+        // A new allocation, or a buffer from outside the block, is no other value's to hand over.
+        let mut uncertain: HashMap<Value, Vec<usize>> = HashMap::default();
+        for (position, &heir) in heirs.iter().enumerate() {
+            let base = underlying_buffer(self.b, heir);
+            let is_first = *direct.entry(base).or_insert(position) == position;
+            if is_first && !self.fresh.contains(&base) && self.b.def_block(base) == Some(block) {
+                self.views.group(heir).into_iter().for_each(|group| uncertain.entry(group).or_default().push(position));
+            }
+        }
+        for &Owner { buffer, mut owns } in owners {
+            if let Some(&position) = direct.get(&underlying_buffer(self.b, buffer)) {
+                flags[position] = flags[position].or(self.b, owns);
+                continue;
+            }
+            for &position in uncertain.get(&self.views.groups.find(buffer)).into_iter().flatten() {
+                let inherits = share_allocation(self.b, [buffer, heirs[position]]).and(self.b, owns);
+                (flags[position], owns) = (flags[position].or(self.b, inherits), owns.and_not(self.b, inherits));
+            }
+            free_if(self.b, buffer, owns);
+        }
+        flags
+    }
+}
+
+/// `buffer` if it is owned, and otherwise a copy.
+fn own(b: &mut Builder<'_>, buffer: Value, owns: Truth) -> Value {
+    let ty = b.ty(buffer);
+    match owns {
+        Truth::Known(true) => buffer,
+        Truth::Known(false) => clone_as(b, buffer, ty),
+        Truth::Computed(owns) => scf::build_if_else(b, owns, &[ty], |_| buffer, |b| clone_as(b, buffer, ty)).results[0],
+    }
+}
