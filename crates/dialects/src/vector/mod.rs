@@ -19,7 +19,7 @@ use terrace_ir::Dialect;
 use terrace_rewrite::Canonicalize;
 
 pub use attrs::*;
-pub use canonicalize::BEFORE_LOWERING;
+pub use canonicalize::{BEFORE_LOWERING, EMPTY_MASKS};
 pub use contraction::*;
 pub use elements::*;
 pub use masks::*;

@@ -4,6 +4,7 @@ mod access;
 mod control;
 mod expand;
 mod indexing;
+mod layouts;
 pub mod strided_metadata;
 
 use terrace_dialects::{affine, arith, memref, scf, vector};
@@ -14,6 +15,7 @@ use terrace_rewrite::{
 };
 
 pub use expand::expand;
+pub use layouts::normalize_layouts;
 
 pub const PASSES: &[&PassInfo] = &[&PASS, &strided_metadata::PASS];
 

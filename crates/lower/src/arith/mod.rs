@@ -4,6 +4,7 @@ mod division;
 mod expand;
 mod extended;
 mod narrow_floats;
+mod remaining;
 
 use std::cmp::Ordering;
 
@@ -13,6 +14,8 @@ use terrace_ir::{Attr, Builder, NewOp, Op, Result, Type, Value, Values, View, en
 use terrace_rewrite::{Conversion, PassInfo, Rewritten, conversions};
 
 use crate::llvm::{Cx, INDEX_BITWIDTH, LlvmTypes, elementwise, fast_math, one_to_one, partial_pass};
+
+pub use remaining::REMAINING_TO_LLVM;
 
 pub const TO_LLVM: &[Conversion<LlvmTypes>] = conversions![
     wrapping::<llvm::Add> => [arith::AddI],

@@ -86,7 +86,7 @@ fn to_bf16(b: &mut Builder<'_>, single: Value) -> Value {
     select(b, is_nan, nan, narrow)
 }
 
-pub(super) fn from_exponent(b: &mut Builder<'_>, bits: Value) -> Value {
+fn from_exponent(b: &mut Builder<'_>, bits: Value) -> Value {
     let (byte, word) = (b.ty(bits), ints(b, bits, 32));
     let narrow_nan = arith::number(b, byte, -1);
     let [nan, shift] = constants(b, word, [-1, FRACTION]);

@@ -1,13 +1,14 @@
 //! Contractions and outer products, as multiplications and reductions of rows.
 
-use terrace_dialects::arith;
 use terrace_dialects::vector::{
-    self, CombiningKind, Contract, Dims, OuterProduct, combine, dims, extract_at, has_arithmetic, insert_at, masked,
-    part_type, root_and_mask, transposed, vector_or_scalar, vector_type,
+    self, CombiningKind, Contract, Dim, Dims, OuterProduct, combine, dims, extract_at, has_arithmetic, insert_at,
+    masked, part_type, root_and_mask, transposed, vector_or_scalar, vector_type,
 };
-use terrace_ir::{AffineMap, Attr, Body, Builder, Point, Value, Values};
+use terrace_dialects::{arith, llvm};
+use terrace_ir::{AffineMap, Attr, Body, Builder, Point, Type, Value, Values};
 use terrace_rewrite::{Pattern, Rewriter, Rewritten, patterns};
 
+use super::transposes::flattened;
 use super::{is_unrollable, leading_size, zeros};
 
 /// For any contraction and outer product.
@@ -16,6 +17,11 @@ pub const PATTERNS: &[Pattern] = patterns![outer_product, peel_loop];
 /// Put before [`PATTERNS`], each of these handles the product of a matrix with a matrix or a vector.
 pub const TO_DOT_PRODUCTS: &[Pattern] = patterns![to_dot_products];
 pub const TO_OUTER_PRODUCTS: &[Pattern] = patterns![to_outer_products];
+/// LLVM must be told to take the matrices as row-major.
+pub const TO_INTRINSIC: &[Pattern] = patterns![to_intrinsic];
+
+/// Put before [`PATTERNS`], it handles a contraction whose reductions have one step.
+pub const TO_ELEMENTWISE: &[Pattern] = patterns![to_elementwise];
 
 fn multiply(b: &mut Builder<'_>, lhs: Value, rhs: Value) -> Value {
     combine(b, CombiningKind::Mul, lhs, rhs, None)
@@ -28,7 +34,9 @@ fn accumulate(
     acc: Option<Value>,
     mask: Option<Value>,
 ) -> Value {
-    if let Some(acc) = acc.filter(|_| kind == CombiningKind::Add && vector_type(b, lhs).element.is_float()) {
+    if let Some(acc) =
+        acc.filter(|_| kind == CombiningKind::Add && b.ty(lhs).as_vector().is_some_and(|ty| ty.element.is_float()))
+    {
         let sum = vector::fma(b, lhs, rhs, acc);
         return mask.map_or(sum, |mask| arith::select(b, mask, sum, acc));
     }
@@ -116,6 +124,60 @@ fn to_outer_products(op: Contract, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
         masked(rw, mask, |b| vector::outerproduct(b, lhs, rhs, Some(acc), op.combiner))
     });
     Some(rw.replace(root, whole))
+}
+
+fn to_intrinsic(op: Contract, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
+    let ([lhs, rhs, acc], extents) = (op.loops().filter(|_| is_uniform(rw, &op))?, op.loop_dims(rw)?);
+    let [m, n, k] = extents[..] else { return None };
+    let is_product = matches!((&lhs[..], &rhs[..], &acc[..]), ([0, 2] | [2, 0], [2, 1] | [1, 2], [0, 1] | [1, 0]));
+    let is_fixed = !extents.iter().any(|dim| dim.scalable) && is_unrollable(&[m.size, n.size, k.size]);
+    let element = vector_type(rw, op.lhs).element;
+    if !is_product
+        || !is_fixed
+        || element == Type::INDEX
+        || op.combiner != CombiningKind::Add
+        || root_and_mask(rw, op.id).1.is_some()
+    {
+        return None;
+    }
+    let factors =
+        [oriented(rw, (op.lhs, usize::from(lhs[1] == 2)), 1), oriented(rw, (op.rhs, usize::from(rhs[1] == 2)), 0)];
+    let [lhs, rhs] = factors.map(|factor| flattened(rw, factor));
+    let flat =
+        llvm::intr_matrix_multiply(rw, lhs, rhs, m.size, k.size, n.size, Type::vector(&[m.size * n.size], element));
+    let product = vector::shape_cast(rw, flat, Type::vector(&[m.size, n.size], element));
+    let product = oriented(rw, (product, acc[0]), 0);
+    let sum = combine(rw, CombiningKind::Add, op.acc, product, None);
+    Some(rw.replace(op, sum))
+}
+
+fn to_elementwise(op: Contract, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
+    let ([lhs, rhs, acc], extents) = (op.loops().filter(|_| is_uniform(rw, &op))?, op.loop_dims(rw)?);
+    let summed = |loops: &[usize]| (0..loops.len()).filter(|&place| !acc.contains(&loops[place])).collect::<Vec<_>>();
+    let is_single = (0..extents.len()).all(|position| acc.contains(&position) || extents[position] == Dim::UNIT);
+    if !is_single || root_and_mask(rw, op.id).1.is_some() {
+        return None;
+    }
+    // Each factor gains the loops that it lacks in front. Then its reductions go first, and the rest as in the result.
+    let factors = [(op.lhs, &lhs), (op.rhs, &rhs)];
+    let missing =
+        |loops: &[usize]| acc.iter().copied().filter(|position| !loops.contains(position)).collect::<Vec<_>>();
+    let widened = factors.map(|(factor, loops)| {
+        let all = [&missing(loops)[..], loops].concat();
+        let ty = vector_or_scalar(
+            &all.iter().map(|&position| extents[position]).collect::<Dims>(),
+            rw.ty(factor).element_or_self(),
+        );
+        (vector::broadcast(rw, factor, ty), all)
+    });
+    let ordered = widened.map(|(factor, all)| {
+        let kept = acc.iter().filter_map(|position| all.iter().position(|other| other == position));
+        let order: Vec<i64> = summed(&all).into_iter().chain(kept).map(|place| place as i64).collect();
+        (transposed(rw, factor, &order), all.len() - acc.len())
+    });
+    let factors = ordered.map(|(factor, count)| extract_at(rw, factor, &vec![0; count]));
+    let result = accumulate(rw, op.combiner, factors, Some(op.acc), None);
+    Some(rw.replace(op, result))
 }
 
 /// The part of `whole` at `index` in the dimension `dim`; all of it if there is no such dimension.

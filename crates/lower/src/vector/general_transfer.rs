@@ -16,7 +16,6 @@ pub const UNWRAP_MASKS: &[Pattern] = patterns![unwrap_mask];
 pub const PATTERNS: &[Pattern] = patterns![
     load,
     store,
-    whole_element => [TransferRead, TransferWrite],
     by_rows => [TransferRead, TransferWrite],
     by_elements => [TransferRead, TransferWrite],
 ];
@@ -70,17 +69,6 @@ fn store(op: Store, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     Some(rw.erase(op))
 }
 
-/// A transfer of one element of a memref of vectors.
-fn whole_element(op: Op, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
-    let is_whole = |op: &Transfer| rw.ty(op.base).as_memref().is_some_and(|base| base.element == rw.ty(op.vector));
-    let Transfer { base, indices, vector, .. } = Transfer::of(rw, op).filter(is_whole)?;
-    let loaded = rw.is::<TransferRead>(op).then(|| memref::load(rw, base, &indices));
-    if loaded.is_none() {
-        memref::store(rw, vector, base, &indices);
-    }
-    Some(rw.replace(op, loaded))
-}
-
 /// A transfer that no op masks, on a memref of the vector's elements, and the padding if it reads.
 fn on_scalars(ir: &Body, op: Op) -> Option<(Transfer, Option<Value>)> {
     let transfer = Transfer::of(ir, op).filter(|_| masking_op(ir, op).is_none())?;
@@ -89,7 +77,7 @@ fn on_scalars(ir: &Body, op: Op) -> Option<(Transfer, Option<Value>)> {
 }
 
 /// The indices in the base of the element at `position` in the vector.
-fn indices_at(b: &mut Builder<'_>, op: &Transfer, position: &[i64]) -> Values {
+pub(super) fn indices_at(b: &mut Builder<'_>, op: &Transfer, position: &[i64]) -> Values {
     let mut indices = op.indices.clone();
     for (dim, &offset) in
         op.map.results().iter().zip(position).filter_map(|(result, offset)| Some((result.as_dim()?, offset)))

@@ -1,6 +1,7 @@
 //! Lowering the `vector` dialect: patterns break ops down into simpler ones, which then convert to the llvm dialect.
 
 mod contraction;
+mod general_access;
 mod general_transfer;
 mod masks;
 mod multi_reduction;
@@ -12,8 +13,9 @@ mod slices;
 mod to_llvm;
 mod to_scf;
 mod transfer;
+mod transposes;
 
-use terrace_dialects::vector::{BEFORE_LOWERING, DIALECT};
+use terrace_dialects::vector::{BEFORE_LOWERING, DIALECT, EMPTY_MASKS};
 use terrace_dialects::{arith, ub};
 use terrace_ir::{Body, Builder, Scope, Type, Value, limits};
 use terrace_rewrite::{Greedy, PassInfo, Pattern, PatternSet};
@@ -25,7 +27,6 @@ pub const PASSES: &[&PassInfo] = &[&pass::PASS, &pass::MASK_PASS, &pass::MULTI_R
 /// Applied greedily, these leave what [`TO_LLVM`] converts, and ops of arith, memref and ub.
 pub const PROGRESSIVE: &[&[Pattern]] = &[
     BEFORE_LOWERING,
-    contraction::TO_DOT_PRODUCTS,
     contraction::PATTERNS,
     masks::PATTERNS,
     rows::PATTERNS,
@@ -40,13 +41,15 @@ pub struct Unrolling(PatternSet);
 impl Default for Unrolling {
     fn default() -> Unrolling {
         let others = [
+            EMPTY_MASKS,
             general_transfer::UNWRAP_MASKS,
             general_transfer::PATTERNS,
+            general_access::PATTERNS,
             multi_reduction::INNER_REDUCTION,
             multi_reduction::INNER_PARALLEL,
             remaining::PATTERNS,
         ];
-        Unrolling(PatternSet::new(&[PROGRESSIVE, &others].concat()))
+        Unrolling(PatternSet::new(&[&[contraction::TO_DOT_PRODUCTS], PROGRESSIVE, &others].concat()))
     }
 }
 

@@ -7,7 +7,7 @@ use terrace_rewrite::{
 };
 
 use super::to_llvm::{NARROW_INDICES, REASSOCIATING, VECTOR_ALIGNED};
-use super::{PROGRESSIVE, TO_LLVM, contraction, general_transfer, masks, multi_reduction, shapes};
+use super::{PROGRESSIVE, TO_LLVM, contraction, general_transfer, masks, multi_reduction, transposes};
 use crate::llvm::{self, LlvmTypes};
 
 const REASSOCIATE: PassOption =
@@ -16,10 +16,16 @@ const NARROW: PassOption =
     PassOption::new("force-32bit-vector-indices", "true", "Assume that the bounds of masks fit in 32 bits");
 const ALIGNED: PassOption =
     PassOption::new("use-vector-alignment", "false", "Assume that accesses are aligned as whole vectors");
-const CONTRACT: PassOption =
-    PassOption::new("vector-contract-lowering", "dot", "What contractions become: dot or outerproduct");
-const TRANSPOSE: PassOption =
-    PassOption::new("vector-transpose-lowering", "eltwise", "What transposes become: eltwise or shuffle1d");
+const CONTRACT: PassOption = PassOption::new(
+    "vector-contract-lowering",
+    "dot",
+    "What contractions become: dot, outerproduct, parallelarith or llvmintr",
+);
+const TRANSPOSE: PassOption = PassOption::new(
+    "vector-transpose-lowering",
+    "eltwise",
+    "What transposes become: eltwise, shuffle1d, shuffle16x16 or llvmintr",
+);
 
 pub static PASS: PassInfo = PassInfo {
     options: &[REASSOCIATE, NARROW, ALIGNED, CONTRACT, TRANSPOSE],
@@ -68,9 +74,22 @@ fn make_pass(options: &Options, _: &Context) -> Result<Pass> {
         if is_narrow { masks::NARROW_INDICES } else { &[] },
         options.choice(
             CONTRACT.name,
-            &[("dot", contraction::TO_DOT_PRODUCTS), ("outerproduct", contraction::TO_OUTER_PRODUCTS)],
+            &[
+                ("dot", contraction::TO_DOT_PRODUCTS),
+                ("outerproduct", contraction::TO_OUTER_PRODUCTS),
+                ("parallelarith", contraction::TO_ELEMENTWISE),
+                ("llvmintr", contraction::TO_INTRINSIC),
+            ],
         )?,
-        options.choice(TRANSPOSE.name, &[("eltwise", &[][..]), ("shuffle1d", shapes::TO_SHUFFLES)])?,
+        options.choice(
+            TRANSPOSE.name,
+            &[
+                ("eltwise", &[][..]),
+                ("shuffle1d", transposes::TO_SHUFFLES),
+                ("shuffle16x16", transposes::TO_ROW_SHUFFLES),
+                ("llvmintr", transposes::TO_INTRINSIC),
+            ],
+        )?,
     ]);
     PROGRESSIVE.iter().for_each(|list| patterns.add(list));
     let chosen = [

@@ -1,16 +1,18 @@
 //! What `--convert-vector-to-llvm` leaves to other passes upstream, apart from transfers and multi-reductions.
 
-use terrace_dialects::arith;
+use terrace_dialects::arith::{self, IntPredicate};
+use terrace_dialects::mixed::{self, Mixed};
 use terrace_dialects::vector::{
-    self, Contract, Extract, Numbers, PrintOp, Punctuation, Scan, combine, extract_at, has_arithmetic, insert_at,
-    root_and_mask, transposed, vector_type,
+    self, Contract, Extract, Insert, Numbers, PrintOp, Punctuation, Scan, combine, extract_at, has_arithmetic,
+    insert_at, root_and_mask, transposed, vector_type,
 };
-use terrace_ir::{Builder, Point, Type, Value};
+use terrace_ir::{Body, Builder, Point, Type, Value};
 use terrace_rewrite::{Pattern, Rewriter, Rewritten, patterns};
 
 use super::{is_unrollable, zeros};
 
-pub const PATTERNS: &[Pattern] = patterns![scan, widen_factors, extract_as_vector, print];
+pub const PATTERNS: &[Pattern] =
+    patterns![scan, widen_factors, extract_as_vector, extract_any_row, insert_any_row, print];
 
 fn scan(op: Scan, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let source = Some(vector_type(rw, op.source))
@@ -36,12 +38,16 @@ fn scan(op: Scan, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
 /// Extends the factors of a contraction to the type of its accumulator.
 fn widen_factors(op: Contract, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let (narrow, wide) = (vector_type(rw, op.lhs).element, rw.ty(op.acc).element_or_self());
-    let applies =
-        narrow.is_float() == wide.is_float() && has_arithmetic(wide) && narrow.bit_width()? < wide.bit_width()?;
-    rw.point = applies.then(|| Point::Before(root_and_mask(rw, op.id).0))?;
+    let convert = match (narrow.is_float(), wide.is_float(), narrow.bit_width()? < wide.bit_width()?) {
+        (false, true, _) => arith::sitofp,
+        (false, false, true) => arith::extsi,
+        (true, true, true) => arith::extf,
+        _ => return None,
+    };
+    rw.point = (has_arithmetic(narrow) && has_arithmetic(wide)).then(|| Point::Before(root_and_mask(rw, op.id).0))?;
     for (field, factor) in [(Contract::LHS, op.lhs), (Contract::RHS, op.rhs)] {
         let ty = rw.ty(factor).with_element(wide);
-        let factor = if wide.is_float() { arith::extf(rw, factor, ty) } else { arith::extsi(rw, factor, ty) };
+        let factor = convert(rw, factor, ty);
         rw.set_field(op.id, field, &[factor]);
     }
     Some(rw.edited())
@@ -53,6 +59,47 @@ fn extract_as_vector(op: Extract, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let element = (ty.is_vector() && op.static_position.len() == vector_type(rw, op.source).rank())
         .then(|| vector::extract_mixed(rw, op.source, &op.position()))?;
     let whole = vector::broadcast(rw, element, ty);
+    Some(rw.replace(op, whole))
+}
+
+/// The first index in `position` that is a value and picks a row rather than a lane: its place, and how many rows there are.
+fn dynamic_row(ir: &Body, vector: Value, position: &[Mixed]) -> Option<(usize, Value, i64)> {
+    let ty = vector_type(ir, vector);
+    let (place, index) =
+        position.iter().take(ty.rank().checked_sub(1)?).enumerate().find_map(|(place, index)| match *index {
+            Mixed::Dynamic(index) => Some((place, index)),
+            Mixed::Static(_) => None,
+        })?;
+    (!ty.scalable[place] && is_unrollable(&ty.shape[..ty.rank() - 1])).then_some((place, index, ty.shape[place]))
+}
+
+fn select_if_equal(b: &mut Builder<'_>, index: Value, row: i64, on_true: Value, on_false: Value) -> Value {
+    let row = arith::index(b, row);
+    let is_chosen = arith::cmpi(b, IntPredicate::Eq, index, row);
+    arith::select(b, is_chosen, on_true, on_false)
+}
+
+/// LLVM cannot index an array by a value, so this takes every row and keeps the right one.
+fn extract_any_row(op: Extract, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
+    let mut position = op.position();
+    let ((place, index, count), mut chosen) = (dynamic_row(rw, op.source, &position)?, None);
+    for row in 0..count {
+        position[place] = row.into();
+        let part = vector::extract_mixed(rw, op.source, &position);
+        chosen = Some(chosen.map_or(part, |earlier| select_if_equal(rw, index, row, part, earlier)));
+    }
+    Some(rw.replace(op, chosen))
+}
+
+fn insert_any_row(op: Insert, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
+    let mut position = op.position();
+    let (place, index, count) = dynamic_row(rw, op.dest, &position)?;
+    let whole = (0..count).fold(op.dest, |whole, row| {
+        position[place] = row.into();
+        let old = vector::extract_mixed(rw, op.dest, &position);
+        let (new, (numbers, values)) = (select_if_equal(rw, index, row, op.value, old), mixed::split(&position));
+        vector::insert(rw, new, whole, &values, &numbers)
+    });
     Some(rw.replace(op, whole))
 }
 

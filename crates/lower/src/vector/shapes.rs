@@ -13,9 +13,6 @@ use super::{is_unrollable, leading_size};
 
 pub const PATTERNS: &[Pattern] = patterns![broadcast, fixed_shape_cast, scalable_shape_cast, transpose, step];
 
-/// Put before [`PATTERNS`], it transposes a matrix with one shuffle.
-pub const TO_SHUFFLES: &[Pattern] = patterns![transpose_by_shuffle];
-
 /// The numbers from 0 up, in the fixed-length vector `ty`.
 pub fn counting(b: &mut Builder<'_>, ty: Type) -> Value {
     let width = ty.element_or_self().storage_width().unwrap_or(0);
@@ -136,19 +133,5 @@ fn transpose(op: Transpose, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
         let part = rw.folded(part);
         insert_at(rw, part, whole, &to)
     });
-    Some(rw.replace(op, whole))
-}
-
-/// For a transpose that swaps the only two dimensions with more than one element.
-fn transpose_by_shuffle(op: Transpose, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
-    let (source, ty) = (vector_type(rw, op.source), rw.ty(op.result));
-    let large: Numbers = op.permutation.iter().copied().filter(|&dim| source.shape[dim as usize] > 1).collect();
-    let [second, first] = large[..] else { return None };
-    let (rows, columns) = (source.shape[first as usize], source.shape[second as usize]);
-    let flat = (first < second && !source.is_scalable() && is_unrollable(source.shape))
-        .then(|| vector::shape_cast(rw, op.source, Type::vector(&[rows * columns], source.element)))?;
-    let mask: Vec<i64> = (0..columns).flat_map(|column| (0..rows).map(move |row| row * columns + column)).collect();
-    let shuffled = vector::shuffle(rw, flat, flat, &mask);
-    let whole = vector::shape_cast(rw, shuffled, ty);
     Some(rw.replace(op, whole))
 }

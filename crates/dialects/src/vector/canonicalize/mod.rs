@@ -24,13 +24,11 @@ pub const BEFORE_LOWERING: &[Pattern] = patterns![
     shapes::transpose_of_transpose,
 ];
 
-const OF_MASKS: &[Pattern] = patterns![
-    masks::empty_mask,
-    masks::extract_of_mask,
-    masks::shape_cast_of_mask,
-    masks::slice_of_mask,
-    masks::transpose_of_mask,
-];
+/// A `vector.mask` around no op becomes a choice between its value and its passthru.
+pub const EMPTY_MASKS: &[Pattern] = patterns![masks::empty_mask];
+
+const OF_MASKS: &[Pattern] =
+    patterns![masks::extract_of_mask, masks::shape_cast_of_mask, masks::slice_of_mask, masks::transpose_of_mask,];
 
 const OF_MEMORY: &[Pattern] = patterns![
     memory::contiguous_gather,
@@ -67,4 +65,4 @@ const OF_ELEMENTS: &[Pattern] = patterns![
 const OF_REDUCTIONS: &[Pattern] = patterns![reductions::reduce_one_element, reductions::reduce_unit_dims, reductions::add_to_contraction => [AddF, AddI]];
 
 pub(super) const PATTERNS: &[&[Pattern]] =
-    &[BEFORE_LOWERING, OF_MASKS, OF_MEMORY, OF_SHAPES, OF_ELEMENTS, OF_REDUCTIONS];
+    &[BEFORE_LOWERING, EMPTY_MASKS, OF_MASKS, OF_MEMORY, OF_SHAPES, OF_ELEMENTS, OF_REDUCTIONS];

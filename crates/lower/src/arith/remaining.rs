@@ -1,0 +1,189 @@
+//! What `--convert-arith-to-llvm` leaves, as `arith` ops that it converts. LLVM holds a float of 8 bits or
+//! fewer as an integer, so those are decoded, computed on as `f32`, and encoded.
+
+use terrace_dialects::arith::{self, FloatPredicate, IntPredicate};
+use terrace_dialects::math;
+use terrace_ir::{Attr, Builder, Float, FloatKind, Mapping, Op, Result, Type, Value, Values, bail, ensure, limits};
+use terrace_rewrite::{Conversion, Rewritten, conversions};
+
+use super::expand::{expand_scaling_extf, expand_scaling_truncf};
+use super::narrow_floats::{constants, ints, resize_float, to_exponent};
+use crate::llvm::{Cx, LlvmTypes};
+
+/// Tried before [`super::TO_LLVM`] where every op must go.
+pub const REMAINING_TO_LLVM: &[Conversion<LlvmTypes>] = conversions![
+    add_with_carry,
+    wide_product => [arith::MulSIExtended, arith::MulUIExtended],
+    expand_scaling_extf => [arith::ScalingExtF],
+    expand_scaling_truncf => [arith::ScalingTruncF],
+    extend_tiny,
+    truncate_to_tiny,
+    compute_as_f32 => [
+        arith::AddF, arith::SubF, arith::MulF, arith::DivF, arith::RemF, arith::NegF, arith::CmpF, arith::MaximumF,
+        arith::MinimumF, arith::MaxNumF, arith::MinNumF, arith::SIToFP, arith::UIToFP, arith::FPToSI, arith::FPToUI,
+        math::AbsF, math::IsFinite, math::IsInf, math::IsNaN, math::Fma,
+    ],
+];
+
+fn add_with_carry(op: arith::AddUIExtended, _: arith::AddUIExtended, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    ensure!(cx.ty(op.lhs).rank() > Some(1), "LLVM has an intrinsic for it");
+    let sum = arith::addi(cx, op.lhs, op.rhs);
+    let carry = arith::cmpi(cx, IntPredicate::Ult, sum, op.lhs);
+    Ok(cx.replace(op, [sum, carry]))
+}
+
+fn wide_product(op: arith::WideProduct, _: arith::WideProduct, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    let ty = cx.ty(op.lhs);
+    let width = ty.element_or_self().int_width().filter(|width| 2 * width <= limits::INTEGER_WIDTH);
+    let Some(width) = width.filter(|_| ty.rank() > Some(1)) else { bail!("it converts directly") };
+    let (wide, extend) =
+        (ints(cx, op.lhs, 2 * width), if cx.is::<arith::MulSIExtended>(op.id) { arith::extsi } else { arith::extui });
+    let [lhs, rhs] = [op.lhs, op.rhs].map(|operand| extend(cx, operand, wide));
+    let (product, shift) = (arith::muli(cx, lhs, rhs), arith::number(cx, wide, width.into()));
+    let high = arith::shrui(cx, product, shift);
+    let halves = [product, high].map(|half| arith::trunci(cx, half, ty));
+    Ok(cx.replace(op.id, halves))
+}
+
+/// A float format of 8 bits or fewer.
+#[derive(Clone, Copy)]
+struct Tiny {
+    kind: FloatKind,
+    width: u32,
+    /// The number of bits in the fraction.
+    fraction: u32,
+    bias: i64,
+}
+
+impl Tiny {
+    #[inline]
+    fn of(ty: Type) -> Option<Tiny> {
+        let (kind, width) =
+            (ty.element_or_self().as_float()?, ty.element_or_self().bit_width().filter(|&width| width <= 8)?);
+        let [one, two] = [1.0, 2.0].map(|number| Float::from_f64(kind, number).bits() as i64);
+        let fraction = (two - one).ilog2();
+        Some(Tiny { kind, width, fraction, bias: one >> fraction })
+    }
+
+    fn sign_bit(self) -> i64 {
+        if self.kind == FloatKind::F8E8M0FNU { 0 } else { 1 << (self.width - 1) }
+    }
+
+    /// The `f32` for the encoded `bits`. The exponent and fraction are moved into place, and a multiplication
+    /// corrects the bias. The few patterns for which that is wrong are picked out one by one.
+    fn decode(self, b: &mut Builder<'_>, bits: Value) -> Value {
+        let (word, single) = (ints(b, bits, 32), b.ty(bits).with_element(Type::F32));
+        let (shift, sign_shift, scale) = (23 - self.fraction, 32 - self.width, 2_f32.powi(127 - self.bias as i32));
+        let bits = arith::extui(b, bits, word);
+        let [size, sign] = [(!self.sign_bit(), shift), (self.sign_bit(), sign_shift)].map(|(mask, shift)| {
+            let [mask, shift] = constants(b, word, [mask, shift.into()]);
+            let part = arith::andi(b, bits, mask);
+            arith::shli(b, part, shift)
+        });
+        let placed = arith::ori(b, size, sign);
+        let (placed, factor) = (arith::bitcast(b, placed, single), float(b, single, scale.into()));
+        (0..1_i64 << self.width).fold(arith::mulf(b, placed, factor), |usual, pattern| {
+            let placed = (pattern & !self.sign_bit()) << shift | (pattern & self.sign_bit()) << sign_shift;
+            let exact = Float::from_bits(self.kind, pattern as u128).to_f64();
+            if exact == f64::from(f32::from_bits(placed as u32) * scale) {
+                return usual;
+            }
+            let (pattern, exact) = (arith::number(b, word, pattern), float(b, single, exact));
+            let is_special = arith::cmpi(b, IntPredicate::Eq, bits, pattern);
+            arith::select(b, is_special, exact, usual)
+        })
+    }
+
+    /// The bits of the value nearest to the `f64`, with ties to even.
+    fn encode(self, b: &mut Builder<'_>, double: Value) -> Value {
+        let (ty, word, dropped) = (b.ty(double), ints(b, double, 64), i64::from(52 - self.fraction));
+        let pattern = |number: f64| Float::from_f64(self.kind, number).bits() as i64;
+        let size = math::absf(b, double);
+
+        // The last place of `rounder` is worth as much as that of the result, so adding it rounds the size.
+        let [least_normal, to_unit, shift] = constants(b, word, [1024 - self.bias, dropped, 52]);
+        let bits = arith::bitcast(b, size, word);
+        let exponent = arith::shrui(b, bits, shift);
+        let exponent = arith::maxsi(b, exponent, least_normal);
+        let rounder_bits = arith::addi(b, exponent, to_unit);
+        let rounder_bits = arith::shli(b, rounder_bits, shift);
+        let rounder = arith::bitcast(b, rounder_bits, ty);
+        let sum = arith::addf(b, size, rounder);
+        let sum = arith::bitcast(b, sum, word);
+        let units = arith::subi(b, sum, rounder_bits);
+        let (steps, fraction) = (arith::subi(b, exponent, least_normal), arith::number(b, word, self.fraction.into()));
+        let base = arith::shli(b, steps, fraction);
+        let rounded = arith::addi(b, base, units);
+
+        let largest = Float::largest(self.kind, false);
+        let [top, overflow, nan, zero] =
+            constants(b, word, [largest.bits() as i64, pattern(f64::INFINITY), pattern(f64::NAN), 0]);
+        let far_beyond = float(b, ty, 2.0 * largest.to_f64());
+        let is_huge = arith::cmpf(b, FloatPredicate::Oge, size, far_beyond);
+        let is_beyond = arith::cmpi(b, IntPredicate::Ugt, rounded, top);
+        let overflows = arith::ori(b, is_huge, is_beyond);
+        let bounded = arith::select(b, overflows, overflow, rounded);
+
+        let bits = arith::bitcast(b, double, word);
+        let mut is_negative = arith::cmpi(b, IntPredicate::Slt, bits, zero);
+        if Float::from_bits(self.kind, self.sign_bit() as u128).is_nan() {
+            let is_nonzero = arith::cmpi(b, IntPredicate::Ne, bounded, zero);
+            is_negative = arith::andi(b, is_negative, is_nonzero);
+        }
+        let sign = arith::number(b, word, self.sign_bit());
+        let negated = arith::ori(b, bounded, sign);
+        let signed = arith::select(b, is_negative, negated, bounded);
+        let is_nan = arith::cmpf(b, FloatPredicate::Uno, double, double);
+        let (encoded, narrow) = (arith::select(b, is_nan, nan, signed), ints(b, double, self.width));
+        arith::trunci(b, encoded, narrow)
+    }
+}
+
+fn float(b: &mut Builder<'_>, ty: Type, number: f64) -> Value {
+    let scalar = Attr::float(ty.element_or_self(), number);
+    arith::constant(b, if ty.is_shaped() { Attr::splat(ty, scalar) } else { scalar })
+}
+
+fn extend_tiny(op: arith::ExtF, _: arith::ExtF, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    let Some(tiny) = Tiny::of(cx.ty(op.input)) else { bail!("LLVM has its type") };
+    let (ty, element) = (ints(cx, op.input, tiny.width), cx.ty(op.result).element_or_self());
+    let bits = arith::bitcast(cx, op.input, ty);
+    let single = tiny.decode(cx, bits);
+    let result = resize_float(cx, single, element, None);
+    Ok(cx.replace(op, result))
+}
+
+fn truncate_to_tiny(op: arith::TruncF, _: arith::TruncF, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    let ty = cx.ty(op.result);
+    let Some(tiny) = Tiny::of(ty) else { bail!("LLVM has its type") };
+    ensure!(op.rounding.is_none_or(|mode| mode == arith::RoundingMode::ToNearestEven), "it must round to nearest");
+    // A scale is the exponent as it stands, as `arith.scaling_truncf` defines it.
+    let bits = if tiny.kind == FloatKind::F8E8M0FNU {
+        let single = resize_float(cx, op.input, Type::F32, None);
+        to_exponent(cx, single)
+    } else {
+        let double = resize_float(cx, op.input, Type::F64, None);
+        tiny.encode(cx, double)
+    };
+    let result = arith::bitcast(cx, bits, ty);
+    Ok(cx.replace(op, result))
+}
+
+fn compute_as_f32(op: Op, _: Op, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    let is_tiny = |ty: Type| ty.element_or_self().is_float() && ty.element_or_self().bit_width() <= Some(8);
+    let (mut operands, ty) = (Values::from_slice(cx.operands(op)), cx.result_types(op)[0]);
+    ensure!(is_tiny(ty) || is_tiny(cx.ty(operands[0])), "LLVM has its type");
+    for operand in &mut operands {
+        if is_tiny(cx.ty(*operand)) {
+            *operand = resize_float(cx, *operand, Type::F32, None);
+        }
+    }
+    let wide = cx.copy(op, &mut Mapping::default());
+    cx.set_operands(wide, &operands);
+    let mut result = cx.result(wide);
+    if is_tiny(ty) {
+        cx.set_type(result, ty.with_element(Type::F32));
+        result = arith::truncf(cx, result, ty);
+    }
+    Ok(cx.replace(op, result))
+}
