@@ -4,7 +4,7 @@ use terrace_ir::class::{AnyAttr, AnyMemRef, AnyShaped, AnyTensor};
 use terrace_ir::{Body, Effects, Folded, Folder, Result, Type, Value, Verifier, ensure, ops, shapes_compatible};
 
 use super::DIALECT;
-use crate::shaping::{check_dynamic_sizes, check_same_element};
+use crate::shaping::{DestinationStyle, check_dynamic_sizes, check_same_element};
 
 ops! {
     /// A tensor that gets a new buffer. It has the elements of `copy`, or else undefined ones.
@@ -34,7 +34,7 @@ ops! {
     ///
     ///     %r = bufferization.materialize_in_destination %t in %u : (tensor<8xf32>, tensor<8xf32>) -> tensor<8xf32>
     ///     bufferization.materialize_in_destination %t in restrict writable %m : (tensor<8xf32>, memref<8xf32>) -> ()
-    #[op("bufferization.materialize_in_destination", verify = verify_materialize)]
+    #[op("bufferization.materialize_in_destination", verify = verify_materialize, implements(DestinationStyle::SECOND))]
     #[op(effects = |op, ir| if ir.ty(op.dest).is_memref() { Effects::WRITE } else { Effects::empty() })]
     #[format("$source `in` (`restrict` $restrict^)? (`writable` $writable^)? $dest attr-dict \
               `:` functional-type(operands, results)")]

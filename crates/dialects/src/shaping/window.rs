@@ -56,6 +56,12 @@ impl Window {
             || absorb(&mut self.strides, |&stride| stride != 0 && stride != DYNAMIC)
     }
 
+    /// Whether the two windows are known to be one, be their constants static or operands.
+    pub fn is_same_as(&self, ir: &Body, other: &Window) -> bool {
+        let agree = |a: &MixedList, b: &MixedList| a.iter().map(|a| a.folded(ir)).eq(b.iter().map(|b| b.folded(ir)));
+        agree(&self.offsets, &other.offsets) && agree(&self.sizes, &other.sizes) && agree(&self.strides, &other.strides)
+    }
+
     /// Whether every offset is 0 and every stride is 1.
     pub fn is_corner(&self, ir: &Body) -> bool {
         let all = |list: &MixedList, value| list.iter().all(|item| item.constant(ir) == Some(value));

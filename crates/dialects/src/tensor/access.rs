@@ -8,7 +8,7 @@ use terrace_ir::{
 use super::{
     DIALECT, ExtractSlice, FromElements, Generate, fold_from_splat, shape_of, source_of_lossy_cast, with_shape,
 };
-use crate::shaping::{Sizes, check_indices};
+use crate::shaping::{DestinationStyle, Sizes, check_indices};
 
 type_classes! {
     pub TensorWithDims("a tensor whose rank is not 0") = |ty| ty.is_tensor() && ty.rank() != Some(0);
@@ -57,6 +57,7 @@ ops! {
     ///
     ///     %r = tensor.insert %x into %t[%i, %j] : tensor<4x?xf32>
     #[op("tensor.insert", traits(Pure), verify = |op, v| check_indices(v, op.dest, &op.indices), fold = fold_insert)]
+    #[op(implements(DestinationStyle::SECOND))]
     #[format("$element `into` $dest `[` $indices `]` attr-dict `:` type($dest)")]
     struct Insert<T: RankedTensor> {
         #[ty(Type::element(dest))]

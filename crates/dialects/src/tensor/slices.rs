@@ -6,7 +6,7 @@ use terrace_ir::{Body, Builder, Folded, Folder, Op, Read, Result, Type, Value, e
 use super::{DIALECT, check_same_element, fold_from_splat, shape_of, with_shape};
 use crate::mixed::{self, DYNAMIC_INDEX_LIST};
 use crate::scf::{InParallel, ParallelUpdate};
-use crate::shaping::{KeptDims, Window, holds_window, kept_dims};
+use crate::shaping::{DestinationStyle, KeptDims, Window, holds_window, kept_dims};
 
 /// The verifier of an op that has `slice` as a window on `whole`.
 macro_rules! verify_slice {
@@ -40,7 +40,7 @@ ops! {
     ///
     ///     %r = tensor.insert_slice %row into %t[%i, 0] [1, 8] [1, 2] : tensor<8xf32> into tensor<4x16xf32>
     #[op("tensor.insert_slice", traits(Pure), verify = |op, v| verify_slice!(op, v, dest, source))]
-    #[op(fold = fold_insert_slice)]
+    #[op(fold = fold_insert_slice, implements(DestinationStyle::SECOND))]
     #[format("$source `into` $dest `` custom<DynamicIndexList>($offsets, $static_offsets) \
               custom<DynamicIndexList>($sizes, $static_sizes) custom<DynamicIndexList>($strides, $static_strides) \
               attr-dict `:` type($source) `into` type($dest)")]

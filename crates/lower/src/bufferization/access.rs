@@ -4,7 +4,7 @@ use terrace_dialects::bufferization::{
     ACCESS, ACCESSES, AllocTensor, DeallocTensor, MaterializeInDestination, ToBuffer, ToTensor, WRITABLE,
 };
 use terrace_dialects::func::{Call, CallIndirect, Func};
-use terrace_dialects::linalg::{IteratorType, Structured};
+use terrace_dialects::linalg::{IteratorType, Softmax, Structured};
 use terrace_dialects::shaping::DestinationStyle;
 use terrace_dialects::{affine, arith, scf, tensor, vector};
 use terrace_ir::function::{ARG_ATTRS, attrs_at};
@@ -194,6 +194,8 @@ impl Access {
             if index == 1 {
                 self.update(ir.result(op), false);
             }
+        } else if ir.is::<Softmax>(op) && index == 1 {
+            self.update(ir.result(op), false);
         } else if let Some(exposed) = ir.view::<ToBuffer>(op) {
             self.writes = !exposed.read_only;
         } else if ir.is::<tensor::Cast>(op) {

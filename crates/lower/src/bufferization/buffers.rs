@@ -16,8 +16,9 @@ use terrace_ir::{
 
 use super::access::{Access, Relation, accesses};
 use super::copies::Blanks;
+use super::flow::{self, Structure};
+use super::holds_tensor;
 use super::settings::{Layout, Settings, memref_for};
-use super::{flow, holds_tensor};
 
 #[derive(Clone, Copy)]
 pub struct Buffer {
@@ -114,6 +115,9 @@ impl Inference<'_> {
             let buffer = self.buffer(access.value)?;
             let joins =
                 if b.is::<arith::Select>(op) { access.aliases[..].into() } else { flow::destinations(b, access.site) };
+            if !self.settings.is_self_contained() && is_opaque_upstream(b, op, buffer.source) {
+                self.joins.of_types.extend(joins.iter().copied());
+            }
             joins.iter().try_for_each(|&join| self.join(join, buffer))?;
             for &alias in access.aliases.iter().filter(|_| joins.is_empty()) {
                 let is_copied = needs_contiguous_copy(b, op, buffer.ty, self.settings);
@@ -176,6 +180,20 @@ impl Inference<'_> {
         self.known.insert(join, Buffer { ty, source });
         Ok(())
     }
+}
+
+/// Whether `op` yields, from an `else` or a case, a buffer whose layout upstream does not know when it types the result.
+fn is_opaque_upstream(ir: &Body, op: Op, source: Value) -> bool {
+    let Some(((parent, Structure::Choice), maker)) = flow::yields_to(ir, op).zip(ir.def_op(source)) else {
+        return false;
+    };
+    let is_opaque = ir.is::<tensor::Empty>(maker)
+        || ir.is::<tensor::Splat>(maker)
+        || ir.is::<tensor::Generate>(maker)
+        || ir.is::<tensor::FromElements>(maker)
+        || ir.is::<tensor::Concat>(maker)
+        || ir.is::<arith::Constant>(maker);
+    is_opaque && ir.region_of(op) != Some(ir.regions(parent)[0]) && ir.contains(parent, maker)
 }
 
 pub fn parts(function: Type) -> FunctionType<'static> {

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use terrace_dialects::bufferization::AllocTensor;
-use terrace_dialects::{arith, tensor};
+use terrace_dialects::{arith, func, tensor};
 use terrace_ir::{Body, Builder, DYNAMIC, Use, Value, Values};
 
 use super::access::Access;
@@ -21,7 +21,8 @@ pub type Blanks = HashMap<Value, Value>;
 impl Copy {
     pub fn for_access(ir: &Body, access: &Access, keeps_elements: bool) -> Copy {
         let op = access.site.op;
-        let only_views = !access.writes && *ir.kind(op).dialect() == tensor::DIALECT;
+        let is_call = ir.is::<func::Call>(op) && access.aliases.len() == 1;
+        let only_views = !access.writes && (is_call || *ir.kind(op).dialect() == tensor::DIALECT);
         let view = access.aliases.first().copied().filter(|&view| only_views && ir.ty(view).rank().is_some());
         Copy { site: access.site, view, keeps_elements }
     }

@@ -1,7 +1,7 @@
 //! Rewrites the ops that have no counterpart on memrefs in terms of those that do.
 
 use terrace_dialects::bufferization::ToTensor;
-use terrace_dialects::mixed::{Mixed, MixedList};
+use terrace_dialects::mixed::{self, Mixed, MixedList};
 use terrace_dialects::shaping::Window;
 use terrace_dialects::tensor::{self, Bitcast, Gather, Pad, Scatter, shape_of};
 use terrace_dialects::{arith, scf, ub};
@@ -142,7 +142,7 @@ fn crop(b: &mut Builder<'_>, op: &Pad) {
     for (margins, values, statics) in [(low, Pad::LOW, Pad::STATIC_LOW), (high, Pad::HIGH, Pad::STATIC_HIGH)] {
         let added: MixedList =
             margins.into_iter().map(|margin| if cut(margin) > 0 { 0.into() } else { margin }).collect();
-        let (numbers, operands) = terrace_dialects::mixed::split(&added);
+        let (numbers, operands) = mixed::split(&added);
         b.set_field(op.id, values, &operands);
         b.set(op.id, statics, &numbers[..]);
     }

@@ -1,5 +1,6 @@
 //! How values pass along control flow.
 
+use foldhash::HashMap;
 use terrace_dialects::{affine, memref, scf, vector};
 use terrace_ir::{Block, Body, Builder, NewOp, Op, Region, SmallVec, Traits, Type, Use, Value, Values, smallvec};
 
@@ -79,8 +80,28 @@ pub fn ordered_blocks(ir: &Body, region: Region) -> SmallVec<[Block; 1]> {
     match ir.entry(region) {
         None => SmallVec::new(),
         Some(entry) if ir.has_one_block(region) => smallvec![entry],
-        Some(_) => ir.reverse_post_order(region).into(),
+        Some(_) => with_loops_together(ir, &ir.reverse_post_order(region)),
     }
+}
+
+/// Reorders blocks in reverse post-order so that nothing that follows a loop comes between the blocks of that loop.
+fn with_loops_together(ir: &Body, blocks: &[Block]) -> SmallVec<[Block; 1]> {
+    let positions: HashMap<Block, usize> = blocks.iter().copied().zip(0..).collect();
+    let predecessors = |of: usize| ir.predecessors(blocks[of]).filter_map(|from| positions.get(&from).copied());
+    // For each block: the headers of the loops around it, outermost first, and then itself.
+    let mut paths = vec![SmallVec::<[usize; 4]>::new(); blocks.len()];
+    for header in 0..blocks.len() {
+        paths[header].push(header);
+        let mut pending: Vec<usize> = predecessors(header).collect();
+        while let Some(member) = pending.pop() {
+            if member > header && paths[member].last() != Some(&header) {
+                paths[member].push(header);
+                pending.extend(predecessors(member));
+            }
+        }
+    }
+    paths.sort_unstable();
+    paths.iter().filter_map(|path| Some(blocks[*path.last()?])).collect()
 }
 
 /// The ops inside the root, each after the ops around it and those that dominate it.

@@ -3,7 +3,7 @@
 use terrace_dialects::arith::{self, IntPredicate};
 use terrace_dialects::bufferization::{CloneOp, Dealloc, dynamic_sizes};
 use terrace_dialects::{memref, scf};
-use terrace_ir::{Builder, DYNAMIC, MemRefType, Op, Type, Value, Values};
+use terrace_ir::{Attr, Builder, DYNAMIC, MemRefType, Op, Type, Value, Values};
 
 pub fn lower_clones_and_deallocs(b: &mut Builder<'_>) {
     let is_wanted = |&op: &Op| !b.is_erased(op) && (b.is::<CloneOp>(op) || b.is::<Dealloc>(op));
@@ -41,7 +41,7 @@ pub fn clone_as(b: &mut Builder<'_>, input: Value, ty: Type) -> Value {
 }
 
 /// A copy of `buffer` in a new allocation with the identity layout.
-pub fn duplicate(b: &mut Builder<'_>, buffer: Value, space: Option<terrace_ir::Attr>, alignment: Option<i64>) -> Value {
+pub fn duplicate(b: &mut Builder<'_>, buffer: Value, space: Option<Attr>, alignment: Option<i64>) -> Value {
     let ty = b.ty(buffer);
     let dense = |shape| MemRefType { shape, element: ty.element_or_self(), layout: None, space }.to_type();
     let copy = if let Some(shape) = ty.shape() {

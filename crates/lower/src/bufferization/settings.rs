@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use terrace_dialects::bufferization::{self, BUFFER_LAYOUT};
 use terrace_dialects::func::{self, Func};
-use terrace_dialects::linalg::Structured;
+use terrace_dialects::linalg::{Softmax, Structured};
 use terrace_dialects::{arith, tensor, vector};
 use terrace_ir::function::attrs_at;
 use terrace_ir::{
@@ -31,6 +31,15 @@ pub enum Boundaries<'a> {
     Owned,
 }
 
+/// Which ops have the first choice of a buffer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Order {
+    BottomUp,
+    TopDown,
+    /// Bottom-up, but first those whose buffer a terminator passes on.
+    FromTerminators,
+}
+
 /// Where a buffer goes that nothing else places.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Space {
@@ -50,8 +59,7 @@ pub struct Settings<'a> {
     /// The dialects whose ops are bufferized; all, if empty.
     pub dialects: &'a [String],
     pub copy_before_write: bool,
-    /// Whether earlier ops have the first choice of a buffer.
-    pub top_down: bool,
+    pub order: Order,
     /// Whether a write in a parallel loop to a tensor from outside gets a buffer of its own.
     pub privatize: bool,
     /// The globals that the module already has for constants.
@@ -66,7 +74,7 @@ impl Settings<'_> {
         alignment: Some(64),
         dialects: &[],
         copy_before_write: false,
-        top_down: false,
+        order: Order::BottomUp,
         privatize: true,
         globals: None,
     };
@@ -94,6 +102,7 @@ impl Settings<'_> {
         let is_known = [&tensor::DIALECT, &bufferization::DIALECT].contains(&kind.dialect())
             || flow::structure(ir, op).is_some()
             || Structured::is(ir, op)
+            || ir.is::<Softmax>(op)
             || ir.is::<arith::Constant>(op)
             || ir.view::<arith::Select>(op).is_some_and(|select| ir.ty(select.condition) == Type::I1)
             || ir.is::<vector::TransferRead>(op)

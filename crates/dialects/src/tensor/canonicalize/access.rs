@@ -1,8 +1,8 @@
 use terrace_ir::{Mapping, Type};
 use terrace_rewrite::{Pattern, Rewriter, Rewritten, patterns};
 
-use crate::tensor::{self, Cast, Dim, Empty, Extract, Generate, Insert, InsertSlice, Reshape, yielded};
-use crate::vector::TransferWrite;
+use crate::shaping::DestinationStyle;
+use crate::tensor::{self, Cast, Dim, Empty, Extract, Generate, Reshape, yielded};
 use crate::{arith, scf};
 
 pub(super) const PATTERNS: &[Pattern] = patterns![
@@ -29,10 +29,7 @@ fn dim_of_update(op: Dim, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let shared_output = |forall: scf::Forall| {
         forall.results.iter().position(|&result| result == op.source).map(|index| forall.outputs[index])
     };
-    let original = None
-        .or_else(|| Some(rw.producer::<Insert>(op.source)?.dest))
-        .or_else(|| Some(rw.producer::<InsertSlice>(op.source)?.dest))
-        .or_else(|| Some(rw.producer::<TransferWrite>(op.source)?.base))
+    let original = DestinationStyle::tied_init(rw, op.source)
         .or_else(|| shared_output(rw.producer(op.source)?))
         .filter(|&original| original != op.source)?;
     rw.set_operand(op.id, 0, original);

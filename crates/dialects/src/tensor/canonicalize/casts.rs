@@ -2,6 +2,7 @@ use terrace_ir::{DYNAMIC, Mapping, Op, Type};
 use terrace_rewrite::{Pattern, Rewriter, Rewritten, patterns};
 
 use super::replace_with_cast;
+use crate::shaping::DestinationStyle;
 use crate::tensor::{self, Bitcast, Cast, Insert, may_share_shape, source_of_lossy_cast};
 use crate::vector::TransferWrite;
 
@@ -37,12 +38,13 @@ fn bitcast_of_bitcast(op: Bitcast, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     Some(rw.replace(op, cast))
 }
 
-/// A cast that only forgets moves after an op that gives an updated copy of its second operand.
+/// A cast that only forgets moves after an op that gives an updated copy of one tensor.
 fn update_of_cast(op: Op, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
-    let dest = source_of_lossy_cast(rw, rw.operands(op)[1])?;
+    let init = DestinationStyle::inits(rw, op)?.start;
+    let dest = source_of_lossy_cast(rw, rw.operands(op)[init])?;
     let update = rw.copy(op, &mut Mapping::default());
     let (updated, ty) = (rw.result(update), rw.ty(dest));
-    rw.set_operand(update, 1, dest);
+    rw.set_operand(update, init, dest);
     rw.set_type(updated, ty);
     replace_with_cast(rw, op, updated)
 }

@@ -2,7 +2,6 @@
 
 use std::iter::successors;
 
-use terrace_dialects::mixed::Mixed;
 use terrace_dialects::shaping::Window;
 use terrace_dialects::tensor::{ExtractSlice, InsertSlice, ParallelInsertSlice};
 use terrace_ir::{Body, IdMap, Op, Value};
@@ -67,14 +66,8 @@ impl<'a> Lineages<'a> {
     pub fn lies_in(&self, value: Value, insertion: &Insertion) -> bool {
         let ir = self.ir;
         let slice_behind = |value| ir.view::<ExtractSlice>(self.known.get(value)?.slice?);
-        let agree = |a: &[Mixed], b: &[Mixed]| a.iter().map(|a| a.folded(ir)).eq(b.iter().map(|b| b.folded(ir)));
-        successors(slice_behind(value), |slice| slice_behind(slice.source)).take(MAX_SLICE_DEPTH).any(|slice| {
-            let (a, b) = (slice.window(), &insertion.window);
-            slice.source == insertion.dest
-                && agree(&a.offsets, &b.offsets)
-                && agree(&a.sizes, &b.sizes)
-                && agree(&a.strides, &b.strides)
-        })
+        let mut slices = successors(slice_behind(value), |slice| slice_behind(slice.source)).take(MAX_SLICE_DEPTH);
+        slices.any(|slice| slice.source == insertion.dest && slice.window().is_same_as(ir, &insertion.window))
     }
 }
 

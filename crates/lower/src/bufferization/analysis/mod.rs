@@ -8,16 +8,19 @@ mod lineage;
 mod sets;
 mod timeline;
 
+use std::cmp::Reverse;
+
 use foldhash::{HashMap, HashSet};
 use terrace_dialects::bufferization::{MaterializeInDestination, ToBuffer, ToTensor};
+use terrace_dialects::scf::Condition;
 use terrace_dialects::tensor::ParallelInsertSlice;
-use terrace_ir::{Body, Builder, Diagnostic, IdMap, Result, SmallVec, Use, Value, Values};
+use terrace_ir::{Body, Builder, Diagnostic, Effects, IdMap, Op, Result, SmallVec, Traits, Use, Value, Values};
 
 use super::access::{Access, accesses, is_writable, runs_at_least_once};
 use super::copies::Copy;
 use super::flow::{self, Structure};
 use super::partition::Partition;
-use super::settings::Settings;
+use super::settings::{Order, Settings};
 use lineage::{Insertion, Lineages};
 use sets::{AliasSet, ClaimId, Facts, WriteId};
 use timeline::{Time, Timeline};
@@ -63,7 +66,8 @@ impl<'a> Analysis<'a> {
         };
         analysis.find_reads();
         if settings.copy_before_write {
-            let stays = |access: &Access| !access.writes || access.is_pinned || b.is::<ToBuffer>(access.site.op);
+            let stays =
+                |access: &Access| !access.writes || access.is_pinned || only_lends_to_readers(b, access.site.op);
             analysis.in_place =
                 analysis.accesses.iter().map(|access| stays(access) || is_destination(b, access)).collect();
         } else {
@@ -140,22 +144,29 @@ impl<'a> Analysis<'a> {
         effects
     }
 
+    /// Pinned operands go first, and then those that must be in place if they can. An op's operands stay in order.
+    fn order(&self) -> Vec<usize> {
+        let mut is_yielded: IdMap<Value, bool> = IdMap::default();
+        let mut keys = Vec::with_capacity(self.accesses.len());
+        for (index, access) in self.accesses.iter().enumerate().rev() {
+            let feeds_yield = self.settings.order == Order::FromTerminators
+                && (self.ir.kind(access.site.op).has(Traits::Terminator)
+                    || access.aliases.iter().any(|&alias| is_yielded.get(alias)));
+            if feeds_yield {
+                is_yielded.set(access.value, true);
+            }
+            let span = self.timeline.span(access.site.op);
+            let post_order = (span.end, Reverse(span.start));
+            let time = ((self.settings.order == Order::TopDown).then_some(post_order), Reverse(post_order));
+            keys.push((!access.is_pinned, !is_destination(self.ir, access), !feeds_yield, time, index));
+        }
+        keys.sort_unstable();
+        keys.into_iter().map(|(.., index)| index).collect()
+    }
+
     fn decide(&mut self) -> Result {
         let ir = self.ir;
-        // Pinned operands go first, and then those that must be in place if they can. An op's operands stay in order.
-        let mut order: Vec<usize> = (0..self.accesses.len()).collect();
-        order.sort_by_cached_key(|&index| {
-            let access = &self.accesses[index];
-            let time = self.timeline.span(access.site.op).end;
-            let rank = (time, std::cmp::Reverse(self.timeline.span(access.site.op).start));
-            (
-                !access.is_pinned,
-                !is_destination(ir, access),
-                self.settings.top_down.then_some(rank),
-                std::cmp::Reverse(rank),
-            )
-        });
-        for index in order {
+        for index in self.order() {
             self.in_place[index] = self.try_in_place(index);
             let access = &self.accesses[index];
             if !self.in_place[index] && is_destination(ir, access) && !self.settings.is_self_contained() {
@@ -202,7 +213,7 @@ impl<'a> Analysis<'a> {
         };
         let [read, written] = [reader, writer].map(|access| self.lineages.get(&self.timeline, access.value));
         let time = self.timeline.span(writer.site.op).start;
-        if time == read.birth.start && writer.aliases.contains(&read.origin) {
+        if time == read.birth.start && writer.aliases[..] == [read.origin] {
             return false;
         }
         if time < repeats_from {
@@ -231,7 +242,7 @@ impl<'a> Analysis<'a> {
             return Vec::new();
         };
         // Operands and arguments that correspond are equally far from the start, but for a counter or a condition.
-        let skipped = usize::from(ir.is::<terrace_dialects::scf::Condition>(op));
+        let skipped = usize::from(ir.is::<Condition>(op));
         let counters = usize::from(matches!(flow::yields_to(ir, op), Some((_, Structure::For))));
         let mut owners: HashMap<Value, Option<usize>> = HashMap::default();
         for (position, &argument) in ir.args(block)[counters..].iter().enumerate() {
@@ -287,4 +298,11 @@ impl<'a> Analysis<'a> {
 /// Whether the user asked for the operand's buffer to be written.
 fn is_destination(ir: &Body, access: &Access) -> bool {
     access.writes && ir.is::<MaterializeInDestination>(access.site.op)
+}
+
+/// Whether `op` is a `to_buffer` whose users only read. Upstream does not look, and lets them overwrite the tensor.
+fn only_lends_to_readers(ir: &Body, op: Op) -> bool {
+    let only_reads =
+        |user| ir.has_only_effects(user, Effects::READ) && !ir.result_types(user).iter().any(|ty| ty.is_memref());
+    ir.view::<ToBuffer>(op).is_some_and(|lent| ir.users(lent.buffer).all(only_reads))
 }

@@ -3,6 +3,8 @@
 use std::iter::successors;
 use std::ops::RangeInclusive;
 
+use foldhash::HashMap;
+use terrace_dialects::scf::InParallel;
 use terrace_ir::{Block, Body, Definition, IdMap, Op, Region, SmallVec, Value};
 
 use crate::bufferization::flow::{self, Structure};
@@ -84,7 +86,7 @@ impl Timeline {
                     self.close();
                 }
             }
-            (&[updates], _) if ir.is::<terrace_dialects::scf::InParallel>(op) => self.add_region(ir, updates),
+            (&[updates], _) if ir.is::<InParallel>(op) => self.add_region(ir, updates),
             (regions, structure) => {
                 let is_sequential = matches!(structure, Some(Structure::For | Structure::While));
                 self.open(if is_sequential { Kind::Loop } else { Kind::ParallelLoop });
@@ -98,7 +100,7 @@ impl Timeline {
     /// A branch that goes back makes a loop of all the blocks in between. Loops that overlap are made to nest.
     fn add_region(&mut self, ir: &Body, region: Region) {
         let blocks = flow::ordered_blocks(ir, region);
-        let positions: foldhash::HashMap<Block, usize> =
+        let positions: HashMap<Block, usize> =
             if blocks.len() > 1 { blocks.iter().copied().zip(0..).collect() } else { Default::default() };
         let mut last_blocks = Vec::new();
         for (position, &block) in blocks.iter().enumerate() {

@@ -24,6 +24,11 @@ fn sum(count: usize) -> AffineExpr {
     (1..count).fold(AffineExpr::symbol(0), |sum, symbol| sum + AffineExpr::symbol(symbol))
 }
 
+fn ask_size(b: &mut Builder<'_>, memref: Value, dim: usize) -> Mixed {
+    let index = arith::index(b, dim as i64);
+    memref::dim(b, memref, index).into()
+}
+
 /// The window of `sizes` at `offsets`, with strides of 1.
 fn dense_window(offsets: MixedList, sizes: MixedList) -> Window {
     Window { strides: sizes.iter().map(|_| 1.into()).collect(), offsets, sizes }
@@ -105,8 +110,8 @@ impl Rewrite<'_, '_> {
     fn size(&mut self, tensor: Value, dim: usize) -> Mixed {
         match tensor::shape_of(self.b, tensor)[dim] {
             DYNAMIC => {
-                let (memref, index) = (self.memref(tensor), arith::index(self.b, dim as i64));
-                memref::dim(self.b, memref, index).into()
+                let memref = self.memref(tensor);
+                ask_size(self.b, memref, dim)
             }
             size => size.into(),
         }
@@ -125,7 +130,8 @@ impl Rewrite<'_, '_> {
     fn pad(&mut self, op: &tensor::Pad) -> Result {
         let ([low, high], dims) = (op.margins(), self.dynamic_dims(op.result));
         for &dim in dims.iter().filter(|_| !self.settings.is_self_contained()) {
-            let terms = [self.size(op.source, dim), low[dim], high[dim]].map(|term| term.to_value(self.b));
+            let source = self.memref(op.source);
+            let terms = [ask_size(self.b, source, dim), low[dim], high[dim]].map(|term| term.to_value(self.b));
             affine::apply(self.b, AffineMap::new(0, 3, &[sum(3)]), &terms);
         }
         let padded_size = |&dim: &usize| {
@@ -137,7 +143,7 @@ impl Rewrite<'_, '_> {
         if !op.adds_nothing(self.b) {
             self.generate(memref, op.body);
         } else {
-            // The body goes with the op, so the ops in it are never rewritten.
+            // Nothing runs the body, so its ops need no rewriting.
             let (block, end) = (scf::block(self.b, op.body), scf::terminator(self.b, op.body));
             self.b.erase_op(end);
             self.b.ops(block).collect::<Vec<_>>().into_iter().rev().for_each(|inner| self.b.erase_op(inner));
@@ -146,7 +152,6 @@ impl Rewrite<'_, '_> {
         self.copy_into(op.source, memref, &window)
     }
 
-    /// Sizes need not be valid affine symbols, which matters only to a verifier.
     fn sum_of(&mut self, terms: &[Mixed]) -> Mixed {
         affine::composed_expr(self.b, sum(terms.len()), terms)
     }
@@ -163,8 +168,12 @@ impl Rewrite<'_, '_> {
         let (whole, mut offset) = (self.sizes(op.result), Mixed::Static(0));
         for &input in &op.inputs {
             let mut window = dense_window(whole.iter().map(|_| 0.into()).collect(), whole.clone());
-            (window.offsets[along], window.sizes[along]) = (offset, self.size(input, along));
             let source = self.memref(input);
+            let size = match tensor::shape_of(self.b, input)[along] {
+                DYNAMIC => ask_size(self.b, source, along),
+                size => size.into(),
+            };
+            (window.offsets[along], window.sizes[along]) = (offset, size);
             let target = memref::SubView::of(self.b, memref, &window);
             memref::copy(self.b, source, target);
             offset = self.sum_of(&[offset, window.sizes[along]]);

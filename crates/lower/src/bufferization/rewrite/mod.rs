@@ -8,9 +8,8 @@ mod views;
 use foldhash::{HashMap, HashSet};
 use terrace_dialects::bufferization::{self, ToBuffer, ToTensor, can_cast_or_copy, cast_or_copy};
 use terrace_dialects::func::Return;
-use terrace_dialects::linalg::Structured;
-use terrace_dialects::{arith, memref, tensor, vector};
-use terrace_ir::{Builder, IdMap, Op, Result, Type, Use, Value, Values, ensure};
+use terrace_dialects::{arith, memref, tensor};
+use terrace_ir::{Attr, Builder, IdMap, Name, Op, Result, Type, Use, Value, Values, ensure};
 
 use super::buffers::{Buffers, callee_type, needs_contiguous_copy};
 use super::settings::Settings;
@@ -40,7 +39,7 @@ struct Rewrite<'a, 'b> {
     /// The memory that came in through `to_tensor`, and that which went out through `to_buffer`.
     users_memory: HashSet<Value>,
     lent: HashSet<Value>,
-    globals: HashMap<terrace_ir::Attr, terrace_ir::Name>,
+    globals: HashMap<Attr, Name>,
 }
 
 pub fn rewrite(b: &mut Builder<'_>, settings: &Settings<'_>, buffers: &Buffers) -> Result<Allocations> {
@@ -91,13 +90,14 @@ impl Rewrite<'_, '_> {
             self.call(op, callee)
         } else if self.b.is::<Return>(op) {
             self.return_(op)
-        } else if Structured::is(self.b, op)
-            || (*dialect == vector::DIALECT && !self.b.is::<vector::Yield>(op) && !self.b.is::<vector::Mask>(op))
+        } else if flow::structure(self.b, op).is_some()
+            || flow::passes_operands_on(self.b, op)
+            || self.b.is::<arith::Select>(op)
         {
-            self.same_op_on_memrefs(op);
+            self.control_flow(op);
             Ok(())
         } else {
-            self.control_flow(op);
+            self.same_op_on_memrefs(op);
             Ok(())
         }
     }

@@ -69,14 +69,8 @@ impl Rewrite<'_, '_> {
     /// Copies the elements of `tensor` to a window of `dest`. Upstream does so even if they are there already.
     pub(super) fn copy_into(&mut self, tensor: Value, dest: Value, window: &Window) -> Result {
         let source = self.memref(tensor);
-        let agree =
-            |a: &[Mixed], b: &[Mixed]| a.iter().map(|a| a.folded(self.b)).eq(b.iter().map(|b| b.folded(self.b)));
         let is_there = self.b.producer::<SubView>(self.behind_casts(source)).is_some_and(|view| {
-            let own = view.window();
-            self.behind_casts(view.source) == self.behind_casts(dest)
-                && agree(&own.offsets, &window.offsets)
-                && agree(&own.sizes, &window.sizes)
-                && agree(&own.strides, &window.strides)
+            self.behind_casts(view.source) == self.behind_casts(dest) && view.window().is_same_as(self.b, window)
         });
         if !is_there || !self.settings.is_self_contained() {
             let ty = slice_type(self.b.ty(dest), window, self.b.ty(source))?;

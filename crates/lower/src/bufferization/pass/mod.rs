@@ -1,32 +1,31 @@
 //! `--one-shot-bufferize`, which frees nothing, and can follow buffers from one function into another.
 
+mod calls;
+
 use std::sync::Mutex;
 
 use foldhash::{HashMap, HashSet};
 use terrace_dialects::bufferization::{ACCESS, ACCESSES, ToTensor};
-use terrace_dialects::func::{Call, Func, Return};
+use terrace_dialects::func::Func;
 use terrace_dialects::{arith, memref, scf};
 use terrace_ir::function::{ARG_ATTRS, attr_list, attrs_at};
-use terrace_ir::{Attr, Body, Builder, Context, Diagnostic, Name, Op, Result, Scope, Traits, Type, Use, Value, bail};
+use terrace_ir::{Attr, Body, Builder, Context, Diagnostic, Name, Op, Result, Scope, Traits, Use, bail};
 use terrace_rewrite::{Options, Pass, PassInfo, PassOption, erase_unreachable_blocks};
 
-use super::access::{ArgumentUse, Summary, declared_access};
+use super::access::{ArgumentUse, Summary};
 use super::analysis::Analysis;
 use super::buffers::Buffers;
 use super::flow::{self, Structure};
 use super::rewrite::{build_global, global_stem, rewrite};
-use super::settings::{Boundaries, Layout, Settings, Space, memref_for};
+use super::settings::{Boundaries, Layout, Order, Settings, Space, memref_for};
 use super::{builder, copies, expand, has_tensors};
+use calls::{callees_first, returns, sharpen_results, summarize};
 
 pub static PASS: PassInfo = PassInfo {
     options: &[
         PassOption::new("allow-return-allocs-from-loops", "false", "Let a loop yield another buffer than it was given"),
         PassOption::new("allow-unknown-ops", "false", "Leave tensors on the ops that cannot be bufferized"),
-        PassOption::new(
-            "analysis-heuristic",
-            "bottom-up",
-            "Which ops choose their buffer first: bottom-up or top-down",
-        ),
+        PassOption::new("analysis-heuristic", "bottom-up", "Which ops choose their buffer first"),
         PassOption::new("buffer-alignment", "64", "The alignment of new buffers, or 0 for none"),
         PassOption::new("bufferize-function-boundaries", "false", "Convert signatures and calls too"),
         PassOption::new("check-parallel-regions", "true", "Give each thread its own copy of a tensor that it writes"),
@@ -46,6 +45,12 @@ const LAYOUTS: [(&str, Option<Layout>); 3] = [
     ("identity-layout-map", Some(Layout::Identity)),
     ("fully-dynamic-layout-map", Some(Layout::Dynamic)),
     ("infer-layout-map", None),
+];
+
+const ORDERS: [(&str, Order); 3] = [
+    ("bottom-up", Order::BottomUp),
+    ("top-down", Order::TopDown),
+    ("bottom-up-from-terminators", Order::FromTerminators),
 ];
 
 struct OneShot {
@@ -78,7 +83,7 @@ fn create(options: &Options, _: &Context) -> Result<Pass> {
             space,
             alignment: (alignment > 0).then_some(alignment.into()),
             copy_before_write: options.flag("copy-before-write")?,
-            top_down: options.choice("analysis-heuristic", &[("bottom-up", false), ("top-down", true)])?,
+            order: options.choice("analysis-heuristic", &ORDERS)?,
             privatize: options.flag("check-parallel-regions")?,
             ..Settings::SELF_CONTAINED
         },
@@ -167,35 +172,6 @@ impl OneShot {
     }
 }
 
-/// The bodies in `ir` in waves that call only into earlier ones, and then those that reach a recursive call.
-fn callees_first(ir: &Body) -> (Vec<Vec<Op>>, Vec<Op>) {
-    let stubs = ir.stubs();
-    let (mut callers, mut waiting) = (HashMap::<Op, Vec<Op>>::default(), HashMap::default());
-    for &stub in &stubs {
-        let Some((inner, table)) = ir.inner(stub).zip(ir.parent(stub)) else { continue };
-        let calls = inner
-            .walk(inner.root())
-            .filter(|&op| super::holds_tensor(inner, op))
-            .filter_map(|op| inner.view::<Call>(op));
-        let callees: HashSet<Op> = calls.filter_map(|call| Some(ir.symbol_in(table, call.callee)?.op)).collect();
-        callees.iter().for_each(|&callee| callers.entry(callee).or_default().push(stub));
-        waiting.insert(stub, callees.len());
-    }
-    let (mut waves, mut ready) =
-        (Vec::new(), Vec::from_iter(stubs.iter().copied().filter(|stub| waiting.get(stub) == Some(&0))));
-    while !ready.is_empty() {
-        let freed = ready.iter().filter_map(|callee| callers.get(callee)).flatten().copied().filter(|caller| {
-            waiting.get_mut(caller).is_some_and(|count| {
-                *count -= 1;
-                *count == 0
-            })
-        });
-        let next = freed.collect();
-        waves.push(std::mem::replace(&mut ready, next));
-    }
-    (waves, stubs.into_iter().filter(|stub| waiting.get(stub) != Some(&0)).collect())
-}
-
 /// Gives the module one global for each tensor constant in `functions` or in itself.
 fn add_globals(b: &mut Builder<'_>, functions: &[Op], settings: &Settings<'_>) -> HashMap<Attr, Name> {
     let block = scf::block(b, b.regions(b.root())[0]);
@@ -257,64 +233,6 @@ fn check_loops_keep_buffers(ir: &Body, buffers: &Buffers) -> Result {
         }
     }
     Ok(())
-}
-
-/// The `func.return` ops of the function at the root.
-fn returns(ir: &Body) -> Vec<Op> {
-    let blocks = ir.regions(ir.root()).iter().flat_map(|&region| ir.blocks(region));
-    blocks.filter_map(|block| ir.last_op(block)).filter(|&op| ir.is::<Return>(op)).collect()
-}
-
-fn summarize(ir: &Body, function: &Func, analysis: &Analysis<'_>) -> Summary {
-    let (ty, ends, parameters) = (function.function_type, returns(ir), ir.entry_args(function.body));
-    let tensor_results = || (0..ty.results.len()).filter(|&result| ty.results[result].is_tensor());
-    let returned = |result: usize| ends.iter().map(move |&end| ir.operands(end)[result]);
-    let mut results_in: HashMap<Value, Vec<usize>> = HashMap::default();
-    for result in tensor_results() {
-        for value in returned(result) {
-            let sharing = results_in.entry(analysis.alias_set(value)).or_default();
-            sharing.extend((sharing.last() != Some(&result)).then_some(result));
-        }
-    }
-    let argument = |index: usize| {
-        let parameter = parameters.get(index).copied();
-        let found = parameter.map_or((true, true), |value| (analysis.is_read(value), analysis.is_written(value)));
-        let (reads, writes) = declared_access(ir.attr(function.id, ARG_ATTRS), index).unwrap_or(found);
-        let results = match parameter {
-            Some(value) => results_in.get(&analysis.alias_set(value)).into_iter().flatten().copied().collect(),
-            None => tensor_results().collect(),
-        };
-        ArgumentUse { reads, writes, results, is_returned: false }
-    };
-    // The caller sees for itself which results share the buffer of an argument.
-    let lent: HashSet<Value> = parameters.iter().map(|&value| analysis.alias_set(value)).collect();
-    let is_read_only = |value: Value| {
-        let set = analysis.alias_set(value);
-        ir.ty(value).is_tensor() && !lent.contains(&set) && (analysis.is_read_only(value) || results_in[&set].len() > 1)
-    };
-    Summary {
-        arguments: (0..ty.inputs.len()).map(argument).collect(),
-        read_only: (0..ty.results.len()).map(|result| returned(result).any(is_read_only)).collect(),
-    }
-}
-
-/// Gives each result the type that its buffers have before they are cast, if they agree. The casts stay, as upstream.
-fn sharpen_results(ir: &mut Body, returned: &HashSet<Use>) {
-    let Some(function) = ir.view::<Func>(ir.root()).filter(|_| !returned.is_empty()) else { return };
-    let (ends, mut types) = (returns(ir), function.function_type.results.to_vec());
-    for (index, ty) in types.iter_mut().enumerate().filter(|&(index, _)| returned.contains(&Use { op: ends[0], index }))
-    {
-        let uncast = |&end: &Op| {
-            ir.producer::<memref::Cast>(ir.operands(end)[index]).map_or(ir.operands(end)[index], |cast| cast.source)
-        };
-        let sources: Vec<Value> = ends.iter().map(uncast).collect();
-        if sources.iter().all(|&source| ir.ty(source) == ir.ty(sources[0])) {
-            *ty = ir.ty(sources[0]);
-            ends.iter().zip(sources).for_each(|(&end, source)| ir.set_operand(end, index, source));
-        }
-    }
-    let ty = Type::function(function.function_type.inputs, &types);
-    ir.set_prop(function.id, Func::FUNCTION_TYPE, Some(Attr::of_type(ty)));
 }
 
 /// Writes the findings of the analysis on the ops, and on the function's arguments.
