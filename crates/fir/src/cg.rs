@@ -2,11 +2,14 @@
 
 use terrace_ir::class::{I32Attr, StringAttr};
 use terrace_ir::{Dialect, ops};
+use terrace_lower::llvm::ToLlvm;
 
 use crate::attrs::{U32Attr, U64Attr};
+use crate::codegen;
 use crate::types::{Address, Coordinate, Descriptor, Integer, Reference, ScopeMark, Variable};
 
-pub static DIALECT: Dialect = Dialect { ops: &[OPS], ..Dialect::named("fircg") };
+pub static DIALECT: Dialect =
+    Dialect { ops: &[OPS], interfaces: &[&ToLlvm(codegen::CG_TO_LLVM)], ..Dialect::named("fircg") };
 
 ops! {
     /// As `fir.embox`.

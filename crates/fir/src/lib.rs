@@ -2,14 +2,20 @@
 //!
 //! This crate is internal; depend on `terrace`.
 
+mod abi;
 pub mod attrs;
 pub mod cg;
+mod codegen;
+mod names;
 pub mod ops;
+mod passes;
+mod pipeline;
+mod transform;
 pub mod types;
 
 use terrace_ir::Dialect;
-use terrace_rewrite::PassInfo;
+
+pub use passes::PASSES;
+pub use pipeline::{Settings, is_used, needs_executable_stack, prepare};
 
 pub const DIALECTS: &[&Dialect] = &[&ops::DIALECT, &cg::DIALECT];
-
-pub const PASSES: &[&PassInfo] = &[];

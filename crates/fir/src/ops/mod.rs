@@ -17,8 +17,9 @@ mod variable;
 
 use terrace_dialects::arith;
 use terrace_ir::{AbsentDialects, Dialect};
+use terrace_lower::llvm::{OtherTypes, ToLlvm};
 
-use crate::{attrs, types};
+use crate::{attrs, codegen, types};
 
 pub use aggregate::*;
 pub use array_value::*;
@@ -63,6 +64,6 @@ pub static DIALECT: Dialect = Dialect {
     types: types::DEFS,
     attrs: attrs::DEFS,
     materialize: arith::materialize,
-    interfaces: &[&ABSENT],
+    interfaces: &[&ABSENT, &ToLlvm(codegen::TO_LLVM), &OtherTypes(codegen::builtin_type)],
     ..Dialect::named("fir")
 };

@@ -158,19 +158,24 @@ fn can_convert(from: Type, to: Type) -> bool {
         _ => None,
     };
     from == to
-        || both(&|ty| is_pointer_like(ty) || is_integer_like(ty))
+        || both(&is_integer_like)
+        || both(&|ty| is_pointer_like(ty) || types::is_integer(ty))
         || both(&|ty| types::is_integer(ty) || ty.is_float())
         || both(&types::is_complex)
         || both(&|ty| ty.is(&types::BOX_PROC))
-        || (both(&types::is_box) && (from.is(&types::CLASS) || to.is(&types::BOX) || can_become_class(from)))
+        || can_convert_descriptor(from, to)
         || vector_bits(from).is_some_and(|bits| vector_bits(to) == Some(bits))
         || (both(&|ty| ty.is(&types::RECORD)) && types::members(from) == types::members(to))
         || is_view_of(from, to)
         || is_view_of(to, from)
 }
 
-fn can_become_class(descriptor: Type) -> bool {
-    types::is_polymorphic(descriptor) || types::element_behind(descriptor).is(&types::RECORD)
+/// Where a type is polymorphic, the address of a descriptor may stand for the descriptor.
+fn can_convert_descriptor(from: Type, to: Type) -> bool {
+    let [source, target] = [from, to].map(|ty| types::pointee(ty).unwrap_or(ty));
+    let is_record = types::is_box(source) && types::element_behind(source).is(&types::RECORD);
+    (to.is(&types::BOX) && (from.is(&types::BOX) || types::is_polymorphic(source)))
+        || (types::is_polymorphic(target) && (is_record || types::is_polymorphic(source)))
 }
 
 fn verify_convert(op: Convert, v: &Verifier<'_>) -> Result {

@@ -15,7 +15,8 @@ fn plain(def: &'static TypeDef) -> Type {
     Type::dialect(def, Params::NONE)
 }
 
-fn numbered(def: &'static TypeDef, number: i64) -> Type {
+/// A type whose one parameter is a kind or a rank.
+pub fn with_number(def: &'static TypeDef, number: i64) -> Type {
     Type::dialect(def, Params { ints: &[number], ..Params::NONE })
 }
 

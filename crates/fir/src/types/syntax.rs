@@ -9,6 +9,7 @@ macro_rules! type_defs {
     ($($(#[$doc:meta])* $def:ident($mnemonic:literal) = $parse:expr, $print:expr;)*) => {
         $($(#[$doc])* pub static $def: TypeDef = TypeDef {
             print: $print,
+            interfaces: &[&crate::codegen::TYPE_TO_LLVM],
             ..TypeDef::new("fir", $mnemonic, $parse)
         };)*
         pub const DEFS: &[&TypeDef] = &[$(&$def),*];
@@ -73,7 +74,7 @@ fn can_be_polymorphic(ty: Type) -> bool {
 }
 
 fn parse_number(p: &mut Parser<'_>, def: &'static TypeDef) -> Result<Type> {
-    Ok(numbered(def, p.angled(Parser::integer::<u32>)?.into()))
+    Ok(with_number(def, p.angled(Parser::integer::<u32>)?.into()))
 }
 
 fn print_number(ty: Type, p: &mut Printer<'_>) {

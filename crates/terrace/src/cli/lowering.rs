@@ -43,12 +43,16 @@ fn target(triple: &str) -> Result<String, &'static str> {
 }
 
 impl Lowering {
-    /// Takes the module `ir` to the llvm dialect.
-    pub fn apply(&self, context: &Context, ir: &mut Body) -> Result {
+    /// Takes the module `ir` to the llvm dialect. If it `is_for_linker`, Fortran's procedures get their external names.
+    pub fn apply(&self, context: &Context, ir: &mut Body, is_for_linker: bool) -> Result {
         if let Some(triple) = &self.target {
             ir.set_attr(ir.root(), "llvm.target_triple", Some(Attr::string(triple.as_str())));
         }
-        let settings = Settings { optimize: self.level > 0, checks: self.checks == Some(Switch::On), blas: self.blas };
+        let optimize = self.level > 0;
+        if terrace_fir::is_used(ir) {
+            terrace_fir::prepare(context, ir, terrace_fir::Settings { optimize, external_names: is_for_linker })?;
+        }
+        let settings = Settings { optimize, checks: self.checks == Some(Switch::On), blas: self.blas };
         terrace_lower::lower(context, ir, settings)
     }
 }

@@ -81,11 +81,13 @@ impl Program {
     pub fn build(&self, context: &Context, purpose: &Purpose<'_>, work: &Path) -> Result<Built> {
         let mut modules = self.read(context, work)?;
         let is_linked = purpose.product != Product::Object;
-        let needs_flang = is_linked && self.inputs.iter().any(|file| Flang::reads(file));
+        // FIR that was written by hand may need no run-time library.
+        let flang = (is_linked && modules.iter().any(terrace_fir::is_used)).then(Flang::find).and_then(Result::ok);
+        let has_trampolines = flang.is_some() && modules.iter().any(terrace_fir::needs_executable_stack);
         let mpi = self.choose_mpi(context, &mut modules, purpose)?;
         let header = (purpose.product == Product::Shared).then(|| header::write(context, &modules));
         for ir in &mut modules {
-            self.lowering.apply(context, ir)?;
+            self.lowering.apply(context, ir, true)?;
         }
         let mut files: Vec<PathBuf> = self.inputs.iter().filter(|file| goes_to_clang(file)).cloned().collect();
         files.iter().try_for_each(|file| require_file(file).map(drop))?;
@@ -107,8 +109,12 @@ impl Program {
             flags.extend(self.link_flags(&files));
             flags.extend(mpi.iter().flat_map(Installation::flags));
         }
-        if needs_flang {
-            flags.extend(Flang::find()?.link_flags()?);
+        if let Some(flang) = flang {
+            flags.extend(flang.link_flags()?);
+        }
+        if has_trampolines && cfg!(target_os = "linux") {
+            // Unasked, GNU ld warns and lld makes a program that crashes.
+            flags.push("-Wl,-z,execstack".into());
         }
         let (level, target) = (self.lowering.level, self.lowering.target.as_deref());
         let job = Job { product: purpose.product, modules: &modules, files: &files, flags: &flags, level, target };

@@ -36,7 +36,7 @@ pub fn run(arguments: &[OsString]) -> Outcome {
     let instruments = Instruments::default();
     flags.files.process(&Testing::default(), &instruments, |context, ir, output| {
         terrace_mpi::choose_abi(context, ir, flags.lowering.mpi)?;
-        instruments.time("Lowering", || flags.lowering.apply(context, ir))?;
+        instruments.time("Lowering", || flags.lowering.apply(context, ir, false))?;
         if flags.emit == Emit::Llvm {
             instruments.time("Run-time library", || terrace_lower::runtime::link(context, ir))?;
         }

@@ -1,0 +1,303 @@
+//! How arguments and results cross a call: Fortran's own conventions, and each machine's for C.
+
+mod aarch64;
+mod call;
+mod function;
+mod power;
+mod riscv;
+mod x86_64;
+
+use terrace_dialects::func;
+use terrace_ir::{
+    Attr, Body, Builder, Dictionary, FunctionType, Op, Result, Scope, SmallVec, Type, Types, Value, bail,
+};
+
+use crate::attrs::ProcedureFlags;
+use crate::codegen::layout_of;
+use crate::transform::rewrite_each;
+use crate::{ops as fir, types};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Machine {
+    X86_64,
+    AArch64,
+    /// RISC-V and LoongArch, with 64-bit floats in registers.
+    RiscV,
+    Power {
+        is_aix: bool,
+    },
+    Other,
+}
+
+impl Machine {
+    /// The machine that a module's triple names, or else the one that this program runs on.
+    pub fn of(module: &Body) -> Machine {
+        let triple = module.attr(module.root(), "llvm.target_triple").and_then(Attr::as_string);
+        let triple = triple.map_or(std::env::consts::ARCH, |triple| triple.as_str());
+        match triple.split('-').next() {
+            _ if triple.contains("windows") => Machine::Other,
+            Some("x86_64" | "amd64") => Machine::X86_64,
+            Some("aarch64" | "arm64") => Machine::AArch64,
+            Some("riscv64" | "loongarch64") => Machine::RiscV,
+            Some("powerpc64le" | "ppc64le") => Machine::Power { is_aix: false },
+            Some("powerpc64") if triple.contains("aix") => Machine::Power { is_aix: true },
+            _ => Machine::Other,
+        }
+    }
+}
+
+/// Which conventions to apply.
+#[derive(Clone, Copy)]
+pub struct Conventions {
+    /// The caller passes the address for a result that is an array, a descriptor or a derived type.
+    pub abstract_results: bool,
+    /// With a machine, small integers are extended and a host's variables go in the static chain.
+    pub machine: Option<Machine>,
+    /// The length of each string follows all other arguments.
+    pub strings: bool,
+    pub complex_numbers: bool,
+    pub structs: bool,
+}
+
+impl Conventions {
+    pub const NONE: Conventions =
+        Conventions { abstract_results: false, machine: None, strings: false, complex_numbers: false, structs: false };
+
+    pub fn all(machine: Machine) -> Conventions {
+        Conventions {
+            abstract_results: true,
+            machine: Some(machine),
+            strings: true,
+            complex_numbers: true,
+            structs: true,
+        }
+    }
+}
+
+/// How one argument is passed.
+#[derive(Clone, PartialEq)]
+enum Passing {
+    Direct,
+    /// As its first member, with its second after all other arguments.
+    WithLength,
+    /// As one argument for each member of a tuple that has the same bytes.
+    Parts(Types),
+    /// As a copy on the stack.
+    OnStack,
+    /// As the address of a copy.
+    ByAddress,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Returning {
+    Direct,
+    /// As another type that has the same bytes.
+    As(Type),
+    /// At an address that is passed first, which C's conventions may know of as `sret`.
+    InMemory {
+        sret: bool,
+    },
+}
+
+impl Returning {
+    fn in_parts(parts: &[Type]) -> Returning {
+        Returning::As(if let [only] = *parts { only } else { types::tuple(parts) })
+    }
+}
+
+/// The registers that are left for arguments.
+struct Registers {
+    integers: usize,
+    floats: usize,
+}
+
+impl Registers {
+    fn needs(parts: &[Type]) -> (usize, usize) {
+        let floats = parts.iter().filter(|ty| ty.element_or_self().is_float()).count();
+        (parts.len() - floats + parts.iter().filter(|&&ty| ty == Type::I128).count(), floats)
+    }
+
+    fn have_room(&self, parts: &[Type]) -> bool {
+        let (integers, floats) = Registers::needs(parts);
+        integers <= self.integers && floats <= self.floats
+    }
+
+    fn take(&mut self, parts: &[Type]) {
+        let (integers, floats) = Registers::needs(parts);
+        (self.integers, self.floats) = (self.integers.saturating_sub(integers), self.floats.saturating_sub(floats));
+    }
+}
+
+/// How the calls of one signature are made.
+struct Plan {
+    ty: FunctionType<'static>,
+    arguments: SmallVec<[Passing; 8]>,
+    result: Returning,
+}
+
+/// The types of the address and the length in a string, or in a function that gives one.
+fn address_and_length(ty: Type) -> Option<[Type; 2]> {
+    match (types::number_in(ty, &types::BOX_CHAR), types::as_tuple(ty)) {
+        (Some(kind), _) => Some([types::reference(types::character(types::CharType { kind, len: None })), Type::I64]),
+        (_, Some(&[function, length])) if types::is_integer(length) => {
+            (function.is(&types::BOX_PROC) || function.as_function().is_some()).then_some([function, length])
+        }
+        _ => None,
+    }
+}
+
+impl Conventions {
+    /// The machine that decides how to pass a `ty`, if that is not left to LLVM.
+    fn machine_for(self, ty: Type) -> Option<Machine> {
+        self.machine
+            .filter(|_| (self.complex_numbers && types::is_complex(ty)) || (self.structs && ty.is(&types::RECORD)))
+    }
+
+    fn returning(self, ty: Type, bind_c: bool) -> Result<Returning> {
+        let is_abstract = ty.is(&types::ARRAY) || types::is_box(ty) || (ty.is(&types::RECORD) && !bind_c);
+        match self.machine_for(ty) {
+            _ if self.abstract_results && types::is_c_pointer(ty) => Ok(Returning::As(types::reference(Type::NONE))),
+            _ if self.abstract_results && is_abstract => Ok(Returning::InMemory { sret: false }),
+            None => Ok(Returning::Direct),
+            Some(Machine::X86_64) => x86_64::returning(ty),
+            Some(Machine::AArch64) => aarch64::returning(ty),
+            Some(Machine::RiscV) => riscv::returning(ty),
+            Some(Machine::Power { is_aix }) => power::returning(ty, is_aix),
+            Some(Machine::Other) => bail!("how this target returns '{ty}' is not known"),
+        }
+    }
+
+    fn passing(self, ty: Type, left: &Registers) -> Result<Passing> {
+        match self.machine_for(ty) {
+            None if self.strings && address_and_length(ty).is_some() => Ok(Passing::WithLength),
+            None => Ok(Passing::Direct),
+            Some(Machine::X86_64) => x86_64::passing(ty, left),
+            Some(Machine::AArch64) => aarch64::passing(ty),
+            Some(Machine::RiscV) => riscv::passing(ty, left),
+            Some(Machine::Power { is_aix }) => power::passing(ty, is_aix),
+            Some(Machine::Other) => bail!("how this target passes '{ty}' is not known"),
+        }
+    }
+
+    /// `None` if the signature stays as it is.
+    fn plan(self, inputs: &[Type], results: &[Type], bind_c: bool) -> Result<Option<Plan>> {
+        let result = if let [only] = *results { self.returning(only, bind_c)? } else { Returning::Direct };
+        let integers = if self.machine == Some(Machine::X86_64) { 6 } else { 8 };
+        let mut left =
+            Registers { integers: integers - usize::from(matches!(result, Returning::InMemory { .. })), floats: 8 };
+        let mut arguments = SmallVec::new();
+        for &ty in inputs {
+            let passing = self.passing(ty, &left)?;
+            match &passing {
+                Passing::Parts(parts) => left.take(parts),
+                Passing::OnStack => {}
+                _ if ty == Type::F80 => {}
+                _ => left.take(&[ty]),
+            }
+            arguments.push(passing);
+        }
+        let changes = result != Returning::Direct || arguments.iter().any(|passing| *passing != Passing::Direct);
+        let ty = || Type::function(inputs, results).as_function().expect("it is a function type");
+        Ok(changes.then(|| Plan { ty: ty(), arguments, result }))
+    }
+
+    /// Rewrites the function that is the root of `ir`, if it is one, and every call and function value in `ir`.
+    pub fn apply(self, ir: &mut Body, scope: Scope<'_>) -> Result {
+        let wanted = |ir: &Body, op| {
+            call::is_call(ir, op)
+                || ir.is::<func::Func>(op)
+                || ir.is::<fir::SaveResult>(op)
+                || call::named_function(ir, op).is_some()
+        };
+        rewrite_each(ir, scope, wanted, |b, op| match (b.view::<func::Func>(op), b.view::<fir::SaveResult>(op)) {
+            (Some(function), _) => function::rewrite(b, function, self),
+            (_, Some(save)) => {
+                if self.abstract_results {
+                    fir::store(b, save.value, save.memref);
+                    b.erase_op(op);
+                }
+                Ok(())
+            }
+            _ if call::is_call(b, op) => call::rewrite(b, op, self),
+            _ => call::retype_function_value(b, op, self),
+        })
+    }
+}
+
+/// A type and its attributes, for each argument.
+type Parameters = Vec<(Type, Dictionary)>;
+
+impl Plan {
+    /// The arguments after rewriting, given the attributes of each before.
+    fn parameters(&self, attrs: impl Fn(usize) -> Dictionary) -> Result<Parameters> {
+        let in_memory = |name: &str, ty: Type, least: u64| {
+            let align = Attr::int(Type::I32, layout_of(ty)?.align.max(least) as i64);
+            Result::<_>::Ok(Dictionary::EMPTY.with(name, Some(Attr::of_type(ty))).with("llvm.align", Some(align)))
+        };
+        let (mut parameters, mut lengths) = (Parameters::new(), Parameters::new());
+        if let (Returning::InMemory { sret }, &[ty]) = (self.result, self.ty.results) {
+            parameters
+                .push((types::reference(ty), if sret { in_memory("llvm.sret", ty, 1)? } else { Dictionary::EMPTY }));
+        }
+        for (index, (&ty, passing)) in self.ty.inputs.iter().zip(&self.arguments).enumerate() {
+            match (passing, address_and_length(ty)) {
+                (Passing::WithLength, Some([address, length])) => {
+                    parameters.push((address, attrs(index)));
+                    lengths.push((length, Dictionary::EMPTY));
+                }
+                (Passing::Parts(parts), _) => parameters.extend(parts.iter().map(|&part| (part, Dictionary::EMPTY))),
+                (Passing::OnStack, _) => parameters.push((types::reference(ty), in_memory("llvm.byval", ty, 8)?)),
+                (Passing::ByAddress, _) => parameters.push((types::reference(ty), Dictionary::EMPTY)),
+                _ => parameters.push((ty, attrs(index))),
+            }
+        }
+        parameters.append(&mut lengths);
+        Ok(parameters)
+    }
+
+    fn results(&self) -> Types {
+        match self.result {
+            Returning::Direct => self.ty.results.into(),
+            Returning::As(ty) => Types::from_slice(&[ty]),
+            Returning::InMemory { .. } => Types::new(),
+        }
+    }
+
+    fn function_type(&self, parameters: &Parameters) -> Type {
+        Type::function(&parameters.iter().map(|parameter| parameter.0).collect::<Types>(), &self.results())
+    }
+}
+
+/// `attrs`, and how an integer narrower than 32 bits is extended.
+fn with_extension(ty: Type, attrs: Dictionary) -> Dictionary {
+    if ty.int_width().is_none_or(|width| width >= 32) {
+        return attrs;
+    }
+    attrs.with(if ty == Type::I1 || ty.is_unsigned() { "llvm.zeroext" } else { "llvm.signext" }, Some(Attr::unit()))
+}
+
+/// Whether a function or a call follows C's conventions for a result of derived type.
+pub fn is_bind_c(ir: &Body, op: Op) -> bool {
+    let flags =
+        ir.attr(op, "procedure_attrs").or_else(|| ir.attr(op, "fir.proc_attrs")).and_then(ProcedureFlags::from_attr);
+    flags.is_some_and(|flags| flags.contains(ProcedureFlags::BIND_C))
+}
+
+/// A place on the stack for a `ty`, aligned as an argument on the stack must be.
+fn slot_for(b: &mut Builder<'_>, ty: Type, other: Type) -> Value {
+    let slot = fir::alloca(b, types::tuple(&[ty, other]), &[], &[]);
+    fir::cast(b, slot, types::reference(ty))
+}
+
+/// The `ty` that has the bytes of `value`. Either may be the larger.
+fn reinterpret(b: &mut Builder<'_>, value: Value, ty: Type) -> Value {
+    let slot = slot_for(b, b.ty(value), ty);
+    fir::store(b, value, slot);
+    let slot = fir::cast(b, slot, types::reference(ty));
+    fir::load(b, slot)
+}
+
+/// Whether `parts` are the real and the imaginary part of a `ty`.
+fn are_members(parts: &[Type], ty: Type) -> bool {
+    ty.as_complex().is_some_and(|part| *parts == [part; 2])
+}
