@@ -4,7 +4,7 @@ use terrace_ir::class::{AnyTensor, DenseI64Array};
 use terrace_ir::decl::{Arity, Presence};
 use terrace_ir::{
     Attr, Body, Builder, Dictionary, Draft, Field, Folded, Folder, Namer, NewOp, Op, OpKind, Parser, Printer,
-    RegionStyle, Result, Type, Value, Values, Verifier, bail, emit, ensure, ops,
+    RegionStyle, Result, Type, Value, Values, Verifier, View, bail, emit, ensure, ops,
 };
 
 use super::generic::{name_elements, verify_structured};
@@ -119,7 +119,7 @@ fn parse_copying(p: &mut Parser<'_>, draft: &mut Draft) -> Result {
 /// What the op of a short form takes: a reduction starts with its output, and a map leaves that out.
 fn payload_operands(kind: OpKind, elements: &[Value]) -> Values {
     let Some((output, inputs)) = elements.split_last() else { return Values::new() };
-    let is_reduction = kind == <Reduce as terrace_ir::View>::KIND;
+    let is_reduction = kind == Reduce::KIND;
     is_reduction.then_some(output).into_iter().chain(inputs).copied().collect()
 }
 

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::mixed::Mixed;
 use crate::shaping::{DestinationStyle, Sizes};
-use crate::{arith, memref, tensor};
+use crate::{arith, complex, memref, tensor};
 
 pub type Maps = SmallVec<[AffineMap; 4]>;
 pub type Iterators = SmallVec<[IteratorType; 8]>;
@@ -223,7 +223,18 @@ impl Structured {
         ensure!(cached.is_none_or(|maps| maps == self.maps), "has other maps than its own in '{MEMOIZED_MAPS}'");
         self.verify_bounds(ir)?;
         ensure!(ir.has_one_block(self.body), "needs a body of one block");
-        verify_arguments(ir, self.id)
+        verify_arguments(ir, self.id)?;
+        let is_product = ir.kind(self.id).interface::<Structure>().is_some_and(|op| matches!(op.recipe, Recipe::MultiplyAdd));
+        ensure!(!is_product || self.adds_product(ir), "needs a body that adds a product to the output");
+        Ok(())
+    }
+
+    fn adds_product(&self, ir: &Body) -> bool {
+        let made_by = |value, kinds: [OpKind; 4]| ir.def_op(value).filter(|&op| kinds.contains(&ir.kind(op)));
+        let sums = [arith::AddF::KIND, arith::AddI::KIND, arith::OrI::KIND, complex::Add::KIND];
+        let products = [arith::MulF::KIND, arith::MulI::KIND, arith::AndI::KIND, complex::Mul::KIND];
+        let terms = self.yielded(ir).first().and_then(|&sum| made_by(sum, sums)).map_or(&[][..], |sum| ir.operands(sum));
+        terms.contains(&ir.entry_args(self.body)[2]) && terms.iter().any(|&term| made_by(term, products).is_some())
     }
 }
 

@@ -1,6 +1,7 @@
 //! The syntax that structured ops share.
 
-use terrace_ir::{Attr, Dictionary, Draft, Field, Op, Parser, Printer, Result, Type, Types, Value, bail, emit, ensure};
+use terrace_ir::class::array_of;
+use terrace_ir::{Attr, Builder, Diagnostic, Dictionary, Draft, Field, Op, Parser, Printer, Result, Type, Types, Value, bail, emit, ensure};
 
 use super::indexing::{Indexing, MEMOIZED_MAPS, maps_attr};
 use super::scalar::Recipe;
@@ -75,7 +76,7 @@ pub(super) fn imply_body(
     p: &mut Parser<'_>,
     draft: &mut Draft,
     elements: &[Type],
-    compute: impl FnOnce(&mut terrace_ir::Builder<'_>, &[Value]) -> Result<Value>,
+    compute: impl FnOnce(&mut Builder<'_>, &[Value]) -> Result<Value>,
 ) -> Result {
     let body = p.empty_region();
     draft.add_region(Field::Region(0), body);
@@ -88,6 +89,7 @@ pub(super) fn imply_body(
 
 /// All that follows the properties of a named op.
 pub(super) fn parse_named(p: &mut Parser<'_>, draft: &mut Draft) -> Result<Signature> {
+    let (kind, start) = (draft.kind, p.loc());
     let signature = parse_operands(p, draft)?;
     p.attr_dict(draft)?;
     let results = p.optional_arrow_types()?;
@@ -100,14 +102,11 @@ pub(super) fn parse_named(p: &mut Parser<'_>, draft: &mut Draft) -> Result<Signa
     let unsigned = prop("cast").and_then(TypeFn::from_attr) == Some(TypeFn::CastUnsigned);
     let (strides, dilations) = (prop("strides"), prop("dilations"));
     let (inputs, found) = (recipe.input_count().unwrap_or_default(), signature.types.len());
-    // Upstream reports these faults at the token after the op.
-    let (kind, next) = (draft.kind, p.loc());
-    let at_next = |message: &str| terrace_ir::Diagnostic::error(next, format!("'{kind}' {message}"));
     if found != inputs + 1 {
-        return Err(at_next(&format!("takes {} operands, but has {found}", inputs + 1)));
+        return Err(p.error(format!("'{kind}' takes {} operands, but has {found}", inputs + 1)));
     }
     imply_body(p, draft, &signature.elements(), |b, elements| recipe.build(b, elements, unsigned))
-        .map_err(|error| at_next(&error.message))?;
+        .map_err(|error| Diagnostic::error(start, format!("'{kind}' {}", error.message)))?;
     if let (Indexing::Einsum(einsum), None) = (structure.indexing, kind.prop_named("indexing_maps")) {
         draft.take_attr(MEMOIZED_MAPS);
         draft.set_attr(MEMOIZED_MAPS, maps_attr(&einsum.maps(inputs, strides, dilations)));
@@ -136,7 +135,7 @@ pub(super) fn parse_maps(p: &mut Parser<'_>) -> Result<Option<Attr>> {
     }
     p.expect("=")?;
     let maps = p.attr()?;
-    let is_valid = terrace_ir::class::array_of(maps, |item| item.as_affine_map().is_some()).is_some();
+    let is_valid = array_of(maps, |item| item.as_affine_map().is_some()).is_some();
     if is_valid { Ok(Some(maps)) } else { Err(p.error("expected 'indexing_maps' to be an array of affine maps")) }
 }
 
