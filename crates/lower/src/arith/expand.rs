@@ -5,12 +5,12 @@ use terrace_dialects::vector;
 use terrace_ir::{Body, Context, FloatKind, Op, Result, Type, Value, ensure};
 use terrace_rewrite::{
     Conversion, ConversionSet, KeepTypes, Legality, Lowering, Options, Pass, PassInfo, PassOption, Rewritten,
-    TypeConverter, conversions, convert, on_each_body,
+    conversions, convert, on_each_body,
 };
 
 use super::{division, narrow_floats};
 
-type Cx<'a> = Lowering<'a, KeepTypes>;
+pub(super) type Cx<'a> = Lowering<'a, KeepTypes>;
 
 const BF16: PassOption = PassOption::new("include-bf16", "false", "Also expand casts between bf16 and f32");
 const F8E8M0: PassOption = PassOption::new("include-f8e8m0", "false", "Also expand casts to and from f8E8M0FNU");
@@ -84,8 +84,8 @@ fn expand_float_extremum(op: FloatBinary, new: FloatBinary, cx: &mut Cx<'_>) -> 
 }
 
 /// The power of two in `scale`, as a `ty`.
-fn power_of_two<C: TypeConverter>(
-    cx: &mut Lowering<'_, C>,
+fn power_of_two(
+    cx: &mut Cx<'_>,
     mut scale: Value,
     ty: Type,
     fastmath: Option<FastMath>,
@@ -99,10 +99,10 @@ fn power_of_two<C: TypeConverter>(
     Ok(arith::ExtF::build(cx, scale, fastmath, ty).result)
 }
 
-pub(super) fn expand_scaling_extf<C: TypeConverter>(
+pub(super) fn expand_scaling_extf(
     op: arith::ScalingExtF,
     _: arith::ScalingExtF,
-    cx: &mut Lowering<'_, C>,
+    cx: &mut Cx<'_>,
 ) -> Result<Rewritten> {
     let ty = cx.ty(op.result);
     let scale = power_of_two(cx, op.scale, ty, op.fastmath)?;
@@ -111,10 +111,10 @@ pub(super) fn expand_scaling_extf<C: TypeConverter>(
     Ok(cx.replace(op, result))
 }
 
-pub(super) fn expand_scaling_truncf<C: TypeConverter>(
+pub(super) fn expand_scaling_truncf(
     op: arith::ScalingTruncF,
     _: arith::ScalingTruncF,
-    cx: &mut Lowering<'_, C>,
+    cx: &mut Cx<'_>,
 ) -> Result<Rewritten> {
     let (wide, narrow) = (cx.ty(op.input), cx.ty(op.result));
     let scale = power_of_two(cx, op.scale, wide, op.fastmath)?;

@@ -15,7 +15,7 @@ use terrace_rewrite::{Conversion, PassInfo, Rewritten, conversions};
 
 use crate::llvm::{Cx, INDEX_BITWIDTH, LlvmTypes, elementwise, fast_math, one_to_one, partial_pass};
 
-pub use remaining::REMAINING_TO_LLVM;
+pub use remaining::expand_remaining;
 
 pub const TO_LLVM: &[Conversion<LlvmTypes>] = conversions![
     wrapping::<llvm::Add> => [arith::AddI],

@@ -5,7 +5,9 @@ use std::cmp::Ordering;
 use terrace_dialects::arith::IntPredicate::{Eq, Sle, Uge, Ugt};
 use terrace_dialects::arith::{self, FastMath, FloatPredicate, addi, andi, cmpi, select, shli, shrui};
 use terrace_ir::{Builder, FloatKind, Result, Type, Value, ensure};
-use terrace_rewrite::{KeepTypes, Lowering, Rewritten};
+use terrace_rewrite::Rewritten;
+
+use super::expand::Cx;
 
 /// The bits in the fraction of an `f32`.
 const FRACTION: i64 = 23;
@@ -29,7 +31,7 @@ pub(super) fn resize_float(b: &mut Builder<'_>, value: Value, element: Type, fas
     }
 }
 
-pub(super) fn expand_extf(op: arith::ExtF, new: arith::ExtF, cx: &mut Lowering<'_, KeepTypes>) -> Result<Rewritten> {
+pub(super) fn expand_extf(op: arith::ExtF, new: arith::ExtF, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let (narrow, wide) = (cx.ty(op.input).element_or_self(), cx.ty(op.result));
     ensure!(!wide.is_shaped() || wide.is_vector() || wide.has_static_shape(), "its shape must be static");
     let ty = ints(cx, op.input, narrow.bit_width().unwrap_or_default());
@@ -47,7 +49,7 @@ pub(super) fn expand_extf(op: arith::ExtF, new: arith::ExtF, cx: &mut Lowering<'
 pub(super) fn expand_truncf(
     op: arith::TruncF,
     new: arith::TruncF,
-    cx: &mut Lowering<'_, KeepTypes>,
+    cx: &mut Cx<'_>,
 ) -> Result<Rewritten> {
     let ty = cx.ty(op.result);
     let kind = ty.element_or_self().as_float();

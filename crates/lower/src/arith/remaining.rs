@@ -3,15 +3,13 @@
 
 use terrace_dialects::arith::{self, FloatPredicate, IntPredicate};
 use terrace_dialects::math;
-use terrace_ir::{Attr, Builder, Float, FloatKind, Mapping, Op, Result, Type, Value, Values, bail, ensure, limits};
-use terrace_rewrite::{Conversion, Rewritten, conversions};
+use terrace_ir::{Attr, Body, Scope, Traits, View, Builder, Float, FloatKind, Mapping, Op, Result, Type, Value, Values, bail, ensure, limits};
+use terrace_rewrite::{Conversion, ConversionSet, KeepTypes, Legality, Rewritten, conversions, convert};
 
-use super::expand::{expand_scaling_extf, expand_scaling_truncf};
+use super::expand::{Cx, expand_scaling_extf, expand_scaling_truncf};
 use super::narrow_floats::{constants, ints, resize_float, to_exponent};
-use crate::llvm::{Cx, LlvmTypes};
 
-/// Tried before [`super::TO_LLVM`] where every op must go.
-pub const REMAINING_TO_LLVM: &[Conversion<LlvmTypes>] = conversions![
+const CONVERSIONS: &[Conversion<KeepTypes>] = conversions![
     add_with_carry,
     wide_product => [arith::MulSIExtended, arith::MulUIExtended],
     expand_scaling_extf => [arith::ScalingExtF],
@@ -25,8 +23,32 @@ pub const REMAINING_TO_LLVM: &[Conversion<LlvmTypes>] = conversions![
     ],
 ];
 
+#[inline]
+fn is_tiny(ty: Type) -> bool {
+    ty.element_or_self().is_float() && ty.element_or_self().bit_width() <= Some(8)
+}
+
+fn must_be_expanded(ir: &Body, op: Op) -> bool {
+    let is_unusual = || match (ir.operands(op), ir.result_types(op)) {
+        (_, [first, _]) => first.rank() > Some(1),
+        (&[first, ..], &[result]) => is_tiny(ir.ty(first)) || is_tiny(result),
+        _ => false,
+    };
+    let kind = ir.kind(op);
+    [arith::ScalingExtF::KIND, arith::ScalingTruncF::KIND].contains(&kind)
+        || kind.has(Traits::Elementwise) && is_unusual() && CONVERSIONS.iter().any(|conversion| conversion.kind == kind)
+}
+
+/// Rewrites the ops that [`super::TO_LLVM`] declines as ones that it converts.
+pub fn expand_remaining(ir: &mut Body, scope: Scope<'_>) -> Result {
+    if !ir.ops_made_since(0).any(|op| !ir.is_erased(op) && must_be_expanded(ir, op)) {
+        return Ok(());
+    }
+    let legality = |ir: &Body, op| if must_be_expanded(ir, op) { Legality::Illegal } else { Legality::Legal };
+    convert(ir, scope, &KeepTypes, &ConversionSet::new([CONVERSIONS]), &legality)
+}
+
 fn add_with_carry(op: arith::AddUIExtended, _: arith::AddUIExtended, cx: &mut Cx<'_>) -> Result<Rewritten> {
-    ensure!(cx.ty(op.lhs).rank() > Some(1), "LLVM has an intrinsic for it");
     let sum = arith::addi(cx, op.lhs, op.rhs);
     let carry = arith::cmpi(cx, IntPredicate::Ult, sum, op.lhs);
     Ok(cx.replace(op, [sum, carry]))
@@ -35,7 +57,7 @@ fn add_with_carry(op: arith::AddUIExtended, _: arith::AddUIExtended, cx: &mut Cx
 fn wide_product(op: arith::WideProduct, _: arith::WideProduct, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let ty = cx.ty(op.lhs);
     let width = ty.element_or_self().int_width().filter(|width| 2 * width <= limits::INTEGER_WIDTH);
-    let Some(width) = width.filter(|_| ty.rank() > Some(1)) else { bail!("it converts directly") };
+    let Some(width) = width else { bail!("the product has no integer type") };
     let (wide, extend) =
         (ints(cx, op.lhs, 2 * width), if cx.is::<arith::MulSIExtended>(op.id) { arith::extsi } else { arith::extui });
     let [lhs, rhs] = [op.lhs, op.rhs].map(|operand| extend(cx, operand, wide));
@@ -56,7 +78,6 @@ struct Tiny {
 }
 
 impl Tiny {
-    #[inline]
     fn of(ty: Type) -> Option<Tiny> {
         let (kind, width) =
             (ty.element_or_self().as_float()?, ty.element_or_self().bit_width().filter(|&width| width <= 8)?);
@@ -170,9 +191,7 @@ fn truncate_to_tiny(op: arith::TruncF, _: arith::TruncF, cx: &mut Cx<'_>) -> Res
 }
 
 fn compute_as_f32(op: Op, _: Op, cx: &mut Cx<'_>) -> Result<Rewritten> {
-    let is_tiny = |ty: Type| ty.element_or_self().is_float() && ty.element_or_self().bit_width() <= Some(8);
     let (mut operands, ty) = (Values::from_slice(cx.operands(op)), cx.result_types(op)[0]);
-    ensure!(is_tiny(ty) || is_tiny(cx.ty(operands[0])), "LLVM has its type");
     for operand in &mut operands {
         if is_tiny(cx.ty(*operand)) {
             *operand = resize_float(cx, *operand, Type::F32, None);

@@ -8,11 +8,10 @@ use crate::linalg::{
     Softmax, Structured, WinogradFilterTransform, WinogradInputTransform, WinogradOutputTransform, operand_shape,
 };
 use crate::shaping::{DestinationStyle, Sizes};
-use crate::tensor::{self, Cast, Dim, cast_if_needed, refines, source_of_lossy_cast, with_shape};
+use crate::tensor::{self, Cast, cast_if_needed, refines, source_of_lossy_cast, with_shape};
 
 pub(super) const PATTERNS: &[Pattern] = patterns![
     absorb_result_cast,
-    size_of_result,
     absorb_operand_casts => [Softmax, WinogradFilterTransform, WinogradInputTransform, WinogradOutputTransform],
 ];
 
@@ -68,10 +67,4 @@ fn absorb_result_cast(cast: Cast, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let precise = rw.results(new)[index];
     replace_with_casts(rw, op, new);
     Some(rw.replace(cast, precise))
-}
-
-fn size_of_result(op: Dim, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
-    let init = DestinationStyle::tied_init(rw, op.source).filter(|&init| init != op.source)?;
-    rw.set_operand(op.id, 0, init);
-    Some(rw.edited())
 }
