@@ -19,7 +19,11 @@ const CONVERSIONS: &[Conversion<KeepTypes>] = conversions![
     compute_as_f32 => [
         arith::AddF, arith::SubF, arith::MulF, arith::DivF, arith::RemF, arith::NegF, arith::CmpF, arith::MaximumF,
         arith::MinimumF, arith::MaxNumF, arith::MinNumF, arith::SIToFP, arith::UIToFP, arith::FPToSI, arith::FPToUI,
-        math::AbsF, math::IsFinite, math::IsInf, math::IsNaN, math::Fma,
+        math::AbsF, math::Acos, math::Acosh, math::Asin, math::Asinh, math::Atan, math::Atan2, math::Atanh, math::Cbrt,
+        math::Ceil, math::ClampF, math::CopySign, math::Cos, math::Cosh, math::Erf, math::Erfc, math::Exp, math::Exp2,
+        math::ExpM1, math::Floor, math::Fma, math::FPowI, math::IsFinite, math::IsInf, math::IsNaN, math::Log,
+        math::Log10, math::Log1p, math::Log2, math::PowF, math::Round, math::RoundEven, math::Rsqrt, math::Sin,
+        math::Sinh, math::Sqrt, math::Tan, math::Tanh, math::Trunc,
     ],
 ];
 
