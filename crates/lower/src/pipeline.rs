@@ -9,7 +9,7 @@ use terrace_rewrite::{
 };
 
 use crate::llvm::{LlvmTypes, OtherTypes, dialect_conversions};
-use crate::{affine, blas, bufferization, checks, complex, linalg, math, memref, runtime, scf, stack, vector};
+use crate::{affine, arith, blas, bufferization, checks, complex, linalg, math, memref, runtime, scf, stack, vector};
 
 #[derive(Clone, Copy, Default)]
 pub struct Settings {
@@ -71,6 +71,8 @@ pub fn lower(context: &Context, ir: &mut Body, settings: Settings) -> Result {
         linalg::to_loops(ir, scope)?;
         convert(ir, scope, &KeepTypes, &expansions, &must_be_expanded)?;
         unrolling.apply(ir, scope);
+        arith::expand_remaining(ir, scope)?;
+        affine::normalize_layouts(ir, scope)?;
         stack::hoist_slots(ir, scope);
         convert(ir, scope, &KeepTypes, &to_branches, &scf::legality)?;
         erase_unreachable_blocks(ir, ir.root());

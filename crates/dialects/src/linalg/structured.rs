@@ -224,7 +224,8 @@ impl Structured {
         self.verify_bounds(ir)?;
         ensure!(ir.has_one_block(self.body), "needs a body of one block");
         verify_arguments(ir, self.id)?;
-        let is_product = ir.kind(self.id).interface::<Structure>().is_some_and(|op| matches!(op.recipe, Recipe::MultiplyAdd));
+        let is_product =
+            ir.kind(self.id).interface::<Structure>().is_some_and(|op| matches!(op.recipe, Recipe::MultiplyAdd));
         ensure!(!is_product || self.adds_product(ir), "needs a body that adds a product to the output");
         Ok(())
     }
@@ -233,7 +234,8 @@ impl Structured {
         let made_by = |value, kinds: [OpKind; 4]| ir.def_op(value).filter(|&op| kinds.contains(&ir.kind(op)));
         let sums = [arith::AddF::KIND, arith::AddI::KIND, arith::OrI::KIND, complex::Add::KIND];
         let products = [arith::MulF::KIND, arith::MulI::KIND, arith::AndI::KIND, complex::Mul::KIND];
-        let terms = self.yielded(ir).first().and_then(|&sum| made_by(sum, sums)).map_or(&[][..], |sum| ir.operands(sum));
+        let terms =
+            self.yielded(ir).first().and_then(|&sum| made_by(sum, sums)).map_or(&[][..], |sum| ir.operands(sum));
         terms.contains(&ir.entry_args(self.body)[2]) && terms.iter().any(|&term| made_by(term, products).is_some())
     }
 }

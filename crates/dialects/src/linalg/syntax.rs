@@ -1,7 +1,10 @@
 //! The syntax that structured ops share.
 
 use terrace_ir::class::array_of;
-use terrace_ir::{Attr, Builder, Diagnostic, Dictionary, Draft, Field, Op, Parser, Printer, Result, Type, Types, Value, bail, emit, ensure};
+use terrace_ir::{
+    Attr, Builder, Diagnostic, Dictionary, Draft, Field, Op, Parser, Printer, Result, Type, Types, Value, bail, emit,
+    ensure,
+};
 
 use super::indexing::{Indexing, MEMOIZED_MAPS, maps_attr};
 use super::scalar::Recipe;

@@ -84,12 +84,7 @@ fn expand_float_extremum(op: FloatBinary, new: FloatBinary, cx: &mut Cx<'_>) -> 
 }
 
 /// The power of two in `scale`, as a `ty`.
-fn power_of_two(
-    cx: &mut Cx<'_>,
-    mut scale: Value,
-    ty: Type,
-    fastmath: Option<FastMath>,
-) -> Result<Value> {
+fn power_of_two(cx: &mut Cx<'_>, mut scale: Value, ty: Type, fastmath: Option<FastMath>) -> Result<Value> {
     let exponent = cx.ty(scale).with_element(Type::float(FloatKind::F8E8M0FNU));
     if cx.ty(scale).element_or_self().bit_width() >= Some(16) {
         scale = arith::TruncF::build(cx, scale, None, fastmath, exponent).result;
@@ -99,11 +94,7 @@ fn power_of_two(
     Ok(arith::ExtF::build(cx, scale, fastmath, ty).result)
 }
 
-pub(super) fn expand_scaling_extf(
-    op: arith::ScalingExtF,
-    _: arith::ScalingExtF,
-    cx: &mut Cx<'_>,
-) -> Result<Rewritten> {
+pub(super) fn expand_scaling_extf(op: arith::ScalingExtF, _: arith::ScalingExtF, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let ty = cx.ty(op.result);
     let scale = power_of_two(cx, op.scale, ty, op.fastmath)?;
     let wide = arith::ExtF::build(cx, op.input, op.fastmath, ty).result;

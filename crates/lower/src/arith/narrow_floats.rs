@@ -46,11 +46,7 @@ pub(super) fn expand_extf(op: arith::ExtF, new: arith::ExtF, cx: &mut Cx<'_>) ->
     Ok(cx.replace(op, result))
 }
 
-pub(super) fn expand_truncf(
-    op: arith::TruncF,
-    new: arith::TruncF,
-    cx: &mut Cx<'_>,
-) -> Result<Rewritten> {
+pub(super) fn expand_truncf(op: arith::TruncF, new: arith::TruncF, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let ty = cx.ty(op.result);
     let kind = ty.element_or_self().as_float();
     ensure!(!ty.is_shaped() || ty.is_vector() || ty.has_static_shape(), "its shape must be static");

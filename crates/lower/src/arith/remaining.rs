@@ -3,7 +3,10 @@
 
 use terrace_dialects::arith::{self, FloatPredicate, IntPredicate};
 use terrace_dialects::math;
-use terrace_ir::{Attr, Body, Scope, Traits, View, Builder, Float, FloatKind, Mapping, Op, Result, Type, Value, Values, bail, ensure, limits};
+use terrace_ir::{
+    Attr, Body, Builder, Float, FloatKind, Mapping, Op, Result, Scope, Traits, Type, Value, Values, View, bail, ensure,
+    limits,
+};
 use terrace_rewrite::{Conversion, ConversionSet, KeepTypes, Legality, Rewritten, conversions, convert};
 
 use super::expand::{Cx, expand_scaling_extf, expand_scaling_truncf};

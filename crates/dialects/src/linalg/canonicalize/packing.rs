@@ -80,15 +80,23 @@ fn slice_of_unpack(op: Unpack, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let (tiling, window, ty) = (op.tiling(rw), slice.window(), rw.ty(slice.result));
     let kept = ty.shape().filter(|kept| kept.len() == tiling.outer.len())?;
     let keeps_tiles = tiling.outer.iter().zip(shape_of(rw, op.source)).all(|(&dim, &count)| {
-        let Some(tile) = tiling.tile_of(dim).map(|tile| tiling.tiles[tile].to_static()) else { return kept[dim] == count };
-        tile != DYNAMIC && kept[dim] != DYNAMIC && kept[dim].unsigned_abs().div_ceil(tile.unsigned_abs()) as i64 == count
+        let Some(tile) = tiling.tile_of(dim).map(|tile| tiling.tiles[tile].to_static()) else {
+            return kept[dim] == count;
+        };
+        tile != DYNAMIC
+            && kept[dim] != DYNAMIC
+            && kept[dim].unsigned_abs().div_ceil(tile.unsigned_abs()) as i64 == count
     });
     let all = |list: &[Mixed], number| list.iter().all(|item| item.constant(rw) == Some(number));
     let is_available = |&size: &Value| {
         let maker = rw.def_op(size).filter(|&maker| rw.block_of(maker) == rw.block_of(op.id));
         rw.block_of(slice.id) == rw.block_of(op.id) && maker.is_none_or(|maker| rw.comes_before(maker, op.id))
     };
-    if !keeps_tiles || !mixed::split(&window.sizes).1.iter().all(is_available) || !all(&window.offsets, 0) || !all(&window.strides, 1) {
+    if !keeps_tiles
+        || !mixed::split(&window.sizes).1.iter().all(is_available)
+        || !all(&window.offsets, 0)
+        || !all(&window.strides, 1)
+    {
         return None;
     }
     let repeated = |number: i64| kept.iter().map(|_| number.into()).collect();
