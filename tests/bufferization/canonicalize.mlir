@@ -63,3 +63,17 @@ func.func @dealloc(%a: memref<i8>, %b: memref<i8>, %c: i1, %d: i1) -> (i1, i1) {
     if (%c, %d, %no, %c) retain (%b, %b : memref<i8>, memref<i8>)
   return %r#0, %r#1 : i1, i1
 }
+
+// RUN: mlir-opt %s --cse | FileCheck %s --check-prefix=CSE
+// CSE-LABEL: @written_buffers_stay_apart
+// CSE-COUNT-3: to_buffer
+// CSE-NOT: to_buffer
+func.func @written_buffers_stay_apart(%t: tensor<f32>) {
+  %a = bufferization.to_buffer %t : tensor<f32> to memref<f32>
+  %b = bufferization.to_buffer %t : tensor<f32> to memref<f32>
+  %c = bufferization.to_buffer %t : tensor<f32> to memref<f32>
+  %d = bufferization.to_buffer %t : tensor<f32> to memref<f32>
+  memref.copy %a, %c : memref<f32> to memref<f32>
+  memref.copy %b, %d : memref<f32> to memref<f32>
+  return
+}

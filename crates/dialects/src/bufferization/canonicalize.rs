@@ -13,7 +13,7 @@ use crate::{arith, tensor};
 
 pub(super) const PATTERNS: &[&[Pattern]] = &[
     patterns![dim_of_alloc_tensor, alloc_tensor_of_constant_sizes, drop_clone, dim_of_to_tensor],
-    patterns![dim_of_to_buffer, load_of_to_buffer, to_buffer_of_cast, to_buffer_of_to_tensor],
+    patterns![dim_of_to_buffer, loads_of_to_buffer, to_buffer_of_cast, to_buffer_of_to_tensor],
     patterns![
         free_once,
         retain_once,
@@ -88,12 +88,18 @@ fn dim_of_to_buffer(op: memref::Dim, rw: &mut Rewriter<'_>) -> Option<Rewritten>
 }
 
 /// Upstream does this even where the buffer is written, and so loses the write.
-fn load_of_to_buffer(op: memref::Load, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
-    let only_reads = |user| rw.is::<memref::Load>(user) || rw.is::<memref::Dim>(user);
-    let source =
-        rw.producer::<ToBuffer>(op.memref).filter(|source| source.read_only || rw.users(op.memref).all(only_reads))?;
-    let element = tensor::extract(rw, source.tensor, &op.indices);
-    Some(rw.replace(op, element))
+fn loads_of_to_buffer(op: ToBuffer, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
+    let loads: Vec<Op> = rw.users(op.buffer).filter(|&user| rw.is::<memref::Load>(user)).collect();
+    if loads.is_empty() || op.may_be_written(rw) {
+        return None;
+    }
+    for id in loads {
+        let indices = Values::from_slice(rw.field_values(id, memref::Load::INDICES));
+        rw.go_before(id);
+        let element = tensor::extract(rw, op.tensor, &indices);
+        rw.replace_op(id, &[element]);
+    }
+    Some(rw.edited())
 }
 
 fn to_buffer_of_cast(op: ToBuffer, rw: &mut Rewriter<'_>) -> Option<Rewritten> {

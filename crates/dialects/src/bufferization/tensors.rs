@@ -1,9 +1,10 @@
 //! The ops that tie a tensor to a buffer.
 
 use terrace_ir::class::{AnyAttr, AnyMemRef, AnyShaped, AnyTensor};
-use terrace_ir::{Body, Effects, Folded, Folder, Result, Type, Value, Verifier, ensure, ops, shapes_compatible};
+use terrace_ir::{Body, Effects, Folded, Folder, Result, Type, Use, Value, Values, Verifier, ensure, ops, shapes_compatible};
 
 use super::DIALECT;
+use crate::memref;
 use crate::shaping::{DestinationStyle, check_dynamic_sizes, check_same_element};
 
 ops! {
@@ -47,9 +48,11 @@ ops! {
     }
 
     /// The buffer of a tensor. `read_only` promises that nothing writes through it.
+    /// A buffer that is written counts as a new one, so that two of them are not merged as they are upstream.
     ///
     ///     %m = bufferization.to_buffer %t read_only : tensor<4x?xf32> to memref<4x?xf32>
-    #[op("bufferization.to_buffer", traits(Pure), fold = fold_to_buffer)]
+    #[op("bufferization.to_buffer", traits(Speculatable), fold = fold_to_buffer)]
+    #[op(effects = |op, ir| if op.may_be_written(ir) { Effects::ALLOCATE } else { Effects::empty() })]
     #[op(verify = |op, v| check_counterparts(v, op.tensor, op.buffer))]
     #[format("$tensor (`read_only` $read_only^)? attr-dict `:` type($tensor) `to` type($buffer)")]
     struct ToBuffer {
@@ -71,6 +74,26 @@ ops! {
         restrict: Flag,
         writable: Flag,
         result: Def<AnyTensor>,
+    }
+}
+
+impl ToBuffer {
+    /// Whether an op may write to the buffer, or to a view of it.
+    pub fn may_be_written(&self, ir: &Body) -> bool {
+        let mut pending = Values::from_iter((!self.read_only).then_some(self.buffer));
+        while let Some(view) = pending.pop() {
+            for Use { op, index } in ir.uses(view) {
+                let is_input = DestinationStyle::inits(ir, op).is_some_and(|inits| !inits.contains(&index))
+                    || (ir.is::<memref::CopyOp>(op) && index == 0);
+                let passes_on = ir.result_types(op).iter().any(|ty| ty.is_memref());
+                if passes_on && memref::viewed_memref(ir, ir.result(op)) == Some(view) {
+                    pending.push(ir.result(op));
+                } else if passes_on || !ir.successors(op).is_empty() || !(is_input || Effects::READ.contains(ir.own_effects(op))) {
+                    return true;
+                }
+            }
+        }
+        false
     }
 }
 

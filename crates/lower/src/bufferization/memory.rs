@@ -1,9 +1,11 @@
 //! Copying and freeing buffers, and with that the lowering of `bufferization.clone` and `bufferization.dealloc`.
 
+use std::iter::successors;
+
 use terrace_dialects::arith::{self, IntPredicate};
 use terrace_dialects::bufferization::{CloneOp, Dealloc, dynamic_sizes};
 use terrace_dialects::{memref, scf};
-use terrace_ir::{Attr, Builder, DYNAMIC, MemRefType, Op, Type, Value, Values};
+use terrace_ir::{Attr, Body, Builder, DYNAMIC, IdMap, MemRefType, Op, Type, Value, Values};
 
 pub fn lower_clones_and_deallocs(b: &mut Builder<'_>) {
     let is_wanted = |&op: &Op| !b.is_erased(op) && (b.is::<CloneOp>(op) || b.is::<Dealloc>(op));
@@ -138,4 +140,20 @@ fn lower_dealloc(b: &mut Builder<'_>, op: &Dealloc) -> Values {
     }
     freed.into_iter().for_each(|(buffer, frees)| free_if(b, buffer, frees));
     results.into_iter().map(|result| result.to_value(b)).collect()
+}
+
+/// [`memref::underlying_buffer`], remembered so that a long chain of views is followed only once.
+#[derive(Default)]
+pub struct Bases(IdMap<Value, Option<Value>>);
+
+impl Bases {
+    pub fn of(&mut self, ir: &Body, memref: Value) -> Value {
+        let source = |&view: &Value| memref::viewed_memref(ir, view).filter(|_| self.0.get(view).is_none());
+        // In a graph region, views may form a cycle.
+        let chain: Values = successors(Some(memref), source).take(ir.ops_made() + 1).collect();
+        let last = chain[chain.len() - 1];
+        let base = self.0.get(last).unwrap_or(last);
+        chain.into_iter().for_each(|view| _ = self.0.set(view, Some(base)));
+        base
+    }
 }

@@ -14,7 +14,7 @@ use foldhash::{HashMap, HashSet};
 use terrace_dialects::bufferization::{MaterializeInDestination, ToBuffer, ToTensor};
 use terrace_dialects::scf::Condition;
 use terrace_dialects::tensor::ParallelInsertSlice;
-use terrace_ir::{Body, Builder, Diagnostic, Effects, IdMap, Op, Result, SmallVec, Traits, Use, Value, Values};
+use terrace_ir::{Body, Builder, Diagnostic, IdMap, Result, SmallVec, Traits, Use, Value, Values};
 
 use super::access::{Access, accesses, is_writable, runs_at_least_once};
 use super::copies::Copy;
@@ -67,7 +67,7 @@ impl<'a> Analysis<'a> {
         analysis.find_reads();
         if settings.copy_before_write {
             let stays =
-                |access: &Access| !access.writes || access.is_pinned || only_lends_to_readers(b, access.site.op);
+                |access: &Access| !access.writes || access.is_pinned || b.view::<ToBuffer>(access.site.op).is_some_and(|lent| !lent.may_be_written(b));
             analysis.in_place =
                 analysis.accesses.iter().map(|access| stays(access) || is_destination(b, access)).collect();
         } else {
@@ -300,9 +300,3 @@ fn is_destination(ir: &Body, access: &Access) -> bool {
     access.writes && ir.is::<MaterializeInDestination>(access.site.op)
 }
 
-/// Whether `op` is a `to_buffer` whose users only read. Upstream does not look, and lets them overwrite the tensor.
-fn only_lends_to_readers(ir: &Body, op: Op) -> bool {
-    let only_reads =
-        |user| ir.has_only_effects(user, Effects::READ) && !ir.result_types(user).iter().any(|ty| ty.is_memref());
-    ir.view::<ToBuffer>(op).is_some_and(|lent| ir.users(lent.buffer).all(only_reads))
-}

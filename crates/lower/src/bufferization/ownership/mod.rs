@@ -7,12 +7,12 @@
 mod live_in;
 
 use foldhash::{HashMap, HashSet};
-use terrace_dialects::memref::{underlying_buffer, viewed_memref};
+use terrace_dialects::memref::viewed_memref;
 use terrace_dialects::{affine, arith, cf, scf};
 use terrace_ir::{Block, Body, Builder, Op, Point, Traits, Type, Use, Value, Values};
 
 use super::flow::{self, Structure};
-use super::memory::{Truth, clone_as, free_if, share_allocation};
+use super::memory::{Bases, Truth, clone_as, free_if, share_allocation};
 use super::partition::Partition;
 use super::rewrite::Allocations;
 
@@ -29,13 +29,13 @@ impl Views {
     fn of(ir: &Body, owned: &[Value]) -> Views {
         let members = owned.iter().copied().collect();
         let mut views = Views { all: owned.to_vec(), members, groups: Partition::default(), heirs: HashSet::default() };
-        let mut next = 0;
+        let (mut next, mut bases) = (0, Bases::default());
         while let Some(&value) = views.all.get(next) {
             next += 1;
             for site in ir.uses(value) {
                 let mut derived = flow::destinations(ir, site);
                 if ir.kind(site.op).has(Traits::Terminator)
-                    && ir.def_block(underlying_buffer(ir, value)) == ir.block_of(site.op)
+                    && ir.def_block(bases.of(ir, value)) == ir.block_of(site.op)
                 {
                     views.heirs.extend(derived.iter().copied());
                 }
@@ -72,7 +72,7 @@ pub fn free(b: &mut Builder<'_>, allocations: &Allocations) {
         views = Views::of(b, &allocations.owned);
     }
     let fresh = allocations.owned.iter().copied().collect();
-    let mut freeing = Freeing { b, views, fresh, allocations, owners: HashMap::default(), flagged: HashSet::default() };
+    let mut freeing = Freeing { b, views, bases: Bases::default(), fresh, allocations, owners: HashMap::default(), flagged: HashSet::default() };
     let blocks = freeing.add_flags();
     let last_uses = freeing.last_uses();
     blocks.into_iter().for_each(|block| freeing.finish(block, &last_uses));
@@ -81,6 +81,7 @@ pub fn free(b: &mut Builder<'_>, allocations: &Allocations) {
 struct Freeing<'a, 'b> {
     b: &'a mut Builder<'b>,
     views: Views,
+    bases: Bases,
     fresh: HashSet<Value>,
     allocations: &'a Allocations,
     owners: HashMap<Block, Vec<Owner>>,
@@ -245,14 +246,14 @@ impl Freeing<'_, '_> {
         // A new allocation, or a buffer from outside the block, is no other value's to hand over.
         let mut uncertain: HashMap<Value, Vec<usize>> = HashMap::default();
         for (position, &heir) in heirs.iter().enumerate() {
-            let base = underlying_buffer(self.b, heir);
+            let base = self.bases.of(self.b, heir);
             let is_first = *direct.entry(base).or_insert(position) == position;
             if is_first && !self.fresh.contains(&base) && self.b.def_block(base) == Some(block) {
                 self.views.group(heir).into_iter().for_each(|group| uncertain.entry(group).or_default().push(position));
             }
         }
         for &Owner { buffer, mut owns } in owners {
-            if let Some(&position) = direct.get(&underlying_buffer(self.b, buffer)) {
+            if let Some(&position) = direct.get(&self.bases.of(self.b, buffer)) {
                 flags[position] = flags[position].or(self.b, owns);
                 continue;
             }

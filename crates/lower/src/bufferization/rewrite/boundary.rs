@@ -32,7 +32,7 @@ impl Rewrite<'_, '_> {
             materialize.result.into_iter().for_each(|result| self.define(result, dest));
         } else if let Some(made) = self.b.view::<ToTensor>(op) {
             self.memrefs.set(made.result, Some(made.buffer));
-            let memory = memref::underlying_buffer(self.b, made.buffer);
+            let memory = self.bases.of(self.b, made.buffer);
             self.users_memory.extend((!self.lent.contains(&memory)).then_some(memory));
         } else if let Some(exposed) = self.b.view::<ToBuffer>(op) {
             if self.memrefs.get(exposed.tensor).is_none() {
@@ -45,8 +45,8 @@ impl Rewrite<'_, '_> {
         Ok(())
     }
 
-    fn is_users(&self, memref: Value) -> bool {
-        self.users_memory.contains(&memref::underlying_buffer(self.b, memref))
+    fn is_users(&mut self, memref: Value) -> bool {
+        self.users_memory.contains(&self.bases.of(self.b, memref))
     }
 
     fn alloc_tensor(&mut self, op: &AllocTensor) {
@@ -68,7 +68,7 @@ impl Rewrite<'_, '_> {
             return Ok(memref);
         }
         if !escapes(self.b, op.buffer) {
-            self.lent.insert(memref::underlying_buffer(self.b, memref));
+            self.lent.insert(self.bases.of(self.b, memref));
             return Ok(memref);
         }
         if self.allocations.owned.len() > owned_before {

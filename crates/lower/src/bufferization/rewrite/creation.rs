@@ -140,14 +140,7 @@ impl Rewrite<'_, '_> {
         };
         let sizes: Values = dims.iter().map(padded_size).collect();
         let memref = self.allocate(op.result, &sizes);
-        if !op.adds_nothing(self.b) {
-            self.generate(memref, op.body);
-        } else {
-            // Nothing runs the body, so its ops need no rewriting.
-            let (block, end) = (scf::block(self.b, op.body), scf::terminator(self.b, op.body));
-            self.b.erase_op(end);
-            self.b.ops(block).collect::<Vec<_>>().into_iter().rev().for_each(|inner| self.b.erase_op(inner));
-        }
+        self.generate(memref, op.body);
         let window = dense_window(low, self.sizes(op.source));
         self.copy_into(op.source, memref, &window)
     }

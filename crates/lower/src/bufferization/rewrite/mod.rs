@@ -36,6 +36,7 @@ struct Rewrite<'a, 'b> {
     /// Ops that have been replaced, but whose results later ops still name.
     stale: Vec<Op>,
     allocations: Allocations,
+    bases: memory::Bases,
     /// The memory that came in through `to_tensor`, and that which went out through `to_buffer`.
     users_memory: HashSet<Value>,
     lent: HashSet<Value>,
@@ -51,6 +52,7 @@ pub fn rewrite(b: &mut Builder<'_>, settings: &Settings<'_>, buffers: &Buffers) 
         memrefs: IdMap::default(),
         stale: Vec::new(),
         allocations: Allocations::default(),
+        bases: memory::Bases::default(),
         users_memory: HashSet::default(),
         lent: HashSet::default(),
         globals: HashMap::default(),
@@ -59,9 +61,6 @@ pub fn rewrite(b: &mut Builder<'_>, settings: &Settings<'_>, buffers: &Buffers) 
     let loc = rewrite.b.loc(rewrite.b.root());
     rewrite.signatures().map_err(|error| error.or_at(loc))?;
     for &op in &buffers.ops {
-        if rewrite.b.is_erased(op) {
-            continue;
-        }
         let loc = rewrite.b.loc(op);
         rewrite.b.go_before(flow::anchor(rewrite.b, op));
         rewrite.b.loc = loc;
