@@ -1,11 +1,13 @@
 //! The ops that tie a tensor to a buffer.
 
 use terrace_ir::class::{AnyAttr, AnyMemRef, AnyShaped, AnyTensor};
-use terrace_ir::{Body, Effects, Folded, Folder, Result, Type, Use, Value, Values, Verifier, ensure, ops, shapes_compatible};
+use terrace_ir::{
+    Body, Effects, Folded, Folder, Result, Traits, Type, Use, Value, Values, Verifier, ensure, ops, shapes_compatible,
+};
 
 use super::DIALECT;
-use crate::memref;
 use crate::shaping::{DestinationStyle, check_dynamic_sizes, check_same_element};
+use crate::{func, memref};
 
 ops! {
     /// A tensor that gets a new buffer. It has the elements of `copy`, or else undefined ones.
@@ -88,7 +90,10 @@ impl ToBuffer {
                 let passes_on = ir.result_types(op).iter().any(|ty| ty.is_memref());
                 if passes_on && memref::viewed_memref(ir, ir.result(op)) == Some(view) {
                     pending.push(ir.result(op));
-                } else if passes_on || !ir.successors(op).is_empty() || !(is_input || Effects::READ.contains(ir.own_effects(op))) {
+                } else if passes_on
+                    || (ir.kind(op).has(Traits::Terminator) && !ir.is::<func::Return>(op))
+                    || !(is_input || Effects::READ.contains(ir.own_effects(op)))
+                {
                     return true;
                 }
             }

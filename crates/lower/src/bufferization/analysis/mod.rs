@@ -66,8 +66,11 @@ impl<'a> Analysis<'a> {
         };
         analysis.find_reads();
         if settings.copy_before_write {
-            let stays =
-                |access: &Access| !access.writes || access.is_pinned || b.view::<ToBuffer>(access.site.op).is_some_and(|lent| !lent.may_be_written(b));
+            let stays = |access: &Access| {
+                !access.writes
+                    || access.is_pinned
+                    || b.view::<ToBuffer>(access.site.op).is_some_and(|lent| !lent.may_be_written(b))
+            };
             analysis.in_place =
                 analysis.accesses.iter().map(|access| stays(access) || is_destination(b, access)).collect();
         } else {
@@ -299,4 +302,3 @@ impl<'a> Analysis<'a> {
 fn is_destination(ir: &Body, access: &Access) -> bool {
     access.writes && ir.is::<MaterializeInDestination>(access.site.op)
 }
-

@@ -34,8 +34,7 @@ impl Views {
             next += 1;
             for site in ir.uses(value) {
                 let mut derived = flow::destinations(ir, site);
-                if ir.kind(site.op).has(Traits::Terminator)
-                    && ir.def_block(bases.of(ir, value)) == ir.block_of(site.op)
+                if ir.kind(site.op).has(Traits::Terminator) && ir.def_block(bases.of(ir, value)) == ir.block_of(site.op)
                 {
                     views.heirs.extend(derived.iter().copied());
                 }
@@ -72,7 +71,15 @@ pub fn free(b: &mut Builder<'_>, allocations: &Allocations) {
         views = Views::of(b, &allocations.owned);
     }
     let fresh = allocations.owned.iter().copied().collect();
-    let mut freeing = Freeing { b, views, bases: Bases::default(), fresh, allocations, owners: HashMap::default(), flagged: HashSet::default() };
+    let mut freeing = Freeing {
+        b,
+        views,
+        bases: Bases::default(),
+        fresh,
+        allocations,
+        owners: HashMap::default(),
+        flagged: HashSet::default(),
+    };
     let blocks = freeing.add_flags();
     let last_uses = freeing.last_uses();
     blocks.into_iter().for_each(|block| freeing.finish(block, &last_uses));

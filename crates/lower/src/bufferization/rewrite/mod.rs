@@ -164,6 +164,11 @@ impl Rewrite<'_, '_> {
             // The user vouches for the numbers that `ty` fixes.
             return Ok(memref::cast(self.b, memref, ty));
         }
+        if own.memory_space() != ty.memory_space() {
+            let moved = memory::clone_as(self.b, memref, ty);
+            self.allocations.owned.push(moved);
+            return Ok(moved);
+        }
         ensure!(can_cast_or_copy(own, ty), "needs a buffer of type '{ty}', but has one of type '{own}'");
         let converted = cast_or_copy(self.b, memref, ty, self.settings.alignment);
         if converted != memref && self.b.producer::<memref::Alloc>(converted).is_some() {
