@@ -19,6 +19,9 @@ use crate::{arith, complex, memref, tensor};
 pub type Maps = SmallVec<[AffineMap; 4]>;
 pub type Iterators = SmallVec<[IteratorType; 8]>;
 
+/// Each loop becomes a level of nesting, and checking a nest takes time quadratic in their number.
+const MOST_LOOPS: usize = 256;
+
 /// Offered by each structured op.
 pub(super) struct Structure {
     pub indexing: Indexing,
@@ -172,6 +175,7 @@ impl Structured {
 
     fn verify_maps(&self, ir: &Body) -> Result {
         let (loops, count) = (self.iterators.len(), ir.operands(self.id).len());
+        ensure!(loops <= MOST_LOOPS, "has {loops} loops, but the limit is {MOST_LOOPS}");
         ensure!(self.maps.len() == count, "has {} indexing maps for {count} operands", self.maps.len());
         for (index, (operand, map)) in self.operands().zip(&self.maps).enumerate() {
             let (rank, results) = (operand_shape(ir.ty(operand)).len(), map.results().len());
