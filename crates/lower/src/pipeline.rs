@@ -1,6 +1,6 @@
 //! From any supported input to the llvm dialect, with no pass list.
 
-use terrace_dialects::llvm;
+use terrace_dialects::{func, llvm};
 use terrace_ir::builtin::{Module, UnrealizedCast};
 use terrace_ir::{Body, Context, Diagnostic, Op, Result, Scope, with_deep_stack};
 use terrace_rewrite::{
@@ -83,5 +83,13 @@ pub fn lower(context: &Context, ir: &mut Body, settings: Settings) -> Result {
             Err(Diagnostic::error(ir.loc(cast), format!("failed to legalize operation '{}': {message}", ir.kind(cast))))
         })
     };
-    with_deep_stack(|| ir.edit_each_body(Scope::new(context), &lower_body))
+    let lower_with_requests = |ir: &mut Body, scope: Scope<'_>| {
+        // A `library_call` has its function declared only once the bodies in this one are lowered.
+        let declared: Vec<Op> = ir.stubs().into_iter().filter(|&stub| ir.is::<func::Func>(stub)).collect();
+        if !declared.is_empty() {
+            ir.edit_bodies(scope, &declared, lower_body)?;
+        }
+        lower_body(ir, scope)
+    };
+    with_deep_stack(|| ir.edit_each_body(Scope::new(context), &lower_with_requests))
 }

@@ -4,6 +4,7 @@ use terrace_dialects::vector::{
     self, ExtractStridedSlice, InsertStridedSlice, extract_at, extract_slice, insert_at, insert_slice, numbers,
     vector_type,
 };
+use terrace_ir::Values;
 use terrace_rewrite::{Pattern, Rewriter, Rewritten, patterns};
 
 use super::{leading_size, zeros};
@@ -43,6 +44,10 @@ fn extract(op: ExtractStridedSlice, rw: &mut Rewriter<'_>) -> Option<Rewritten> 
     let (count, (&start, inner)) = (leading_size(ty)?, offsets.split_first()?);
     let whole = if inner.is_empty() && !vector_type(rw, op.source).is_scalable() {
         vector::shuffle(rw, op.source, op.source, &(start..start + count).collect::<Vec<_>>())
+    } else if inner.is_empty() {
+        let rows: Values = (start..start + count).map(|index| extract_at(rw, op.source, &[index])).collect();
+        let empty = zeros(rw, ty);
+        (0..).zip(rows).fold(empty, |whole, (index, row)| insert_at(rw, row, whole, &[index]))
     } else {
         let empty = zeros(rw, ty);
         (0..count).fold(empty, |whole, index| {

@@ -1,8 +1,10 @@
 //! Patterns for gathers, scatters and transfers.
 
-use terrace_ir::{Body, Value};
+use terrace_ir::{Attr, Body, Value};
 use terrace_rewrite::{Rewriter, Rewritten};
 
+use crate::mixed::Mixed;
+use crate::tensor::{ExtractSlice, InsertSlice};
 use crate::vector::fold::{LONGEST_CHAIN, are_disjoint, dense, is_plain, is_same_box};
 use crate::vector::{
     self, Dims, Gather, Numbers, Scatter, Step, TransferRead, TransferWrite, dims, masking_op, vector_of, vector_type,
@@ -68,4 +70,36 @@ pub fn rearranged_read(op: TransferRead, rw: &mut Rewriter<'_>) -> Option<Rewrit
     let broadcast = vector::broadcast(rw, write.vector, vector_of(&[added, from].concat(), element));
     let whole = vector::transposed(rw, broadcast, &permutation);
     Some(rw.replace(op, whole))
+}
+
+/// A write that covers a tensor, of which a corner is inserted elsewhere, goes to the destination's own slice.
+/// Bufferization can then do it in place.
+pub fn write_into_slice(op: InsertSlice, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
+    let corner = rw.producer::<ExtractSlice>(op.source).filter(|_| rw.has_one_use(op.source))?;
+    let write = rw.producer::<TransferWrite>(corner.source).filter(|_| rw.has_one_use(corner.source))?;
+    let (from, to, ty, vector) = (corner.window(), op.window(), rw.ty(op.source), vector_type(rw, write.value));
+    let all = |list: &[Mixed], number| list.iter().all(|item| item.constant(rw) == Some(number));
+    let same_sizes = from.sizes.iter().map(|size| size.folded(rw)).eq(to.sizes.iter().map(|size| size.folded(rw)));
+    let (order, shape) = (write.permutation_map.as_permutation()?, rw.ty(write.base).shape()?);
+    let covers = order.iter().map(|&dim| &shape[dim]).eq(vector.shape)
+        && write.mask.is_none()
+        && write.indices.iter().all(|&index| rw.constant_i64(index) == Some(0));
+    let is_dense = all(&from.offsets, 0) && all(&from.strides, 1) && all(&to.strides, 1);
+    if !covers || !is_dense || !same_sizes || ty.rank() != Some(shape.len()) {
+        return None;
+    }
+    let (slice, in_bounds) =
+        (ExtractSlice::with_window(rw, op.dest, &to, ty).result, vec![Attr::bool(false); shape.len()]);
+    let written = vector::transfer_write(
+        rw,
+        write.value,
+        slice,
+        &write.indices,
+        write.permutation_map,
+        None,
+        &in_bounds,
+        Some(ty),
+    );
+    rw.set_field(op.id, InsertSlice::SOURCE, written.result.as_slice());
+    Some(rw.edited())
 }

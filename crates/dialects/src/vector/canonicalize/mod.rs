@@ -35,6 +35,7 @@ const OF_MEMORY: &[Pattern] = patterns![
     memory::contiguous_scatter,
     memory::overwritten_write,
     memory::rearranged_read,
+    memory::write_into_slice,
 ];
 
 const OF_SHAPES: &[Pattern] = patterns![

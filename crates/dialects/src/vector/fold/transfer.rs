@@ -4,6 +4,7 @@ use terrace_ir::{Attr, Body, Field, Folded, Folder, Value};
 
 use super::LONGEST_CHAIN;
 use crate::memref::fold_operand_casts;
+use crate::tensor;
 use crate::vector::{Transfer, TransferRead, TransferWrite, masking_op, uniform_mask, vector_type};
 
 /// Whether the transfer touches every element of its box, and no other op masks it.
@@ -75,6 +76,11 @@ pub fn fold_read(op: TransferRead, f: &mut Folder<'_>) -> Option<Folded> {
     written_value(f, &read)
         .map(Folded::from)
         .or_else(|| fold_settings(f, &read, TransferRead::IN_BOUNDS.into(), TransferRead::MASK))
+        .or_else(|| {
+            let precise = tensor::source_of_lossy_cast(f, op.base)?;
+            f.set_field(op.id, TransferRead::BASE, &[precise]);
+            Some(Folded::InPlace)
+        })
 }
 
 /// The tensor that `write` gives, if it writes back what was read from that tensor.
