@@ -4,13 +4,10 @@
 // RUN: not terrace run -n 2 --mpiexec='%mpich' %s 2>&1 | FileCheck %s --check-prefix=RANK
 
 // RUN: terrace run -n 3 --mpiexec="echo 'two words'" %s -- extra | FileCheck %s --check-prefix=COMMAND
-// COMMAND: two words -n 3 {{.*}}/program extra
+// COMMAND: two words -n 3 {{.*}} extra
 
 // RUN: not terrace run --mpi=openmpi %s 2>&1 | FileCheck %s --check-prefix=OTHER
 // OTHER: error: the module is for MPICH, but --mpi asks for OpenMPI
-
-// RUN: not env PATH=%t terrace run %s 2>&1 | FileCheck %s --check-prefix=MISSING
-// MISSING: error: cannot find the mpicc of MPICH on PATH
 
 module attributes {dlti.map = #dlti.map<"MPI:Implementation" = "MPICH">} {
   func.func @main() {

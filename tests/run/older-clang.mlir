@@ -1,6 +1,6 @@
 // REQUIRES: clang-16, clang-22
-// RUN: env TERRACE_CLANG=clang-22 terrace run %s | FileCheck %s --match-full-lines
-// RUN: env TERRACE_CLANG=clang-16 terrace run %s | FileCheck %s --match-full-lines
+// RUN: env TERRACE_CLANG=clang-22 terrace run --backend=llvm %s | FileCheck %s --match-full-lines
+// RUN: env TERRACE_CLANG=clang-16 terrace run --backend=llvm %s | FileCheck %s --match-full-lines
 // RUN: env TERRACE_CLANG=clang-16 terrace run -O2 %s | FileCheck %s --match-full-lines
 
 // Each of these lowers to something that LLVM 16 lacks or spells otherwise.

@@ -1,9 +1,9 @@
 //! Development tasks, run as `cargo xtask TASK`.
 
+mod agreement;
 mod bench;
 mod filecheck_parity;
-mod measure;
-mod mpi_corrections;
+mod upstream;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -13,6 +13,8 @@ use clap::Parser;
 
 #[derive(Parser)]
 enum Task {
+    /// Compare both back ends, the constant folder and mlir-runner-22 on random programs
+    Agreement(agreement::Flags),
     /// Time Terrace beside LLVM 22's tools, on inputs for which both give the same output
     Bench(bench::Flags),
     /// Compare the verdicts of `terrace filecheck` and FileCheck-22 on MLIR tests and on damaged output
@@ -34,6 +36,7 @@ fn build_terrace() -> Result<PathBuf> {
 
 fn main() -> Result<()> {
     match Task::parse() {
+        Task::Agreement(flags) => agreement::run(&flags, &flags.terrace.clone().map_or_else(build_terrace, Ok)?),
         Task::Bench(flags) => bench::run(&flags, &build_terrace()?),
         Task::FilecheckParity(flags) => filecheck_parity::run(&flags, &build_terrace()?),
     }

@@ -13,3 +13,4 @@ mod tool;
 pub use clang::{Clang, Job, Product};
 pub use flang::Flang;
 pub use mpi::{Installation, Launcher};
+pub use tool::shared_object;

@@ -2,20 +2,19 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use terrace_ir::{Diagnostic, Result};
 use terrace_mpi::{Abi, MPICH, OPEN_MPI, STANDARD};
 
-use crate::tool;
+use crate::{shared_object, tool};
 
 /// The compiler wrappers that are looked for in each folder, in order. Debian gives its own a suffix.
 const WRAPPERS: [&str; 4] = ["mpicc.mpich", "mpicc.openmpi", "mpicc", "mpicc_abi"];
 
 pub struct Installation {
     pub abi: &'static Abi,
-    wrapper: PathBuf,
-    /// What the wrapper adds to a compiler's command line.
+    mpiexec: PathBuf,
+    /// What its wrapper adds to a compiler's command line.
     words: Vec<String>,
 }
 
@@ -30,16 +29,18 @@ impl Installation {
         let own = launcher.and_then(Launcher::wrapper);
         let folders = own.iter().filter_map(|own| Some(own.parent()?.to_owned())).chain(std::env::split_paths(&path));
         let wrappers = own.clone().into_iter().chain(folders.flat_map(|folder| WRAPPERS.map(|name| folder.join(name))));
-        let mut found = wrappers.filter(|wrapper| wrapper.is_file()).filter_map(Installation::examine);
+        let complete = wrappers.filter(|wrapper| wrapper.is_file()).filter_map(Installation::examine);
+        let mut found =
+            complete.chain(std::iter::once_with(|| Installation::without_wrapper(wanted, launcher)).flatten());
         found.find(|found| wanted.is_none_or(|wanted| wanted.name == found.abi.name)).ok_or_else(|| {
             Diagnostic::unplaced(match wanted {
                 Some(abi) if abi.name == STANDARD.name => {
                     "cannot find mpicc_abi on PATH; the standard ABI needs a library for MPI 5, such as MPICH 5".into()
                 }
                 Some(abi) => {
-                    format!("cannot find the mpicc of {} on PATH; install it, or choose another with --mpi", abi.name)
+                    format!("cannot find {}; install it, or choose another with --mpi", abi.name)
                 }
-                None => "cannot find mpicc on PATH; install MPICH or Open MPI".into(),
+                None => "cannot find mpicc or mpiexec on PATH; install MPICH or Open MPI".into(),
             })
         })
     }
@@ -54,7 +55,39 @@ impl Installation {
             () if !links("mpich") && is_open_mpi() => &OPEN_MPI,
             () => &MPICH,
         };
-        Some(Installation { abi, wrapper, words })
+        let name = wrapper.file_name()?.to_string_lossy().replace("_abi", "").replace("mpicc", "mpiexec");
+        Some(Installation { abi, mpiexec: wrapper.with_file_name(name), words })
+    }
+
+    /// A library that has only what programs need to run: a launcher, and a shared object under its usual name.
+    fn without_wrapper(wanted: Option<&'static Abi>, launcher: Option<&Launcher>) -> Option<Installation> {
+        let own = launcher.and_then(Launcher::mpiexec).map(|(path, _)| path);
+        let on_path = WRAPPERS.iter().filter_map(|wrapper| which::which(wrapper.replace("mpicc", "mpiexec")).ok());
+        let identify = |mpiexec: PathBuf| {
+            let version = tool::ask(&mpiexec, "--version").ok()?;
+            let own = if version.contains("Open") { &OPEN_MPI } else { &MPICH };
+            Some((wanted.filter(|wanted| wanted.name == STANDARD.name).unwrap_or(own), mpiexec))
+        };
+        let mut found =
+            own.into_iter().chain(on_path).filter_map(identify).chain(wanted.map(|abi| (abi, "mpiexec".into())));
+        let (abi, mpiexec) = found.find(|(abi, _)| wanted.is_none_or(|wanted| wanted.name == abi.name))?;
+        let prefix = mpiexec.canonicalize().ok().and_then(|path| Some(path.parent()?.parent()?.to_owned()));
+        let folders = ["lib".into(), "lib64".into(), format!("lib/{}-linux-gnu", std::env::consts::ARCH)];
+        let folders = prefix
+            .into_iter()
+            .chain(["/usr".into()])
+            .flat_map(|prefix| folders.clone().map(|folder| prefix.join(folder)));
+        let (folder, name) = folders
+            .flat_map(|folder| abi.shared_objects.iter().map(move |name| (folder.clone(), name)))
+            .find(|(folder, name)| folder.join(name).is_file())?;
+        Some(Installation { abi, mpiexec, words: vec![format!("-L{}", folder.display()), format!("-l:{name}")] })
+    }
+
+    /// The shared objects that a program needs.
+    pub fn libraries(&self) -> Vec<PathBuf> {
+        let values = |flag| self.words.iter().filter_map(move |word| word.strip_prefix(flag));
+        let folders: Vec<PathBuf> = values("-L").map(PathBuf::from).collect();
+        values("-l").filter_map(|name| shared_object(name.as_ref(), &folders)).collect()
     }
 
     /// The flags with which clang compiles for the library and links it, so that the program finds it again.
@@ -66,11 +99,9 @@ impl Installation {
 
     /// The library's own `mpiexec`.
     pub fn launcher(&self) -> Launcher {
-        let name = self.wrapper.file_name().unwrap_or_default().to_string_lossy();
-        let program = self.wrapper.with_file_name(name.replace("_abi", "").replace("mpicc", "mpiexec"));
         // Open MPI otherwise refuses more ranks than there are cores, which MPICH allows.
         let more = (self.abi.name == OPEN_MPI.name).then(|| "--oversubscribe".into());
-        Launcher([program.into()].into_iter().chain(more).collect())
+        Launcher([self.mpiexec.clone().into()].into_iter().chain(more).collect())
     }
 }
 
@@ -82,18 +113,22 @@ impl Launcher {
         Ok(Launcher(words.into_iter().map(OsString::from).collect()))
     }
 
-    /// The compiler wrapper beside the `mpiexec` or `mpirun` that this command names.
-    fn wrapper(&self) -> Option<PathBuf> {
+    /// The `mpiexec` or `mpirun` that this command names, and what follows that in its name.
+    fn mpiexec(&self) -> Option<(PathBuf, &str)> {
         self.0.iter().find_map(|word| {
             let name = Path::new(word).file_name()?.to_str()?;
             let suffix = name.strip_prefix("mpiexec").or_else(|| name.strip_prefix("mpirun"))?;
-            Some(which::which(word).ok()?.with_file_name(format!("mpicc{suffix}")))
+            Some((which::which(word).ok()?, suffix))
         })
     }
 
-    pub fn command(&self, ranks: u32, program: &Path) -> Command {
-        let mut command = Command::new(&self.0[0]);
-        command.args(&self.0[1..]).args(["-n", &ranks.to_string()]).arg(program);
-        command
+    /// The compiler wrapper beside that.
+    fn wrapper(&self) -> Option<PathBuf> {
+        self.mpiexec().map(|(path, suffix)| path.with_file_name(format!("mpicc{suffix}")))
+    }
+
+    /// What goes before the program.
+    pub fn words(self, ranks: u32) -> impl Iterator<Item = OsString> {
+        self.0.into_iter().chain(["-n".into(), ranks.to_string().into()])
     }
 }

@@ -35,7 +35,8 @@ pub fn run(command: &mut Command) -> Result<Ending> {
     Ok(Ending { status: number as u8, crash: status.signal().and_then(describe) })
 }
 
-fn describe(signal: i32) -> Option<String> {
+/// How `signal` stopped a program, unless it is one that asks it to.
+pub fn describe(signal: i32) -> Option<String> {
     let cause = match signal {
         SIGHUP | SIGINT | SIGPIPE | SIGTERM => return None,
         SIGABRT => "was aborted",

@@ -1,5 +1,7 @@
 //! Finding and calling the tools that are not ours.
 
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
@@ -41,4 +43,15 @@ pub fn version_of(program: &Path) -> Result<u32> {
 pub fn as_operand(path: &Path) -> PathBuf {
     let is_ambiguous = matches!(path.as_os_str().as_encoded_bytes(), [b'-' | b'@', ..]);
     if is_ambiguous { Path::new(".").join(path) } else { path.to_owned() }
+}
+
+/// What to load for the flag `-lNAME`: a file in one of `folders`, or a name for the system to look for.
+/// `None` for the parts of the C library, which every process has.
+pub fn shared_object(name: &OsStr, folders: &[PathBuf]) -> Option<PathBuf> {
+    let file = match name.to_string_lossy().strip_prefix(':') {
+        Some(exact) => PathBuf::from(exact),
+        None if ["c", "dl", "m", "pthread", "rt"].iter().any(|part| name == *part) => return None,
+        None => [DLL_PREFIX.as_ref(), name, DLL_SUFFIX.as_ref()].join(OsStr::new("")).into(),
+    };
+    Some(folders.iter().filter_map(|folder| folder.join(&file).canonicalize().ok()).next().unwrap_or(file))
 }

@@ -11,6 +11,8 @@ pub fn context() -> Context {
 /// Sorted by name.
 pub fn passes() -> Vec<&'static PassInfo> {
     let mut passes = [terrace_rewrite::PASSES, &terrace_lower::PASSES.concat(), terrace_fir::PASSES].concat();
+    #[cfg(feature = "jit")]
+    passes.push(&terrace_jit::PASS);
     passes.sort_by_key(|pass| pass.name);
     passes
 }

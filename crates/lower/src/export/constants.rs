@@ -1,7 +1,7 @@
 //! Attributes as LLVM constants.
 
 use terrace_dialects::llvm::{self, Record, as_sequence, leaves};
-use terrace_ir::{Attr, AttrKind, Dense, Int, Result, Type, bail, ensure};
+use terrace_ir::{Attr, AttrKind, Context, Dense, Int, Result, Type, bail, ensure};
 use terrace_ll::{self as ll, Constant, ConstantKind};
 
 use super::Shared;
@@ -57,17 +57,7 @@ impl Shared<'_> {
             }
             AttrKind::Array(items) => self.members(items, ty)?,
             AttrKind::Dense(dense) => return self.dense(dense, ty),
-            AttrKind::DenseResource { ty: shape, key } => {
-                let Some(bytes) = self.context.resource_data(key) else { bail!("the resource '{key}' has no data") };
-                let size = Dense::element_size(shape)
-                    .zip(shape.element_count())
-                    .and_then(|(size, count)| size.checked_mul(count as usize));
-                ensure!(size == Some(bytes.len()), "the resource '{key}' does not have the size of '{shape}'");
-                return self.constant(Attr::dense_from_bytes(shape, &bytes), ty);
-            }
-            AttrKind::Sparse { ty: shape, indices, values } => {
-                return self.constant(densified(shape, indices, values)?, ty);
-            }
+            _ if let Some(dense) = as_dense(self.context, attr)? => return self.constant(dense, ty),
             AttrKind::Dialect(def, params)
                 if def == &llvm::DSO_LOCAL_EQUIVALENT
                     && let Some(name) = params.attrs[0].and_then(Attr::as_flat_symbol) =>
@@ -142,6 +132,22 @@ impl Shared<'_> {
             }
         };
         Ok(Constant::new(self.types.get(ty)?, kind))
+    }
+}
+
+/// The dense form of `attr`, if it is a resource or sparse.
+pub fn as_dense(context: &Context, attr: Attr) -> Result<Option<Attr>> {
+    match *attr.kind() {
+        AttrKind::DenseResource { ty, key } => {
+            let Some(bytes) = context.resource_data(key) else { bail!("the resource '{key}' has no data") };
+            let size = Dense::element_size(ty)
+                .zip(ty.element_count())
+                .and_then(|(size, count)| size.checked_mul(count as usize));
+            ensure!(size == Some(bytes.len()), "the resource '{key}' does not have the size of '{ty}'");
+            Ok(Some(Attr::dense_from_bytes(ty, &bytes)))
+        }
+        AttrKind::Sparse { ty, indices, values } => densified(ty, indices, values).map(Some),
+        _ => Ok(None),
     }
 }
 

@@ -19,6 +19,7 @@ use terrace_dialects::llvm;
 use terrace_ir::{Body, Context, Diagnostic, Error, Name, Op, OpRef, Result, Traits, View, with_deep_stack};
 use terrace_ll as ll;
 
+pub use constants::as_dense;
 use symbols::Symbols;
 use target::Target;
 use types::Types;

@@ -17,6 +17,8 @@ pub struct Abi {
     pub name: &'static str,
     /// As `--mpi` spells it.
     pub flag: &'static str,
+    /// The names under which libraries with this ABI are installed.
+    pub shared_objects: &'static [&'static str],
     handles: Handles,
     /// The addresses that are `MPI_STATUS_IGNORE` and `MPI_IN_PLACE`.
     pub(crate) status_ignore: i64,

@@ -12,6 +12,7 @@ const ABSENT: i32 = -1;
 pub const MPICH: Abi = Abi {
     name: "MPICH",
     flag: "mpich",
+    shared_objects: &["libmpich.so.12", "libmpi.so.12"],
     handles: Handles::Numbers {
         are_pointers: false,
         world: 0x4400_0000,
@@ -40,6 +41,7 @@ pub const MPICH: Abi = Abi {
 pub const OPEN_MPI: Abi = Abi {
     name: "OpenMPI",
     flag: "openmpi",
+    shared_objects: &["libmpi.so.40"],
     handles: Handles::Globals,
     status_ignore: 0,
     in_place: 1,
@@ -58,6 +60,7 @@ pub const OPEN_MPI: Abi = Abi {
 pub const STANDARD: Abi = Abi {
     name: "Standard",
     flag: "standard",
+    shared_objects: &["libmpi_abi.so.1", "libmpi_abi.so.0"],
     handles: Handles::Numbers {
         are_pointers: true,
         world: 0x101,

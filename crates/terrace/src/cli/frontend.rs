@@ -142,15 +142,14 @@ impl Files {
     }
 }
 
-/// Runs `work` in a new context, and shows its warnings and its error.
-pub fn reporting<T>(work: impl FnOnce(&Context) -> terrace_ir::Result<T>) -> Outcome<T> {
-    let context = registry::context();
-    let result = work(&context);
-    report(&context, &context.take_reports());
+/// Runs `work`, and shows its warnings and its error.
+pub fn reporting<T>(context: &Context, work: impl FnOnce(&Context) -> terrace_ir::Result<T>) -> Outcome<T> {
+    let result = work(context);
+    report(context, &context.take_reports());
     result.map_err(|error| match error.loc.is_none() && error.related.is_empty() {
         true => error.into(),
         false => {
-            report(&context, &[*error]);
+            report(context, &[*error]);
             Stop::Status(ExitCode::FAILURE)
         }
     })

@@ -1,6 +1,6 @@
 //! From the files that `build` and `run` are given to an executable, a library or an object.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use terrace_exec::entry::{self, Entry};
@@ -11,8 +11,8 @@ use terrace_lower::runtime;
 use super::frontend::read_bytes;
 use super::lowering::Lowering;
 
-/// The files that go to clang as they are.
-const FOR_CLANG: [&str; 10] = ["a", "bc", "c", "cc", "cpp", "dylib", "ll", "o", "s", "so"];
+/// The files that go to clang as they are, besides shared libraries.
+const FOR_CLANG: [&str; 8] = ["a", "bc", "c", "cc", "cpp", "ll", "o", "s"];
 
 #[derive(clap::Args)]
 pub struct Program {
@@ -50,23 +50,30 @@ pub struct Purpose<'a> {
     pub launcher: Option<&'a Launcher>,
 }
 
-pub struct Built {
-    pub path: PathBuf,
+/// A program in the llvm dialect, with its entry point and its run-time support.
+pub struct Lowered {
+    pub modules: Vec<Body>,
     /// For a shared library.
     pub header: Option<String>,
     pub mpi: Option<Installation>,
+    uses_fir: bool,
+    has_trampolines: bool,
+}
+
+fn is_shared_library(file: &Path) -> bool {
+    let is_numbered = file.file_name().is_some_and(|name| name.to_string_lossy().contains(".so."));
+    is_numbered || file.extension().is_some_and(|own| own == "so" || own == "dylib")
 }
 
 fn goes_to_clang(file: &Path) -> bool {
-    let is_numbered_library = file.file_name().is_some_and(|name| name.to_string_lossy().contains(".so."));
-    is_numbered_library || file.extension().is_some_and(|own| FOR_CLANG.iter().any(|extension| own == *extension))
+    is_shared_library(file) || file.extension().is_some_and(|own| FOR_CLANG.iter().any(|extension| own == *extension))
 }
 
 fn require_file(file: &Path) -> Result<PathBuf> {
     file.canonicalize().map_err(|error| Diagnostic::unplaced(format!("cannot read '{}': {error}", file.display())))
 }
 
-fn flag(name: &str, value: impl AsRef<std::ffi::OsStr>) -> [OsString; 2] {
+fn flag(name: &str, value: impl AsRef<OsStr>) -> [OsString; 2] {
     [name.into(), value.as_ref().into()]
 }
 
@@ -77,22 +84,20 @@ fn run_path(folder: &Path) -> impl Iterator<Item = OsString> + use<> {
 }
 
 impl Program {
-    /// Builds it in the folder `work`.
-    pub fn build(&self, context: &Context, purpose: &Purpose<'_>, work: &Path) -> Result<Built> {
+    /// Takes it as far as both back ends have in common. `work` is a folder for Flang's files.
+    pub fn lower(&self, context: &Context, purpose: &Purpose<'_>, work: &Path) -> Result<Lowered> {
+        self.files().try_for_each(|file| require_file(file).map(drop))?;
         let mut modules = self.read(context, work)?;
-        let is_linked = purpose.product != Product::Object;
-        // FIR that was written by hand may need no run-time library.
-        let flang = (is_linked && modules.iter().any(terrace_fir::is_used)).then(Flang::find).and_then(Result::ok);
-        let has_trampolines = flang.is_some() && modules.iter().any(terrace_fir::needs_executable_stack);
+        let uses_fir = modules.iter().any(terrace_fir::is_used);
+        let has_trampolines = uses_fir && modules.iter().any(terrace_fir::needs_executable_stack);
         let mpi = self.choose_mpi(context, &mut modules, purpose)?;
         let header = (purpose.product == Product::Shared).then(|| header::write(context, &modules));
         for ir in &mut modules {
             self.lowering.apply(context, ir, true)?;
         }
-        let mut files: Vec<PathBuf> = self.inputs.iter().filter(|file| goes_to_clang(file)).cloned().collect();
-        files.iter().try_for_each(|file| require_file(file).map(drop))?;
         let name = self.entry.as_deref().unwrap_or("main");
-        let must_have_entry = self.entry.is_some() || (purpose.product == Product::Executable && files.is_empty());
+        let has_other_code = self.inputs.iter().any(|file| goes_to_clang(file));
+        let must_have_entry = self.entry.is_some() || (purpose.product == Product::Executable && !has_other_code);
         ensure!(purpose.product != Product::Shared || self.entry.is_none(), "a shared library has no entry function");
         if must_have_entry || (purpose.product != Product::Shared && entry::is_defined(&modules, name)) {
             let returns_status = name == "main" && !purpose.prints_result;
@@ -102,23 +107,66 @@ impl Program {
             runtime::link(context, ir)?;
             terrace_ir::verify(context, ir)?;
         }
+        Ok(Lowered { modules, header, mpi, uses_fir, has_trampolines })
+    }
 
-        files.extend(self.shared_libs.iter().map(|file| require_file(file)).collect::<Result<Vec<_>>>()?);
+    /// Has clang make `product` in the folder `work`, and returns its path.
+    pub fn build(
+        &self,
+        context: &Context,
+        lowered: &Lowered,
+        clang: &Clang,
+        product: Product,
+        work: &Path,
+    ) -> Result<PathBuf> {
+        let absolute = |file: &PathBuf| if is_shared_library(file) { require_file(file) } else { Ok(file.clone()) };
+        let files = self.files().map(absolute).collect::<Result<Vec<_>>>()?;
         let mut flags: Vec<OsString> = self.include_flags().collect();
-        if is_linked {
+        flags.extend(lowered.mpi.iter().flat_map(Installation::flags));
+        if product != Product::Object {
             flags.extend(self.link_flags(&files));
-            flags.extend(mpi.iter().flat_map(Installation::flags));
-        }
-        if let Some(flang) = flang {
-            flags.extend(flang.link_flags()?);
-        }
-        if has_trampolines && cfg!(target_os = "linux") {
-            // Unasked, GNU ld warns and lld makes a program that crashes.
-            flags.push("-Wl,-z,execstack".into());
+            // FIR that was written by hand may need no run-time library.
+            if let Some(Ok(flang)) = lowered.uses_fir.then(Flang::find) {
+                flags.extend(flang.link_flags()?);
+            }
+            if lowered.has_trampolines && cfg!(target_os = "linux") {
+                // Unasked, GNU ld warns and lld makes a program that crashes.
+                flags.push("-Wl,-z,execstack".into());
+            }
         }
         let (level, target) = (self.lowering.level, self.lowering.target.as_deref());
-        let job = Job { product: purpose.product, modules: &modules, files: &files, flags: &flags, level, target };
-        Ok(Built { path: Clang::find()?.build(context, &job, work)?, header, mpi })
+        clang.build(
+            context,
+            &Job { product, modules: &lowered.modules, files: &files, flags: &flags, level, target },
+            work,
+        )
+    }
+
+    /// What to load to run it in this process. The error says why only clang can link it.
+    #[cfg(feature = "jit")]
+    pub fn shared_objects(&self, lowered: &Lowered) -> Result<Vec<PathBuf>> {
+        ensure!(self.lowering.target.is_none(), "the embedded back end cannot take --target");
+        for file in &self.inputs {
+            ensure!(
+                !Flang::reads(file),
+                "the embedded back end cannot load Fortran's run-time library, which is static"
+            );
+            ensure!(
+                is_shared_library(file) || !goes_to_clang(file),
+                "the embedded back end cannot read '{}'",
+                file.display()
+            );
+        }
+        let mut objects = self.files().map(|file| require_file(file)).collect::<Result<Vec<_>>>()?;
+        objects
+            .extend(self.library_names().filter_map(|name| terrace_exec::shared_object(name, &self.library_folders)));
+        objects.extend(lowered.mpi.iter().flat_map(Installation::libraries));
+        Ok(objects)
+    }
+
+    /// The inputs that are not ours to read.
+    fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.inputs.iter().filter(|file| goes_to_clang(file)).chain(&self.shared_libs)
     }
 
     /// The verified module of each input that is MLIR or Fortran.
@@ -172,17 +220,18 @@ impl Program {
         self.include_folders.iter().flat_map(|folder| flag("-I", folder))
     }
 
-    fn link_flags(&self, files: &[PathBuf]) -> Vec<OsString> {
-        let is_shared = |file: &&PathBuf| file.file_name().is_some_and(|name| name.to_string_lossy().contains(".so"));
-        let shared =
-            files.iter().filter(is_shared).filter_map(|file| Some(file.canonicalize().ok()?.parent()?.to_owned()));
-        let mut flags: Vec<OsString> = self.library_folders.iter().flat_map(|folder| flag("-L", folder)).collect();
-        flags.extend(self.library_folders.iter().cloned().chain(shared).flat_map(|folder| run_path(&folder)));
-        flags.extend(self.libraries.iter().flat_map(|name| flag("-l", name)));
-        // OpenBLAS is the default only: a library that is named may be another CBLAS.
-        let names_blas =
+    /// Those of `-l`, and OpenBLAS for `--blas` unless one of those may be another CBLAS.
+    fn library_names(&self) -> impl Iterator<Item = &OsStr> {
+        let is_blas =
             |name: &OsString| ["blas", "blis", "mkl"].iter().any(|part| name.to_string_lossy().contains(part));
-        flags.extend((self.lowering.blas && !self.libraries.iter().any(names_blas)).then(|| "-lopenblas".into()));
-        flags
+        let blas = (self.lowering.blas && !self.libraries.iter().any(is_blas)).then(|| "openblas".as_ref());
+        self.libraries.iter().map(OsString::as_os_str).chain(blas)
+    }
+
+    fn link_flags(&self, files: &[PathBuf]) -> Vec<OsString> {
+        let beside = files.iter().filter(|file| is_shared_library(file)).filter_map(|file| file.parent());
+        let folders = || self.library_folders.iter().map(PathBuf::as_path);
+        let search = folders().flat_map(|folder| flag("-L", folder)).chain(folders().chain(beside).flat_map(run_path));
+        search.chain(self.library_names().flat_map(|name| flag("-l", name))).collect()
     }
 }

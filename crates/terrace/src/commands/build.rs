@@ -4,12 +4,13 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::CommandFactory;
-use terrace_exec::Product;
+use terrace_exec::{Clang, Product};
 
 use crate::cli::frontend::reporting;
 use crate::cli::output::{Output, work_folder};
 use crate::cli::program::{Program, Purpose};
 use crate::cli::{Outcome, Stop, args};
+use crate::registry;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Emit {
@@ -48,9 +49,12 @@ pub fn run(arguments: &[OsString]) -> Outcome {
     }
     let (mut output, work) = (Output::open(&flags.output)?, work_folder(&std::env::temp_dir())?);
     let purpose = Purpose { product, is_run: false, prints_result: false, is_launched: false, launcher: None };
-    let built = reporting(|context| flags.program.build(context, &purpose, work.path()))?;
-    output.copy_from(&built.path)?;
-    if let Some(text) = built.header.filter(|_| output.is_file()) {
+    let (path, header) = reporting(&registry::context(), |context| {
+        let lowered = flags.program.lower(context, &purpose, work.path())?;
+        Ok((flags.program.build(context, &lowered, &Clang::find()?, product, work.path())?, lowered.header))
+    })?;
+    output.copy_from(&path)?;
+    if let Some(text) = header.filter(|_| output.is_file()) {
         let mut header = Output::open(&header_path(flags.output))?;
         header.write(|out| out.write_all(text.as_bytes()))?;
         header.commit()?;

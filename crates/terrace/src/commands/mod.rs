@@ -1,6 +1,8 @@
 //! The subcommands, and choosing among them.
 
 mod build;
+#[cfg(feature = "jit")]
+mod embedded;
 mod filecheck;
 mod links;
 mod lower;
@@ -80,6 +82,8 @@ fn run(arguments: &[OsString]) -> Outcome {
     };
     match (&*name, COMMANDS.iter().find(|command| command.name == name)) {
         (_, Some(command)) => return (command.run)(&arguments[2..]),
+        #[cfg(feature = "jit")]
+        (embedded::RANK_COMMAND, _) => return embedded::run_rank(&arguments[2..]),
         ("help" | "--help" | "-help" | "-h", _) => println!("{}", usage()),
         ("--version" | "-version" | "-V", _) => println!("terrace {}", env!("CARGO_PKG_VERSION")),
         _ => {

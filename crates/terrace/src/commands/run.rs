@@ -5,16 +5,22 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use clap::CommandFactory;
-use terrace_exec::{Launcher, Product, process};
+use terrace_exec::{Clang, Launcher, Product, process};
+use terrace_ir::{Context, Diagnostic, Result, Severity};
 
+#[cfg(feature = "jit")]
+use super::embedded;
 use crate::cli::frontend::reporting;
 use crate::cli::lowering::Switch;
 use crate::cli::output::work_folder;
-use crate::cli::program::{Program, Purpose};
+use crate::cli::program::{Lowered, Program, Purpose};
 use crate::cli::{Outcome, Stop, args};
+use crate::registry;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Backend {
+    /// The embedded one, which needs no other tool
+    Jit,
     /// LLVM, through clang
     Llvm,
 }
@@ -33,7 +39,7 @@ enum EntryResult {
 struct Flags {
     #[command(flatten)]
     program: Program,
-    /// What makes the machine code
+    /// What makes the machine code [default: jit up to -O1, and llvm above that or for what jit cannot do]
     #[arg(long)]
     backend: Option<Backend>,
     /// Run this many MPI ranks
@@ -64,12 +70,69 @@ pub fn run(arguments: &[OsString]) -> Outcome {
         is_launched: flags.ranks.is_some() || flags.mpiexec.is_some(),
         launcher: flags.mpiexec.as_ref(),
     };
-    let built = reporting(|context| flags.program.build(context, &purpose, work.path()))?;
-    let mut command = match built.mpi.filter(|_| purpose.is_launched) {
-        Some(mpi) => flags.mpiexec.unwrap_or_else(|| mpi.launcher()).command(flags.ranks.unwrap_or(1), &built.path),
-        None => Command::new(&built.path),
+    let context = registry::context();
+    let (ready, mpi) = reporting(&context, |context| {
+        let lowered = flags.program.lower(context, &purpose, work.path())?;
+        Ok((flags.compile(context, &lowered, &purpose, work.path())?, lowered.mpi))
+    })?;
+    let mut words = match ready {
+        Ready::Command(words) => words,
+        #[cfg(feature = "jit")]
+        Ready::Image(image) => {
+            drop(work);
+            embedded::start(*image, flags.program.inputs[0].as_os_str(), &flags.arguments)
+        }
     };
-    let ending = process::run(command.args(&flags.arguments))?;
+    if let Some(mpi) = mpi.filter(|_| purpose.is_launched) {
+        words.splice(0..0, flags.mpiexec.unwrap_or_else(|| mpi.launcher()).words(flags.ranks.unwrap_or(1)));
+    }
+    let ending = process::run(Command::new(&words[0]).args(&words[1..]).args(&flags.arguments))?;
     ending.crash.inspect(|crash| eprintln!("terrace: error: {crash}"));
     if ending.status == 0 { Ok(()) } else { Err(Stop::Status(ExitCode::from(ending.status))) }
+}
+
+/// A program that can start.
+pub enum Ready {
+    /// The program's own arguments follow these words.
+    Command(Vec<OsString>),
+    #[cfg(feature = "jit")]
+    Image(Box<terrace_jit::Image>),
+}
+
+impl Flags {
+    /// Compiles with the back end that was asked for or, if none was, with the other where the first cannot.
+    fn compile(&self, context: &Context, lowered: &Lowered, purpose: &Purpose<'_>, work: &Path) -> Result<Ready> {
+        let llvm = |clang: Clang| {
+            Ok(Ready::Command(vec![self.program.build(context, lowered, &clang, purpose.product, work)?.into()]))
+        };
+        #[cfg(feature = "jit")]
+        let jit = || embedded::compile(context, &self.program, lowered, purpose.is_launched.then_some(work));
+        #[cfg(not(feature = "jit"))]
+        let jit = || terrace_ir::bail!("this terrace was built without the embedded back end");
+        let with_remedy = |mut error: terrace_ir::Error, no_clang: terrace_ir::Error| {
+            error.related.push(*Diagnostic::new(
+                Severity::Note,
+                None,
+                format!("LLVM was not tried: {}", no_clang.message),
+            ));
+            error
+        };
+        match self.backend {
+            Some(Backend::Llvm) => llvm(Clang::find()?),
+            Some(Backend::Jit) => jit(),
+            None if self.program.lowering.level < 2 => {
+                jit().or_else(|error| llvm(Clang::find().map_err(|no_clang| with_remedy(error, no_clang))?))
+            }
+            None => Clang::find().map_or_else(
+                |no_clang| {
+                    let note = format!(
+                        "terrace: note: using the embedded back end, which optimises less: {}",
+                        no_clang.message
+                    );
+                    jit().map_err(|error| with_remedy(error, no_clang)).inspect(|_| eprintln!("{note}"))
+                },
+                llvm,
+            ),
+        }
+    }
 }

@@ -29,6 +29,15 @@ impl Cost {
         Ok(Cost { cpu: (usage.utime + usage.stime).as_secs_f64(), wall, memory: usage.maxrss as f64 / 1e6 })
     }
 
+    /// What running one after the other costs.
+    pub fn total(costs: impl Iterator<Item = Cost>) -> Cost {
+        costs.fold(Cost { cpu: 0.0, wall: 0.0, memory: 0.0 }, |total, cost| Cost {
+            cpu: total.cpu + cost.cpu,
+            wall: total.wall + cost.wall,
+            memory: total.memory.max(cost.memory),
+        })
+    }
+
     /// The median of each figure.
     pub fn median(costs: &[Cost]) -> Cost {
         let median = |figure: fn(&Cost) -> f64| {

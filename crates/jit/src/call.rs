@@ -1,0 +1,172 @@
+//! Calling compiled functions from Rust, with their signatures checked.
+
+#![expect(unsafe_code, reason = "it calls the generated code")]
+
+use std::fmt;
+use std::sync::Once;
+
+use foldhash::HashMap;
+use terrace_dialects::{func, llvm};
+use terrace_ir::{Body, Builder, Context, FunctionType, Name, Point, Scope, Type, Value, Visibility, suggestion};
+use terrace_lower::runtime::{self, items};
+
+use crate::{Argument, Image, Libraries};
+
+/// Why a module cannot be compiled, or a function cannot be called. It displays as `terrace` would report it.
+#[derive(Debug)]
+pub struct Error(String);
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0.trim_end())
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// A result of a function.
+#[derive(Clone, Copy, PartialEq, Debug)]
+#[non_exhaustive]
+pub enum Number {
+    /// An `i1`.
+    Bool(bool),
+    /// An `index`, or an integer of up to 64 bits, extended with its sign unless its type is unsigned.
+    Int(i64),
+    /// An `f32`.
+    F32(f32),
+    /// An `f64`.
+    F64(f64),
+}
+
+impl Number {
+    fn read(ty: Type, word: u64) -> Option<Number> {
+        Some(match ty {
+            Type::I1 => Number::Bool(word & 1 == 1),
+            Type::F32 => Number::F32(f32::from_bits(word as u32)),
+            Type::F64 => Number::F64(f64::from_bits(word)),
+            Type::INDEX => Number::Int(word as i64),
+            _ => {
+                let spare = 64u32.checked_sub(ty.int_width().filter(|&bits| bits > 0)?)?;
+                Number::Int(if ty.is_unsigned() { word as i64 } else { (word << spare) as i64 >> spare })
+            }
+        })
+    }
+}
+
+/// A module as machine code.
+pub struct Compiled {
+    image: Image,
+    /// Of each public function.
+    signatures: HashMap<&'static str, FunctionType<'static>>,
+    initialized: Once,
+}
+
+fn caller_name(function: &str) -> String {
+    format!("terrace.call.{function}")
+}
+
+/// Compiles the module in `source`.
+pub fn compile(context: &Context, source: &str) -> Result<Compiled, Error> {
+    let compile = || {
+        let mut ir = terrace_ir::parse(context, &terrace_ir::Source::new("<source>", source))?;
+        terrace_ir::verify(context, &ir)?;
+        let offered = items(&ir).filter(|&op| ir.has_contents(op) && ir.visibility(op) == Visibility::Public);
+        let functions = offered.filter_map(|op| ir.view::<func::Func>(op));
+        let signatures: HashMap<_, _> = functions.map(|op| (op.sym_name.as_str(), op.function_type)).collect();
+        terrace_lower::lower(context, &mut ir, terrace_lower::Settings { optimize: true, ..Default::default() })?;
+        for function in items(&ir).filter_map(|op| ir.view::<llvm::Func>(op)).collect::<Vec<_>>() {
+            if signatures.get(function.sym_name.as_str()).is_some_and(|&signature| refused_result(signature).is_none())
+            {
+                add_caller(context, &mut ir, function);
+            }
+        }
+        runtime::link(context, &mut ir)?;
+        let image = Image::new(context, &[ir], Libraries::default(), true)?;
+        terrace_ir::Result::<_>::Ok(Compiled { image, signatures, initialized: Once::new() })
+    };
+    compile().map_err(|error| Error(context.render(&error)))
+}
+
+fn refused_result(signature: FunctionType<'_>) -> Option<Type> {
+    signature.results.iter().copied().find(|&ty| Number::read(ty, 0).is_none())
+}
+
+/// Adds a function that takes the arguments of `function` from one array of words, and puts its results in another.
+fn add_caller(context: &Context, ir: &mut Body, function: llvm::Func) {
+    let (point, loc, arrays) = (ir.after(function.id), ir.loc(function.id), [llvm::ptr(); 2]);
+    let b = &mut Builder::new(ir, Scope::new(context), point, loc);
+    let caller = llvm::declare(
+        b,
+        Name::new(caller_name(function.sym_name.as_str())),
+        llvm::func_type(llvm::void(), &arrays, false),
+    );
+    let block = b.append_block(caller.body, &arrays);
+    b.at(Point::End(block), |b| {
+        let word = |b: &mut Builder<'_>, array: usize, index: i32| {
+            let array = b.args(block)[array];
+            llvm::gep(b, Type::I64, array, &[index.into()])
+        };
+        let params = llvm::as_func(function.function_type).map_or(&[][..], |ty| ty.params);
+        let load = |(index, &ty)| {
+            let address = word(b, 0, index);
+            llvm::load(b, address, ty)
+        };
+        let arguments: Vec<Value> = (0..).zip(params).map(load).collect();
+        if let Some(result) = llvm::call_direct(b, function.sym_name, function.function_type, &arguments).result {
+            let count = llvm::as_struct(b.ty(result)).map(|several| several.fields.len() as i32);
+            for index in 0..count.unwrap_or(1) {
+                let value = if count.is_some() { llvm::extractvalue(b, result, &[index.into()]) } else { result };
+                let address = word(b, 1, index);
+                llvm::store(b, value, address);
+            }
+        }
+        llvm::return_(b, None);
+    });
+    b.outline(caller.id);
+}
+
+impl Compiled {
+    /// Calls the public `func.func` called `name`, and returns its results.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such function, if a result of it is not a [`Number`], or if an argument does not have
+    /// the type, rank, sizes and strides that the function declares. Nothing has run then.
+    ///
+    /// # Safety
+    ///
+    /// The function can do whatever C can. It must stay within its memrefs, must not keep or free them, and
+    /// must not write to one that was made from a shared reference.
+    pub unsafe fn call(&self, name: &str, arguments: &[Argument<'_>]) -> Result<Vec<Number>, Error> {
+        let Some(&signature) = self.signatures.get(name) else {
+            return Err(Error(format!(
+                "there is no public function '{name}'{}",
+                suggestion(name, self.signatures.keys().copied())
+            )));
+        };
+        if let Some(ty) = refused_result(signature) {
+            return Err(Error(format!("'{name}' returns '{ty}', which is not a number; pass it a buffer to fill")));
+        } else if arguments.len() != signature.inputs.len() {
+            return Err(Error(format!(
+                "'{name}' takes {} arguments, but got {}",
+                signature.inputs.len(),
+                arguments.len()
+            )));
+        }
+        let (mut words, mut results) = (Vec::new(), vec![0; signature.results.len()]);
+        for (index, (argument, &ty)) in arguments.iter().zip(signature.inputs).enumerate() {
+            let refuse = || Error(format!("argument #{index} of '{name}' must be '{ty}', but is {argument}"));
+            words.extend(argument.words_for(ty).ok_or_else(refuse)?);
+        }
+        let caller = self.image.address(&caller_name(name)).expect("each such function has a caller");
+        // SAFETY: the caller has this type, the words fit its signature, and the rest is promised above.
+        unsafe {
+            self.initialized.call_once(|| self.image.initialize());
+            std::mem::transmute::<usize, extern "C" fn(*const u64, *mut u64)>(caller)(
+                words.as_ptr(),
+                results.as_mut_ptr(),
+            );
+        }
+        Ok(signature.results.iter().zip(results).filter_map(|(&ty, word)| Number::read(ty, word)).collect())
+    }
+}

@@ -1,0 +1,219 @@
+//! Legalisation: from any function of the llvm dialect to one that uses only what Cranelift has.
+//!
+//! Each value becomes a list of [parts](shapes::Part): `i1`, `i8` to `i128`, `f32`, `f64`, pointers, and
+//! vectors of 128 bits. The function is built again in a body of its own, so the original can still go to LLVM.
+
+mod bits;
+mod control;
+mod floats;
+mod integers;
+mod intrinsics;
+mod masked;
+mod memory;
+mod pass;
+mod shapes;
+mod vectors;
+
+use std::ops::{Deref, DerefMut};
+
+use foldhash::HashMap;
+use terrace_dialects::llvm::{self, DataLayout};
+use terrace_ir::{
+    Block, Body, Builder, Diagnostic, Error, IdMap, Name, NewOp, Op, OpKind, OpRef, Point, Region, Result, Scope, Type,
+    Value, Values, bail,
+};
+
+pub use pass::PASS;
+use shapes::Shapes;
+pub(crate) use shapes::is_passed_as_in_c;
+
+use crate::data;
+
+/// A function that Cranelift can compile.
+pub struct Legal {
+    pub ir: Body,
+    /// The functions of libm and of our own support that it now calls.
+    pub needs: Vec<(Name, Type)>,
+}
+
+/// An integer, a float or a pointer of any type.
+#[derive(Clone)]
+struct Scalar {
+    ty: Type,
+    parts: Values,
+}
+
+impl Scalar {
+    fn new(ty: Type, value: Value) -> Scalar {
+        Scalar { ty, parts: Values::from_slice(&[value]) }
+    }
+
+    /// The part of one that has just one.
+    fn value(&self) -> Value {
+        self.parts[0]
+    }
+}
+
+struct Legalizer<'a> {
+    b: Builder<'a>,
+    old: &'a Body,
+    shapes: Shapes<'a>,
+    /// Where in `pool` the parts of each old value start and end.
+    spans: IdMap<Value, (u32, u32)>,
+    pool: Vec<Value>,
+    blocks: HashMap<Block, Block>,
+    entry: Option<Block>,
+    /// Stack slots for passing things through memory, by size.
+    scratch: HashMap<u64, Value>,
+    /// Where a result that does not fit in registers goes.
+    result_address: Option<Value>,
+    /// The top of the side stack on entry, if the function uses that stack.
+    side_stack: Option<Value>,
+    needs: Vec<(Name, Type)>,
+}
+
+/// The legal form of `item`: an `llvm.func`, or an `llvm.mlir.global` whose region becomes a function that sets it.
+pub fn legalize(scope: Scope<'_>, layout: &DataLayout, item: OpRef<'_>) -> Result<Legal> {
+    let (mut ir, loc) = (Body::default(), item.ir.loc(item.op));
+    let point = Point::End(ir.top());
+    let mut legalizer = Legalizer {
+        b: Builder::new(&mut ir, scope, point, loc),
+        old: item.ir,
+        shapes: Shapes::new(layout),
+        spans: IdMap::default(),
+        pool: Vec::new(),
+        blocks: HashMap::default(),
+        entry: None,
+        scratch: HashMap::default(),
+        result_address: None,
+        side_stack: None,
+        needs: Vec::new(),
+    };
+    legalizer.function(item.op).map_err(|error| blame(item.ir, item.op, error))?;
+    let needs = legalizer.needs;
+    Ok(Legal { ir, needs })
+}
+
+/// Says which op a reason is about, unless that is said already.
+pub(crate) fn blame(ir: &Body, op: Op, error: Error) -> Error {
+    let message = || format!("the embedded back end cannot compile '{}': {}", ir.kind(op), error.message);
+    if error.loc.is_some() { error } else { Diagnostic::error(ir.loc(op), message()) }
+}
+
+impl Legalizer<'_> {
+    fn region(&mut self, region: Region) -> Result {
+        let old = self.old;
+        for block in old.reverse_post_order(region) {
+            self.point = Point::End(self.blocks[&block]);
+            for op in old.ops(block) {
+                self.loc = old.loc(op);
+                let parts = self.op(op).map_err(|error| blame(old, op, error))?;
+                old.results(op).first().into_iter().for_each(|&result| self.define(result, &parts));
+            }
+        }
+        Ok(())
+    }
+
+    /// Builds what stands for `op`, and returns the parts of its result.
+    fn op(&mut self, op: Op) -> Result<Values> {
+        let old = self.old;
+        let Some(name) = old.kind(op).name.strip_prefix("llvm.") else { bail!("it is not of the llvm dialect") };
+        let ty = old.result_types(op).first().copied().unwrap_or_else(llvm::void);
+        self.shapes.of(ty)?;
+        let operand = |this: &Self, index: usize| this.parts(old.operands(op)[index]);
+        Ok(match name {
+            "mlir.constant" => {
+                let value = old.view::<llvm::Constant>(op).expect("it is one").value;
+                let mut bytes = vec![0; self.shapes.size_of(ty)? as usize];
+                data::encode(self.scope.context, self.shapes.layout, value, ty, &mut bytes)?;
+                self.constant_from(ty, &bytes)?
+            }
+            "mlir.poison" | "mlir.undef" | "mlir.zero" => self.constant_from(ty, &[])?,
+            "mlir.addressof" => {
+                let name = old.view::<llvm::AddressOf>(op).expect("it is one").global_name;
+                Values::from_slice(&[llvm::mlir_addressof(self, name, llvm::ptr())])
+            }
+            "extractvalue" | "insertvalue" => {
+                let position = old.attr(op, "position").and_then(|at| at.as_dense_array(Type::I64)).unwrap_or_default();
+                let (mut whole, range) = (operand(self, 0), self.shapes.member(old.ty(old.operands(op)[0]), position)?);
+                if name == "extractvalue" {
+                    return Ok(whole[range].into());
+                }
+                whole[range].copy_from_slice(&operand(self, 1));
+                whole
+            }
+            "bitcast" => self.reinterpret(old.ty(old.operands(op)[0]), &operand(self, 0), ty)?,
+            "addrspacecast" | "freeze" | "intr.expect" | "intr.expect.with.probability" | "intr.ssa.copy" => {
+                operand(self, 0)
+            }
+            "intr.assume"
+            | "intr.prefetch"
+            | "intr.lifetime.start"
+            | "intr.lifetime.end"
+            | "intr.dbg.declare"
+            | "intr.dbg.value"
+            | "intr.dbg.label"
+            | "intr.experimental.noalias.scope.decl" => Values::new(),
+            "br" | "cond_br" | "switch" | "return" | "unreachable" | "intr.trap" | "intr.debugtrap" => {
+                self.control(op, name).map(|()| Values::new())?
+            }
+            "call" => self.call(old.view(op).expect("it is one"))?,
+            "inline_asm" => bail!("it has no assembler"),
+            _ if memory::OPS.contains(&name) => self.memory(op, name, ty)?,
+            _ if name.starts_with("intr.masked.") => self.masked(op, name, ty)?,
+            _ => self.on_vectors(op, name, ty)?,
+        })
+    }
+
+    fn define(&mut self, old: Value, parts: &[Value]) {
+        let start = self.pool.len() as u32;
+        self.pool.extend_from_slice(parts);
+        self.spans.set(old, (start, self.pool.len() as u32));
+    }
+
+    fn parts(&self, old: Value) -> Values {
+        let (start, end) = self.spans.get(old);
+        self.pool[start as usize..end as usize].into()
+    }
+
+    fn all_parts(&self, old: &[Value]) -> Values {
+        old.iter().flat_map(|&value| self.parts(value)).collect()
+    }
+
+    fn scalar(&self, old: Value) -> Scalar {
+        Scalar { ty: self.old.ty(old), parts: self.parts(old) }
+    }
+
+    /// An op of `kind` with one result and no properties but the defaults.
+    fn emit(&mut self, kind: OpKind, operands: &[Value], ty: Type) -> Value {
+        let op = self.create(&NewOp { operands, result_types: &[ty], ..NewOp::of(kind) });
+        self.result(op)
+    }
+
+    /// Calls a function of libm or of [`crate::support`].
+    fn call_support(&mut self, name: &str, arguments: &[Value], result: Type) -> Option<Value> {
+        let need = (Name::new(name), llvm::func_type(result, &self.types(arguments), false));
+        if !self.needs.contains(&need) {
+            self.needs.push(need);
+        }
+        llvm::call_direct(self, need.0, need.1, arguments).result
+    }
+
+    fn value_from_support(&mut self, name: &str, arguments: &[Value], result: Type) -> Value {
+        self.call_support(name, arguments, result).expect("the function has a result")
+    }
+}
+
+impl<'a> Deref for Legalizer<'a> {
+    type Target = Builder<'a>;
+
+    fn deref(&self) -> &Builder<'a> {
+        &self.b
+    }
+}
+
+impl DerefMut for Legalizer<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.b
+    }
+}

@@ -1,0 +1,30 @@
+//! Legalisation as a pass, which shows what the embedded back end compiles.
+
+use terrace_dialects::llvm;
+use terrace_ir::{Body, Builder, OpRef, Point, Result, Scope};
+use terrace_lower::runtime::items;
+use terrace_rewrite::PassInfo;
+
+pub static PASS: PassInfo = PassInfo {
+    anchor: Some("builtin.module"),
+    ..PassInfo::new("legalize-for-jit", "Rewrite llvm functions in the types and ops that Cranelift has", |_, _| {
+        Ok(Box::new(run))
+    })
+};
+
+fn run(ir: &mut Body, scope: Scope<'_>) -> Result {
+    let (layout, mut needs) = (crate::data::host_layout(), Vec::new());
+    for op in items(ir).filter(|&op| ir.is::<llvm::Func>(op)).collect::<Vec<_>>() {
+        let legal = super::legalize(scope, &layout, OpRef { ir, op }.opened())?;
+        needs.extend(legal.needs);
+        ir.insert_body(legal.ir, Point::Before(op));
+        ir.erase_op(op);
+    }
+    let (point, loc) = (Point::End(ir.top()), ir.loc(ir.root()));
+    let mut b = Builder::new(ir, scope, point, loc);
+    for (name, ty) in needs {
+        b.request_symbol(name, terrace_ir::Placement::Back, |b| _ = llvm::declare(b, name, ty));
+    }
+    ir.grant_own_requests();
+    Ok(())
+}

@@ -1,0 +1,19 @@
+//! The embedded back end: from the llvm dialect to machine code in this process, through Cranelift.
+//!
+//! This crate is internal; depend on `terrace`.
+
+mod argument;
+mod call;
+mod codegen;
+mod data;
+mod image;
+mod legalize;
+mod libraries;
+mod start;
+mod support;
+
+pub use argument::Argument;
+pub use call::{Compiled, Error, Number, compile};
+pub use image::Image;
+pub use legalize::PASS;
+pub use libraries::Libraries;

@@ -1,0 +1,147 @@
+//! The benchmark: each job is run by Terrace and by its peer in turn, and reported as a ratio.
+//!
+//! A child's peak memory starts from its parent's, so this process never holds a workload itself.
+
+mod measure;
+mod mpi_corrections;
+mod programs;
+mod tools;
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::{BufReader, BufWriter};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use measure::Cost;
+
+/// Jobs that take milliseconds are run this many times more often.
+const SHORT_JOB_FACTOR: usize = 20;
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// The size of each workload
+    #[arg(long, default_value = "10M")]
+    size: String,
+    /// How often to run each job; the median is reported
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
+    runs: u16,
+    /// Run only the jobs whose name matches
+    #[arg(long, default_value = "")]
+    filter: regex::Regex,
+    /// Let both sides use threads
+    #[arg(long)]
+    threads: bool,
+}
+
+/// What is done to both outputs before they are compared.
+#[derive(Clone, Copy)]
+enum Comparison {
+    Bytes,
+    WithoutMpiCorrections,
+    /// After `opt -S`.
+    LlvmIr,
+    /// Both must be LLVM IR that `opt` accepts, but need not be the same.
+    ValidLlvmIr,
+}
+
+type Words = Vec<OsString>;
+
+struct Job {
+    name: String,
+    /// Pairs of Terrace's command and its peer's. The times of several pairs add up.
+    commands: Vec<[Words; 2]>,
+    comparison: Comparison,
+    is_short: bool,
+}
+
+impl Job {
+    fn new(name: impl Into<String>, ours: Words, peer: Words) -> Job {
+        Job { name: name.into(), commands: vec![[ours, peer]], comparison: Comparison::Bytes, is_short: false }
+    }
+}
+
+struct Bench<'a> {
+    flags: &'a Flags,
+    terrace: &'a Path,
+    folder: &'a Path,
+}
+
+fn words<const N: usize>(words: [&dyn AsRef<OsStr>; N]) -> Words {
+    words.iter().map(|word| word.as_ref().to_owned()).collect()
+}
+
+fn split(line: &str) -> Words {
+    line.split_whitespace().map(OsString::from).collect()
+}
+
+pub fn run(flags: &Flags, terrace: &Path) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let bench = Bench { flags, terrace, folder: folder.path() };
+    println!("| Job | CPU ms | Peer | Ratio | Wall ms | Peer | Ratio | Peak MB | Peer | Share |");
+    println!("| --- |{}", " ---: |".repeat(9));
+    bench.tools()?;
+    bench.programs()
+}
+
+impl Bench<'_> {
+    fn wants(&self, name: &str) -> bool {
+        self.flags.filter.is_match(name)
+    }
+
+    /// Runs a command that only prepares a job.
+    fn prepare(&self, command: &[OsString]) -> Result<()> {
+        Cost::of(command, &self.folder.join("ignored")).map(drop)
+    }
+
+    fn report(&self, job: &Job) -> Result<()> {
+        if !self.wants(&job.name) {
+            return Ok(());
+        }
+        let costs = job.commands.iter().map(|commands| self.measure(job, commands)).collect::<Result<Vec<_>>>()?;
+        let [ours, peer] = [0, 1].map(|side| Cost::total(costs.iter().map(|costs| costs[side])));
+        let time = |ours: f64, peer: f64| {
+            let digits = if peer / ours < 2.0 { 2 } else { 1 };
+            format!("{:.1} | {:.1} | {:.digits$}x", ours * 1e3, peer * 1e3, peer / ours)
+        };
+        let memory = format!("{:.0} | {:.0} | {:.2}", ours.memory, peer.memory, ours.memory / peer.memory);
+        println!("| {} | {} | {} | {memory} |", job.name, time(ours.cpu, peer.cpu), time(ours.wall, peer.wall));
+        Ok(())
+    }
+
+    fn measure(&self, job: &Job, commands: &[Words; 2]) -> Result<[Cost; 2]> {
+        let (outputs, mut costs) = (["ours", "peer"].map(|side| self.folder.join(side)), [Vec::new(), Vec::new()]);
+        for _ in 0..usize::from(self.flags.runs) * if job.is_short { SHORT_JOB_FACTOR } else { 1 } {
+            for side in 0..2 {
+                costs[side].push(Cost::of(&commands[side], &outputs[side])?);
+            }
+        }
+        let [ours, peer] = outputs;
+        let [ours, peer] = match job.comparison {
+            Comparison::Bytes => [ours, peer],
+            Comparison::WithoutMpiCorrections => [without_mpi_corrections(&ours)?, peer],
+            Comparison::LlvmIr | Comparison::ValidLlvmIr => [canonical_llvm_ir(&ours)?, canonical_llvm_ir(&peer)?],
+        };
+        let agree = matches!(job.comparison, Comparison::ValidLlvmIr)
+            || Command::new("cmp").args([ours, peer]).status()?.success();
+        ensure!(agree, "{}: the outputs differ for {:?}", job.name, commands[0]);
+        Ok(costs.map(|costs| Cost::median(&costs)))
+    }
+}
+
+fn without_mpi_corrections(path: &Path) -> Result<PathBuf> {
+    let (stripped, renumbered) = (path.with_extension("stripped"), path.with_extension("renumbered"));
+    mpi_corrections::remove(BufReader::new(File::open(path)?), BufWriter::new(File::create(&stripped)?))?;
+    Cost::of(&words([&"mlir-opt-22", &stripped]), &renumbered).map(|_| renumbered)
+}
+
+/// Through standard input, so that both modules get the same name.
+fn canonical_llvm_ir(path: &Path) -> Result<PathBuf> {
+    let canonical = path.with_extension("ll");
+    let status =
+        Command::new("opt-22").arg("-S").stdin(File::open(path)?).stdout(File::create(&canonical)?).status()?;
+    ensure!(status.success(), "opt-22 rejected {}", path.display());
+    Ok(canonical)
+}
