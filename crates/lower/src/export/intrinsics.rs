@@ -89,6 +89,24 @@ fn immediates(name: &str) -> (&'static [&'static str], Option<usize>) {
     (trailing, None)
 }
 
+/// How many parameters come before the `...`, if the intrinsic `name` is variadic. The name may end with types.
+fn fixed_parameters(name: &str) -> Option<usize> {
+    const BY_COUNT: [&str; 8] = [
+        "coro.end.results coro.suspend.retcon experimental.deoptimize fake.use icall.branch.funnel localescape \
+         objc.clang.arc.noop.use objc.clang.arc.use spv.const.composite spv.loop.merge",
+        "amdgcn.call.whole.wave experimental.guard spv.cmpxchg spv.extractv spv.switch wasm.ref.test.func",
+        "coro.end.async experimental.stackmap spv.gep spv.inline.asm spv.insertv",
+        "coro.suspend.async ppc.maxfe ppc.maxfl ppc.maxfs ppc.minfe ppc.minfl ppc.minfs",
+        "experimental.patchpoint",
+        "amdgcn.cs.chain experimental.gc.statepoint",
+        "bpf.getelementptr.and.load",
+        "bpf.getelementptr.and.store",
+    ];
+    let name = name.strip_prefix("llvm.")?;
+    let is_named = |stem| name.strip_prefix(stem).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+    BY_COUNT.iter().position(|stems| stems.split(' ').any(is_named))
+}
+
 fn mangle(ty: ll::Type, name: &mut String) {
     let all = |types: &[ll::Type], name: &mut String| types.iter().for_each(|&ty| mangle(ty, name));
     // Writing to a `String` cannot fail.
@@ -119,7 +137,7 @@ impl FunctionExporter<'_> {
         mut operands: Operands,
     ) -> Result<CallSite> {
         let result = self.ty(self.ir.result_types(op).first().copied().unwrap_or_else(llvm::void))?;
-        let params: Vec<_> = operands.iter().map(|&operand| self.function.type_of(operand)).collect();
+        let mut params: Vec<_> = operands.iter().map(|&operand| self.function.type_of(operand)).collect();
         for &overload in overloads {
             let ty = match (overload, result.kind()) {
                 (Ret, _) => Some(result),
@@ -131,7 +149,9 @@ impl FunctionExporter<'_> {
             name.push('.');
             mangle(ty, &mut name);
         }
-        let signature = TypeKind::Function { result, params, variadic: false };
+        let fixed = self.ir.is::<llvm::CallIntrinsic>(op).then(|| fixed_parameters(&name)).flatten();
+        params.truncate(fixed.unwrap_or(params.len()));
+        let signature = TypeKind::Function { result, params, variadic: fixed.is_some() };
         let (callee, ty) = *self.intrinsics.entry((name, signature)).or_insert_with_key(|(name, signature)| {
             let (ident, ty) = (ll::Ident::from(name.as_str()), ll::Type::new(signature.clone()));
             self.called.push((ident.clone(), ty));

@@ -180,6 +180,10 @@ impl Program {
             let mut flags: Vec<OsString> = self.include_flags().collect();
             flags.push(format!("-O{}", self.lowering.level).into());
             flags.extend(self.lowering.target.iter().flat_map(|triple| flag("-triple", triple)));
+            // Flang's own code for x86-64 never fuses a product with a sum, and results should not differ from it.
+            if self.lowering.target.is_none() && cfg!(target_arch = "x86_64") {
+                flags.push("-ffp-contract=off".into());
+            }
             let names = fortran.iter().map(|file| format!("<FIR of {}>", file.display()));
             texts.extend(names.zip(Flang::find()?.translate(&fortran, &flags, work)?));
         }
