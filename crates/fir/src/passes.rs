@@ -49,7 +49,6 @@ static CG_REWRITE: PassInfo = PassInfo {
                 flatten::Settings { keep_declarations: options.flag("preserve-declare")?, keep_scalar_boxes: true };
             Ok(on_each_body(move |ir, scope| {
                 flatten::flatten(ir, scope, settings)?;
-                erase_unreachable_blocks(ir, ir.root());
                 flatten::erase_unused(ir, Body::is_removable);
                 Ok(())
             }))
@@ -126,6 +125,7 @@ static TARGET_REWRITE: PassInfo = PassInfo {
                     strings,
                     complex_numbers,
                     structs,
+                    restores_stack: true,
                 };
                 ir.edit_each_body(scope, &|ir, scope| conventions.apply(ir, scope))
             }))

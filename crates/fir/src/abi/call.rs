@@ -1,12 +1,12 @@
 //! The caller's side: taking arguments apart, and collecting the result.
 
-use terrace_dialects::func;
+use terrace_dialects::{func, llvm};
 use terrace_ir::function::{ARG_ATTRS, RES_ATTRS, attr_list, attrs_at};
-use terrace_ir::{Attr, Body, Builder, Dictionary, NewOp, Op, Result, Type, Types, Value, Values, ensure};
+use terrace_ir::{Attr, Body, Builder, Dictionary, NewOp, Op, Point, Result, Type, Types, Value, Values, ensure};
 
 use super::{
-    Conventions, Passing, Plan, Returning, address_and_length, are_members, is_bind_c, reinterpret, slot_for,
-    with_extension,
+    Conventions, Passing, Plan, Returning, address_and_length, are_members, c_address_field, in_memory, is_bind_c,
+    load_as, pack, unpack, with_extension,
 };
 use crate::{ops as fir, types};
 
@@ -52,8 +52,9 @@ fn saved_result(ir: &Body, call: Op) -> Option<fir::SaveResult> {
 /// The arguments that pass `value`. A length goes to `lengths`.
 fn pass(b: &mut Builder<'_>, value: Value, passing: &Passing, lengths: &mut Values) -> Values {
     let ty = b.ty(value);
-    let members =
-        |b: &mut Builder<'_>, whole, count| (0..count).map(|index| fir::extract_member(b, whole, index)).collect();
+    let members = |b: &mut Builder<'_>, whole, count| {
+        (0..count).map(|index| fir::extract_member(b, whole, index, Type::I32)).collect()
+    };
     let only = match (passing, address_and_length(ty)) {
         (Passing::WithLength, Some([address, length])) if ty.is(&types::BOX_CHAR) => {
             let parts = fir::unboxchar(b, value, address, length);
@@ -61,20 +62,20 @@ fn pass(b: &mut Builder<'_>, value: Value, passing: &Passing, lengths: &mut Valu
             parts.address
         }
         (Passing::WithLength, _) => {
-            let function = fir::extract_member(b, value, 0);
-            lengths.push(fir::extract_member(b, value, 1));
+            let function = fir::extract_member(b, value, 0, Type::INDEX);
+            lengths.push(fir::extract_member(b, value, 1, Type::INDEX));
             function
         }
         (Passing::Parts(parts), _) if are_members(parts, ty) => return members(b, value, 2),
-        (Passing::Parts(parts), _) if parts.len() == 1 => reinterpret(b, value, parts[0]),
+        (Passing::Parts(parts), _) if parts.len() == 1 => pack(b, value, parts[0]),
         (Passing::Parts(parts), _) => {
-            let whole = reinterpret(b, value, types::tuple(parts));
+            let whole = pack(b, value, types::tuple(parts));
             return members(b, whole, parts.len());
         }
         (Passing::OnStack | Passing::ByAddress, _) => {
-            let copy = slot_for(b, ty, Type::I64);
+            let copy = fir::alloca(b, ty, &[], &[]);
             fir::store(b, value, copy);
-            copy
+            fir::cast(b, copy, types::reference(in_memory(ty)))
         }
         (Passing::Direct, _) => value,
     };
@@ -84,41 +85,55 @@ fn pass(b: &mut Builder<'_>, value: Value, passing: &Passing, lengths: &mut Valu
 pub(super) fn rewrite(b: &mut Builder<'_>, op: Op, conventions: Conventions) -> Result {
     let callee = b.attr(op, "callee");
     // The function of an indirect call, or the object of a dispatch, comes before the arguments.
-    let (inputs, results) =
-        (b.types(&b.operands(op)[usize::from(callee.is_none())..]), Types::from_slice(b.result_types(op)));
+    let inputs = b.types(&b.operands(op)[usize::from(callee.is_none())..]);
+    let results = Types::from_slice(b.result_types(op));
     let bind_c =
-        matches!(results[..], [ty] if ty.is(&types::RECORD)) && (is_bind_c(b, op) || names_bind_c(b, op, callee));
+        is_bind_c(b, op) || (matches!(results[..], [ty] if ty.is(&types::RECORD)) && names_bind_c(b, op, callee));
     let listed = b.attr(op, ARG_ATTRS);
     // LLVM takes the extensions for a direct call from its callee.
-    let is_extended = conventions.machine.is_some() && callee.is_none();
+    let is_extended = conventions.machine.is_some() && bind_c && callee.is_none();
     let own_attrs = |index: usize| match attrs_at(listed, index) {
         attrs if is_extended => with_extension(inputs[index], attrs),
         attrs => attrs,
     };
-    match conventions.plan(&inputs, &results, bind_c)? {
-        Some(plan) => replace_call(b, op, &plan, &plan.parameters(own_attrs)?),
-        None if is_extended => {
+    let Some(plan) = conventions.plan(&inputs, &results, bind_c)? else {
+        if is_extended {
             b.set_attr(op, ARG_ATTRS, attr_list((0..inputs.len()).map(own_attrs)));
-            Ok(())
         }
-        None => Ok(()),
+        return Ok(());
+    };
+    let mark = b.ops_made();
+    replace_call(b, op, &plan, &plan.parameters(own_attrs)?)?;
+    let first_slot = b.ops_made_since(mark).find(|&made| b.is::<fir::Alloca>(made));
+    if let Some(first_slot) = first_slot.filter(|_| conventions.restores_stack) {
+        let top = b.at(Point::Before(first_slot), |b| llvm::intr_stacksave(b, llvm::ptr()));
+        llvm::intr_stackrestore(b, top);
     }
+    Ok(())
+}
+
+/// The function value `function` as one of type `ty`. With `in_place`, a conversion that nothing else uses gives that.
+fn retyped(b: &mut Builder<'_>, function: Value, ty: Type, in_place: bool) -> Value {
+    if in_place && b.producer::<fir::Convert>(function).is_some() && b.has_one_use(function) {
+        b.set_type(function, ty);
+    }
+    fir::cast(b, function, ty)
 }
 
 fn replace_call(b: &mut Builder<'_>, op: Op, plan: &Plan, parameters: &super::Parameters) -> Result {
     let old = Values::from_slice(b.operands(op));
     let (before, arguments) = old.split_at(old.len() - plan.arguments.len());
     let (mut operands, mut lengths) = (Values::from_slice(before), Values::new());
+    let is_abstract = matches!(plan.result, Returning::InMemory { sret: false } | Returning::AsAddress);
     if let Some(function) = operands.first_mut().filter(|_| !b.is::<fir::Dispatch>(op)) {
-        *function = fir::cast(b, *function, plan.function_type(parameters));
+        *function = retyped(b, *function, plan.function_type(parameters), !is_abstract);
     }
-    let (mut buffer, mut saved) = (None, None);
+    let (saved, mut buffer) = (is_abstract.then(|| saved_result(b, op)).flatten(), None);
     if let (Returning::InMemory { .. }, &[ty]) = (plan.result, plan.ty.results) {
-        saved = saved_result(b, op);
         ensure!(saved.is_some() || !types::has_dynamic_size(ty), "a result of dynamic size needs a 'fir.save_result'");
         buffer = Some(match &saved {
             Some(save) => fir::cast(b, save.memref, types::reference(ty)),
-            None => fir::alloca(b, ty, &[], &[]),
+            None => fir::alloca(b, in_memory(ty), &[], &[]),
         });
         operands.extend(buffer);
     }
@@ -131,15 +146,14 @@ fn replace_call(b: &mut Builder<'_>, op: Op, plan: &Plan, parameters: &super::Pa
     }
     operands.extend(lengths);
 
-    let (props, result_types) = (b.props(op).to_vec(), plan.results());
-    let parts = NewOp {
+    let (props, result_types, attrs) = (b.props(op).to_vec(), plan.results(), b.attrs(op));
+    let call = b.create(&NewOp {
         operands: &operands,
         result_types: &result_types,
         props: &props,
-        attrs: b.attrs(op),
+        attrs,
         ..NewOp::of(b.kind(op))
-    };
-    let call = b.create(&parts);
+    });
     b.set_attr(call, ARG_ATTRS, attr_list(parameters.iter().map(|parameter| parameter.1)));
     moved_object.into_iter().for_each(|position| b.set_attr(call, "pass_arg_pos", Some(position)));
     if plan.result != Returning::Direct {
@@ -148,13 +162,17 @@ fn replace_call(b: &mut Builder<'_>, op: Op, plan: &Plan, parameters: &super::Pa
     let mut results = Values::from_slice(b.results(call));
     match (saved, buffer, plan.result) {
         (Some(save), ..) => {
+            if let [address] = results[..] {
+                let (field, number) = (c_address_field(b, save.memref), fir::convert(b, address, Type::I64));
+                fir::store(b, number, field);
+            }
             b.erase_op(save.id);
             b.erase_op(op);
             return Ok(());
         }
-        (_, Some(buffer), _) => results.push(fir::load(b, buffer)),
-        (_, _, Returning::As(_)) => results[0] = reinterpret(b, results[0], plan.ty.results[0]),
-        _ => {}
+        (_, Some(buffer), _) => results.push(load_as(b, buffer, plan.ty.results[0])),
+        (_, _, Returning::Direct) => {}
+        _ => results[0] = unpack(b, results[0], plan.ty.results[0]),
     }
     b.replace_op(op, &results);
     Ok(())

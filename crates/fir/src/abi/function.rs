@@ -4,17 +4,20 @@ use terrace_dialects::func::{Func, Return};
 use terrace_ir::function::{attr_list, attrs_at};
 use terrace_ir::{Attr, Block, Builder, Dictionary, Point, Result, Type, Value, Values};
 
-use super::{Conventions, Passing, Plan, Returning, are_members, is_bind_c, reinterpret, with_extension};
+use super::{
+    Conventions, Passing, Plan, Returning, are_members, c_address_field, is_bind_c, load_as, pack, unpack,
+    with_extension,
+};
 use crate::{ops as fir, types};
 
 pub(super) fn rewrite(b: &mut Builder<'_>, function: Func, conventions: Conventions) -> Result {
     let (old, listed) = (function.function_type, b.prop(function.id, Func::ARG_ATTRS));
-    // LLVM's intrinsics follow no machine's conventions.
-    let is_extended = conventions.machine.is_some() && !function.sym_name.as_str().starts_with("llvm.");
+    let is_c = ["fir.bindc_name", "fir.runtime"].iter().any(|name| b.attr(function.id, name).is_some());
     let extended = |ty: Type, attrs: Dictionary| match attrs.get("fir.host_assoc") {
-        _ if !is_extended => attrs,
+        _ if conventions.machine.is_none() => attrs,
         Some(_) => attrs.with("llvm.nest", Some(Attr::unit())),
-        None => with_extension(ty, attrs),
+        None if is_c => with_extension(ty, attrs),
+        None => attrs,
     };
     let own_attrs = |index: usize| extended(old.inputs[index], attrs_at(listed, index));
     let plan = conventions.plan(old.inputs, old.results, is_bind_c(b, function.id))?;
@@ -47,12 +50,29 @@ pub(super) fn rewrite(b: &mut Builder<'_>, function: Func, conventions: Conventi
         b.go_before(exit.id);
         match (plan.result, &exit.values[..]) {
             (Returning::As(ty), &[value]) => {
-                let value = reinterpret(b, value, ty);
+                let value = pack(b, value, ty);
                 b.set_operands(exit.id, &[value]);
             }
-            (Returning::InMemory { .. }, &[value]) => {
+            (Returning::AsAddress, &[value]) => {
+                let number = match b.producer::<fir::Load>(value).filter(|load| b.next_op(load.id) == Some(exit.id)) {
+                    Some(load) => {
+                        let field = c_address_field(b, load.address);
+                        fir::load(b, field)
+                    }
+                    None => fir::extract_member(b, value, 0, Type::INDEX),
+                };
+                let address = fir::convert(b, number, types::reference(Type::NONE));
+                b.set_operands(exit.id, &[address]);
+            }
+            (Returning::InMemory { sret }, &[value]) => {
                 b.set_operands(exit.id, &[]);
-                hand_over(b, value, arguments[0], &mut has_storage);
+                if sret {
+                    let ty = types::reference(b.ty(value));
+                    let buffer = fir::convert(b, arguments[0], ty);
+                    fir::store(b, value, buffer);
+                } else {
+                    hand_over(b, value, arguments[0], &mut has_storage);
+                }
             }
             _ => {}
         }
@@ -60,32 +80,27 @@ pub(super) fn rewrite(b: &mut Builder<'_>, function: Func, conventions: Conventi
     Ok(())
 }
 
-/// Has values made from the new `arguments` stand for the `originals`.
+/// Has values made from the new `arguments` stand for the `originals`. As upstream, the last is made first.
 fn receive(b: &mut Builder<'_>, entry: Block, plan: &Plan, originals: &[Value], arguments: &[Value]) {
-    b.point = b.start_of(entry);
     let lengths = plan.arguments.iter().filter(|&passing| *passing == Passing::WithLength).count();
     let (leading, lengths) = arguments.split_at(arguments.len() - lengths);
     let mut leading = leading.iter().copied().skip(matches!(plan.result, Returning::InMemory { .. }).into());
     let mut lengths = lengths.iter().copied();
     for (&original, passing) in originals.iter().zip(&plan.arguments) {
+        b.point = b.start_of(entry);
         let count = if let Passing::Parts(parts) = passing { parts.len() } else { 1 };
         let (mut given, ty): (Values, _) = (leading.by_ref().take(count).collect(), b.ty(original));
+        given.extend((*passing == Passing::WithLength).then(|| lengths.next()).flatten());
         let value = match passing {
             Passing::Direct => given[0],
-            Passing::OnStack | Passing::ByAddress => fir::load(b, given[0]),
-            Passing::WithLength => {
-                given.extend(lengths.next());
-                if ty.is(&types::BOX_CHAR) {
-                    fir::emboxchar(b, given[0], given[1], ty)
-                } else {
-                    fir::from_members(b, ty, &given)
-                }
-            }
-            Passing::Parts(parts) if are_members(parts, ty) => fir::from_members(b, ty, &given),
+            Passing::OnStack | Passing::ByAddress => load_as(b, given[0], ty),
+            Passing::WithLength if ty.is(&types::BOX_CHAR) => fir::emboxchar(b, given[0], given[1], ty),
+            Passing::WithLength => fir::from_members(b, ty, &given, Type::INDEX),
+            Passing::Parts(parts) if are_members(parts, ty) => fir::from_members(b, ty, &given, Type::I32),
+            Passing::Parts(parts) if parts.len() == 1 => unpack(b, given[0], ty),
             Passing::Parts(parts) => {
-                let whole =
-                    if let [only] = given[..] { only } else { fir::from_members(b, types::tuple(parts), &given) };
-                reinterpret(b, whole, ty)
+                let whole = fir::from_members(b, types::tuple(parts), &given, Type::I32);
+                unpack(b, whole, ty)
             }
         };
         b.replace_all_uses(original, value);
@@ -111,8 +126,5 @@ fn hand_over(b: &mut Builder<'_>, value: Value, buffer: Value, has_storage: &mut
         *has_storage = true;
     } else if storage != buffer {
         fir::store(b, value, buffer);
-    }
-    if !b.is_used(value) {
-        b.erase_op(load.id);
     }
 }

@@ -57,11 +57,19 @@ pub struct Conventions {
     pub strings: bool,
     pub complex_numbers: bool,
     pub structs: bool,
+    /// Free the stack that a call takes right after it. Without that, each slot must be moved out of any loop.
+    pub restores_stack: bool,
 }
 
 impl Conventions {
-    pub const NONE: Conventions =
-        Conventions { abstract_results: false, machine: None, strings: false, complex_numbers: false, structs: false };
+    pub const NONE: Conventions = Conventions {
+        abstract_results: false,
+        machine: None,
+        strings: false,
+        complex_numbers: false,
+        structs: false,
+        restores_stack: false,
+    };
 
     pub fn all(machine: Machine) -> Conventions {
         Conventions {
@@ -70,6 +78,7 @@ impl Conventions {
             strings: true,
             complex_numbers: true,
             structs: true,
+            restores_stack: false,
         }
     }
 }
@@ -93,6 +102,8 @@ enum Returning {
     Direct,
     /// As another type that has the same bytes.
     As(Type),
+    /// As the address that is in a `C_PTR` or `C_FUNPTR`.
+    AsAddress,
     /// At an address that is passed first, which C's conventions may know of as `sret`.
     InMemory {
         sret: bool,
@@ -113,8 +124,9 @@ struct Registers {
 
 impl Registers {
     fn needs(parts: &[Type]) -> (usize, usize) {
-        let floats = parts.iter().filter(|ty| ty.element_or_self().is_float()).count();
-        (parts.len() - floats + parts.iter().filter(|&&ty| ty == Type::I128).count(), floats)
+        let floats = parts.iter().filter(|ty| ty.is_float() || ty.is_vector() || ty.is(&types::VECTOR)).count();
+        let is_wide = |ty: &&Type| **ty == Type::I128 || types::number_in(**ty, &types::LOGICAL) == Some(16);
+        (parts.len() - floats + parts.iter().filter(is_wide).count(), floats)
     }
 
     fn have_room(&self, parts: &[Type]) -> bool {
@@ -156,7 +168,7 @@ impl Conventions {
     fn returning(self, ty: Type, bind_c: bool) -> Result<Returning> {
         let is_abstract = ty.is(&types::ARRAY) || types::is_box(ty) || (ty.is(&types::RECORD) && !bind_c);
         match self.machine_for(ty) {
-            _ if self.abstract_results && types::is_c_pointer(ty) => Ok(Returning::As(types::reference(Type::NONE))),
+            _ if self.abstract_results && types::is_c_pointer(ty) => Ok(Returning::AsAddress),
             _ if self.abstract_results && is_abstract => Ok(Returning::InMemory { sret: false }),
             None => Ok(Returning::Direct),
             Some(Machine::X86_64) => x86_64::returning(ty),
@@ -230,14 +242,18 @@ type Parameters = Vec<(Type, Dictionary)>;
 impl Plan {
     /// The arguments after rewriting, given the attributes of each before.
     fn parameters(&self, attrs: impl Fn(usize) -> Dictionary) -> Result<Parameters> {
-        let in_memory = |name: &str, ty: Type, least: u64| {
-            let align = Attr::int(Type::I32, layout_of(ty)?.align.max(least) as i64);
-            Result::<_>::Ok(Dictionary::EMPTY.with(name, Some(Attr::of_type(ty))).with("llvm.align", Some(align)))
+        let on_stack = |name: &str, ty: Type, attrs: Dictionary| {
+            let (ty, align) = (in_memory(ty), Attr::int(Type::I32, layout_of(ty)?.align.max(8) as i64));
+            let attrs = attrs.with(name, Some(Attr::of_type(ty))).with("llvm.align", Some(align));
+            Result::<_>::Ok((types::reference(ty), attrs))
         };
         let (mut parameters, mut lengths) = (Parameters::new(), Parameters::new());
-        if let (Returning::InMemory { sret }, &[ty]) = (self.result, self.ty.results) {
-            parameters
-                .push((types::reference(ty), if sret { in_memory("llvm.sret", ty, 1)? } else { Dictionary::EMPTY }));
+        match (self.result, self.ty.results) {
+            (Returning::InMemory { sret: true }, &[ty]) => {
+                parameters.push(on_stack("llvm.sret", ty, Dictionary::EMPTY)?)
+            }
+            (Returning::InMemory { .. }, &[ty]) => parameters.push((types::reference(ty), Dictionary::EMPTY)),
+            _ => {}
         }
         for (index, (&ty, passing)) in self.ty.inputs.iter().zip(&self.arguments).enumerate() {
             match (passing, address_and_length(ty)) {
@@ -245,9 +261,12 @@ impl Plan {
                     parameters.push((address, attrs(index)));
                     lengths.push((length, Dictionary::EMPTY));
                 }
-                (Passing::Parts(parts), _) => parameters.extend(parts.iter().map(|&part| (part, Dictionary::EMPTY))),
-                (Passing::OnStack, _) => parameters.push((types::reference(ty), in_memory("llvm.byval", ty, 8)?)),
-                (Passing::ByAddress, _) => parameters.push((types::reference(ty), Dictionary::EMPTY)),
+                (Passing::Parts(parts), _) => {
+                    let first_only = [attrs(index)].into_iter().chain(std::iter::repeat(Dictionary::EMPTY));
+                    parameters.extend(parts.iter().copied().zip(first_only));
+                }
+                (Passing::OnStack, _) => parameters.push(on_stack("llvm.byval", ty, attrs(index))?),
+                (Passing::ByAddress, _) => parameters.push((types::reference(in_memory(ty)), attrs(index))),
                 _ => parameters.push((ty, attrs(index))),
             }
         }
@@ -259,6 +278,7 @@ impl Plan {
         match self.result {
             Returning::Direct => self.ty.results.into(),
             Returning::As(ty) => Types::from_slice(&[ty]),
+            Returning::AsAddress => Types::from_slice(&[types::reference(Type::NONE)]),
             Returning::InMemory { .. } => Types::new(),
         }
     }
@@ -283,18 +303,46 @@ pub fn is_bind_c(ir: &Body, op: Op) -> bool {
     flags.is_some_and(|flags| flags.contains(ProcedureFlags::BIND_C))
 }
 
-/// A place on the stack for a `ty`, aligned as an argument on the stack must be.
-fn slot_for(b: &mut Builder<'_>, ty: Type, other: Type) -> Value {
-    let slot = fir::alloca(b, types::tuple(&[ty, other]), &[], &[]);
-    fir::cast(b, slot, types::reference(ty))
+/// The type that a signature gives to a `ty` in memory.
+fn in_memory(ty: Type) -> Type {
+    ty.as_complex().map_or(ty, |part| types::tuple(&[part; 2]))
 }
 
-/// The `ty` that has the bytes of `value`. Either may be the larger.
-fn reinterpret(b: &mut Builder<'_>, value: Value, ty: Type) -> Value {
-    let slot = slot_for(b, b.ty(value), ty);
-    fir::store(b, value, slot);
-    let slot = fir::cast(b, slot, types::reference(ty));
+/// The address of a `passed` on the stack, with room for an `own` too.
+fn slot_for(b: &mut Builder<'_>, passed: Type, own: Type) -> Value {
+    let covers =
+        layout_of(passed).and_then(|it| layout_of(own).map(|own| it.size() >= own.size() && it.align >= own.align));
+    let slot = fir::alloca(b, if covers.unwrap_or(true) { passed } else { types::tuple(&[passed, own]) }, &[], &[]);
+    fir::cast(b, slot, types::reference(passed))
+}
+
+/// The bytes of `value` as the type in which they are `passed`.
+fn pack(b: &mut Builder<'_>, value: Value, passed: Type) -> Value {
+    let own = b.ty(value);
+    let slot = slot_for(b, passed, own);
+    let as_own = fir::convert(b, slot, types::reference(own));
+    fir::store(b, value, as_own);
     fir::load(b, slot)
+}
+
+/// The reverse of [`pack`].
+fn unpack(b: &mut Builder<'_>, value: Value, own: Type) -> Value {
+    let slot = slot_for(b, b.ty(value), own);
+    fir::store(b, value, slot);
+    load_as(b, slot, own)
+}
+
+fn load_as(b: &mut Builder<'_>, address: Value, ty: Type) -> Value {
+    let address = fir::convert(b, address, types::reference(ty));
+    fir::load(b, address)
+}
+
+/// The address of the one field of the `C_PTR` or `C_FUNPTR` at `variable`.
+fn c_address_field(b: &mut Builder<'_>, variable: Value) -> Value {
+    let (ty, field) = (b.ty(variable), types::reference(Type::I64));
+    // Upstream leaves this unused, and CHECK lines expect it.
+    fir::field_index(b, "__address".into(), types::referent(ty), &[], types::field_type());
+    fir::coordinate_of(b, variable, &[], ty, Some(&[0]), field)
 }
 
 /// Whether `parts` are the real and the imaginary part of a `ty`.

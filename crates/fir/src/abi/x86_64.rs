@@ -4,6 +4,7 @@ use terrace_ir::{Result, Type, Types};
 
 use super::{Passing, Registers, Returning};
 use crate::codegen::{layout_of, scalars_in};
+use crate::types;
 
 /// The registers that hold a `ty`, each as a type, unless it belongs in memory.
 fn eightbytes(ty: Type) -> Result<Option<Types>> {
@@ -12,6 +13,12 @@ fn eightbytes(ty: Type) -> Result<Option<Types>> {
         return Ok(None);
     }
     let scalars = scalars_in(ty)?;
+    // The only field stands for the whole, unless it is narrower than any integer that C has.
+    if let (Some(&[only]), [_]) = (types::members(ty), &scalars[..])
+        && (only.bit_width().is_some_and(|width| width >= 8) || only.is(&types::LOGICAL) || only.is(&types::CHARACTER))
+    {
+        return Ok(Some(Types::from_slice(&[only])));
+    }
     for &(offset, scalar) in &scalars {
         match layout_of(scalar)? {
             layout if offset % layout.align != 0 => return Ok(None),
@@ -19,13 +26,22 @@ fn eightbytes(ty: Type) -> Result<Option<Types>> {
             _ => {}
         }
     }
+    if let Some(part) = ty.as_complex().filter(|_| size <= 8) {
+        return Ok(Some(Types::from_slice(&[types::vector(2, part)])));
+    }
     let register = |start: u64| {
-        let held: Types = scalars.iter().filter(|it| (start..start + 8).contains(&it.0)).map(|it| it.1).collect();
-        match held[..] {
-            [only] if only.is_float() || only.is_vector() => only,
-            _ if !held.iter().all(|ty| ty.is_float()) => Type::int(8 * (size - start).min(8) as u32),
-            [first, second] if first == second => Type::vector(&[2], first),
-            _ => Type::F64,
+        let mut held = scalars.iter().filter(|it| (start..start + 8).contains(&it.0)).map(|it| it.1);
+        let end = scalars
+            .last()
+            .map_or(size, |&(offset, last)| offset + u64::from(last.bit_width().unwrap_or(64).div_ceil(8)));
+        match (
+            held.all(|ty| ty.is_float() || ty.is_vector()),
+            end.saturating_sub(start).clamp(1, 8).next_power_of_two(),
+        ) {
+            (true, ..=2) => Type::F16,
+            (true, 4) => Type::F32,
+            (true, _) => Type::F64,
+            (false, bytes) => Type::int(8 * bytes as u32),
         }
     };
     Ok(Some((0..size).step_by(8).map(register).collect()))

@@ -75,19 +75,19 @@ ops! {
     }
 }
 
-/// Member `index` of a tuple, a derived type or a complex number.
-pub fn extract_member(b: &mut Builder<'_>, aggregate: Value, index: usize) -> Value {
+/// Member `index` of a tuple, a derived type or a complex number. Its position is written as a `numbering`.
+pub fn extract_member(b: &mut Builder<'_>, aggregate: Value, index: usize, numbering: Type) -> Value {
     let ty = b.ty(aggregate);
     let member = ty.as_complex().or_else(|| Some(types::members(ty)?[index])).expect("the type has members");
-    extract_value(b, aggregate, &[Attr::int(Type::I32, index as i64)], member)
+    extract_value(b, aggregate, &[Attr::int(numbering, index as i64)], member)
 }
 
 /// The `ty` that has these members.
-pub fn from_members(b: &mut Builder<'_>, ty: Type, members: &[Value]) -> Value {
+pub fn from_members(b: &mut Builder<'_>, ty: Type, members: &[Value], numbering: Type) -> Value {
     let empty = undefined(b, ty);
     (0..)
         .zip(members)
-        .fold(empty, |whole, (index, &member)| insert_value(b, whole, member, &[Attr::int(Type::I32, index)], ty))
+        .fold(empty, |whole, (index, &member)| insert_value(b, whole, member, &[Attr::int(numbering, index)], ty))
 }
 
 impl StringLit {

@@ -182,6 +182,10 @@ pub fn len_param_count(ty: Type) -> usize {
     as_record(ty).map_or(0, |record| record.len_params.types.len())
 }
 
+pub fn vector(len: i64, element: Type) -> Type {
+    Type::dialect(&VECTOR, Params { types: &[element], attrs: &[], ints: &[len] })
+}
+
 pub fn tuple(members: &[Type]) -> Type {
     Type::new(TypeKind::Tuple(members))
 }

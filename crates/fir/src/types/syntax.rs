@@ -145,7 +145,7 @@ fn print_array(ty: Type, p: &mut Printer<'_>) {
 fn parse_vector(p: &mut Parser<'_>) -> Result<Type> {
     p.angled(|p| {
         let len = p.integer::<u32>()?.into();
-        Ok(Type::dialect(&VECTOR, Params { types: &[p.colon_type()?], attrs: &[], ints: &[len] }))
+        Ok(vector(len, p.colon_type()?))
     })
 }
 
