@@ -12,7 +12,7 @@ use terrace_rewrite::{
 
 use crate::abi::{Conventions, Machine};
 use crate::codegen::{APPLY_TBAA, builtin_type};
-use crate::pipeline::{check_kinds, edit_code};
+use crate::pipeline::{edit_code, settle_target};
 use crate::transform::{self, cfg, flatten, symbols};
 use crate::types;
 
@@ -77,7 +77,8 @@ const TARGET_FEATURES: PassOption = PassOption::new("target-features", "", "Feat
 /// The attributes that the options give the module.
 fn module_attrs(options: &Options) -> Result<Vec<(&'static str, Attr)>> {
     let triple = options.text(TARGET.name);
-    let is_wide = triple.split('-').next().is_some_and(|architecture| architecture.contains("64"));
+    let is_wide =
+        triple.split('-').next().is_some_and(|architecture| architecture.contains("64") || architecture == "native");
     ensure!(triple.is_empty() || is_wide, "the option 'target' must be the triple of a 64-bit machine, not '{triple}'");
     let text = |option: &PassOption| Some(options.text(option.name)).filter(|text| !text.is_empty()).map(Attr::string);
     let features: Vec<Attr> = options.list(TARGET_FEATURES.name).into_iter().map(Attr::string).collect();
@@ -119,6 +120,7 @@ static TARGET_REWRITE: PassInfo = PassInfo {
                 (converts("character")?, converts("complex")?, converts("struct")?);
             Ok(Box::new(move |ir, scope| {
                 set_module_attrs(ir, &attrs);
+                settle_target(ir)?;
                 let conventions = Conventions {
                     abstract_results: false,
                     machine: Some(Machine::of(ir)),
@@ -166,8 +168,8 @@ fn create_to_llvm(options: &Options, context: &Context) -> Result<Pass> {
     let conversions = ConversionSet::new([math::REMAINING_TO_LLVM].into_iter().chain(lists));
     let types = LlvmTypes { other_types: OtherTypes(builtin_type), ..LlvmTypes::default() };
     Ok(Box::new(move |ir, scope| {
-        check_kinds(ir).map_err(|error| error.or_at(ir.loc(ir.root())))?;
         set_module_attrs(ir, &attrs);
+        settle_target(ir)?;
         edit_code(ir, scope, &prepare_alone)?;
         symbols::erase_recipes(ir);
         ir.edit_each_body(scope, &|ir, scope| {

@@ -1,7 +1,7 @@
 //! From FIR as Flang writes it to ops that `terrace_lower::lower` can finish.
 
 use terrace_dialects::func::Func;
-use terrace_ir::{Attr, Body, Context, Op, Result, Scope, Type, ensure, function, with_deep_stack};
+use terrace_ir::{Attr, Body, Context, Diagnostic, Name, Op, Result, Scope, Type, function, with_deep_stack};
 use terrace_rewrite::erase_unreachable_blocks;
 
 use crate::abi::{Conventions, Machine};
@@ -49,9 +49,17 @@ pub(crate) fn edit_code(
     edit(ir, scope)
 }
 
-pub(crate) fn check_kinds(ir: &Body) -> Result {
-    let map = ir.attr(ir.root(), "fir.kindmap").and_then(Attr::as_string);
-    ensure!(map.is_none_or(|map| map == ""), "a 'fir.kindmap' is not supported: each kind must be a size in bytes");
+/// Checks what the module says about kinds, and drops a triple that only means this machine.
+pub(crate) fn settle_target(ir: &mut Body) -> Result {
+    let root = ir.root();
+    let text = |name| ir.attr(root, name).and_then(Attr::as_string).map_or("", Name::as_str);
+    if !text("fir.kindmap").is_empty() {
+        let message = "a 'fir.kindmap' is not supported: each kind must be a size in bytes";
+        return Err(Diagnostic::error(ir.loc(root), message));
+    }
+    if matches!(text("llvm.target_triple"), "native" | "default") {
+        ir.set_attr(root, "llvm.target_triple", None);
+    }
     Ok(())
 }
 
@@ -59,7 +67,7 @@ pub(crate) fn check_kinds(ir: &Body) -> Result {
 ///
 /// Ops of other dialects stay as they are, but every function follows the calling conventions of the module's target.
 pub fn prepare(context: &Context, ir: &mut Body, settings: Settings) -> Result {
-    check_kinds(ir).map_err(|error| error.or_at(ir.loc(ir.root())))?;
+    settle_target(ir)?;
     let conventions = Conventions::all(Machine::of(ir));
     let prepare_body = |ir: &mut Body, scope: Scope<'_>| {
         erase_unreachable_blocks(ir, ir.root());

@@ -69,6 +69,8 @@ fn nested(ty: Type, depth: u32) -> Option<Type> {
     } else if ty.is(&types::VECTOR) {
         let element = inner(&params.types[0]).filter(|element| element.is_scalar() && params.ints[0] > 0)?;
         Some(Type::vector(params.ints, element))
+    } else if ty.is(&types::DUMMY_SCOPE) {
+        Some(Type::I1)
     } else {
         (ty.is(&types::FIELD) || ty.is(&types::LEN)).then_some(Type::I32)
     }
