@@ -1,13 +1,22 @@
-! Flang's UNSIGNED and directives, and the copies that -frepack-arrays makes.
+! Flang's UNSIGNED, STRUCTURE and directives, and the copies that -frepack-arrays makes.
 program extensions
   use iso_fortran_env, only: int8
   implicit none
   unsigned :: u = 4000000000u, table(3) = [1u, 2u, 4294967295u]
   unsigned(int8) :: b = 200u_1
+  structure /pair/
+    integer :: %fill, count$ = 3
+    structure inner
+      real :: x
+    end structure
+  end structure
+  record /pair/ dec
   class(*), allocatable :: held
   character(2) :: words(4) = ['ab', 'cd', 'ef', 'gh']
   integer :: i, grid(4, 2) = reshape([(i, i=1, 8)], [4, 2])
   print *, u/3u, u > 5u, int(b), uint(b, 8) + 1u_8, uint(3.9e9), table, shiftr(u, 4)
+  dec.inner.x = 1.5
+  print *, dec.count$, dec.inner
   held = b
   select type (held)
   type is (unsigned(1))

@@ -25,6 +25,7 @@ program kinds
   print *, i1*2_2, i16/3, real(i16, 8), l2 .eqv. l8, int(r4), int(-r4, 8), nint(real(r10)), transfer(r4, i)
   print *, real(r2*r2), real(r3), real(r10, 2), r10**3, modulo(-r10, 1.0_10)
   print *, c4*c8, c4/c8, -c4, c4 - 1, c4 == table(1), c4 /= table(2), abs(c8), c4**2, c8**3_8, c8**c8, sqrt(c8)
+  print *, 0.1_10*r10, [1e-4000_10, 0.3_10]
   print *, c10*c10, halved(c10), cmplx(c10, kind=4), exp(c4), (c4 + c4) + c4
   print *, popcnt(i1), leadz(i16), ishftc(i1, 3), ibits(i16, 99, 3), i1**2, 2**(-i1/50), erf(0.5), gamma(4.0d0)
   s4 = [4_'wide ', 4_'words']

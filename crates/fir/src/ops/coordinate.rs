@@ -133,7 +133,7 @@ fn parse_coordinate(p: &mut Parser<'_>, draft: &mut Draft) -> Result {
     draft.add_operand(CoordinateOf::BASE, p.operand()?);
     let mut names = SmallVec::<[Option<Name>; 4]>::new();
     while p.eat(",") {
-        names.push(p.at_keyword().then(|| p.keyword()).transpose()?.map(Name::new));
+        names.push((!p.at_operand()).then(|| p.loose_name()).transpose()?);
         if names.last() == Some(&None) {
             draft.add_operand(CoordinateOf::COORDINATES, p.operand()?);
         }
@@ -248,7 +248,7 @@ fn verify_array_coor(op: ArrayCoor, v: &Verifier<'_>) -> Result {
 
 /// `name, type`, and then any lengths as `(%a : i32)`. They print as `(%a) : i32`, which upstream cannot read back.
 fn parse_member(p: &mut Parser<'_>, draft: &mut Draft) -> Result {
-    draft.set(MemberIndex::FIELD_ID, Name::new(p.keyword()?));
+    draft.set(MemberIndex::FIELD_ID, p.loose_name()?);
     p.expect(",")?;
     let ty = p.ty()?;
     ensure!(ty.is(&types::RECORD), "takes a derived type, not '{ty}'");

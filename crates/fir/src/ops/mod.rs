@@ -16,7 +16,7 @@ mod select;
 mod variable;
 
 use terrace_dialects::arith;
-use terrace_ir::{AbsentDialects, Dialect};
+use terrace_ir::{AbsentDialects, Dialect, ExactFloats};
 use terrace_lower::llvm::{OtherTypes, ToLlvm};
 
 use crate::{attrs, codegen, types};
@@ -64,6 +64,11 @@ pub static DIALECT: Dialect = Dialect {
     types: types::DEFS,
     attrs: attrs::DEFS,
     materialize: arith::materialize,
-    interfaces: &[&ABSENT, &ToLlvm(codegen::TO_LLVM), &OtherTypes(codegen::builtin_type)],
+    interfaces: &[
+        &ABSENT,
+        &ExactFloats("flang version"),
+        &ToLlvm(codegen::TO_LLVM),
+        &OtherTypes(codegen::builtin_type),
+    ],
     ..Dialect::named("fir")
 };

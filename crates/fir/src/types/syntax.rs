@@ -153,9 +153,10 @@ fn print_vector(ty: Type, p: &mut Printer<'_>) {
     emit!(p, "<", params(ty).ints, ":", params(ty).types, ">");
 }
 
+/// Flang writes names that upstream cannot read back, such as `_QFT/pair/` for a DEC `STRUCTURE`.
 fn parse_record(p: &mut Parser<'_>) -> Result<Type> {
     p.expect("<")?;
-    let ty = Type::named(p.context, &RECORD, Name::new(p.keyword()?));
+    let ty = Type::named(p.context, &RECORD, p.loose_name()?);
     if !p.eat(">") {
         p.unless_read(ty, |p| parse_record_body(p, ty))?;
     }
@@ -165,7 +166,7 @@ fn parse_record(p: &mut Parser<'_>) -> Result<Type> {
 /// `(len:type,...){field:type,...}>`. The braces of a packed type are in `<>`.
 fn parse_record_body(p: &mut Parser<'_>, ty: Type) -> Result {
     let members = |p: &mut Parser<'_>, open, close| match p.at(open) {
-        true => p.between(open, close, |p| p.separated(|p| Ok((Attr::string(p.keyword()?), p.colon_type()?)))),
+        true => p.between(open, close, |p| p.separated(|p| Ok((Attr::string(p.loose_name()?), p.colon_type()?)))),
         false => Ok(Vec::new()),
     };
     let len_params = members(p, "(", ")")?;

@@ -65,6 +65,16 @@ impl Float {
         }
     }
 
+    /// The number nearest to the decimal `text`, for a format that is wider than `f64`.
+    pub(crate) fn from_wide_decimal(kind: FloatKind, text: &str) -> Option<Float> {
+        let bits = match kind {
+            FloatKind::F80 => text.parse::<X87DoubleExtended>().ok()?.to_bits(),
+            FloatKind::F128 => text.parse::<Quad>().ok()?.to_bits(),
+            _ => return None,
+        };
+        Some(Float::from_bits(kind, bits))
+    }
+
     /// The nearest float to `value`.
     pub fn from_int(kind: FloatKind, value: &Int, signed: bool) -> Float {
         let negative = signed && value.is_negative();

@@ -42,6 +42,7 @@ pub fn parse_range(context: &Context, source: &Arc<Source>, range: Range<usize>)
         deferred_locs: Vec::new(),
         open_types: Vec::new(),
         spellings: Default::default(),
+        exact_floats: None,
         malformed: None,
     };
     with_deep_stack(|| parser.file(source.name()))

@@ -24,6 +24,7 @@ pub use draft::Draft;
 pub use file::{parse, parse_range};
 pub(crate) use format::stripped_def;
 pub(crate) use lexer::is_bare_identifier;
+pub use numbers::ExactFloats;
 pub use ops::AbsentDialects;
 pub use values::{Argument, Unresolved};
 
@@ -53,6 +54,8 @@ pub struct Parser<'a> {
     deferred_locs: Vec<(Loc, &'a [u8])>,
     /// The named types whose bodies are being read.
     open_types: Vec<Type>,
+    /// Whether the text has the mark of an [`ExactFloats`], once that has been looked for.
+    exact_floats: Option<bool>,
     /// The first few texts that gave the body of each named type.
     spellings: HashMap<Type, Vec<&'a [u8]>>,
     /// The first op that lacks a declared part. A later syntax error takes precedence, as upstream.
@@ -164,6 +167,18 @@ impl<'a> Parser<'a> {
 
     pub fn keyword(&mut self) -> Result<&'a str> {
         self.eat_kind(TokenKind::Word).map(Token::as_str).ok_or_else(|| self.error("expected a keyword"))
+    }
+
+    /// A name that need not be a keyword: all up to the next blank, bracket, quote, comma or colon.
+    pub fn loose_name(&mut self) -> Result<Name> {
+        let rest = &self.text[self.token.start..];
+        let length =
+            rest.iter().take_while(|byte| !byte.is_ascii_whitespace() && !b"<>(){}[]\",:".contains(byte)).count();
+        if length == 0 {
+            return Err(self.error("expected a name"));
+        }
+        self.resume_at(self.token.start + length);
+        Ok(Name::new(&rest[..length]))
     }
 
     pub fn at_string(&self) -> bool {

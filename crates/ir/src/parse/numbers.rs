@@ -5,10 +5,16 @@ use num_bigint::BigInt;
 use super::lexer::{Token, TokenKind};
 use crate::{Attr, Diagnostic, Float, FloatKind, Int, Loc, Parser, Result, Signedness, Type};
 
+/// Offered by a dialect: words that show a file to be a compiler's output, whose floats mean all their digits.
+///
+/// Upstream reads every decimal through `f64`, which changes an `f80` or an `f128` that it printed itself.
+pub struct ExactFloats(pub &'static str);
+
 /// A number as written, before its type is known.
 #[derive(Clone, Copy)]
 pub(super) struct Literal<'a> {
     negative: bool,
+    is_exact: bool,
     token: Token<'a>,
     loc: Loc,
 }
@@ -60,6 +66,9 @@ impl Literal<'_> {
 
     fn to_float(self, kind: FloatKind) -> Result<Float> {
         if self.is_float() {
+            if let Some(value) = self.is_exact.then(|| Float::from_wide_decimal(kind, self.token.as_str())).flatten() {
+                return Ok(value.with_sign(self.negative));
+            }
             // Through f64 for every format, as upstream.
             let value: f64 = self.token.as_str().parse().or_else(|_| self.error("malformed floating point literal"))?;
             return Ok(Float::from_f64(kind, if self.negative { -value } else { value }));
@@ -110,14 +119,22 @@ impl<'a> Parser<'a> {
         {
             return Err(self.expected("an integer or floating point literal"));
         }
-        Ok(Literal { negative, loc: self.loc(), token: self.advance() })
+        let is_exact = self.token.kind == TokenKind::Float && self.has_exact_floats();
+        Ok(Literal { negative, is_exact, loc: self.loc(), token: self.advance() })
+    }
+
+    fn has_exact_floats(&mut self) -> bool {
+        let mut marks = self.context.dialects().iter().filter_map(|dialect| dialect.interface::<ExactFloats>());
+        *self
+            .exact_floats
+            .get_or_insert_with(|| marks.any(|mark| memchr::memmem::find(self.text, mark.0.as_bytes()).is_some()))
     }
 
     /// An integer that fits in a `T`.
     pub fn integer<T: TryFrom<i128>>(&mut self) -> Result<T> {
         let (loc, negative) = (self.loc(), self.eat("-"));
         let token = self.eat_kind(TokenKind::Integer).ok_or_else(|| self.error("expected an integer value"))?;
-        let literal = Literal { negative, token, loc };
+        let literal = Literal { negative, is_exact: false, token, loc };
         let value = literal.magnitude().map(|value| if negative { -i128::from(value) } else { value.into() });
         value.and_then(|value| value.try_into().ok()).map_or_else(|| literal.error("integer value too large"), Ok)
     }
