@@ -53,6 +53,20 @@ func.func @bits(%a: i24, %b: i24, %bytes: vector<2xi8>) {
   return
 }
 
+// The top byte of one lane lies next to the other lane.
+func.func @wide_lanes(%lanes: vector<2xi136>) {
+  // CHECK-NEXT: ( 0, 255 )
+  %slot = memref.alloca() : memref<vector<2xi136>>
+  memref.store %lanes, %slot[] : memref<vector<2xi136>>
+  %loaded = memref.load %slot[] : memref<vector<2xi136>>
+  %distance = arith.constant dense<128> : vector<2xi192>
+  %wider = arith.extui %loaded : vector<2xi136> to vector<2xi192>
+  %top = arith.shrui %wider, %distance : vector<2xi192>
+  %shown = arith.trunci %top : vector<2xi192> to vector<2xi64>
+  vector.print %shown : vector<2xi64>
+  return
+}
+
 func.func @quad(%a: f64) {
   // The sum has more digits than an f64.
   // CHECK-NEXT: 1e-30
@@ -73,6 +87,8 @@ func.func @main() {
   %b = arith.constant 0x7FFF00 : i24
   %bytes = arith.constant dense<[5, -128]> : vector<2xi8>
   call @bits(%a, %b, %bytes) : (i24, i24, vector<2xi8>) -> ()
+  %lanes = arith.constant dense<[1, -1]> : vector<2xi136>
+  call @wide_lanes(%lanes) : (vector<2xi136>) -> ()
   %tiny = arith.constant 1.0e-30 : f64
   call @quad(%tiny) : (f64) -> ()
 

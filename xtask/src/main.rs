@@ -12,6 +12,15 @@ use anyhow::{Result, ensure};
 use clap::Parser;
 
 #[derive(Parser)]
+struct Flags {
+    #[command(subcommand)]
+    task: Task,
+    /// Use this binary, rather than build one
+    #[arg(long, global = true)]
+    terrace: Option<PathBuf>,
+}
+
+#[derive(clap::Subcommand)]
 enum Task {
     /// Compare both back ends, the constant folder and mlir-runner-22 on random programs
     Agreement(agreement::Flags),
@@ -35,9 +44,11 @@ fn build_terrace() -> Result<PathBuf> {
 }
 
 fn main() -> Result<()> {
-    match Task::parse() {
-        Task::Agreement(flags) => agreement::run(&flags, &flags.terrace.clone().map_or_else(build_terrace, Ok)?),
-        Task::Bench(flags) => bench::run(&flags, &build_terrace()?),
-        Task::FilecheckParity(flags) => filecheck_parity::run(&flags, &build_terrace()?),
+    let Flags { task, terrace } = Flags::parse();
+    let terrace = terrace.map_or_else(build_terrace, |path| Ok(path.canonicalize()?))?;
+    match task {
+        Task::Agreement(flags) => agreement::run(&flags, &terrace),
+        Task::Bench(flags) => bench::run(&flags, &terrace),
+        Task::FilecheckParity(flags) => filecheck_parity::run(&flags, &terrace),
     }
 }

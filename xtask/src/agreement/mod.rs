@@ -4,7 +4,7 @@ mod program;
 
 use std::fs;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -23,9 +23,6 @@ pub struct Flags {
     /// The seed of the first; each next one has the next
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// Use this binary, rather than build one
-    #[arg(long)]
-    pub terrace: Option<PathBuf>,
 }
 
 /// A module whose `main` runs the programs of `seeds`, each after a line that says which.

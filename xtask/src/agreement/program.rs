@@ -174,6 +174,10 @@ impl Program {
         if let Some(known) = self.rng.choice(earlier).filter(|_| self.rng.bool()) {
             return known.1.clone();
         }
+        self.argument(ty)
+    }
+
+    fn argument(&mut self, ty: Type) -> String {
         let lanes: Vec<String> = (0..ty.lanes.unwrap_or(1)).map(|_| self.literal(ty)).collect();
         let literal = if ty.lanes.is_some() { format!("[{}]", lanes.join(", ")) } else { lanes.concat() };
         self.inputs.push((ty, Program::constant_of(ty, &literal)));
@@ -303,8 +307,13 @@ impl Program {
                 let either = self.emit(format_args!("arith.{op} {a}, {b} : {ty}"));
                 self.emit(format_args!("arith.addf {either}, {zero} : {ty}"))
             }
+            // LLVM can take -0 for the maximum of the two zeros, if it knows where one came from.
+            6 => {
+                let (op, a, b) = (self.pick(&["maximumf", "minimumf"]), self.argument(ty), self.argument(ty));
+                self.emit(format_args!("arith.{op} {a}, {b} : {ty}"))
+            }
             _ => {
-                let op = self.pick(&["addf", "subf", "mulf", "divf", "remf", "maximumf", "minimumf"]);
+                let op = self.pick(&["addf", "subf", "mulf", "divf", "remf"]);
                 self.emit(format_args!("arith.{op} {a}, {b} : {ty}"))
             }
         }
@@ -327,6 +336,8 @@ impl Program {
             (None, None) => self.resize(a, from, to, &format!("ext{sign}")),
             // LLVM rounds twice on the way to `bf16`.
             (None, Some(("bf16", _))) if from.width > 24 => return (from, a.to_owned()),
+            // Past 128 bits, LLVM lets the exponent wrap where the result should be infinite.
+            (None, Some(_)) if from.width > 128 && to.width < 64 => return (from, a.to_owned()),
             (None, Some(_)) => self.emit(format_args!("arith.{sign}tofp {a} : {from} to {to}")),
             (Some(_), Some(_)) if from.width == to.width => return (from, a.to_owned()),
             (Some(_), Some(_)) => self.emit(format_args!(

@@ -29,7 +29,7 @@ impl Part {
 
     /// Whether one load or store of its type moves exactly this part.
     fn is_addressable(self) -> bool {
-        self.start.is_multiple_of(8) && self.bits >= 8 && self.bits.is_power_of_two()
+        self.start.is_multiple_of(8) && self.bits >= 8 && self.ty.int_width().is_none_or(|width| width == self.bits)
     }
 }
 
