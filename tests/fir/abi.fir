@@ -2,6 +2,8 @@
 // RUN: tco --target=aarch64-unknown-linux-gnu %s | FileCheck %s --check-prefixes=CHECK,ARM
 // RUN: tco --target=riscv64-unknown-linux-gnu %s | FileCheck %s --check-prefixes=CHECK,RISCV
 // RUN: tco --target=powerpc64le-unknown-linux-gnu %s | FileCheck %s --check-prefixes=CHECK,POWER
+// RUN: tco --target=loongarch64-unknown-linux-gnu %s | FileCheck %s --check-prefixes=CHECK,RISCV
+// RUN: tco --target=powerpc64-ibm-aix %s | FileCheck %s --check-prefixes=CHECK,AIX
 // RUN: not tco --target=s390x-unknown-linux-gnu %s 2>&1 | FileCheck %s --check-prefix=UNKNOWN
 
 !floats = !fir.type<floats{x:f32,y:f32,z:f32}>
@@ -25,6 +27,7 @@ func.func private @complex(complex<f64>, complex<f128>) -> complex<f32>
 // ARM: declare [3 x float] @small([2 x i64])
 // RISCV: declare [2 x i64] @small(double, i32)
 // POWER: declare [3 x float] @small([2 x i64])
+// AIX: declare void @small(ptr {{.*}}sret(%floats), ptr {{.*}}byval(%mixed))
 func.func private @small(!mixed) -> !floats attributes {fir.proc_attrs = #fir.proc_attrs<bind_c>}
 
 // On AArch64, C passes the address of a copy. Flang 22 puts the copy among the stack arguments.
@@ -33,3 +36,12 @@ func.func private @small(!mixed) -> !floats attributes {fir.proc_attrs = #fir.pr
 // RISCV: declare void @large(ptr {{.*}}sret(%large), ptr)
 // POWER: declare void @large(ptr {{.*}}sret(%large), [5 x i64])
 func.func private @large(!large) -> !large attributes {fir.proc_attrs = #fir.proc_attrs<bind_c>}
+
+// C gives a C_PTR as a pointer.
+// CHECK: define ptr @pointer()
+// CHECK: call ptr @pointer()
+!c_ptr = !fir.type<_QM__fortran_builtinsT__builtin_c_ptr{__address:i64}>
+func.func @pointer() -> !c_ptr {
+  %again = fir.call @pointer() : () -> !c_ptr
+  return %again : !c_ptr
+}

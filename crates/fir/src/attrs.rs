@@ -257,7 +257,9 @@ attr_classes! {
         make: Attr::array,
     }
     pub SafeCopies("an array of at least one safe_temp_array_copy") -> &'a [Attr] {
-        read: |attr| array_of(attr, |item| item.is(&ACC_SAFE_COPY) || item.is(&OMP_SAFE_COPY)).filter(|items| !items.is_empty()),
+        read: |attr| {
+            array_of(attr, |item| item.is(&ACC_SAFE_COPY) || item.is(&OMP_SAFE_COPY)).filter(|items| !items.is_empty())
+        },
         make: Attr::array,
     }
 }

@@ -18,8 +18,9 @@ ops! {
     ///         : (!fir.ref<!fir.array<?xf32>>, index, index) -> !fir.box<!fir.array<?xf32>>
     #[op("fircg.ext_embox")]
     #[format(
-        "$memref (`(` $extents^ `)`)? (`origin` $origins^)? (`[` $triples^ `]`)? (`path` $path^)? (`substr` $substring^)?",
-        "(`typeparams` $typeparams^)? (`source_box` $source_box^)? attr-dict `:` functional-type(operands, results)"
+        "$memref (`(` $extents^ `)`)? (`origin` $origins^)? (`[` $triples^ `]`)? (`path` $path^)?",
+        "(`substr` $substring^)? (`typeparams` $typeparams^)? (`source_box` $source_box^)?",
+        "attr-dict `:` functional-type(operands, results)"
     )]
     struct Embox {
         memref: Operand<Address>,
@@ -41,8 +42,8 @@ ops! {
     ///         : (!fir.box<!fir.array<?xf32>>, index, index, index) -> !fir.box<!fir.array<?xf32>>
     #[op("fircg.ext_rebox")]
     #[format(
-        "$source (`(` $extents^ `)`)? (`origin` $origins^)? (`[` $triples^ `]`)? (`path` $path^)? (`substr` $substring^)?",
-        "attr-dict `:` functional-type(operands, results)"
+        "$source (`(` $extents^ `)`)? (`origin` $origins^)? (`[` $triples^ `]`)? (`path` $path^)?",
+        "(`substr` $substring^)? attr-dict `:` functional-type(operands, results)"
     )]
     struct Rebox {
         source: Operand<Descriptor>,

@@ -172,6 +172,10 @@ fn replace_call(b: &mut Builder<'_>, op: Op, plan: &Plan, parameters: &super::Pa
         }
         (_, Some(buffer), _) => results.push(load_as(b, buffer, plan.ty.results[0])),
         (_, _, Returning::Direct) => {}
+        (_, _, Returning::AsAddress) => {
+            let number = fir::convert(b, results[0], Type::I64);
+            results[0] = fir::from_members(b, plan.ty.results[0], &[number], Type::INDEX);
+        }
         _ => results[0] = unpack(b, results[0], plan.ty.results[0]),
     }
     b.replace_op(op, &results);

@@ -141,10 +141,9 @@ pub fn lower_insert_on_range(op: fir::InsertOnRange, new: fir::InsertOnRange, cx
     let flat = |indices: &[i64]| indices.iter().zip(shape).rfold(0, |flat, (index, extent)| flat * extent + index);
     let range = flat(&first)..flat(&last) + 1;
 
-    let (inside, is_uniform) = (
-        range.end - range.start,
-        cx.constant(value).is_some_and(|it| it.as_array().is_none() && it.as_string().is_none()),
-    );
+    let is_filler = cx.producer::<llvm::Zero>(value).is_some() || cx.producer::<llvm::Undef>(value).is_some();
+    let (inside, is_uniform) =
+        (range.end - range.start, is_filler || cx.constant(value).and_then(Attr::as_bit_pattern).is_some());
     let insertions = if is_uniform { inside.min(total - inside) } else { total };
     let longest = extents.iter().copied().max().unwrap_or(0);
     ensure!(insertions.min(longest) <= MOST_INSERTIONS, "it fills more than the limit of {MOST_INSERTIONS} elements");

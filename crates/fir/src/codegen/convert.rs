@@ -24,6 +24,11 @@ pub fn lower_convert(op: fir::Convert, new: fir::Convert, cx: &mut Cx<'_>) -> Re
 
 /// `value`, which stands for a `from`, as what stands for a `to`.
 pub fn converted(cx: &mut Cx<'_>, mut value: Value, from: Type, to: Type) -> Result<Value> {
+    if let Some(small) =
+        [from, to].into_iter().map(|ty| ty.as_complex().unwrap_or(ty)).find(|&ty| ty.is_float() && !llvm::is_float(ty))
+    {
+        return Err(cx.unsupported(format_args!("'{small}'")));
+    }
     let target = cx.convert_type(to)?;
     if llvm::is_pointer(cx.ty(value)) && target.is_int() {
         value = llvm::ptrtoint(cx, value, Type::I64);

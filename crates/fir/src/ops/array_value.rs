@@ -95,7 +95,8 @@ ops! {
     ///     fir.array_merge_store %v, %w to %p : !fir.array<4xf32>, !fir.array<4xf32>, !fir.ref<!fir.array<4xf32>>
     #[op("fir.array_merge_store", verify = verify_merge_store)]
     #[format(
-        "$original `,` $updated `to` $memref (`[` $slice^ `]`)? (`typeparams` $typeparams^)? attr-dict `:` type(operands)"
+        "$original `,` $updated `to` $memref (`[` $slice^ `]`)? (`typeparams` $typeparams^)?",
+        "attr-dict `:` type(operands)"
     )]
     struct ArrayMergeStore {
         original: Operand<Array>,

@@ -84,8 +84,8 @@ ops! {
     ///     }
     #[op("fir.type_info", traits(IsolatedFromAbove, Symbol), terminator = End, verify = verify_type_info)]
     #[format(
-        "$sym_name (`abstract` $is_abstract^)? (`noinit` $no_init^)? (`nodestroy` $no_destroy^)? (`nofinal` $no_final^)?",
-        "(`extends` $parent_type^)? attr-dict `:` $ty (`dispatch_table` $dispatch_table^)?",
+        "$sym_name (`abstract` $is_abstract^)? (`noinit` $no_init^)? (`nodestroy` $no_destroy^)?",
+        "(`nofinal` $no_final^)? (`extends` $parent_type^)? attr-dict `:` $ty (`dispatch_table` $dispatch_table^)?",
         "(`component_info` $component_info^)?"
     )]
     struct TypeInfo {

@@ -14,7 +14,8 @@ ops! {
     ///         : (!fir.ref<!fir.array<?xf32>>, !fir.shape<1>) -> !fir.ref<!fir.array<?xf32>>
     #[op("fir.declare", effects = |_, _| Effects::ALLOCATE, verify = verify_declare)]
     #[format(
-        "$memref (`(` $shape^ `)`)? (`typeparams` $typeparams^)? (`dummy_scope` $dummy_scope^ (`arg` $dummy_arg_no^)?)?",
+        "$memref (`(` $shape^ `)`)? (`typeparams` $typeparams^)?",
+        "(`dummy_scope` $dummy_scope^ (`arg` $dummy_arg_no^)?)?",
         "(`storage` `(` $storage^ `[` $storage_offset `]` `)`)? attr-dict `:` functional-type(operands, results)"
     )]
     struct Declare {

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use terrace_dialects::func::Func;
 use terrace_dialects::llvm;
 use terrace_ir::function::{attr_list, attrs_at};
-use terrace_ir::{Attr, Body, Builder, Definition, Dictionary, IdMap, Name, Op, Scope, Type, Value};
+use terrace_ir::{Attr, Body, Builder, Dictionary, IdMap, Name, Op, Scope, Type, Value};
 
 use crate::abi::is_bind_c;
 use crate::attrs::VariableFlags;
@@ -109,8 +109,8 @@ impl Analysis<'_> {
             return below;
         }
         let mut sources = std::iter::successors(Some(declare.memref), |&value| self.viewed(ir.def_op(value)?));
-        let is_dummy = declare.dummy_scope.is_some()
-            && sources.any(|value| matches!(ir.definition(value), Definition::Argument(block, _) if ir.block_owner(block) == Some(ir.root()) && ir.is_entry(block)));
+        let parameters = ir.entry_args(ir.regions(ir.root())[0]);
+        let is_dummy = declare.dummy_scope.is_some() && sources.any(|value| parameters.contains(&value));
         let is_equivalenced = ir.ty(declare.memref).is(&types::POINTER);
         let region = match self.shared.get(&declare.result) {
             Some(&region) => Some(region),

@@ -31,7 +31,7 @@ pub fn expand_select(b: &mut Builder<'_>, op: Multiway) -> Result {
     let case = |way: &Way<'_>| {
         Some(Case { value: way.tag.as_int()?.resize(width, true), dest: way.target, arguments: way.passed.into() })
     };
-    let cases: Vec<_> = ways.iter().filter_map(case).filter(|case| seen.insert(case.value.to_u128())).collect();
+    let cases: Vec<_> = ways.iter().filter_map(case).filter(|case| seen.insert(case.value.to_decimal(false))).collect();
     let (default, passed) =
         ways.iter().find(|way| way.is_default()).map(|way| (way.target, way.passed)).unwrap_or_else(|| {
             let nowhere = next_block(b);
