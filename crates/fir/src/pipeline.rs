@@ -82,7 +82,8 @@ pub fn prepare(context: &Context, ir: &mut Body, settings: Settings) -> Result {
         flatten::flatten(ir, scope, flatten::Settings::default())?;
         flatten::erase_unused(ir, |ir, op| *ir.kind(op).dialect() == cg::DIALECT || ir.is_removable(op));
         cfg::reclaim_stack(ir, scope)?;
-        cfg::to_branches(ir, scope, cfg::Settings { one_trip: false, no_overflow: true })
+        cfg::to_branches(ir, scope, cfg::Settings { one_trip: false, no_overflow: true })?;
+        cfg::prune_branches(ir, scope)
     };
     with_deep_stack(|| edit_code(ir, Scope::new(context), &prepare_body))?;
     symbols::erase_recipes(ir);

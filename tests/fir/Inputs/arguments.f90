@@ -120,7 +120,8 @@ program arguments
   procedure(changed), pointer :: f => null()
   real :: target_of_cray(2), pointee(2)
   pointer(cray, pointee)
-  integer, volatile :: shared(2)
+  integer, volatile, target :: shared(2)
+  integer, volatile, pointer :: watched(:)
 
   call maybe()
   call maybe(1, 'a', m(1, :), v=1.0)
@@ -141,7 +142,8 @@ program arguments
   cray = loc(target_of_cray)
   pointee = [1.5, 2.5]
   shared = 3
-  shared(2) = shared(1) + 1
+  watched => shared
+  watched(2) = shared(1) + 1
   print *, target_of_cray, shared
 contains
   character(3) function tail(s)

@@ -6,7 +6,8 @@ C     alternate returns, statement functions and BLOCK DATA.
       INTEGER GRID(2,3), FLAT(6), TWICE, THRICE
       COMPLEX Z, CSQ
       REAL PARTS(2)
-      LOGICAL*1 FLAG
+      LOGICAL*1 FLAG, DEBUG
+      PARAMETER (DEBUG = .FALSE.)
       EQUIVALENCE (GRID, FLAT), (Z, PARTS), (WORDS, JOINED)
       COMMON /TALLY/ N, D(3), PAD
       COMMON K1, K2(4)
@@ -33,6 +34,7 @@ C     alternate returns, statement functions and BLOCK DATA.
    50 K1 = 3
       DO 70 X = 1.0, 2.0, 0.5
    70 K2(INT(2*X)) = INT(10*X)
+      IF (DEBUG) CALL ABSENT
       CALL BLANK
       CALL START(5)
       CALL NEXT

@@ -2,7 +2,9 @@
 
 use terrace_dialects::arith::{self, IntPredicate, Overflow};
 use terrace_dialects::{cf, llvm, scf};
-use terrace_ir::{Block, Body, Builder, IdMap, Op, Point, Read, Region, Result, Scope, Traits, Type, Value, Values};
+use terrace_ir::{
+    Block, Body, Builder, Folded, IdMap, Op, Operand, Point, Read, Region, Result, Scope, Traits, Type, Value, Values,
+};
 
 use super::rewrite_each;
 use crate::ops::{self as fir, DoLoop, If, IterateWhile};
@@ -47,6 +49,34 @@ pub fn reclaim_stack(ir: &mut Body, scope: Scope<'_>) -> Result {
         let (start, end) = (b.start_of(body), b.last_op(body).expect("the body has a terminator"));
         let top = b.at(start, |b| llvm::intr_stacksave(b, llvm::ptr()));
         b.at(Point::Before(end), |b| llvm::intr_stackrestore(b, top));
+        Ok(())
+    })
+}
+
+/// The value of a condition that is constant, or that folds to a constant.
+fn known_truth(ir: &mut Body, condition: Value) -> Option<bool> {
+    let constant = ir.constant(condition).or_else(|| match ir.fold(ir.def_op(condition)?)? {
+        Folded::To(results) => match results[..] {
+            [Operand::Constant(constant)] => Some(constant),
+            [Operand::Value(value)] => ir.constant(value),
+            _ => None,
+        },
+        Folded::InPlace => None,
+    });
+    constant?.as_bool()
+}
+
+/// Drops each way that a constant condition rules out. Programs rely on that even at `-O0`: `IF (debug) CALL dump`
+/// links without `dump`.
+pub fn prune_branches(ir: &mut Body, scope: Scope<'_>) -> Result {
+    rewrite_each(ir, scope, Body::is::<cf::CondBr>, |b, op| {
+        let branch = cf::CondBr::read(b, op);
+        match known_truth(b, branch.condition) {
+            Some(true) => cf::br(b, branch.true_dest, &branch.true_arguments),
+            Some(false) => cf::br(b, branch.false_dest, &branch.false_arguments),
+            None => return Ok(()),
+        };
+        b.erase_op(op);
         Ok(())
     })
 }

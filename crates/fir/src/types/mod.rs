@@ -64,11 +64,9 @@ pub fn is_volatile(ty: Type) -> bool {
     [&REFERENCE, &BOX, &CLASS].into_iter().any(|def| ty.params(def).is_some_and(|params| !params.ints.is_empty()))
 }
 
+/// `ty` with no `volatile` on it, or on any address or descriptor that it leads to.
 pub fn without_volatility(ty: Type) -> Type {
-    match *ty.kind() {
-        TypeKind::Dialect(def, params) if is_volatile(ty) => wrap(def, params.types[0]),
-        _ => ty,
-    }
+    ty.def().zip(pointee(ty).or(box_contents(ty))).map_or(ty, |(def, inner)| wrap(def, without_volatility(inner)))
 }
 
 /// What an address or a descriptor leads to: `T` for `!fir.ref<T>` and for `!fir.box<!fir.heap<T>>`.
