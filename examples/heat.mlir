@@ -19,7 +19,9 @@ func.func @shift(%plate: !plate, %sent: index, %to: i32, %filled: index, %from: 
   return
 }
 
-func.func @step(%old: !plate, %new: !plate, %width: index) {
+func.func @step(%from: !plate, %to: !plate, %width: index) {
+  // With this promise, LLVM keeps the neighbours of one cell in registers for the next.
+  %old, %new = memref.distinct_objects %from, %to : !plate, !plate
   %four = arith.constant 4.0 : f64
   %rate = arith.constant 0.2 : f64
   affine.for %i = 1 to 257 {
@@ -32,10 +34,11 @@ func.func @step(%old: !plate, %new: !plate, %width: index) {
       %vertical = arith.addf %above, %below : f64
       %horizontal = arith.addf %left, %right : f64
       %around = arith.addf %vertical, %horizontal : f64
-      %own = arith.mulf %four, %here : f64
-      %flow = arith.subf %around, %own : f64
-      %change = arith.mulf %rate, %flow : f64
-      %next = arith.addf %here, %change : f64
+      // As C allows, a product may be fused with the sum that uses it.
+      %own = arith.mulf %four, %here fastmath<contract> : f64
+      %flow = arith.subf %around, %own fastmath<contract> : f64
+      %change = arith.mulf %rate, %flow fastmath<contract> : f64
+      %next = arith.addf %here, %change fastmath<contract> : f64
       affine.store %next, %new[%i, %j + 1] : !plate
     }
   }

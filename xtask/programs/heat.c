@@ -46,5 +46,6 @@ int main(int argc, char **argv) {
     MPI_Reduce(&sum, &total, 1, MPI_DOUBLE, MPI_SUM, 0, MPI_COMM_WORLD);
     if (rank == 0)
         printf("mean temperature %g\n", total / (SIDE * SIDE));
+    MPI_Type_free(&column);
     MPI_Finalize();
 }

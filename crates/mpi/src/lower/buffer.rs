@@ -41,15 +41,27 @@ pub(super) struct Buffer {
 }
 
 /// What to pass to a send or a receive.
+#[derive(Clone, Copy)]
 pub(super) struct Message {
     pub arguments: [Value; 3],
     /// Holds the datatype, if one was made for this message.
     made_type: Option<Value>,
+    /// The buffer, if the message is a packed copy of it.
+    original: Option<Buffer>,
 }
 
 impl Message {
-    /// Frees the datatype. MPI keeps it for a transfer that has not ended.
-    pub fn release(self, cx: &mut Cx<'_>) -> Result {
+    pub fn is_packed(&self) -> bool {
+        self.original.is_some()
+    }
+
+    /// Frees what was made for it, after unpacking if it `was_received`. MPI keeps a datatype for a transfer that
+    /// has not ended.
+    pub fn release(self, cx: &mut Cx<'_>, was_received: bool) -> Result {
+        if let Some(original) = self.original {
+            was_received.then(|| original.copy(cx, self.arguments[0], false)).transpose()?;
+            call_extern(cx, "free", &self.arguments[..1], llvm::void())?;
+        }
         self.made_type.map_or(Ok(()), |slot| call(cx, "MPI_Type_free", &[slot]).map(drop))
     }
 }
@@ -132,6 +144,21 @@ impl Buffer {
         self.describe(cx, library, [address, one], self.shape().len())
     }
 
+    /// As [`Buffer::message`], for a call that is done with it on return. Elements that lie apart one by one are
+    /// packed, which is faster than making a datatype and having MPI interpret it.
+    ///
+    /// A buffer to receive into is packed too, since the message may be shorter, or from no process.
+    pub fn blocking_message(self, cx: &mut Cx<'_>, library: Library) -> Result<Message> {
+        let step = self.ty.as_memref().and_then(|memref| memref.strided()?.strides.last().copied());
+        if self.is_contiguous() || step == Some(1) {
+            return self.message(cx, library);
+        }
+        let count = self.count(cx)?;
+        let packed = allocate(cx, self.element, count)?;
+        self.copy(cx, packed, true)?;
+        Ok(Message { original: Some(self), ..self.array_message(cx, library, packed, count)? })
+    }
+
     /// Describes `count` of its elements that lie side by side at `address`.
     pub fn array_message(self, cx: &mut Cx<'_>, library: Library, address: Value, count: Value) -> Result<Message> {
         self.describe(cx, library, [address, count], 0)
@@ -166,7 +193,7 @@ impl Buffer {
             call(cx, "MPI_Type_commit", &[slot])?;
             datatype = llvm::load(cx, slot, handle_type);
         }
-        Ok(Message { arguments: [address, count, datatype], made_type })
+        Ok(Message { arguments: [address, count, datatype], made_type, original: None })
     }
 
     /// Copies the elements, in row-major order, to the array at `packed` or else from it.
@@ -191,6 +218,11 @@ impl Buffer {
     }
 }
 
+fn allocate(cx: &mut Cx<'_>, element: Type, count: Value) -> Result<Value> {
+    let size = bytes_in(cx, element, count);
+    Ok(call_extern(cx, "malloc", &[size], llvm::ptr())?.expect("malloc returns a pointer"))
+}
+
 /// Runs `work` with room on the heap for `count` values of `element`.
 pub(super) fn with_array(
     cx: &mut Cx<'_>,
@@ -198,8 +230,7 @@ pub(super) fn with_array(
     count: Value,
     work: impl FnOnce(&mut Cx<'_>, Value) -> Result<Value>,
 ) -> Result<Value> {
-    let size = bytes_in(cx, element, count);
-    let array = call_extern(cx, "malloc", &[size], llvm::ptr())?.expect("malloc returns a pointer");
+    let array = allocate(cx, element, count)?;
     let result = work(cx, array)?;
     call_extern(cx, "free", &[array], llvm::void()).map(|_| result)
 }

@@ -13,9 +13,14 @@ use crate::{AllGather, AllReduce, Bcast, Reduce, Reduction};
 
 pub(super) fn lower_bcast(op: Bcast, new: Bcast, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let library = Library::of(cx, op.id)?;
-    let (message, comm) = (Buffer::new(cx, op.buffer, new.buffer)?.message(cx, library)?, library.narrow(cx, new.comm));
+    let (message, comm) = (Buffer::new(cx, op.buffer, new.buffer)?.blocking_message(cx, library)?, library.narrow(cx, new.comm));
     let code = call(cx, "MPI_Bcast", &[&message.arguments[..], &[new.root, comm]].concat())?;
-    message.release(cx)?;
+    // The root's buffer may be a constant.
+    let is_root = |cx: &mut Cx<'_>| query(cx, "MPI_Comm_rank", comm).map(|[_, rank]| llvm::icmp(cx, IntPredicate::Eq, rank, new.root));
+    let code = match message.is_packed().then(|| is_root(cx)).transpose()? {
+        Some(is_root) => choose(cx, is_root, |cx, is_root| message.release(cx, !is_root).map(|()| code))?,
+        None => message.release(cx, true).map(|()| code)?,
+    };
     Ok(finish(cx, op.id, code, None))
 }
 
@@ -110,7 +115,7 @@ pub(super) fn lower_allgather(op: AllGather, new: AllGather, cx: &mut Cx<'_>) ->
             (output.array_message(cx, library, all, count)?, special_address(cx, library.0.in_place));
         let arguments = [&[in_place], &message.arguments[1..], &message.arguments[..], &[comm]].concat();
         let code = call(cx, "MPI_Allgather", &arguments)?;
-        message.release(cx).map(|()| code)
+        message.release(cx, true).map(|()| code)
     };
     let code = if input.is_contiguous() && output.is_contiguous() {
         let (source, all, bytes) = (input.address(cx), output.address(cx), bytes_in(cx, input.element, part));

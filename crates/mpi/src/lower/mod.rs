@@ -108,12 +108,13 @@ fn transfer(
     last: impl FnOnce(&mut Cx<'_>, Library) -> Option<Value>,
 ) -> Result<Value> {
     let ([buffer, tag, peer, comm], library) = (operands, Library::of(cx, op)?);
-    let message = Buffer::new(cx, cx.operands(op)[0], buffer)?.message(cx, library)?;
+    let (buffer, blocks) = (Buffer::new(cx, cx.operands(op)[0], buffer)?, cx.is::<Send>(op) || cx.is::<Recv>(op));
+    let message = if blocks { buffer.blocking_message(cx, library)? } else { buffer.message(cx, library)? };
     let comm = library.narrow(cx, comm);
     let arguments: terrace_ir::SmallVec<[Value; 7]> =
         message.arguments.into_iter().chain([peer, tag, comm]).chain(last(cx, library)).collect();
     let code = call(cx, name, &arguments)?;
-    message.release(cx).map(|()| code)
+    message.release(cx, cx.is::<Recv>(op)).map(|()| code)
 }
 
 fn lower_transfer(op: Transfer, new: Transfer, cx: &mut Cx<'_>) -> Result<Rewritten> {
@@ -134,7 +135,7 @@ fn lower_started_transfer(op: StartedTransfer, new: StartedTransfer, cx: &mut Cx
 fn lower_sendrecv(op: SendRecv, new: SendRecv, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let library = Library::of(cx, op.id)?;
     let (input, output) = (Buffer::new(cx, op.input, new.input)?, Buffer::new(cx, op.output, new.output)?);
-    let (sent, received) = (input.message(cx, library)?, output.message(cx, library)?);
+    let (sent, received) = (input.blocking_message(cx, library)?, output.blocking_message(cx, library)?);
     let (comm, status) = (library.narrow(cx, new.comm), special_address(cx, library.0.status_ignore));
     let exchange = |cx: &mut Cx<'_>, in_place: bool| {
         let (name, target) =
@@ -142,13 +143,13 @@ fn lower_sendrecv(op: SendRecv, new: SendRecv, cx: &mut Cx<'_>) -> Result<Rewrit
         let (to, from) = ([new.destination, new.input_tag], [new.source, new.output_tag, comm, status]);
         call(cx, name, &[&sent.arguments[..], &to, target, &from].concat())
     };
-    let code = if cx.ty(op.input) == cx.ty(op.output) {
+    let code = if cx.ty(op.input) == cx.ty(op.output) && !sent.is_packed() {
         let is_same = input.is_same_as(cx, output);
         choose(cx, is_same, exchange)?
     } else {
         exchange(cx, false)?
     };
-    sent.release(cx).and_then(|()| received.release(cx))?;
+    sent.release(cx, false).and_then(|()| received.release(cx, true))?;
     Ok(finish(cx, op.id, code, None))
 }
 
