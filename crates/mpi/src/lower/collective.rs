@@ -13,10 +13,13 @@ use crate::{AllGather, AllReduce, Bcast, Reduce, Reduction};
 
 pub(super) fn lower_bcast(op: Bcast, new: Bcast, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let library = Library::of(cx, op.id)?;
-    let (message, comm) = (Buffer::new(cx, op.buffer, new.buffer)?.blocking_message(cx, library)?, library.narrow(cx, new.comm));
+    let (message, comm) =
+        (Buffer::new(cx, op.buffer, new.buffer)?.blocking_message(cx, library)?, library.narrow(cx, new.comm));
     let code = call(cx, "MPI_Bcast", &[&message.arguments[..], &[new.root, comm]].concat())?;
     // The root's buffer may be a constant.
-    let is_root = |cx: &mut Cx<'_>| query(cx, "MPI_Comm_rank", comm).map(|[_, rank]| llvm::icmp(cx, IntPredicate::Eq, rank, new.root));
+    let is_root = |cx: &mut Cx<'_>| {
+        query(cx, "MPI_Comm_rank", comm).map(|[_, rank]| llvm::icmp(cx, IntPredicate::Eq, rank, new.root))
+    };
     let code = match message.is_packed().then(|| is_root(cx)).transpose()? {
         Some(is_root) => choose(cx, is_root, |cx, is_root| message.release(cx, !is_root).map(|()| code))?,
         None => message.release(cx, true).map(|()| code)?,

@@ -35,7 +35,13 @@ pub fn parse<T: clap::Parser>(
             normalised.push(format!("--{name}").into());
         } else if !(is_switch && ["false", "0"].contains(&value) || claim(name, value)) {
             let is_word = name.len() > 1 && (is_long(name) || !is_short(name));
-            normalised.push(if is_word { format!("--{flag}").into() } else { argument.clone() });
+            // Upstream's `-O3` and `-e` may have two dashes too.
+            let is_letter = name.len() == 1 || name.strip_prefix('O').is_some_and(|level| level.parse::<u8>().is_ok());
+            normalised.push(match (is_word, is_letter) {
+                (_, true) => format!("-{flag}").into(),
+                (true, _) => format!("--{flag}").into(),
+                _ => argument.clone(),
+            });
         }
     }
     normalised.extend_from_slice(&arguments[flags_end..]);
