@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use foldhash::HashMap;
 
 use crate::source::Loaded;
-use crate::{AttrDef, Diagnostic, Dialect, Name, OpKind, Result, Source, TypeDef, builtin, limits};
+use crate::{AttrDef, Diagnostic, Dialect, Name, Notation, OpKind, Result, Source, TypeDef, builtin, limits};
 
 /// Everything that one compilation knows besides the IR itself.
 pub struct Context {
@@ -14,6 +14,10 @@ pub struct Context {
     pub allow_unregistered: bool,
     /// Whether functions may be handled on several threads. Output is the same either way.
     pub parallel: bool,
+    /// The syntax that is read and written, if it is not the usual one.
+    pub notation: Option<Box<dyn Notation>>,
+    /// Whether the names of values are read into their locations, and written from there.
+    pub keeps_names: bool,
     id: u32,
     dialects: Vec<&'static Dialect>,
     ops: HashMap<&'static [u8], OpKind>,
@@ -55,6 +59,8 @@ impl Context {
         Context {
             allow_unregistered: false,
             parallel: true,
+            notation: None,
+            keeps_names: false,
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             dialects,
             ops,
@@ -92,7 +98,7 @@ impl Context {
     }
 
     /// Gives `source` a range of locations, and returns the first.
-    pub(crate) fn load(&self, source: &Arc<Source>) -> Result<u32> {
+    pub fn load(&self, source: &Arc<Source>) -> Result<u32> {
         let mut next = lock(&self.next_offset);
         // One more, for errors at the end of the text.
         let (start, end) = (*next, *next as usize + source.text().len() + 1);

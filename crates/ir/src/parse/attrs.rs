@@ -53,6 +53,9 @@ impl Parser<'_> {
     }
 
     fn any_attr(&mut self, ty: Option<Type>) -> Result<Attr> {
+        if let Some(attr) = self.context.notation.as_ref().and_then(|notation| notation.parse_attr(self)) {
+            return attr;
+        }
         if self.at_number() {
             let literal = self.literal()?;
             return literal.to_attr(self.trailing_type(ty)?.unwrap_or(if literal.is_float() {

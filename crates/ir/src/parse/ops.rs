@@ -6,8 +6,8 @@ use super::lexer::TokenKind;
 use crate::decl::Syntax;
 use crate::verify::{verify_props, verify_structure};
 use crate::{
-    Body, Diagnostic, Dictionary, Draft, Field, Loc, Name, NewOp, Op, OpKind, Parser, Point, Result, Unresolved,
-    Values, bail, ensure, suggestion,
+    Body, Diagnostic, Dictionary, Draft, Field, Loc, LocKind, Name, NewOp, Op, OpKind, Parser, Point, Result,
+    Unresolved, Values, bail, ensure, suggestion,
 };
 
 /// Past this size, a function says little about the next.
@@ -41,12 +41,23 @@ impl Parser<'_> {
                 format!("operation defines {defined} results but was provided {named} to bind"),
             ));
         }
+        if self.context.keeps_names {
+            let loc = names.iter().rfold(self.ir.loc(op), |loc, &(name, count)| self.named_loc(name, count, loc));
+            self.ir.set_loc(op, loc);
+        }
         let mut position = 0;
         for (name, count) in names {
             self.define(name, self.ir.results(op)[position], count)?;
             position += count as usize;
         }
         Ok(())
+    }
+
+    /// `loc` with the name of `count` values around it, as `%a` or `%b:2`.
+    #[cold]
+    pub(super) fn named_loc(&self, name: Unresolved, count: u32, loc: Loc) -> Loc {
+        let suffix = if count > 1 { format!(":{count}") } else { String::new() };
+        Loc::new(LocKind::Named { name: Name::new([self.spelling(name), suffix.as_bytes()].concat()), child: loc })
     }
 
     /// `%a, %b:2 =`.
@@ -66,6 +77,11 @@ impl Parser<'_> {
 
     fn custom_name(&mut self) -> Result<OpKind> {
         let token = self.expect_kind(TokenKind::Word, "an operation name")?;
+        if let Some(notation) = &self.context.notation
+            && let Some(kind) = notation.op_named(token.as_str(), self)?
+        {
+            return Ok(kind);
+        }
         if let Some(kind) = self.context.op(token.text) {
             return Ok(kind);
         }
@@ -101,6 +117,11 @@ impl Parser<'_> {
 
     fn generic_name(&mut self) -> Result<OpKind> {
         let name = self.advance().unescaped();
+        if let Some(notation) = &self.context.notation
+            && let Some(kind) = notation.op_named(&String::from_utf8_lossy(&name), self)?
+        {
+            return Ok(kind);
+        }
         if let Some(kind) = self.context.op(&name) {
             return Ok(kind);
         }
@@ -156,7 +177,8 @@ impl Parser<'_> {
                 && matches!(kind.syntax, Syntax::Format(_))
                 && kind.regions.is_empty()
                 && kind.successors.is_empty()
-                && kind.varying == [u8::MAX; 4];
+                && kind.varying == [u8::MAX; 4]
+                && self.context.notation.is_none();
             self.malformed = if is_counted { verify_props(&self.ir, op) } else { verify_structure(&self.ir, op) }.err();
         }
         Ok(op)
@@ -165,12 +187,14 @@ impl Parser<'_> {
     #[inline]
     fn custom_form(&mut self, draft: &mut Draft) -> Result<Op> {
         let outer_dialect = std::mem::replace(&mut self.default_dialect, draft.kind.default_dialect);
-        match draft.kind.syntax {
+        let notation = self.context.notation.as_deref();
+        match notation.map_or(draft.kind.syntax, |notation| notation.spelling(draft.kind).syntax) {
             Syntax::Format(elements) => self.format(elements, draft)?,
             Syntax::Handwritten { parse, .. } => parse(self, draft)?,
             Syntax::Generic => bail!("has no custom assembly form"),
         }
         self.default_dialect = outer_dialect;
+        notation.into_iter().for_each(|notation| notation.complete(draft));
         self.finish_draft(draft)
     }
 
@@ -196,6 +220,7 @@ impl Parser<'_> {
             }
             None => {}
         }
+        self.context.notation.iter().for_each(|notation| notation.complete(draft));
         self.expect(":")?;
         let (loc, (inputs, results)) = (self.loc(), self.functional_type()?);
         if inputs.len() != names.len() {

@@ -72,6 +72,7 @@ impl Parser<'_> {
 
     fn add_argument(&mut self, block: Block, argument: Argument) -> Result {
         let loc = argument.loc.unwrap_or(self.loc_of(argument.name));
+        let loc = if self.context.keeps_names { self.named_loc(argument.name, 1, loc) } else { loc };
         let value = self.ir.add_arg(block, argument.ty, loc);
         self.define(argument.name, value, 1)
     }

@@ -75,6 +75,9 @@ impl<'a> Parser<'a> {
     }
 
     fn any_type(&mut self) -> Result<Type> {
+        if let Some(ty) = self.context.notation.as_ref().and_then(|notation| notation.parse_type(self)) {
+            return ty;
+        }
         let word = self.token.text;
         if self.token.kind == TokenKind::Bang {
             return self.extended_type();
@@ -108,6 +111,11 @@ impl<'a> Parser<'a> {
             b"tuple" => Ok(Type::new(TypeKind::Tuple(&self.list("<", ">", Parser::ty)?))),
             _ => FloatKind::from_name(word).map(Type::float).ok_or_else(|| self.expected("a type")),
         }
+    }
+
+    /// The text before the next token, and from there on, for syntax that one token does not decide.
+    pub fn text_around(&self) -> (&'a [u8], &'a [u8]) {
+        self.text.split_at(self.token.start)
     }
 
     /// One or more types.

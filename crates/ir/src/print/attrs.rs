@@ -83,7 +83,15 @@ impl Printer<'_> {
         self.put("}");
     }
 
+    #[inline]
     pub(super) fn spell_attr(&mut self, attr: Attr, elide: Elide) {
+        let Some(of_op) = self.notation else { return self.spell_attr_parts(attr, elide) };
+        self.notation = self.shared.notation();
+        self.spell_attr_parts(attr, elide);
+        self.notation = Some(of_op);
+    }
+
+    fn spell_attr_parts(&mut self, attr: Attr, elide: Elide) {
         let mut is_default_type = false;
         match *attr.kind() {
             AttrKind::Unit => self.put("unit"),

@@ -28,8 +28,7 @@ pub fn print(context: &Context, ir: &Body, options: PrintOptions, writer: &mut d
         dry_run.collect_body();
         shared.aliases = dry_run.collector.unwrap_or_default().into_aliases(options.local_scope);
 
-        let (sink, names) =
-            (Some(Sink { writer, status: Ok(()) }), Names::new(ir, Default::default(), options.generic));
+        let (sink, names) = (Some(Sink { writer, status: Ok(()) }), Names::new(ir, Default::default(), &shared));
         let mut p = Printer { sink, names, ..Printer::new(ir, &shared) };
         p.alias_definitions(false);
         p.op(ir.root());
@@ -83,8 +82,7 @@ impl<'a> Printer<'a> {
             self.collect_body();
             self.names = names;
         } else {
-            let names =
-                Names::new(self.ir, self.names.stubs.remove(&stub).unwrap_or_default(), self.shared.options.generic);
+            let names = Names::new(self.ir, self.names.stubs.remove(&stub).unwrap_or_default(), self.shared);
             let outer_names = std::mem::replace(&mut self.names, names);
             self.newline();
             self.op(self.ir.root());

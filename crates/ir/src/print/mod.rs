@@ -14,7 +14,7 @@ use std::io;
 use std::sync::{LazyLock, Mutex};
 
 use crate::parse::is_bare_identifier;
-use crate::{Body, Context, Name, Type};
+use crate::{Body, Context, Name, Notation, Type};
 
 pub use file::{print, print_to_string};
 pub use names::Namer;
@@ -41,6 +41,12 @@ struct Shared<'a> {
     resources: Mutex<Vec<Name>>,
 }
 
+impl<'a> Shared<'a> {
+    fn notation(&self) -> Option<&'a dyn Notation> {
+        self.context?.notation.as_deref()
+    }
+}
+
 /// Writes one body. Hand-written syntax prints its pieces through this.
 pub struct Printer<'a> {
     pub ir: &'a Body,
@@ -51,6 +57,8 @@ pub struct Printer<'a> {
     names: names::Names,
     indent: usize,
     default_dialect: &'static str,
+    /// That of the types being printed.
+    notation: Option<&'a dyn Notation>,
     /// The named types whose bodies are being printed.
     open_types: Vec<Type>,
     /// Set in the dry run that finds which aliases are needed.
@@ -80,6 +88,7 @@ impl<'a> Printer<'a> {
             names: Default::default(),
             indent: 0,
             default_dialect: "builtin",
+            notation: shared.notation(),
             open_types: Vec::new(),
             collector: None,
         }

@@ -8,7 +8,8 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use hashbrown::HashTable;
 
-use crate::{Block, Body, Definition, IdMap, Op, Print, Printer, Region, Value, emit};
+use super::Shared;
+use crate::{Block, Body, Definition, IdMap, Loc, LocKind, Op, Print, Printer, Region, Value, emit};
 
 /// Takes an op's suggestions for names. Upstream's rules make them legal and unique.
 pub struct Namer<'a> {
@@ -90,7 +91,11 @@ fn hash(text: &[u8]) -> u64 {
 }
 
 impl Names {
-    pub fn new(ir: &Body, inherited: Inherited, generic: bool) -> Names {
+    pub fn new(ir: &Body, inherited: Inherited, shared: &Shared<'_>) -> Names {
+        if shared.context.is_some_and(|context| context.keeps_names) {
+            return Names::from_locations(ir);
+        }
+        let generic = shared.options.generic;
         let namer = Namer { ir, text: String::new(), suggestions: Vec::new() };
         let Inherited { counters, used: outer } = inherited;
         let used = HashTable::with_capacity((ir.ops_made() / 4).min(256));
@@ -105,6 +110,65 @@ impl Names {
 
     pub fn block_number(&self, block: Block) -> u32 {
         self.blocks.get(block)
+    }
+}
+
+/// The names that the parser put around `loc`, without their `%`, and how many values each covers.
+fn kept_names(mut loc: Loc) -> impl Iterator<Item = (&'static str, usize)> {
+    std::iter::from_fn(move || {
+        let LocKind::Named { name, child } = loc.kind() else { return None };
+        loc = child;
+        let name = name.as_str().strip_prefix('%')?;
+        name.split_once(':').map_or(Some((name, 1)), |(name, count)| Some((name, count.parse().ok()?)))
+    })
+}
+
+impl Names {
+    /// Each value has the name in its location. Any other gets one that the body does not use.
+    #[cold]
+    fn from_locations(ir: &Body) -> Names {
+        let (mut names, mut taken, mut unnamed) = (Names::default(), HashSet::default(), Vec::new());
+        for op in ir.walk(ir.root()) {
+            let mut lists = vec![(ir.results(op), ir.loc(op))];
+            for (number, block) in ir.regions(op).iter().flat_map(|&region| (0..).zip(ir.blocks(region))) {
+                names.blocks.set(block, number);
+                lists.extend(ir.args(block).chunks(1).map(|argument| (argument, ir.value_loc(argument[0]))));
+            }
+            for (mut values, loc) in lists {
+                for (name, count) in kept_names(loc) {
+                    let Some(group) = values.split_off(..count) else { break };
+                    names.give(group, name);
+                    taken.insert(name.to_owned());
+                }
+                unnamed.extend(Some(values).filter(|values| !values.is_empty()));
+            }
+        }
+        let (mut counts, mut namer) = (HashMap::default(), Namer { ir, text: String::new(), suggestions: Vec::new() });
+        for group in unnamed {
+            namer.text.clear();
+            if let Some((op, suggest)) =
+                ir.def_op(group[0]).and_then(|op| Some((op, ir.kind(op).constant.and(ir.kind(op).names)?)))
+            {
+                suggest(op, &mut namer);
+            }
+            let (stem, count) = (&namer.text, counts.entry(namer.text.clone()).or_insert(0));
+            let mut candidates = std::iter::repeat_with(|| match next(count) {
+                number if stem.is_empty() => number.to_string(),
+                0 => stem.clone(),
+                number => format!("{stem}_{number}"),
+            });
+            names.give(group, &candidates.find(|name| taken.insert(name.clone())).unwrap_or_default());
+        }
+        names
+    }
+
+    fn give(&mut self, group: &[Value], name: &str) {
+        let stem = Stem::Text(self.texts.len() as u32);
+        self.texts.push(self.bytes.len()..self.bytes.len() + name.len());
+        self.bytes.extend_from_slice(name.as_bytes());
+        for (member, &value) in (u32::from(group.len() > 1)..).zip(group) {
+            self.values.set(value, ValueName { stem, member });
+        }
     }
 }
 

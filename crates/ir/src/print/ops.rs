@@ -47,6 +47,9 @@ impl Printer<'_> {
     /// `op` less the names of its results and its location.
     #[inline]
     pub fn bare_op(&mut self, op: Op) {
+        if self.notation.is_some() {
+            return self.op_in_notation(op);
+        }
         let kind = self.ir.kind(op);
         let outer_dialect = std::mem::replace(&mut self.default_dialect, kind.default_dialect);
         let in_default = (!outer_dialect.is_empty() && kind.name.as_bytes().get(outer_dialect.len()) == Some(&b'.'))
@@ -63,14 +66,35 @@ impl Printer<'_> {
                 print(op, self);
             }
             _ if self.collector.is_some() => self.collect_generic(op),
-            _ => self.generic_form(op),
+            _ => self.generic_form(op, kind.name),
         }
         self.default_dialect = outer_dialect;
     }
 
-    fn generic_form(&mut self, op: Op) {
+    #[cold]
+    fn op_in_notation(&mut self, op: Op) {
+        let Some(notation) = self.shared.notation() else { return };
+        let spelling = notation.spelling(self.ir.kind(op));
+        let outer = self.notation.replace(spelling.types.unwrap_or(notation));
+        match spelling.syntax {
+            Syntax::Format(elements) if !self.shared.options.generic => {
+                self.put(spelling.name);
+                self.format(elements, op);
+            }
+            Syntax::Handwritten { print, .. } if !self.shared.options.generic => {
+                self.put(spelling.name);
+                print(op, self);
+            }
+            _ if self.collector.is_some() => self.collect_generic(op),
+            _ => self.generic_form(op, spelling.generic_name),
+        }
+        self.notation = outer;
+    }
+
+    fn generic_form(&mut self, op: Op, name: &str) {
         let (ir, kind) = (self.ir, self.ir.kind(op));
-        self.string(kind.name.as_bytes());
+        let merges_props = self.notation.is_some() && kind.is_registered();
+        self.string(name.as_bytes());
         emit!(self, "(", ir.operands(op), ")");
         if !ir.successors(op).is_empty() {
             emit!(self, "[", ir.successors(op), "]");
@@ -82,6 +106,7 @@ impl Printer<'_> {
             .filter_map(|(info, &value)| Some((info.name.as_bytes(), value?)))
             .collect();
         match props[..] {
+            _ if merges_props => {}
             [] => {}
             [(_, all)] if !kind.is_registered() => emit!(self, " <", all, ">"),
             _ => {
@@ -97,7 +122,11 @@ impl Printer<'_> {
             });
             self.put(")");
         }
-        self.optional_dictionary(ir.attrs(op));
+        if merges_props {
+            self.masked_attr_dict(op, " ", 0, false)
+        } else {
+            self.optional_dictionary(ir.attrs(op))
+        }
         self.put(" : ");
         self.functional_type(ir.operands(op), ir.results(op));
     }

@@ -8,7 +8,7 @@ impl Print for Type {
     fn print(&self, p: &mut Printer<'_>) {
         match self.text_cache().and_then(|cache| cache.get()) {
             // Inside a named type, a reference back to it prints differently.
-            Some(text) if p.open_types.is_empty() => p.bytes(text),
+            Some(text) if p.open_types.is_empty() && p.notation.is_none() => p.bytes(text),
             _ => p.uncached_type(*self),
         }
     }
@@ -22,8 +22,18 @@ impl Print for FunctionType<'_> {
 }
 
 impl Printer<'_> {
+    /// Writes `ty` if the notation has a way of its own to, and returns whether it had.
+    pub fn respelled(&mut self, ty: Type) -> bool {
+        self.notation.is_some_and(|notation| notation.print_type(ty, self))
+    }
+
     fn uncached_type(&mut self, ty: Type) {
-        let Some(cache) = ty.text_cache() else { return self.aliased(Item::Type(ty), |p| p.spell_type(ty)) };
+        if self.respelled(ty) {
+            return;
+        }
+        let Some(cache) = ty.text_cache().filter(|_| self.notation.is_none()) else {
+            return self.aliased(Item::Type(ty), |p| p.spell_type(ty));
+        };
         let start = self.out.len();
         self.spell_type(ty);
         // Long texts are few, and keeping each level of a deep one would take quadratic space.

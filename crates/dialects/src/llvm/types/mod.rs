@@ -58,6 +58,16 @@ pub fn ptr_type(space: u32) -> Type {
     if space == 0 { ptr() } else { Type::dialect(&POINTER, Params { ints: &[space.into()], ..Params::NONE }) }
 }
 
+/// `!llvm.ptr<pointee, space>`, which only a [`Notation`](terrace_ir::Notation) reads.
+pub fn typed_pointer(pointee: Type, space: u32) -> Type {
+    Type::dialect(&POINTER, Params { types: &[pointee], attrs: &[], ints: &[space.into()] })
+}
+
+/// What a [`typed_pointer`] points to.
+pub fn pointee(ty: Type) -> Option<Type> {
+    ty.params(&POINTER)?.types.first().copied()
+}
+
 /// The address space of a pointer type.
 #[inline]
 pub fn address_space(ty: Type) -> Option<u32> {

@@ -17,6 +17,9 @@ fn parse_inner(p: &mut Parser<'_>) -> Result<Type> {
 
 /// As upstream, a type keeps its prefix if it holds one that LLVM does not have.
 fn print_inner(p: &mut Printer<'_>, ty: Type) {
+    if is_pointer(ty) && p.respelled(ty) {
+        return;
+    }
     match ty.def().filter(|_| is_compatible(ty)) {
         Some(def) => {
             p.put(def.mnemonic);
@@ -36,11 +39,25 @@ fn parse_part(p: &mut Parser<'_>, what: &str, banned: &[&TypeDef]) -> Result<Typ
 const UNSIZED: &[&TypeDef] = &[&VOID, &LABEL, &METADATA, &FUNCTION, &TOKEN];
 
 pub(super) fn parse_pointer(p: &mut Parser<'_>) -> Result<Type> {
-    if p.at("<") { p.angled(Parser::integer).map(ptr_type) } else { Ok(ptr()) }
+    if !p.at("<") {
+        return Ok(ptr());
+    }
+    p.angled(|p| {
+        if p.context.notation.is_none() || p.at_number() {
+            return p.integer().map(ptr_type);
+        }
+        let pointee = parse_part(p, "pointee", &[&VOID, &LABEL, &METADATA, &TOKEN])?;
+        Ok(typed_pointer(pointee, if p.eat(",") { p.integer()? } else { 0 }))
+    })
 }
 
 pub(super) fn print_pointer(ty: Type, p: &mut Printer<'_>) {
-    if let Some(space @ 1..) = address_space(ty) {
+    if let Some(pointee) = pointee(ty) {
+        p.put("<");
+        print_inner(p, pointee);
+        address_space(ty).into_iter().filter(|&space| space != 0).for_each(|space| emit!(p, ", ", space));
+        p.put(">");
+    } else if let Some(space @ 1..) = address_space(ty) {
         emit!(p, "<", space, ">");
     }
 }
