@@ -8,6 +8,7 @@ use std::process::ExitCode;
 use terrace_ir::{Body, Context, Diagnostic, Source};
 use terrace_rewrite::Instruments;
 
+use super::editions::{Editions, Module, Needs};
 use super::output::Output;
 use super::{Outcome, Stop, expectations};
 use crate::registry;
@@ -19,16 +20,21 @@ const MARKER: &str = "// -----";
 pub struct Files {
     /// The input; `-` is standard input
     #[arg(default_value = "-", value_name = "FILE")]
-    input: PathBuf,
+    pub input: PathBuf,
     /// The output, replaced only on success; `-` is standard output
     #[arg(short, default_value = "-", value_name = "FILE")]
-    output: PathBuf,
+    pub output: PathBuf,
     /// Use one thread
     #[arg(long = "mlir-disable-threading")]
     pub disable_threading: bool,
     /// Report where the time went, on standard error
     #[arg(long = "mlir-timing")]
     timing: bool,
+    #[command(flatten)]
+    editions: Editions,
+    /// Whether values keep their names from the input to the output.
+    #[arg(skip)]
+    pub keeps_names: bool,
 }
 
 /// The flags that test files use.
@@ -46,6 +52,15 @@ pub struct Testing {
     /// Check diagnostics against the input's `expected-*` comments
     #[arg(long, value_name = "WHICH", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
     verify_diagnostics: Option<expectations::Strictness>,
+}
+
+impl Testing {
+    /// Frees `ir`, unless it was the only part: the process is then about to end, which frees it faster.
+    pub fn discard(&self, ir: Body) {
+        if self.split_input_file.is_none() {
+            std::mem::forget(ir);
+        }
+    }
 }
 
 /// Why one part of the input gave no result.
@@ -94,12 +109,28 @@ fn parts(text: &[u8], marker: Option<&str>) -> Vec<Range<usize>> {
 }
 
 impl Files {
-    /// Parses and verifies each part of the input, and gives it to `handle` with the output.
+    /// Parses, verifies and if need be upgrades each part of the input, and gives it to `handle` with the output.
     pub fn process(
         &self,
         testing: &Testing,
         instruments: &Instruments,
         handle: impl Fn(&Context, &mut Body, &mut Output) -> Result<(), Failure>,
+    ) -> Outcome {
+        self.process_as_read(testing, instruments, Needs::NONE, |context, module, _, output| {
+            let mut ir = module.upgraded(context)?;
+            handle(context, &mut ir, output)?;
+            testing.discard(ir);
+            Ok(())
+        })
+    }
+
+    /// As [`Files::process`], but `handle` gets each part in its own edition, and its text.
+    pub fn process_as_read(
+        &self,
+        testing: &Testing,
+        instruments: &Instruments,
+        needs: Needs<'_>,
+        handle: impl Fn(&Context, Module, &[u8], &mut Output) -> Result<(), Failure>,
     ) -> Outcome {
         let source = read_bytes(&self.input).map(|(name, text)| Source::new(name, text)).map_err(Stop::Message)?;
         let mut output = Output::open(&self.output)?;
@@ -112,18 +143,12 @@ impl Files {
             let mut context = registry::context();
             (context.allow_unregistered, context.parallel) =
                 (testing.allow_unregistered_dialect, !self.disable_threading);
-            let result = instruments
-                .time("Parser", || terrace_ir::parse_range(&context, &source, part.clone()))
+            context.keeps_names = self.keeps_names;
+            let result = self
+                .editions
+                .read(&context, &source, part.clone(), needs, instruments)
                 .map_err(Failure::from)
-                .and_then(|mut ir| {
-                    instruments.time("Verifier", || terrace_ir::verify(&context, &ir))?;
-                    handle(&context, &mut ir, &mut output)?;
-                    if parts.len() == 1 {
-                        // The process is about to end, which frees it faster.
-                        std::mem::forget(ir);
-                    }
-                    Ok(())
-                });
+                .and_then(|module| handle(&context, module, &source.text()[part.clone()], &mut output));
             let mut diagnostics = context.take_reports();
             match result {
                 Ok(()) => {}

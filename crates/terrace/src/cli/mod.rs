@@ -1,6 +1,7 @@
 //! What the commands share: flags, input and output.
 
 pub mod args;
+pub mod editions;
 pub mod expectations;
 pub mod frontend;
 pub mod lowering;

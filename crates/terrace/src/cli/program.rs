@@ -8,6 +8,7 @@ use terrace_exec::{Clang, Flang, Installation, Job, Launcher, Product, header};
 use terrace_ir::{Body, Context, Diagnostic, Result, Source, ensure};
 use terrace_lower::runtime;
 
+use super::editions::Editions;
 use super::frontend::read_bytes;
 use super::lowering::Lowering;
 
@@ -21,6 +22,8 @@ pub struct Program {
     pub inputs: Vec<PathBuf>,
     #[command(flatten)]
     pub lowering: Lowering,
+    #[command(flatten)]
+    editions: Editions,
     /// The function to start from [default: main]
     #[arg(short, value_name = "NAME")]
     entry: Option<String>,
@@ -187,11 +190,7 @@ impl Program {
             let names = fortran.iter().map(|file| format!("<FIR of {}>", file.display()));
             texts.extend(names.zip(Flang::find()?.translate(&fortran, &flags, work)?));
         }
-        let parse = |(name, text)| {
-            let ir = terrace_ir::parse(context, &Source::new(name, text))?;
-            terrace_ir::verify(context, &ir).map(|()| ir)
-        };
-        texts.into_iter().map(parse).collect()
+        texts.into_iter().map(|(name, text)| self.editions.read_upgraded(context, &Source::new(name, text))).collect()
     }
 
     /// The library that the program needs, if it needs one. All of `modules` then name its ABI.

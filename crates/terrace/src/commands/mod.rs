@@ -10,6 +10,8 @@ mod opt;
 mod run;
 mod test;
 mod translate;
+#[cfg(feature = "legacy")]
+mod upgrade;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -35,6 +37,8 @@ const COMMANDS: &[Command] = &[
         summary: "Write the llvm dialect as LLVM IR, as mlir-translate does",
         run: translate::run,
     },
+    #[cfg(feature = "legacy")]
+    Command { name: "upgrade", summary: "Rewrite old MLIR or FIR for today", run: upgrade::run },
     Command { name: "filecheck", summary: "Check a text against CHECK lines, as FileCheck does", run: filecheck::run },
     Command { name: "test", summary: "Run file tests, as lit does", run: test::run },
     Command { name: "links", summary: "Make links under upstream's tool names", run: links::run },

@@ -4,10 +4,12 @@ use std::ffi::OsString;
 use std::fmt::Write;
 
 use clap::CommandFactory;
-use terrace_ir::PrintOptions;
+use terrace_ir::{Body, Context, PrintOptions, Result, bail};
 use terrace_rewrite::{Instruments, PassInfo, Pipeline};
 
-use crate::cli::frontend::{Files, Testing};
+use crate::cli::editions::{Module, Needs, old_passes};
+use crate::cli::frontend::{Failure, Files, Testing};
+use crate::cli::output::Output;
 use crate::cli::{Outcome, Stop, args};
 use crate::registry;
 
@@ -47,19 +49,42 @@ fn pass_help(passes: &[&PassInfo]) -> String {
     help
 }
 
+/// The pipeline in `text`, or else the `chosen` names with their options, out of `passes`.
+fn pipeline(
+    context: &Context,
+    passes: &[&'static PassInfo],
+    text: Option<&str>,
+    chosen: &[(String, String)],
+) -> Result<Pipeline> {
+    let mut pipeline = text.map_or_else(|| Ok(Pipeline::default()), |text| Pipeline::parse(context, passes, text))?;
+    for (name, options) in chosen {
+        let Some(pass) = passes.iter().find(|pass| pass.name == name) else { bail!("there is no pass '--{name}'") };
+        pipeline.add(context, pass, options)?;
+    }
+    Ok(pipeline)
+}
+
 pub fn run(arguments: &[OsString]) -> Outcome {
     let passes = registry::passes();
     let wants_help = arguments.iter().any(|argument| ["-h", "-help", "--help"].iter().any(|flag| argument == flag));
-    let command = if wants_help { Flags::command().after_help(pass_help(&passes)) } else { Flags::command() };
+    let command = if wants_help {
+        Flags::command().after_help(pass_help(
+            &[passes.clone(), old_passes().into_iter().filter(|pass| pass.summary.starts_with("Edition")).collect()]
+                .concat(),
+        ))
+    } else {
+        Flags::command()
+    };
     let own_flags: Vec<String> =
         command.get_arguments().filter_map(|argument| argument.get_long().map(String::from)).collect();
     let (mut chosen, mut misspelt) = (Vec::new(), None);
     let mut flags: Flags = args::parse(command, arguments, |name, options| {
-        if let Some(&pass) = passes.iter().find(|pass| pass.name == name) {
-            chosen.push((pass, options.to_owned()));
+        let is_unknown = name.contains('-') && !own_flags.iter().any(|flag| flag == name);
+        let is_among = |passes: &[&PassInfo]| passes.iter().any(|pass| pass.name == name);
+        if is_among(&passes) || (is_unknown && is_among(&old_passes())) {
+            chosen.push((name.to_owned(), options.to_owned()));
             return true;
         }
-        let is_unknown = name.contains('-') && !own_flags.iter().any(|flag| flag == name);
         if is_unknown {
             let hint = terrace_ir::suggestion(
                 name,
@@ -71,16 +96,16 @@ pub fn run(arguments: &[OsString]) -> Outcome {
     })?;
     misspelt.map_or(Ok(()), |message| Err(Stop::Message(message)))?;
 
+    if flags.pass_pipeline.is_some() && !chosen.is_empty() {
+        return Err(Stop::Message("'--pass-pipeline' can't be used with individual pass flags".into()));
+    }
     let context = registry::context();
-    let mut pipeline = match &flags.pass_pipeline {
-        Some(_) if !chosen.is_empty() => {
-            return Err(Stop::Message("'--pass-pipeline' can't be used with individual pass flags".into()));
-        }
-        Some(text) => Pipeline::parse(&context, &passes, text)?,
-        None => Pipeline::default(),
+    let build = |passes: &[&'static PassInfo]| pipeline(&context, passes, flags.pass_pipeline.as_deref(), &chosen);
+    let are_met_by = |passes: &[&'static PassInfo]| build(passes).is_ok();
+    let today = match build(&passes) {
+        Err(error) if !are_met_by(&old_passes()) => return Err(error.into()),
+        today => today,
     };
-    chosen.into_iter().try_for_each(|(pass, options)| pipeline.add(&context, pass, &options))?;
-
     let print = PrintOptions {
         generic: flags.mlir_print_op_generic,
         debug_info: flags.mlir_print_debuginfo,
@@ -89,11 +114,29 @@ pub fn run(arguments: &[OsString]) -> Outcome {
     let mut instruments = Instruments::default();
     instruments.print_after_all = flags.mlir_print_ir_after_all.then_some(print);
     flags.files.disable_threading |= flags.mlir_print_ir_after_all;
-    flags.files.process(&flags.testing, &instruments, |context, ir, output| {
-        pipeline.run(context, ir, &instruments)?;
+    let finish = |context: &Context, ir: &Body, output: &mut Output| {
         let ending: &[u8] = if print.local_scope { b"" } else { b"\n" };
-        Ok(instruments.time("Output", || {
-            output.write(|out| terrace_ir::print(context, ir, print, out).and_then(|()| out.write_all(ending)))
-        })?)
+        let write =
+            || output.write(|out| terrace_ir::print(context, ir, print, out).and_then(|()| out.write_all(ending)));
+        instruments.time("Output", write).map_err(Failure::from)
+    };
+    let needs = Needs { are_met_today: today.is_ok(), are_met_by: &are_met_by };
+    flags.files.process_as_read(&flags.testing, &instruments, needs, |context, module, _, output| match module {
+        Module::Today(mut ir) => {
+            let in_today = |error: &terrace_ir::Error| {
+                Stop::Message(format!("the input is in edition 22, where {}", error.message))
+            };
+            today.as_ref().map_err(in_today)?.run(context, &mut ir, &instruments)?;
+            finish(context, &ir, output).map(|()| flags.testing.discard(*ir))
+        }
+        #[cfg(feature = "legacy")]
+        Module::Old(mut old) => {
+            let hint = "'terrace upgrade' rewrites it for today's passes";
+            let pipeline = build(&old.edition.passes()).map_err(|error| {
+                Stop::Message(format!("the input is in {}, where {}; {hint}", old.edition, error.message))
+            })?;
+            old.run(&pipeline, &instruments)?;
+            finish(&old.context, &old.ir, output)
+        }
     })
 }
