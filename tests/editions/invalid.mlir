@@ -73,3 +73,12 @@ func.func @extract(%v: vector<4xf32>) {
   // expected-error@+1 {{release 17 or before: write its types as}}
   %0 = vector.extract %v[0] : vector<4xf32> return
 }
+
+// -----
+
+func @between(%m: memref<?xf32>) {
+  %c0 = constant 0 : index
+  // expected-error@+1 {{text of releases 11 to 13 fits no edition}}
+  %0 = memref.dim %m, %c0 : memref<?xf32>
+  return
+}

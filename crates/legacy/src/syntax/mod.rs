@@ -66,7 +66,9 @@ impl Notation for OldSyntax {
         if vocabulary.by_name.contains_key(name)
             || dialect.is_none_or(|dialect| names::later_dialects(edition).contains(&dialect))
         {
-            bail!("there is no op '{name}'");
+            let is_later = edition == Edition::Ten && p.context.op(name).is_some();
+            let hint = "; it came later, and text of releases 11 to 13 fits no edition: write the standard ops as 'arith.addi', 'memref.load' and so on";
+            bail!("there is no op '{name}'{}", if is_later { hint } else { "" });
         }
         Ok(None)
     }
