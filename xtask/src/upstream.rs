@@ -6,10 +6,10 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-/// The shortest list that we found to lower all the programs that it is used on.
+/// Lowers all the programs that it is used on. `--arith-expand` would lose the sign of a zero in `maximumf`.
 const PASSES: &str = "--convert-elementwise-to-linalg --one-shot-bufferize=bufferize-function-boundaries \
     --convert-linalg-to-loops --lower-vector-mask --lower-vector-multi-reduction --convert-vector-to-scf \
-    --expand-strided-metadata --lower-affine --convert-complex-to-standard --arith-expand --convert-scf-to-cf \
+    --expand-strided-metadata --lower-affine --convert-complex-to-standard --convert-scf-to-cf \
     --convert-vector-to-llvm --convert-to-llvm --reconcile-unrealized-casts";
 
 /// A shell command that pipes `program` through `mlir-opt` into `mlir-runner`.

@@ -174,10 +174,6 @@ impl Program {
         if let Some(known) = self.rng.choice(earlier).filter(|_| self.rng.bool()) {
             return known.1.clone();
         }
-        self.argument(ty)
-    }
-
-    fn argument(&mut self, ty: Type) -> String {
         let lanes: Vec<String> = (0..ty.lanes.unwrap_or(1)).map(|_| self.literal(ty)).collect();
         let literal = if ty.lanes.is_some() { format!("[{}]", lanes.join(", ")) } else { lanes.concat() };
         self.inputs.push((ty, Program::constant_of(ty, &literal)));
@@ -307,13 +303,8 @@ impl Program {
                 let either = self.emit(format_args!("arith.{op} {a}, {b} : {ty}"));
                 self.emit(format_args!("arith.addf {either}, {zero} : {ty}"))
             }
-            // LLVM can take -0 for the maximum of the two zeros, if it knows where one came from.
-            6 => {
-                let (op, a, b) = (self.pick(&["maximumf", "minimumf"]), self.argument(ty), self.argument(ty));
-                self.emit(format_args!("arith.{op} {a}, {b} : {ty}"))
-            }
             _ => {
-                let op = self.pick(&["addf", "subf", "mulf", "divf", "remf"]);
+                let op = self.pick(&["addf", "subf", "mulf", "divf", "remf", "maximumf", "minimumf"]);
                 self.emit(format_args!("arith.{op} {a}, {b} : {ty}"))
             }
         }

@@ -17,6 +17,7 @@ const FULL_LOWERING: &str = "--convert-linalg-to-loops --expand-strided-metadata
 impl Bench<'_> {
     pub(super) fn tools(&self) -> Result<()> {
         KINDS.into_iter().try_for_each(|kind| self.workload(kind))?;
+        self.llvm_ir()?;
         self.empty_module()?;
         self.filecheck("a small test", 10)?;
         self.filecheck("2,000 capturing checks", 2000)
@@ -62,6 +63,17 @@ impl Bench<'_> {
             Cost::of(&[words([&self.terrace, &"opt", &input]), split(passes)].concat(), &lowered)?;
         }
         jobs.iter().try_for_each(|job| self.report(job))
+    }
+
+    fn llvm_ir(&self) -> Result<()> {
+        let (source, input) = (self.folder.join("input.mlir"), self.folder.join("input.ll"));
+        let job = self.stand_in("LLVM IR: round trip".into(), "llvm-opt", "opt-22", words([&"-S", &input]));
+        if self.wants(&job.name) {
+            // This lowers to 10 MB.
+            Cost::of(&words([&"python3", &crate::root().join("xtask/workloads.py"), &"scalar", &"15M"]), &source)?;
+            Cost::of(&words([&self.terrace, &"lower", &source]), &input)?;
+        }
+        self.report(&Job { comparison: Comparison::LlvmIr, ..job })
     }
 
     fn empty_module(&self) -> Result<()> {
