@@ -61,6 +61,13 @@ pub(crate) struct Loaded {
 }
 
 impl Context {
+    /// The location of a byte of a text that is not MLIR, for a diagnostic that shows its line.
+    pub fn location_in(&self, source: &Arc<Source>, offset: usize) -> Loc {
+        // A text that is too long to load still has lines and columns.
+        _ = self.load(source);
+        Loc::new(LocKind::File(source.position(offset)))
+    }
+
     /// What `loc` is, with a line and column in place of an offset.
     pub fn resolve(&self, loc: Loc) -> LocKind<'static> {
         let LocKind::Offset(offset) = loc.kind() else { return loc.kind() };

@@ -32,6 +32,8 @@ pub enum ConstantKind {
     NoCfi(Ident),
     PtrAuth(Vec<Constant>),
     Expression(Operation, Flags, Vec<Constant>),
+    /// A `getelementptr` expression, and the offsets from it that may be reached.
+    InRange(std::ops::Range<i64>, Constant),
 }
 
 impl Constant {

@@ -79,6 +79,14 @@ pub enum Operation {
     Debug(DebugRecord, Box<[Metadata]>),
 }
 
+impl Operation {
+    pub fn is_terminator(&self) -> bool {
+        use Operation::*;
+        matches!(self, Ret | Br | Switch | IndirectBr | Unreachable | Invoke(_) | CallBr(..))
+            || matches!(self, Resume | CatchSwitch { .. } | CatchRet | CleanupRet)
+    }
+}
+
 /// How memory is read or written.
 #[derive(Clone, PartialEq, Eq, Hash, Default, Debug)]
 pub struct Access {

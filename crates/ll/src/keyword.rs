@@ -16,8 +16,13 @@ macro_rules! keywords {
             }
 
             pub fn from_keyword(word: &str) -> Option<$name> {
+                $name::from_bytes(word.as_bytes())
+            }
+
+            #[inline]
+            pub fn from_bytes(word: &[u8]) -> Option<$name> {
                 match word {
-                    $($text => Some($name::$case),)*
+                    $(_ if word == $text.as_bytes() => Some($name::$case),)*
                     _ => None,
                 }
             }
@@ -207,6 +212,10 @@ keywords! {
 pub struct CallingConv(pub u32);
 
 impl CallingConv {
+    pub const PTX_KERNEL: CallingConv = CallingConv(71);
+    pub const SPIR_FUNC: CallingConv = CallingConv(75);
+    pub const SPIR_KERNEL: CallingConv = CallingConv(76);
+
     /// The rest are written `cc N`.
     const NAMED: &[(u32, &str)] = &[
         (0, "ccc"),
@@ -219,19 +228,72 @@ impl CallingConv {
         (16, "swiftcc"),
         (17, "cxx_fast_tlscc"),
         (18, "tailcc"),
+        (19, "cfguard_checkcc"),
         (20, "swifttailcc"),
+        (21, "preserve_nonecc"),
         (64, "x86_stdcallcc"),
         (65, "x86_fastcallcc"),
+        (66, "arm_apcscc"),
+        (67, "arm_aapcscc"),
+        (68, "arm_aapcs_vfpcc"),
+        (69, "msp430_intrcc"),
+        (70, "x86_thiscallcc"),
         (71, "ptx_kernel"),
         (72, "ptx_device"),
         (75, "spir_func"),
         (76, "spir_kernel"),
+        (77, "intel_ocl_bicc"),
         (78, "x86_64_sysvcc"),
         (79, "win64cc"),
+        (80, "x86_vectorcallcc"),
+        (81, "hhvmcc"),
+        (82, "hhvm_ccc"),
+        (83, "x86_intrcc"),
+        (84, "avr_intrcc"),
+        (85, "avr_signalcc"),
+        (87, "amdgpu_vs"),
+        (88, "amdgpu_gs"),
+        (89, "amdgpu_ps"),
+        (90, "amdgpu_cs"),
         (91, "amdgpu_kernel"),
+        (92, "x86_regcallcc"),
+        (93, "amdgpu_hs"),
+        (95, "amdgpu_ls"),
+        (96, "amdgpu_es"),
+        (97, "aarch64_vector_pcs"),
+        (98, "aarch64_sve_vector_pcs"),
+        (100, "amdgpu_gfx"),
+        (102, "aarch64_sme_preservemost_from_x0"),
+        (103, "aarch64_sme_preservemost_from_x2"),
+        (104, "amdgpu_cs_chain"),
+        (105, "amdgpu_cs_chain_preserve"),
+        (106, "m68k_rtdcc"),
+        (107, "graalcc"),
+        (110, "riscv_vector_cc"),
+        (111, "aarch64_sme_preservemost_from_x1"),
+        (112, "riscv_vls_cc(32)"),
+        (113, "riscv_vls_cc(64)"),
+        (114, "riscv_vls_cc(128)"),
+        (115, "riscv_vls_cc(256)"),
+        (116, "riscv_vls_cc(512)"),
+        (117, "riscv_vls_cc(1024)"),
+        (118, "riscv_vls_cc(2048)"),
+        (119, "riscv_vls_cc(4096)"),
+        (120, "riscv_vls_cc(8192)"),
+        (121, "riscv_vls_cc(16384)"),
+        (122, "riscv_vls_cc(32768)"),
+        (123, "riscv_vls_cc(65536)"),
+        (124, "amdgpu_gfx_whole_wave"),
+        (125, "cheriot_compartmentcallcc"),
+        (126, "cheriot_compartmentcalleecc"),
+        (127, "cheriot_librarycallcc"),
     ];
 
     pub fn keyword(self) -> Option<&'static str> {
         CallingConv::NAMED.iter().find(|named| named.0 == self.0).map(|named| named.1)
+    }
+
+    pub fn from_bytes(word: &[u8]) -> Option<CallingConv> {
+        CallingConv::NAMED.iter().find(|named| named.1.as_bytes() == word).map(|named| CallingConv(named.0))
     }
 }

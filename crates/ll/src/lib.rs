@@ -11,6 +11,9 @@ mod keyword;
 mod metadata;
 mod module;
 mod name;
+mod numbering;
+mod read;
+mod schema;
 mod types;
 mod write;
 
@@ -22,4 +25,5 @@ pub use keyword::*;
 pub use metadata::{Attachment, Metadata, Node, NodeId};
 pub use module::{Alias, Comdat, Module, StructDefinition, Symbol, Variable};
 pub use name::{Ident, Name};
+pub use read::{ReadError, is_bitcode};
 pub use types::{Type, TypeKind};

@@ -27,6 +27,24 @@ pub enum Node {
     Specialized { distinct: bool, kind: Name, fields: Vec<(Name, Metadata)> },
 }
 
+impl Node {
+    pub const EMPTY: Node = Node::Tuple { distinct: false, items: Vec::new() };
+
+    pub(crate) fn distinct_mut(&mut self) -> &mut bool {
+        let (Node::Tuple { distinct, .. } | Node::Specialized { distinct, .. }) = self;
+        distinct
+    }
+
+    /// The items, or the values of the fields.
+    pub(crate) fn operands_mut(&mut self) -> impl Iterator<Item = &mut Metadata> {
+        let (items, fields): (&mut [_], &mut [_]) = match self {
+            Node::Tuple { items, .. } => (items, &mut []),
+            Node::Specialized { fields, .. } => (&mut [], fields),
+        };
+        items.iter_mut().chain(fields.iter_mut().map(|field| &mut field.1))
+    }
+}
+
 /// `!kind !node` on an instruction or a symbol.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub struct Attachment {

@@ -8,6 +8,8 @@ use crate::{
 pub struct Module {
     pub source_filename: Option<Name>,
     pub data_layout: Option<Name>,
+    /// The address space of a function or a callee that names none.
+    pub program_address_space: u32,
     pub triple: Option<Name>,
     /// The lines of `module asm`.
     pub asm: Vec<Name>,
@@ -20,6 +22,8 @@ pub struct Module {
     pub functions: Vec<Function>,
     pub named_metadata: Vec<(Name, Vec<NodeId>)>,
     pub nodes: Vec<Node>,
+    /// The entries of a ThinLTO summary, as written.
+    pub summary: Vec<Name>,
 }
 
 impl Module {

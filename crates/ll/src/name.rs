@@ -32,6 +32,12 @@ impl From<String> for Name {
     }
 }
 
+impl std::fmt::Display for Name {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&String::from_utf8_lossy(self.as_bytes()))
+    }
+}
+
 /// What follows the `@` of a symbol or the `%` of a struct type.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub enum Ident {
@@ -42,5 +48,15 @@ pub enum Ident {
 impl<T: Into<Name>> From<T> for Ident {
     fn from(name: T) -> Ident {
         Ident::Named(name.into())
+    }
+}
+
+/// With no sigil, quotes or escapes.
+impl std::fmt::Display for Ident {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Ident::Named(name) => name.fmt(f),
+            Ident::Numbered(number) => number.fmt(f),
+        }
     }
 }

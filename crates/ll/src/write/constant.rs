@@ -1,4 +1,5 @@
 use std::io::Write;
+use std::ops::Range;
 
 use super::text::{Quoted, comma, put};
 use super::{Writer, number_values};
@@ -6,6 +7,13 @@ use crate::{Constant, ConstantKind, FloatKind, Ident, Operation, Type, TypeKind,
 
 fn low_bits(bytes: &[u8]) -> u128 {
     bytes.iter().take(16).rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte))
+}
+
+/// Whether an integer wider than 128 bits only extends the sign of those.
+fn fits_i128(bytes: &[u8], width: u32) -> bool {
+    let Some((&last, middle)) = bytes.get(16..).and_then(<[u8]>::split_last) else { return true };
+    let extension = if bytes[15] < 0x80 { 0 } else { u8::MAX };
+    middle.iter().all(|&byte| byte == extension) && last == extension >> (width.next_multiple_of(8) - width)
 }
 
 /// The double that stands for a float in the text. It keeps the payload of a signalling NaN.
@@ -58,27 +66,35 @@ impl<'a> Writer<'a, '_> {
             }),
             ConstantKind::Aggregate(members) if members.is_empty() => put!(self.out, "zeroinitializer"),
             ConstantKind::Aggregate(members) => self.bracketed(ty, |w| w.constant_list(members)),
-            ConstantKind::Symbol(name) => put!(self.out, "@", *name),
-            ConstantKind::DsoLocalEquivalent(name) => put!(self.out, "dso_local_equivalent @", *name),
-            ConstantKind::NoCfi(name) => put!(self.out, "no_cfi @", *name),
+            ConstantKind::Symbol(name) => self.symbol("", name, ""),
+            ConstantKind::DsoLocalEquivalent(name) => self.symbol("dso_local_equivalent ", name, ""),
+            ConstantKind::NoCfi(name) => self.symbol("no_cfi ", name, ""),
             ConstantKind::BlockAddress(function, block) => {
                 let label = self.label(function, *block);
-                put!(self.out, "blockaddress(@", *function, ", %", label, ")");
+                self.symbol("blockaddress(", function, ", %");
+                put!(self.out, label, ")");
             }
             ConstantKind::PtrAuth(operands) => {
                 put!(self.out, "ptrauth (");
                 self.constant_list(operands);
                 put!(self.out, ")");
             }
-            ConstantKind::Expression(operation, flags, operands) => {
-                put!(self.out, operation.opcode(), *flags, " (");
-                if let Operation::GetElementPtr(element) = operation {
-                    put!(self.out, *element, ", ");
-                }
-                self.constant_list(operands);
-                put!(self.out, matches!(operation, Operation::Cast(_)).then_some((" to ", ty)), ")");
-            }
+            ConstantKind::Expression(..) => self.expression(constant, None),
+            ConstantKind::InRange(range, address) => self.expression(address, Some(range)),
         }
+    }
+
+    fn expression(&mut self, constant: &'a Constant, range: Option<&Range<i64>>) {
+        let ConstantKind::Expression(operation, flags, operands) = constant.kind() else {
+            return self.constant(constant);
+        };
+        put!(self.out, operation.opcode(), *flags);
+        put!(self.out, range.map(|range| (" inrange(", (range.start, ", ", range.end), ")")), " (");
+        if let Operation::GetElementPtr(element) = operation {
+            put!(self.out, *element, ", ");
+        }
+        self.constant_list(operands);
+        put!(self.out, matches!(operation, Operation::Cast(_)).then_some((" to ", constant.ty())), ")");
     }
 
     fn label(&mut self, function: &'a Ident, block: u32) -> Option<Ident> {
@@ -142,6 +158,7 @@ impl<'a> Writer<'a, '_> {
             TypeKind::Float(FloatKind::X86Fp80) => _ = write!(self.out, "0xK{bits:020X}"),
             TypeKind::Float(FloatKind::Fp128) => _ = write!(self.out, "0xL{low:016X}{high:016X}"),
             TypeKind::Float(FloatKind::PpcFp128) => _ = write!(self.out, "0xM{low:016X}{high:016X}"),
+            TypeKind::Int(width) if fits_i128(bytes, width) => put!(self.out, bits as i128),
             _ => {
                 put!(self.out, "u0x0");
                 bytes.iter().rev().for_each(|byte| _ = write!(self.out, "{byte:02X}"));

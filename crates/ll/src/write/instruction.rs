@@ -1,6 +1,8 @@
 use super::Writer;
 use super::text::{Word, address_space, comma, put, quoted};
-use crate::{Access, Call, Function, InlineAsm, Instruction, Operation, Ordering, Type, TypeKind, Value, ValueKind};
+use crate::{
+    Access, Call, Function, InlineAsm, Instruction, Operation, Ordering, TailCall, Type, TypeKind, Value, ValueKind,
+};
 
 impl Operation {
     pub fn opcode(&self) -> &'static str {
@@ -112,7 +114,7 @@ impl<'a> Writer<'a, '_> {
     }
 
     pub(super) fn instruction(&mut self, instruction: &'a Instruction) {
-        put!(self.out, "  ");
+        put!(self.out, if matches!(instruction.operation, Operation::Debug(..)) { "    " } else { "  " });
         if let Some(result) = instruction.result {
             self.value(result);
             put!(self.out, " = ");
@@ -274,7 +276,7 @@ impl<'a> Writer<'a, '_> {
         self.convention(call.convention);
         self.attributes(attributes.map(|attributes| &attributes.result));
         if let TypeKind::Pointer(space) = *self.current().type_of(callee).kind() {
-            put!(self.out, address_space(space));
+            self.code_address_space(space);
         }
         // The arguments imply the rest of the type, unless it is variadic.
         let shown =
@@ -288,7 +290,9 @@ impl<'a> Writer<'a, '_> {
             put!(self.out, " ");
             self.value(argument);
         }
-        put!(self.out, ")");
+        let forwards = call.tail == Some(TailCall::MustTail)
+            && matches!(self.current().ty.kind(), TypeKind::Function { variadic: true, .. });
+        put!(self.out, forwards.then_some((comma(arguments.len()), "...")), ")");
         self.attribute_group(attributes.map_or(&[], |attributes| &attributes.function));
         for (index, (tag, count)) in call.bundles.iter().enumerate() {
             put!(self.out, if index == 0 { " [ " } else { ", " }, quoted(tag));

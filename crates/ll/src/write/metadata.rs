@@ -41,6 +41,11 @@ impl<'a> Writer<'a, '_> {
                     put!(self.out, comma(index), *label, (!label.is_empty()).then_some(": "));
                     match value {
                         Metadata::String(text) => put!(self.out, quoted(text)),
+                        Metadata::Inline(node) if let Node::Tuple { items, .. } = &**node => {
+                            put!(self.out, "{");
+                            self.metadata_list(items);
+                            put!(self.out, "}");
+                        }
                         _ => self.metadata(value),
                     }
                 }

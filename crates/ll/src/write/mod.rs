@@ -10,11 +10,12 @@ use std::io;
 use foldhash::HashMap;
 
 use crate::{
-    Alias, Attribute, CallingConv, Function, Ident, Linkage, Module, Symbol, Type, TypeKind, Value, ValueKind, Variable,
+    Alias, Attribute, CallingConv, ConstantKind, Function, Ident, Linkage, Module, Operation, Symbol, Type, TypeKind,
+    Value, ValueKind, Variable,
 };
 
 pub(crate) use text::type_text;
-use text::{MetadataName, Word, address_space, comma, put, quoted};
+use text::{MetadataName, Word, comma, put, quoted};
 
 /// The buffer is handed on when it has this many bytes.
 const CHUNK: usize = 1 << 16;
@@ -28,6 +29,7 @@ impl Module {
             status: Ok(()),
             function: None,
             numbers: Vec::new(),
+            symbol_numbers: number_symbols(self),
             labels: HashMap::default(),
             groups: HashMap::default(),
             struct_bodies: self.structs.iter().filter_map(|def| Some((&def.name, def.body?))).collect(),
@@ -46,6 +48,8 @@ struct Writer<'a, 's> {
     function: Option<&'a Function>,
     /// The number of each value of that function that has no name.
     numbers: Vec<u32>,
+    /// What each numbered symbol is written as.
+    symbol_numbers: HashMap<u32, u32>,
     /// The labels of the blocks of each function that a `blockaddress` names.
     labels: HashMap<&'a Ident, Vec<Ident>>,
     /// Attribute groups, numbered in the order of first use.
@@ -66,7 +70,28 @@ fn number_values(function: &Function) -> Vec<u32> {
     numbers
 }
 
+/// So must symbols.
+fn number_symbols(module: &Module) -> HashMap<u32, u32> {
+    let symbols = (module.variables.iter().map(|variable| &variable.symbol))
+        .chain(module.aliases.iter().chain(&module.ifuncs).map(|alias| &alias.symbol))
+        .chain(module.functions.iter().map(|function| &function.symbol));
+    let number = |symbol: &Symbol| if let Ident::Numbered(number) = symbol.name { Some(number) } else { None };
+    symbols.filter_map(number).zip(0..).collect()
+}
+
 impl<'a> Writer<'a, '_> {
+    fn symbol(&mut self, before: &str, name: &Ident, after: &str) {
+        match name {
+            Ident::Named(name) => put!(self.out, before, "@", Word(name), after),
+            Ident::Numbered(old) => put!(self.out, before, "@", *self.symbol_numbers.get(old).unwrap_or(old), after),
+        }
+    }
+
+    /// That of a function or a callee, unless it goes without saying.
+    fn code_address_space(&mut self, space: u32) {
+        put!(self.out, (space != 0 || self.module.program_address_space != 0).then_some((" addrspace(", space, ")")));
+    }
+
     #[inline]
     fn drain_if_full(&mut self) {
         if self.out.len() >= CHUNK {
@@ -124,6 +149,7 @@ impl<'a> Writer<'a, '_> {
             put!(w.out, "!", number, " = ");
             w.node(node);
         });
+        self.section(&module.summary, |w, entry| put!(w.out, *entry));
     }
 
     /// Each word, before a space.
@@ -151,7 +177,7 @@ impl<'a> Writer<'a, '_> {
 
     fn variable(&mut self, variable: &'a Variable) {
         let symbol = &variable.symbol;
-        put!(self.out, "@", symbol.name, " = ");
+        self.symbol("", &symbol.name, " = ");
         self.linkage(symbol, variable.initializer.is_none());
         self.words([symbol.unnamed_addr.map(|kind| kind.keyword())]);
         put!(self.out, (symbol.address_space != 0).then_some(("addrspace(", symbol.address_space, ") ")));
@@ -170,16 +196,18 @@ impl<'a> Writer<'a, '_> {
     }
 
     fn alias(&mut self, keyword: &str, alias: &'a Alias) {
-        put!(self.out, "@", alias.symbol.name, " = ");
+        self.symbol("", &alias.symbol.name, " = ");
         self.linkage(&alias.symbol, false);
         self.words([alias.symbol.unnamed_addr.map(|kind| kind.keyword())]);
         put!(self.out, keyword, alias.ty, ", ");
         // The type of an expression is implied here.
         match alias.target.kind() {
-            crate::ConstantKind::Expression(..) => self.constant(&alias.target),
+            ConstantKind::Expression(Operation::Cast(_) | Operation::GetElementPtr(_), ..)
+            | ConstantKind::InRange(..) => self.constant(&alias.target),
             _ => self.typed_constant(&alias.target),
         }
         self.placement(&alias.symbol, ", ");
+        self.attachments(&alias.symbol.attachments, ", ");
     }
 
     /// The attribute, after a space.
@@ -231,7 +259,8 @@ impl<'a> Writer<'a, '_> {
         self.out.pop();
         self.convention(function.convention);
         self.attributes(Some(&function.attributes.result));
-        put!(self.out, " ", *result, " @", symbol.name, "(");
+        put!(self.out, " ", *result);
+        self.symbol(" ", &symbol.name, "(");
         for (index, &ty) in params.iter().enumerate() {
             put!(self.out, comma(index), ty);
             self.attributes(function.attributes.params.get(index));
@@ -241,7 +270,8 @@ impl<'a> Writer<'a, '_> {
             }
         }
         put!(self.out, variadic.then_some((comma(params.len()), "...")), ")");
-        put!(self.out, symbol.unnamed_addr.map(|kind| (" ", kind.keyword())), address_space(symbol.address_space));
+        put!(self.out, symbol.unnamed_addr.map(|kind| (" ", kind.keyword())));
+        self.code_address_space(symbol.address_space);
         self.attribute_group(&function.attributes.function);
         self.placement(symbol, " ");
         function.garbage_collector.iter().for_each(|name| put!(self.out, " gc ", quoted(name)));

@@ -5,6 +5,7 @@ mod build;
 mod embedded;
 mod filecheck;
 mod links;
+mod llvm_opt;
 mod lower;
 mod opt;
 mod run;
@@ -39,6 +40,7 @@ const COMMANDS: &[Command] = &[
     },
     #[cfg(feature = "legacy")]
     Command { name: "upgrade", summary: "Rewrite old MLIR or FIR for today", run: upgrade::run },
+    Command { name: "llvm-opt", summary: "Run the SYCL aspect passes on LLVM IR, as opt does", run: llvm_opt::run },
     Command { name: "filecheck", summary: "Check a text against CHECK lines, as FileCheck does", run: filecheck::run },
     Command { name: "test", summary: "Run file tests, as lit does", run: test::run },
     Command { name: "links", summary: "Make links under upstream's tool names", run: links::run },
