@@ -6,11 +6,13 @@ mod clang;
 pub mod entry;
 mod flang;
 pub mod header;
+mod llc;
 mod mpi;
 pub mod process;
 mod tool;
 
 pub use clang::{Clang, Job, Product};
 pub use flang::Flang;
+pub use llc::DeviceCode;
 pub use mpi::{Installation, Launcher};
 pub use tool::shared_object;

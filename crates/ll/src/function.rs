@@ -112,6 +112,11 @@ impl Function {
         &mut self.values[value.index()].1
     }
 
+    /// The type and the kind of every value.
+    pub fn values_mut(&mut self) -> &mut [(Type, ValueKind)] {
+        &mut self.values
+    }
+
     #[inline]
     pub fn constant(&self, value: Value) -> Option<&Constant> {
         if let ValueKind::Constant(constant) = self.kind(value) { Some(constant) } else { None }

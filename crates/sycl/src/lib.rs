@@ -3,10 +3,34 @@
 //! This crate is internal; depend on `terrace`.
 
 pub mod aspects;
+pub mod device;
+pub mod host;
+mod lower;
+mod ops;
+mod target;
+mod verify;
 
 use terrace_ir::Dialect;
+use terrace_lower::llvm::ToLlvm;
 use terrace_rewrite::PassInfo;
 
-pub static DIALECT: Dialect = Dialect::named("sycl");
+pub use ops::*;
+pub use target::Target;
 
-pub const PASSES: &[&PassInfo] = &[];
+pub static DIALECT: Dialect = Dialect {
+    ops: &[ops::OPS],
+    verify_attr: verify::attribute,
+    interfaces: &[&ToLlvm(lower::TO_LLVM)],
+    ..Dialect::named("sycl")
+};
+
+pub const PASSES: &[&PassInfo] = &[&lower::PASS];
+
+/// On a function: the host may launch it.
+const KERNEL: &str = "sycl.kernel";
+/// On a function: device code in other modules may call it, as with `SYCL_EXTERNAL`.
+const EXTERNAL: &str = "sycl.external";
+/// On a kernel: how many work-items each of its sub-groups must have.
+const SUB_GROUP_SIZE: &str = "sycl.sub_group_size";
+/// On a module: move small elements several to a word.
+const PACK_SHUFFLES: &str = "sycl.pack_shuffles";

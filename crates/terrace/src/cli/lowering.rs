@@ -3,6 +3,7 @@
 use terrace_ir::{Attr, Body, Context, Result};
 use terrace_lower::Settings;
 use terrace_mpi::{ABIS, Abi};
+use terrace_sycl::Target;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Switch {
@@ -15,7 +16,7 @@ pub struct Lowering {
     /// How hard to optimise, from 0 to 3
     #[arg(short = 'O', default_value_t = 0, value_parser = clap::value_parser!(u8).range(..=3), value_name = "LEVEL")]
     pub level: u8,
-    /// The machine that the code is for, such as aarch64-unknown-linux-gnu
+    /// The machine that the code is for, such as aarch64-unknown-linux-gnu, or the device: spir64 or nvptx64
     #[arg(long, value_name = "TRIPLE", value_parser = target)]
     pub target: Option<String>,
     /// The MPI library that the code is for: mpich, openmpi or standard
@@ -43,6 +44,20 @@ fn target(triple: &str) -> Result<String, &'static str> {
 }
 
 impl Lowering {
+    /// The device that `--target` names, if it is one.
+    pub fn device(&self) -> Option<Target> {
+        self.target.as_deref().and_then(Target::of_triple)
+    }
+
+    /// The device to lower the module `ir` for, if it has device code.
+    pub fn device_for(&self, ir: &Body) -> Result<Option<Target>> {
+        if self.device().is_some() || !terrace_sycl::device::is_used(ir) {
+            return Ok(self.device());
+        }
+        terrace_ir::ensure!(self.target.is_none(), "the module has device code, so --target must be spir64 or nvptx64");
+        Ok(Some(Target::of_module(ir).unwrap_or_default()))
+    }
+
     /// Takes the module `ir` to the llvm dialect. If it `is_for_linker`, Fortran's procedures get their external names.
     pub fn apply(&self, context: &Context, ir: &mut Body, is_for_linker: bool) -> Result {
         if let Some(triple) = &self.target {

@@ -4,9 +4,10 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use terrace_exec::entry::{self, Entry};
-use terrace_exec::{Clang, Flang, Installation, Job, Launcher, Product, header};
+use terrace_exec::{Clang, DeviceCode, Flang, Installation, Job, Launcher, Product, header};
 use terrace_ir::{Body, Context, Diagnostic, Result, Source, ensure};
 use terrace_lower::runtime;
+use terrace_sycl::{Target, device, host};
 
 use super::editions::Editions;
 use super::frontend::read_bytes;
@@ -90,7 +91,16 @@ impl Program {
     /// Takes it as far as both back ends have in common. `work` is a folder for Flang's files.
     pub fn lower(&self, context: &Context, purpose: &Purpose<'_>, work: &Path) -> Result<Lowered> {
         self.files().try_for_each(|file| require_file(file).map(drop))?;
+        ensure!(
+            self.lowering.device().is_none(),
+            "--target names a device, which needs 'build --emit=spirv' or '--emit=ptx'"
+        );
         let mut modules = self.read(context, work)?;
+        let (level, mut has_launches) = (self.lowering.level, false);
+        for ir in modules.iter_mut().filter(|ir| device::is_used(ir)) {
+            has_launches |=
+                host::embed_kernels(context, ir, level, |kernels| DeviceCode::Spirv.compile(kernels, level, work))?;
+        }
         let uses_fir = modules.iter().any(terrace_fir::is_used);
         let has_trampolines = uses_fir && modules.iter().any(terrace_fir::needs_executable_stack);
         let mpi = self.choose_mpi(context, &mut modules, purpose)?;
@@ -98,6 +108,7 @@ impl Program {
         for ir in &mut modules {
             self.lowering.apply(context, ir, true)?;
         }
+        modules.extend(has_launches.then(|| host::library(context)).transpose()?);
         let name = self.entry.as_deref().unwrap_or("main");
         let has_other_code = self.inputs.iter().any(|file| goes_to_clang(file));
         let must_have_entry = self.entry.is_some() || (purpose.product == Product::Executable && !has_other_code);
@@ -111,6 +122,21 @@ impl Program {
             terrace_ir::verify(context, ir)?;
         }
         Ok(Lowered { modules, header, mpi, uses_fir, has_trampolines })
+    }
+
+    /// Has llc compile the device code of the one input.
+    pub fn build_device_code(&self, context: &Context, form: DeviceCode, work: &Path) -> Result<Vec<u8>> {
+        let (target, name) = match form {
+            DeviceCode::Spirv => (Target::Spir, "spir64"),
+            DeviceCode::Ptx => (Target::Nvptx, "nvptx64"),
+        };
+        let suits = self.lowering.target.is_none() || self.lowering.device() == Some(target);
+        ensure!(suits, "this --emit needs --target={name}");
+        ensure!(self.inputs.len() == 1 && self.files().next().is_none(), "device code is built from one MLIR file");
+        let ir = &mut self.read(context, work)?[0];
+        device::lower(context, ir, target, self.lowering.level)?;
+        terrace_ir::verify(context, ir)?;
+        form.compile(&device::export(context, ir, target)?, self.lowering.level, work)
     }
 
     /// Has clang make `product` in the folder `work`, and returns its path.

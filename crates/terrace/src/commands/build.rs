@@ -1,10 +1,10 @@
 //! `terrace build`: an executable, a shared library or an object.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
-use terrace_exec::{Clang, Product};
+use terrace_exec::{Clang, DeviceCode, Product};
 
 use crate::cli::frontend::reporting;
 use crate::cli::output::{Output, work_folder};
@@ -20,6 +20,10 @@ enum Emit {
     Shared,
     /// One object file
     Obj,
+    /// The device code, for OpenCL
+    Spirv,
+    /// The device code, for NVIDIA's GPUs
+    Ptx,
 }
 
 /// Compiles and links, through clang, for this machine unless --target names another
@@ -38,16 +42,18 @@ struct Flags {
 
 pub fn run(arguments: &[OsString]) -> Outcome {
     let flags: Flags = args::parse(Flags::command(), arguments, |_, _| false)?;
-    let product = match flags.emit {
-        Emit::Exe => Product::Executable,
-        Emit::Shared => Product::Shared,
-        Emit::Obj => Product::Object,
-    };
     let existing = flags.output.canonicalize().ok();
     if existing.is_some() && flags.program.inputs.iter().any(|input| input.canonicalize().ok() == existing) {
         return Err(Stop::Message(format!("the output '{}' is one of the inputs", flags.output.display())));
     }
     let (mut output, work) = (Output::open(&flags.output)?, work_folder(&std::env::temp_dir())?);
+    let product = match flags.emit {
+        Emit::Exe => Product::Executable,
+        Emit::Shared => Product::Shared,
+        Emit::Obj => Product::Object,
+        Emit::Spirv => return write_device_code(&flags.program, DeviceCode::Spirv, work.path(), output),
+        Emit::Ptx => return write_device_code(&flags.program, DeviceCode::Ptx, work.path(), output),
+    };
     let purpose = Purpose { product, is_run: false, prints_result: false, is_launched: false, launcher: None };
     let (path, header) = reporting(&registry::context(), |context| {
         let lowered = flags.program.lower(context, &purpose, work.path())?;
@@ -59,6 +65,12 @@ pub fn run(arguments: &[OsString]) -> Outcome {
         header.write(|out| out.write_all(text.as_bytes()))?;
         header.commit()?;
     }
+    output.commit()
+}
+
+fn write_device_code(program: &Program, form: DeviceCode, work: &Path, mut output: Output) -> Outcome {
+    let code = reporting(&registry::context(), |context| program.build_device_code(context, form, work))?;
+    output.write(|out| out.write_all(&code))?;
     output.commit()
 }
 

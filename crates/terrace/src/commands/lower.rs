@@ -35,10 +35,15 @@ pub fn run(arguments: &[OsString]) -> Outcome {
     let flags: Flags = args::parse(Flags::command(), arguments, |_, _| false)?;
     let instruments = Instruments::default();
     flags.files.process(&Testing::default(), &instruments, |context, ir, output| {
-        terrace_mpi::choose_abi(context, ir, flags.lowering.mpi)?;
-        instruments.time("Lowering", || flags.lowering.apply(context, ir, false))?;
-        if flags.emit == Emit::Llvm {
-            instruments.time("Run-time library", || terrace_lower::runtime::link(context, ir))?;
+        let device = flags.lowering.device_for(ir)?;
+        if let Some(target) = device {
+            instruments.time("Lowering", || terrace_sycl::device::lower(context, ir, target, flags.lowering.level))?;
+        } else {
+            terrace_mpi::choose_abi(context, ir, flags.lowering.mpi)?;
+            instruments.time("Lowering", || flags.lowering.apply(context, ir, false))?;
+            if flags.emit == Emit::Llvm {
+                instruments.time("Run-time library", || terrace_lower::runtime::link(context, ir))?;
+            }
         }
         instruments.time("Verifier", || terrace_ir::verify(context, ir))?;
         if flags.emit == Emit::Mlir {
@@ -46,7 +51,10 @@ pub fn run(arguments: &[OsString]) -> Outcome {
                 output.write(|out| terrace_ir::print(context, ir, PrintOptions::default(), out))
             })?);
         }
-        let module = instruments.time("Export", || terrace_lower::export::to_llvm_ir(context, ir))?;
+        let module = instruments.time("Export", || match device {
+            Some(target) => terrace_sycl::device::export(context, ir, target),
+            None => terrace_lower::export::to_llvm_ir(context, ir),
+        })?;
         Ok(instruments.time("Output", || output.write(|out| module.write(out)))?)
     })
 }
