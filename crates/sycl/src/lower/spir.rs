@@ -120,11 +120,10 @@ fn widened(cx: &mut Cx<'_>, x: Operand, least: u32, change: impl FnOnce(&mut Cx<
     llvm::trunc(cx, changed, ty)
 }
 
-/// Whether DPC++ moves this vector in one call.
+/// Whether this vector moves in one call. DPC++ also moves vectors of `short` so, but PoCL cannot.
 fn moves_whole(ty: Type) -> bool {
     ty.as_vector().is_some_and(|vector| {
-        [2, 3, 4, 8, 16].contains(&vector.shape[0])
-            && [Type::I8, Type::I16, Type::I32, Type::F32].contains(&vector.element)
+        [2, 3, 4, 8, 16].contains(&vector.shape[0]) && [Type::I32, Type::F32].contains(&vector.element)
     })
 }
 
