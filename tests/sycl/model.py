@@ -102,12 +102,12 @@ def query_case():
             code = f"%rb = arith.constant {bound} : i32 %rc = arith.cmpi ult, %x, %rb : i32"
             code += f" %rv = sycl.{op}_of_group %rc %r = arith.extui %rv : i1 to i32"
             checks.append((code, each(lambda i: vote(i - i % SIZE + lane < bound for lane in range(SIZE)))))
-    for group, mask, value in (("sub_group", 1, "%x"), ("work_group", SIZE, "%x")):
-        # Each writes its own slot, and after the barrier reads another's.
-        code = f"llvm.store {value}, @ : i32, !g sycl.group_barrier {group} %rm = arith.constant {mask} : i64"
+    for group, mask in (("sub_group", 1), ("work_group", SIZE)):
+        # Each writes a spare word of its own slot, and after the barrier reads another's.
+        code = "%rs = llvm.getelementptr @[1] : (!g) -> !g, i32 llvm.store %x, %rs : i32, !g"
+        code += f" sycl.group_barrier {group} %rm = arith.constant {mask} : i64"
         code += " %ro = arith.xori %i, %rm : i64 %rd = arith.subi %ro, %i : i64"
-        code += " %rp = llvm.getelementptr @[%rd] : (!g, i64) -> !g, !slot"
-        code += f" %r = llvm.load %rp : !g -> i32 sycl.group_barrier {group}"
+        code += " %rp = llvm.getelementptr %rs[%rd] : (!g, i64) -> !g, !slot %r = llvm.load %rp : !g -> i32"
         checks.append((code, each(lambda i: i ^ mask)))
     return "i32", each(lambda i: i), checks
 
