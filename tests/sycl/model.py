@@ -1,8 +1,8 @@
 """Runs every group op on every kind of type, and compares the results with a scalar model.
 
-Usage: model.py SUB_GROUP_SIZE usual|half COMMAND...
+Usage: model.py SUB_GROUP_SIZE usual|half [check]
 
-The command reads the program on standard input. With none, the program is printed.
+It prints the program or, with `check`, reads what the program printed.
 """
 
 import math
@@ -10,7 +10,6 @@ import operator
 import random
 import re
 import struct
-import subprocess
 import sys
 from functools import reduce
 
@@ -163,8 +162,7 @@ def main():
     program += f"\nfunc.func @main() {{\n{calls}  return\n}}\n"
     if not sys.argv[3:]:
         return print(program)
-    printed = subprocess.run(sys.argv[3:], input=program, text=True, stdout=subprocess.PIPE, check=True).stdout
-    results = encode("i64", map(int, printed.split()))
+    results = encode("i64", map(int, sys.stdin.read().split()))
     checks = [check for case in cases for check in case[2]]
     wrong = 0
     for k, (code, wanted) in enumerate(checks):
