@@ -75,6 +75,7 @@ pub fn run(arguments: &[OsString]) -> Outcome {
         let lowered = flags.program.lower(context, &purpose, work.path())?;
         Ok((flags.compile(context, &lowered, &purpose, work.path())?, lowered.mpi))
     })?;
+    #[cfg_attr(not(feature = "jit"), expect(clippy::infallible_destructuring_match))]
     let mut words = match ready {
         Ready::Command(words) => words,
         #[cfg(feature = "jit")]
