@@ -18,6 +18,8 @@ pub(super) struct Config {
     pub tools: Vec<String>,
     /// Features that hold where a command succeeds, such as libraries. They count as tools.
     probes: BTreeMap<String, Vec<String>>,
+    /// The tools that may be missing even where tools are required.
+    optional: Vec<String>,
     pub substitutions: BTreeMap<String, String>,
 }
 
@@ -29,6 +31,7 @@ impl Default for Config {
             features: Vec::new(),
             tools: Vec::new(),
             probes: BTreeMap::new(),
+            optional: Vec::new(),
             substitutions: BTreeMap::new(),
         }
     }
@@ -46,6 +49,7 @@ impl Config {
                 .extend(words.split_first().and_then(run).filter(|ran| ran.status.success()).map(|_| name.clone()));
             self.tools.push(name.clone());
         }
+        self.tools.retain(|tool| !self.optional.contains(tool));
         Arc::new(self)
     }
 
