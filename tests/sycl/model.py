@@ -58,10 +58,10 @@ SPANS = {
     "exclusive_scan_over_group": lambda lane: lane,
 }
 
-# The code that makes `%r` from `%x`, and the bits that each work-item should get.
-Check = tuple[str, list[int]]
-# A type, the bits that each work-item starts with, and the checks on them.
-Case = tuple[str, list[int], list[Check]]
+# The code that makes `%r` from `%x`, and the bytes that each work-item should get.
+Check = tuple[str, list[bytes]]
+# A type, the bytes that each work-item starts with, and the checks on them.
+Case = tuple[str, list[bytes], list[Check]]
 
 
 def combiners(element: str) -> dict[str, tuple[Callable, float]]:
@@ -81,7 +81,7 @@ def combiners(element: str) -> dict[str, tuple[Callable, float]]:
     }
 
 
-def encode(element: str, numbers: list[float]) -> int:
+def encode(element: str, numbers: list[float]) -> bytes:
     if element[0] == "i":
         width = int(element[1:])
         return b"".join(
@@ -93,7 +93,7 @@ def encode(element: str, numbers: list[float]) -> int:
     )
 
 
-def shuffles(ty: str, inputs: list[int]) -> Iterator[Check]:
+def shuffles(ty: str, inputs: list[bytes]) -> Iterator[Check]:
     for op, (operand, source) in SHUFFLES.items():
         lanes = [(i - i % SIZE, source(i % SIZE)) for i in range(ITEMS)]
         wanted = [
@@ -177,7 +177,7 @@ def query_case() -> Case:
     return "i32", each(lambda i: i), checks
 
 
-def functions(n: int, ty: str, inputs: list[int], checks: list[Check]) -> str:
+def functions(n: int, ty: str, inputs: list[bytes], checks: list[Check]) -> str:
     data = b"".join(value.ljust(SLOT, b"\0") for value in inputs)
     given, made = (
         f"memref<{len(data)}xi8",
