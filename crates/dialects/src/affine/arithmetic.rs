@@ -70,13 +70,6 @@ pub fn composed_expr(b: &mut Builder<'_>, expr: AffineExpr, symbols: &[Mixed]) -
     composed_apply(b, AffineMap::new(0, symbols.len(), &[expr]), symbols)
 }
 
-/// As [`composed_apply`], for `affine.min` or `affine.max`.
-pub fn composed_extremum(b: &mut Builder<'_>, extremum: Extremum, map: AffineMap, operands: &[Mixed]) -> Mixed {
-    let Application { map, operands } = Application::with_mixed(map, operands).composed_by_result(b);
-    let result = if extremum == Extremum::Min { min(b, map, &operands) } else { max(b, map, &operands) };
-    folded(b, result)
-}
-
 /// What the op just built for `result` folds to. A number stays static, rather than become a constant op.
 fn folded(b: &mut Builder<'_>, result: Value) -> Mixed {
     let op = b.def_op(result).expect("the value is a result");

@@ -29,18 +29,6 @@ impl Application {
         Application { map: map.simplified(), operands }
     }
 
-    /// Composes each result by itself, so that the operands come in the order in which results use them.
-    #[must_use]
-    pub(super) fn composed_by_result(self, ir: &Body) -> Application {
-        let mut inputs = Inputs::default();
-        let compose = |&result: &AffineExpr| {
-            let single = Application::new(self.map.with_results(&[result]), &self.operands);
-            inputs.append(&if self.uses_apply(ir) { single.composed(ir) } else { single }.canonical(ir))
-        };
-        let results: Vec<_> = self.map.results().iter().flat_map(compose).collect();
-        inputs.with_results(&results).canonical(ir)
-    }
-
     pub(super) fn uses_apply(&self, ir: &Body) -> bool {
         self.operands.iter().any(|&operand| ir.producer::<Apply>(operand).is_some())
     }

@@ -3,7 +3,7 @@
 use terrace_ir::{Builder, Point, Region, Type, Types, Value, Values};
 use terrace_rewrite::IntoValues;
 
-use super::{For, If, Parallel, While, condition, for_, if_, parallel, reduce, while_, yield_};
+use super::{For, If, Parallel, for_, if_, parallel, reduce, yield_};
 
 /// The lower bound, the upper bound and the step of a loop.
 pub type Bounds = [Value; 3];
@@ -82,23 +82,6 @@ pub fn build_if_else<T: IntoValues, E: IntoValues>(
     let op = if_(b, condition, result_types);
     fill_and_yield(b, op.then_region, &[], |b, _| then(b));
     fill_and_yield(b, op.else_region, &[], |b, _| otherwise(b));
-    op
-}
-
-/// `before` returns the condition, and the values for `after` or the results.
-pub fn build_while<B: IntoValues, A: IntoValues>(
-    b: &mut Builder<'_>,
-    inits: &[Value],
-    result_types: &[Type],
-    before: impl FnOnce(&mut Builder<'_>, &[Value]) -> (Value, B),
-    after: impl FnOnce(&mut Builder<'_>, &[Value]) -> A,
-) -> While {
-    let (op, types) = (while_(b, inits, result_types), b.types(inits));
-    b.fill(op.before, &types, |b, arguments| {
-        let (goes_on, values) = before(b, arguments);
-        condition(b, goes_on, &values.into_values());
-    });
-    fill_and_yield(b, op.after, result_types, after);
     op
 }
 
