@@ -12,6 +12,7 @@ pub mod complex;
 pub mod export;
 pub mod func;
 pub mod index;
+pub mod kernels;
 pub mod linalg;
 pub mod llvm;
 pub mod math;
@@ -33,6 +34,7 @@ pub const PASSES: &[&[&PassInfo]] = &[
     arith::PASSES,
     bufferization::PASSES,
     complex::PASSES,
+    kernels::PASSES,
     linalg::PASSES,
     math::PASSES,
     memref::PASSES,

@@ -9,7 +9,9 @@ use terrace_rewrite::{
 };
 
 use crate::llvm::{LlvmTypes, OtherTypes, dialect_conversions};
-use crate::{affine, arith, blas, bufferization, checks, complex, linalg, math, memref, runtime, scf, stack, vector};
+use crate::{
+    affine, arith, blas, bufferization, checks, complex, kernels, linalg, math, memref, runtime, scf, stack, vector,
+};
 
 #[derive(Clone, Copy, Default)]
 pub struct Settings {
@@ -19,6 +21,7 @@ pub struct Settings {
     pub checks: bool,
     /// Call CBLAS for the linalg ops that it has.
     pub blas: bool,
+    pub kernels: kernels::Settings,
 }
 
 /// Affine ops and complex arithmetic must go. Unlike `--lower-affine`, this does not stop to fold other ops.
@@ -53,7 +56,7 @@ pub fn lower(context: &Context, ir: &mut Body, settings: Settings) -> Result {
     if let Some(&other_types) = context.dialects().iter().find_map(|dialect| dialect.interface::<OtherTypes>()) {
         types.other_types = other_types;
     }
-    let lower_body = |ir: &mut Body, scope: Scope<'_>| {
+    let to_loops = |ir: &mut Body, scope: Scope<'_>| {
         if let Some(patterns) = &simplifications {
             Greedy { top_down: true, ..Greedy::default() }.apply(ir, scope, patterns);
             eliminate_common_subexpressions(ir);
@@ -68,11 +71,16 @@ pub fn lower(context: &Context, ir: &mut Body, settings: Settings) -> Result {
         if settings.blas {
             blas::insert_calls(ir, scope);
         }
+        kernels::generate(ir, scope, &settings.kernels);
         linalg::to_loops(ir, scope)?;
         convert(ir, scope, &KeepTypes, &expansions, &must_be_expanded)?;
         unrolling.apply(ir, scope);
         arith::expand_remaining(ir, scope)?;
         affine::normalize_layouts(ir, scope)?;
+        kernels::outline_parallel_loops(ir, scope, &types, &settings.kernels);
+        Result::<()>::Ok(())
+    };
+    let to_llvm_dialect = |ir: &mut Body, scope: Scope<'_>| {
         stack::hoist_slots(ir, scope);
         convert(ir, scope, &KeepTypes, &to_branches, &scf::legality)?;
         erase_unreachable_blocks(ir, ir.root());
@@ -84,12 +92,13 @@ pub fn lower(context: &Context, ir: &mut Body, settings: Settings) -> Result {
         })
     };
     let lower_with_requests = |ir: &mut Body, scope: Scope<'_>| {
-        // A `library_call` has its function declared only once the bodies in this one are lowered.
+        // A `library_call` or a parallel loop gets its function only once the bodies in this one are lowered.
         let declared: Vec<Op> = ir.stubs().into_iter().filter(|&stub| ir.is::<func::Func>(stub)).collect();
         if !declared.is_empty() {
-            ir.edit_bodies(scope, &declared, lower_body)?;
+            ir.edit_bodies(scope, &declared, to_llvm_dialect)?;
         }
-        lower_body(ir, scope)
+        to_loops(ir, scope)?;
+        to_llvm_dialect(ir, scope)
     };
     with_deep_stack(|| ir.edit_each_body(Scope::new(context), &lower_with_requests))
 }

@@ -2,6 +2,8 @@
 //!
 //! A child's peak memory starts from its parent's, so this process never holds a workload itself.
 
+mod chart;
+mod kernels;
 mod measure;
 mod mpi_corrections;
 mod programs;
@@ -34,6 +36,9 @@ pub struct Flags {
     /// Let both sides use threads
     #[arg(long)]
     threads: bool,
+    /// Draw the generated kernels' ratios to this SVG file
+    #[arg(long, value_name = "FILE")]
+    kernel_chart: Option<PathBuf>,
 }
 
 /// What is done to both outputs before they are compared.
@@ -83,7 +88,8 @@ pub fn run(flags: &Flags, terrace: &Path) -> Result<()> {
     println!("| Job | CPU ms | Peer | Ratio | Wall ms | Peer | Ratio | Peak MB | Peer | Share |");
     println!("| --- |{}", " ---: |".repeat(9));
     bench.tools()?;
-    bench.programs()
+    bench.programs()?;
+    bench.kernels()
 }
 
 impl Bench<'_> {

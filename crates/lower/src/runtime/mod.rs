@@ -1,4 +1,4 @@
-//! The run-time support that goes into a program: printing, clocks, failed checks and the ways into BLAS.
+//! The run-time support that goes into a program: printing, clocks, failed checks, threads and the ways into BLAS.
 //!
 //! It is written in MLIR, so that it needs no C compiler and serves every target and back end.
 

@@ -13,7 +13,7 @@ use std::sync::LazyLock;
 /// Starts the name of each of the library's symbols, which keeps them apart from the program's.
 pub const PREFIX: &str = "terrace.";
 
-const FILES: [&str; 8] = [
+const FILES: [&str; 9] = [
     include_str!("library/bfloat.mlir"),
     include_str!("library/blas.mlir"),
     include_str!("library/descriptors.mlir"),
@@ -22,6 +22,7 @@ const FILES: [&str; 8] = [
     include_str!("library/memrefs.mlir"),
     include_str!("library/scalars.mlir"),
     include_str!("library/system.mlir"),
+    include_str!("library/threads.mlir"),
 ];
 
 const PLACEHOLDERS: [&str; 4] = ["$T", "$t", "$size", "$P"];

@@ -2,6 +2,7 @@
 
 use terrace_ir::{Attr, Body, Context, Result};
 use terrace_lower::Settings;
+use terrace_lower::kernels::{self, MOST_THREADS, Machine};
 use terrace_mpi::{ABIS, Abi};
 use terrace_sycl::Target;
 
@@ -13,7 +14,7 @@ pub enum Switch {
 
 #[derive(clap::Args)]
 pub struct Lowering {
-    /// How hard to optimise, from 0 to 3
+    /// How hard to optimise, from 0 to 3. Only 3 tiles and vectorises linalg, and may reorder floating-point reductions
     #[arg(short = 'O', default_value_t = 0, value_parser = clap::value_parser!(u8).range(..=3), value_name = "LEVEL")]
     pub level: u8,
     /// The machine that the code is for, such as aarch64-unknown-linux-gnu, or the device: spir64 or nvptx64
@@ -28,6 +29,15 @@ pub struct Lowering {
     /// Call CBLAS for dot, matvec, matmul and copy where the strides allow
     #[arg(long)]
     pub blas: bool,
+    /// Share linalg ops, scf.parallel and scf.forall among this many threads [default: 1]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=i64::from(MOST_THREADS)))]
+    pub threads: Option<u16>,
+    /// What the tiles and vectors of -O3 suit: native, sse2, avx2, avx512 or neon [default: the target]
+    #[arg(long, value_name = "MACHINE", value_parser = Machine::named)]
+    pub tune: Option<Machine>,
+    /// Say what was tiled, fused, vectorised or shared among threads, and why not
+    #[arg(long)]
+    pub remarks: bool,
 }
 
 fn mpi_abi(flag: &str) -> Result<&'static Abi, String> {
@@ -67,7 +77,16 @@ impl Lowering {
         if terrace_fir::is_used(ir) {
             terrace_fir::prepare(context, ir, terrace_fir::Settings { optimize, external_names: is_for_linker })?;
         }
-        let settings = Settings { optimize, checks: self.checks == Some(Switch::On), blas: self.blas };
-        terrace_lower::lower(context, ir, settings)
+        let checks = self.checks == Some(Switch::On);
+        terrace_lower::lower(context, ir, Settings { optimize, checks, blas: self.blas, kernels: self.kernels() })
+    }
+
+    fn kernels(&self) -> kernels::Settings {
+        let target = || self.target.as_deref().map_or_else(Machine::host, Machine::of_triple);
+        kernels::Settings {
+            machine: (self.level == 3).then(|| self.tune.unwrap_or_else(target)),
+            threads: self.threads.unwrap_or(1),
+            remarks: self.remarks,
+        }
     }
 }

@@ -158,6 +158,12 @@ impl Program {
             if let Some(Ok(flang)) = lowered.uses_fir.then(Flang::find) {
                 flags.extend(flang.link_flags()?);
             }
+            if self.lowering.threads.is_some_and(|threads| threads > 1) {
+                flags.push("-pthread".into());
+                // The workers outlive `dlclose`, so their code must too.
+                let is_linux = self.lowering.target.as_deref().unwrap_or(std::env::consts::OS).contains("linux");
+                flags.extend((is_linux && product == Product::Shared).then(|| "-Wl,-z,nodelete".into()));
+            }
             if lowered.has_trampolines && cfg!(target_os = "linux") {
                 // Unasked, GNU ld warns and lld makes a program that crashes.
                 flags.push("-Wl,-z,execstack".into());

@@ -1,0 +1,35 @@
+//! The sizes of tiles and blocks.
+
+use crate::kernels::Machine;
+
+/// In elements.
+pub struct Blocking {
+    pub(super) lanes: i64,
+    pub(super) tile_rows: i64,
+    pub(super) tile_columns: i64,
+    pub(super) rows: i64,
+    pub(super) columns: i64,
+    pub(super) depth: i64,
+}
+
+impl Blocking {
+    /// For sums of `bytes` each.
+    pub fn new(machine: &Machine, bytes: i64) -> Blocking {
+        let ([first, second, last], (tile_rows, vectors)) = (machine.caches, machine.register_tile());
+        let lanes = machine.vector_bytes / bytes;
+        let tile_columns = vectors * lanes;
+        let whole = |size: i64, granule: i64| (size / granule).max(1) * granule;
+        // A sliver of the left panel must outlast the slivers of the right one that stream past it.
+        let depth = whole(first * 3 / 8 / (tile_rows * bytes.max(8)), lanes);
+        let columns = whole(second / 2 / (depth * bytes), tile_columns);
+        let rows = whole(last / 8 / (depth * bytes), tile_rows);
+        Blocking { lanes, tile_rows, tile_columns, rows, columns, depth }
+    }
+
+    pub fn describe(&self) -> String {
+        let Blocking { rows, columns, depth, tile_rows, tile_columns, .. } = self;
+        format!(
+            "tiled and packed in blocks of {rows}x{columns}x{depth}, with {tile_rows}x{tile_columns} sums in registers"
+        )
+    }
+}

@@ -1,0 +1,115 @@
+//! Products of matrices, by Goto's method: blocks of the factors are packed to suit the caches, and a tile of sums
+//! stays in the registers.
+//!
+//! ```text
+//! for each block of rows                     the left panel is in the last cache
+//!   for each block of the depth: pack left
+//!     for each block of columns: pack right  the right panel is in the second
+//!       for each sliver of rows              its part of the left panel is in the first
+//!         for each sliver of columns: tile
+//! ```
+
+mod blocking;
+mod pack;
+mod recognize;
+mod tile;
+
+use terrace_dialects::memref::{self, Alloc};
+use terrace_ir::{Builder, DYNAMIC, Type, Values};
+
+use super::cell::Chunk;
+use super::emit::{Arithmetic, Flag, Number, Span, each, each_block};
+use super::nest::{Nest, nested};
+use super::shares::{Piece, Team};
+pub use blocking::Blocking;
+use pack::Panel;
+pub use recognize::Contraction;
+
+/// The multiplications that take about as long as handing out their parts, and packing a factor for each.
+pub const LEAST_WORK: i64 = 1 << 20;
+
+const CACHE_LINE: i64 = 64;
+
+struct Kernel<'a> {
+    nest: &'a Nest<'a>,
+    contraction: &'a Contraction,
+    blocking: &'a Blocking,
+}
+
+pub fn build(b: &mut Builder<'_>, nest: &Nest<'_>, contraction: &Contraction, blocking: &Blocking, team: Team) {
+    let kernel = Kernel { nest, contraction, blocking };
+    let mut batch = nest.parallel_loops();
+    batch.retain(|&along| along != contraction.left.along && along != contraction.right.along);
+    team.share(b, nest, &batch, |b, counters, piece| {
+        let (rows, columns) = kernel.share(b, piece, team.threads);
+        kernel.multiply(b, counters, rows, columns);
+    });
+}
+
+/// The size of the fewest blocks of at most about `most` that cover `span` evenly, in whole granules.
+fn even_block(b: &mut Builder<'_>, span: Span, most: i64, granule: i64) -> Number {
+    let length = span.length().max(1).build(b);
+    length.ceil_div(length.ceil_div(most)).round_up(granule).build(b)
+}
+
+impl Kernel<'_> {
+    /// The rows and columns of a piece. Each thread packs for itself, so the pieces are as square as they can be.
+    fn share(&self, b: &mut Builder<'_>, piece: Piece, threads: i64) -> (Span, Span) {
+        let [height, width] =
+            [&self.contraction.left, &self.contraction.right].map(|side| self.nest.extents[side.along]);
+        if piece.count == Number::ONE {
+            return (Span::up_to(height), Span::up_to(width));
+        }
+        let fewer = (1..=threads.isqrt()).rfind(|divisor| threads % divisor == 0).unwrap_or(1);
+        let bands = Flag::less(b, height, width).choose(b, fewer, threads / fewer).min(piece.count).build(b);
+        let down = Piece { index: (piece.index % bands).build(b), count: bands };
+        let across = Piece { index: (piece.index / bands).build(b), count: (piece.count / bands).build(b) };
+        (down.of(b, height, self.blocking.tile_rows), across.of(b, width, self.blocking.tile_columns))
+    }
+
+    fn multiply(&self, b: &mut Builder<'_>, counters: &[Number], rows: Span, columns: Span) {
+        let (nest, contraction, sizes) = (self.nest, self.contraction, self.blocking);
+        let all_terms = nest.span(contraction.depth);
+        let height = even_block(b, rows, sizes.rows, sizes.tile_rows);
+        let width = even_block(b, columns, sizes.columns, sizes.tile_columns);
+        let depth = even_block(b, all_terms, sizes.depth, sizes.lanes);
+
+        // Two allocations would make glibc return the memory to the system after each call.
+        let (size, ty) = (((width + height) * depth).value(b), Type::memref(&[DYNAMIC], nest.output().element));
+        let memory = Alloc::build(b, &[size], &[], Some(CACHE_LINE), ty).result;
+        let left_start = (width * depth).build(b);
+
+        let outer = nest.whole(nest.reduction_loops().into_iter().filter(|&along| along != contraction.depth));
+        nested(b, counters, &outer, &[], &|b, counters, _| {
+            each_block(b, rows, height, |b, rows| {
+                each_block(b, all_terms, depth, |b, terms| {
+                    let chunk = self.chunk(b, counters, &outer, terms);
+                    let left = Panel { memory, start: left_start, span: rows, terms, width: sizes.tile_rows };
+                    self.pack(b, counters, &contraction.left, &left);
+                    each_block(b, columns, width, |b, columns| {
+                        let right = Panel { start: Number::ZERO, span: columns, width: sizes.tile_columns, ..left };
+                        self.pack(b, counters, &contraction.right, &right);
+                        each(b, rows, left.width, |b, row| {
+                            each(b, columns, right.width, |b, column| {
+                                self.tile(b, counters, [&left, &right], [row, column], chunk);
+                            });
+                        });
+                    });
+                });
+            });
+            Values::new()
+        });
+        memref::dealloc(b, memory);
+    }
+
+    /// Where `terms` stand among all, at these `counters` of the `outer` reductions.
+    fn chunk(&self, b: &mut Builder<'_>, counters: &[Number], outer: &[(usize, Span)], terms: Span) -> Chunk {
+        let starts = outer.iter().map(|&(along, _)| counters[along]).chain([terms.start]);
+        let ends = outer.iter().map(|&(along, span)| (counters[along] + 1, span.end));
+        let ends = ends.chain([(terms.end.into(), self.nest.extents[self.contraction.depth])]);
+        Chunk {
+            is_first: Flag::all(b, starts, |b, start| Flag::equal(b, start, 0)),
+            is_last: Flag::all(b, ends, |b, (end, extent)| Flag::equal(b, end, extent)),
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! Copying a block of a factor into the order in which the tiles read it.
+
+use terrace_dialects::vector;
+use terrace_ir::{Builder, Value};
+
+use super::Kernel;
+use super::recognize::Factor;
+use crate::kernels::array::store;
+use crate::kernels::cell::{Cell, Place};
+use crate::kernels::emit::{Arithmetic, Flag, Formula, Number, Span, each, each_block};
+use crate::kernels::nest::moved;
+use crate::kernels::shuffle::transposed;
+
+/// How many lines of a factor are copied side by side, which keeps both the reads and the writes in a few streams.
+const LINES_AT_ONCE: i64 = 8;
+
+/// A packed block: one sliver after another, each with `width` elements for one term after another.
+///
+/// The last sliver is filled up with copies of its last element, whose products are never stored.
+#[derive(Clone, Copy)]
+pub struct Panel {
+    pub memory: Value,
+    pub start: Number,
+    /// The rows of the left factor, or the columns of the right.
+    pub span: Span,
+    pub terms: Span,
+    pub width: i64,
+}
+
+impl Panel {
+    /// Where the elements for `term` are, in the sliver that starts with the row or column `first`.
+    pub fn position(&self, first: Number, term: impl Into<Formula>) -> Formula {
+        self.start + (first - self.span.start) * self.terms.length() + (term.into() - self.terms.start) * self.width
+    }
+}
+
+struct Packer<'a> {
+    kernel: &'a Kernel<'a>,
+    counters: &'a [Number],
+    factor: &'a Factor,
+    panel: &'a Panel,
+}
+
+impl Kernel<'_> {
+    /// Where the strides are dynamic, the way to copy is chosen at run time.
+    pub(super) fn pack(&self, b: &mut Builder<'_>, counters: &[Number], factor: &Factor, panel: &Panel) {
+        let (packer, array) = (Packer { kernel: self, counters, factor, panel }, self.nest.array(factor.access));
+        array.is_dense(b, factor.along).branch(b, |b, is_dense| {
+            if is_dense {
+                let [whole, rest] = panel.span.split(b, panel.width, Flag::TRUE);
+                packer.copy_lines(b, whole);
+                packer.copy_elements(b, rest, panel.terms);
+            } else {
+                let is_dense_in_depth = array.is_dense(b, self.contraction.depth);
+                let [whole, rest] = panel.terms.split(b, packer.square(), is_dense_in_depth);
+                packer.copy_transposed(b, whole);
+                packer.copy_elements(b, panel.span, rest);
+            }
+        });
+    }
+}
+
+impl Packer<'_> {
+    /// The side of the squares that are transposed.
+    fn square(&self) -> i64 {
+        self.kernel.blocking.lanes.min(8)
+    }
+
+    /// The factor's values for `lanes` elements that lie side by side, from this row or column and term on.
+    fn read(&self, b: &mut Builder<'_>, line: impl Into<Formula>, term: Number, lanes: i64) -> Value {
+        let (nest, factor) = (self.kernel.nest, self.factor);
+        let mut counters = moved(b, self.counters, factor.along, line);
+        counters[self.kernel.contraction.depth] = term;
+        let elements = nest.array(factor.access).load(b, &counters, lanes);
+        let place = Place { counters, along: factor.along, lanes };
+        let mut cell = Cell::new(nest, &place);
+        cell.assume(factor.access, elements);
+        cell.compute(b, &nest.group.anchor, &[factor.value])[0]
+    }
+
+    fn copy_lines(&self, b: &mut Builder<'_>, slivers: Span) {
+        let panel = self.panel;
+        each_block(b, panel.terms, Number::Known(LINES_AT_ONCE), |b, terms| {
+            each(b, slivers, panel.width, |b, first| {
+                each(b, terms, 1, |b, term| {
+                    let values = self.read(b, first, term, panel.width);
+                    store(b, panel.memory, panel.position(first, term), values);
+                });
+            });
+        });
+    }
+
+    fn copy_transposed(&self, b: &mut Builder<'_>, terms: Span) {
+        let (panel, side) = (self.panel, self.square());
+        each(b, panel.span, panel.width, |b, first| {
+            let lines: Vec<Number> =
+                (0..panel.width).map(|line| (first + line).min(panel.span.end - 1).build(b)).collect();
+            each(b, terms, side, |b, term| {
+                for (lines, offset) in lines.chunks(side as usize).zip((0..).map(|square| square * side)) {
+                    let mut rows: Vec<Value> = lines.iter().map(|&line| self.read(b, line, term, side)).collect();
+                    rows.resize(side as usize, rows[0]);
+                    let kept: Vec<i64> = (0..lines.len() as i64).collect();
+                    for (column, later) in transposed(b, rows).into_iter().zip(0..) {
+                        let column = vector::shuffle(b, column, column, &kept);
+                        store(b, panel.memory, panel.position(first, term + later) + offset, column);
+                    }
+                }
+            });
+        });
+    }
+
+    fn copy_elements(&self, b: &mut Builder<'_>, slivers: Span, terms: Span) {
+        let panel = self.panel;
+        each(b, slivers, panel.width, |b, first| {
+            each(b, terms, 1, |b, term| {
+                each(b, Span::up_to(Number::Known(panel.width)), 1, |b, line| {
+                    let value = self.read(b, (first + line).min(panel.span.end - 1), term, 1);
+                    store(b, panel.memory, panel.position(first, term) + line, value);
+                });
+            });
+        });
+    }
+}

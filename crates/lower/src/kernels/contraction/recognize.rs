@@ -1,0 +1,72 @@
+//! Finding a product of matrices in a nest, whatever its op is called.
+
+use terrace_dialects::arith;
+use terrace_dialects::vector::CombiningKind;
+use terrace_ir::{Body, Value};
+
+use crate::kernels::array::Pace;
+use crate::kernels::cell::slice;
+use crate::kernels::combiner::Combiner;
+use crate::kernels::group::Access;
+use crate::kernels::nest::Nest;
+
+/// Packing does not pay where a factor is used fewer times than this.
+const LEAST_EXTENT: i64 = 8;
+
+/// Nor for so few multiplications, whose operands are all in the first cache anyway.
+const MOST_UNPACKED_WORK: i64 = 32 * 32 * 32;
+
+pub struct Factor {
+    pub access: Access,
+    /// What the body makes of an element before it multiplies, as by widening it or taking off a zero point.
+    pub value: Value,
+    /// The parallel loop that moves through this factor and not through the other.
+    pub along: usize,
+}
+
+/// `output[m, n] += left[m, k] * right[k, n]`, inside any other loops. `n` takes the shorter steps through the output.
+pub struct Contraction {
+    pub(super) left: Factor,
+    pub(super) right: Factor,
+    /// The loop `k`.
+    pub(super) depth: usize,
+}
+
+impl Contraction {
+    /// For a nest whose bodies can work on vectors; `None` too if it is better not packed.
+    pub fn of(ir: &Body, nest: &Nest<'_>) -> Option<Contraction> {
+        let anchor = &nest.group.anchor;
+        let [Combiner { kind: CombiningKind::Add, term }] = Combiner::all_of(ir, &anchor.op)?[..] else { return None };
+        let product = ir.def_op(term).filter(|&op| ir.is::<arith::MulF>(op) || ir.is::<arith::MulI>(op))?;
+        let source = |value| {
+            let used = slice(ir, anchor, &[value]).1;
+            let arguments = ir.entry_args(anchor.op.body).iter().zip(&anchor.accesses);
+            let mut sources = arguments.filter_map(|(argument, access)| access.filter(|_| used.contains(argument)));
+            let only = sources.next().filter(|_| sources.next().is_none());
+            only.filter(|access| access.map.as_projected_permutation().is_some())
+        };
+        let values = [ir.operands(product)[0], ir.operands(product)[1]];
+        let accesses = [source(values[0])?, source(values[1])?];
+        let moves = |side: usize, along| nest.array(accesses[side]).pace(along) != Pace::Still;
+        let is_long = |along: usize| nest.extents[along].may_reach(LEAST_EXTENT);
+
+        let factor = |side: usize| {
+            let is_own = |&along: &usize| moves(side, along) && !moves(1 - side, along) && is_long(along);
+            let along = nest.parallel_loops().into_iter().rfind(is_own)?;
+            Some(Factor { access: accesses[side], value: values[side], along })
+        };
+        let mut factors = [factor(0)?, factor(1)?];
+        factors.sort_by_key(|factor| nest.output().likely_steps[factor.along].unsigned_abs());
+        let shared = nest.reduction_loops().into_iter().filter(|&along| moves(0, along) && moves(1, along));
+        let depth = shared.filter(|&along| is_long(along)).max_by_key(|&along| nest.likely_extent(along))?;
+
+        let [right, left] = factors;
+        let work = [left.along, right.along, depth].map(|along| nest.likely_extent(along));
+        let is_large = work.into_iter().fold(1, i64::saturating_mul) > MOST_UNPACKED_WORK;
+        (is_large && !nest.reads_counters && nest.group.producers.is_empty()).then_some(Contraction {
+            left,
+            right,
+            depth,
+        })
+    }
+}

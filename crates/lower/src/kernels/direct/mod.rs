@@ -1,0 +1,212 @@
+//! Kernels that work on their operands where they lie: elementwise ops, transposes, reductions and convolutions.
+//!
+//! The innermost step is a tile: some `rows` of one loop, by some vectors along another.
+
+mod plan;
+
+use terrace_dialects::arith::FastMath;
+use terrace_dialects::vector::{self, Reduction};
+use terrace_ir::{Builder, Value, Values};
+
+use super::array::lanes_of;
+use super::cell::{Cell, Chunk, Place};
+use super::combiner::Combiner;
+use super::emit::{Flag, Number, Span, each, each_block, strips};
+use super::nest::{Counters, Nest, moved, nested};
+use super::shares::{Piece, Team};
+use super::shuffle::transposed;
+pub use plan::Plan;
+use plan::Shape;
+
+/// The iterations of an elementwise op that take about as long as handing out its parts.
+pub const LEAST_WORK: i64 = 1 << 16;
+
+/// How many rows of a matrix a sum down its columns reads at a time: as many streams as prefetchers follow.
+const STREAMS: i64 = 8;
+
+/// How many columns a transpose writes before it goes down, so that the lines that it reads are used whole.
+const TRANSPOSED_COLUMNS: i64 = 64;
+
+struct Kernel<'a> {
+    nest: &'a Nest<'a>,
+    plan: &'a Plan,
+    /// Whether the strides let it use vectors.
+    is_dense: Flag,
+}
+
+pub fn build(b: &mut Builder<'_>, nest: &Nest<'_>, plan: &Plan, team: Team) {
+    let kernel = Kernel { nest, plan, is_dense: nest.is_as_dense_as_it_seems(b, plan.along) };
+    let mut outer = nest.parallel_loops();
+    outer.retain(|&along| along != plan.along && Some(along) != plan.across);
+    team.share(b, nest, &outer, |b, counters, piece| {
+        let (rows, columns) = kernel.share(b, piece, team.threads);
+        match &plan.shape {
+            Shape::Elementwise => kernel.elementwise(b, counters, rows, columns),
+            Shape::Transposing => each_block(b, columns, Number::Known(TRANSPOSED_COLUMNS), |b, columns| {
+                kernel.elementwise(b, counters, rows, columns);
+            }),
+            Shape::SumsInLanes => {
+                kernel.sums_in_lanes(b, counters, [rows, columns], &nest.whole(nest.reduction_loops()), Chunk::WHOLE);
+            }
+            &Shape::SumsDownColumns(down) => each_block(b, nest.span(down), Number::Known(STREAMS), |b, terms| {
+                let is_last = Flag::equal(b, terms.end, nest.extents[down]);
+                let chunk = Chunk { is_first: Flag::equal(b, terms.start, 0), is_last };
+                kernel.sums_in_lanes(b, counters, [rows, columns], &[(down, terms)], chunk);
+            }),
+            Shape::TermsInLanes(combiners) => kernel.each_row_strip(b, counters, rows, Flag::TRUE, |b, rows| {
+                kernel.terms_in_lanes(b, rows, combiners);
+            }),
+        }
+    });
+}
+
+impl Kernel<'_> {
+    /// The rows and columns of a piece. It has whole rows if there are enough.
+    fn share(&self, b: &mut Builder<'_>, piece: Piece, threads: i64) -> (Span, Span) {
+        let Plan { along, across, rows, .. } = *self.plan;
+        let (height, width) =
+            (across.map_or(Number::ONE, |across| self.nest.extents[across]), self.nest.extents[along]);
+        if self.nest.reduces[along] {
+            return (piece.of(b, height, rows), Span::up_to(width));
+        }
+        let is_tall = Flag::at_most(b, threads * rows, height);
+        let down = Piece { index: is_tall.choose(b, piece.index, 0), count: is_tall.choose(b, piece.count, 1) };
+        let across = Piece { index: is_tall.choose(b, 0, piece.index), count: is_tall.choose(b, 1, piece.count) };
+        (down.of(b, height, rows), across.of(b, width, self.plan.width()))
+    }
+
+    /// `body` gets the counters of each row of a strip.
+    fn each_row_strip(
+        &self,
+        b: &mut Builder<'_>,
+        counters: &[Number],
+        rows: Span,
+        may_be_tall: Flag,
+        body: impl Fn(&mut Builder<'_>, &[Counters]),
+    ) {
+        let Some(across) = self.plan.across else {
+            return each(b, rows, 1, |b, _| body(b, &[counters.to_vec()]));
+        };
+        let rest = self.nest.extents[across].known().map_or(1, |height| height % self.plan.rows);
+        strips(b, rows, &[self.plan.rows, rest], may_be_tall, &[], |b, first, count, _| {
+            let rows: Vec<Counters> = (0..count).map(|row| moved(b, counters, across, first + row)).collect();
+            body(b, &rows);
+            Values::new()
+        });
+    }
+
+    /// Loops along `columns`. `body` gets the places of a tile, row by row.
+    fn each_tile(
+        &self,
+        b: &mut Builder<'_>,
+        rows: &[Counters],
+        columns: Span,
+        initial: &[Value],
+        body: impl Fn(&mut Builder<'_>, &[Place], &[Value]) -> Values,
+    ) -> Values {
+        let along = self.plan.along;
+        strips(b, columns, &[self.plan.width(), self.plan.lanes], self.is_dense, initial, |b, first, width, carried| {
+            let (lanes, mut places) = (self.plan.lanes.min(width), Vec::new());
+            for row in rows {
+                let place = |vector| Place { counters: moved(b, row, along, first + vector * lanes), along, lanes };
+                places.extend((0..width / lanes).map(place));
+            }
+            body(b, &places, carried)
+        })
+    }
+
+    fn elementwise(&self, b: &mut Builder<'_>, counters: &[Number], rows: Span, columns: Span) {
+        let crossing = self.plan.across.filter(|_| matches!(self.plan.shape, Shape::Transposing));
+        let is_dense_across = crossing.map_or(Flag::TRUE, |across| self.nest.is_as_dense_as_it_seems(b, across));
+        self.each_row_strip(b, counters, rows, is_dense_across, |b, rows| {
+            self.each_tile(b, rows, columns, &[], |b, places, _| {
+                let mut cells: Vec<Cell<'_>> = places.iter().map(|place| Cell::new(self.nest, place)).collect();
+                if let Some(across) = crossing.filter(|_| places[0].lanes > 1 && rows.len() as i64 == places[0].lanes) {
+                    self.load_crosswise(b, &places[0], across, &mut cells);
+                }
+                cells.into_iter().for_each(|cell| cell.run_elementwise(b));
+                Values::new()
+            });
+        });
+    }
+
+    /// Gives the rows of the square at `corner` the elements of each input that is dense `across` them.
+    fn load_crosswise(&self, b: &mut Builder<'_>, corner: &Place, across: usize, rows: &mut [Cell<'_>]) {
+        let Place { counters, along, lanes } = corner;
+        for array in self.nest.arrays.iter().filter(|array| plan::is_crosswise(array, *along, across)) {
+            let column = |lane| {
+                let top = moved(b, counters, *along, counters[*along] + lane);
+                array.load(b, &top, *lanes)
+            };
+            let columns = (0..*lanes).map(column).collect();
+            rows.iter_mut().zip(transposed(b, columns)).for_each(|(cell, row)| cell.assume(array.access, row));
+        }
+    }
+
+    /// Each lane has a sum of its own, and takes its `terms` in order.
+    fn sums_in_lanes(
+        &self,
+        b: &mut Builder<'_>,
+        counters: &[Number],
+        [rows, columns]: [Span; 2],
+        terms: &[(usize, Span)],
+        chunk: Chunk,
+    ) {
+        self.each_row_strip(b, counters, rows, Flag::TRUE, |b, rows| {
+            self.each_tile(b, rows, columns, &[], |b, places, _| {
+                let initial = self.nest.begin(b, places, chunk);
+                let sums = nested(b, counters, terms, &initial, &|b, term, sums| {
+                    let at_term = |place: &Place| Place { counters: self.at_term(&place.counters, term), ..*place };
+                    self.nest.advance(b, &places.iter().map(at_term).collect::<Vec<_>>(), sums)
+                });
+                self.nest.end(b, places, &sums, chunk);
+                Values::new()
+            });
+        });
+    }
+
+    /// The parallel counters of `sum`, and the others of `term`.
+    fn at_term(&self, sum: &[Number], term: &[Number]) -> Counters {
+        (0..sum.len()).map(|along| if self.nest.reduces[along] { term[along] } else { sum[along] }).collect()
+    }
+
+    /// Each lane of several vectors takes some terms of a row's sum, and a scalar takes those that are left over.
+    fn terms_in_lanes(&self, b: &mut Builder<'_>, rows: &[Counters], combiners: &[Combiner]) {
+        let (nest, Plan { along, lanes, vectors, .. }) = (self.nest, self.plan);
+        let singles: Vec<Place> =
+            rows.iter().map(|row| Place { counters: row.clone(), along: *along, lanes: 1 }).collect();
+        // The carried values are layers, each with a value for each row and output: the scalars, and then the vectors.
+        let mut initial = nest.begin(b, &singles, Chunk::WHOLE);
+        let layer = initial.len();
+        for (position, combiner) in (0..layer * *vectors as usize).zip(combiners.iter().cycle()) {
+            let total = initial[position % layer];
+            let ty = lanes_of(b.ty(total), *lanes);
+            initial.push(combiner.neutral(b, total, ty));
+        }
+        let outer = nest.whole(nest.reduction_loops().into_iter().filter(|other| other != along));
+        let partial = nested(b, &rows[0], &outer, &initial, &|b, term, partial| {
+            let rows: Vec<Counters> = rows.iter().map(|row| self.at_term(row, term)).collect();
+            self.each_tile(b, &rows, nest.span(*along), partial, |b, places, partial| {
+                let (mut next, per_row) = (Values::from_slice(partial), places.len() / rows.len());
+                for (position, place) in places.iter().enumerate() {
+                    let own_layer = if place.lanes == 1 { 0 } else { 1 + position % per_row };
+                    let sums = &mut next[own_layer * layer + position / per_row * combiners.len()..][..combiners.len()];
+                    let advanced = nest.advance(b, std::slice::from_ref(place), sums);
+                    sums.copy_from_slice(&advanced);
+                }
+                next
+            })
+        });
+        let total = |(position, combiner): (usize, &Combiner)| {
+            let vectors = partial[layer + position..].iter().step_by(layer).copied();
+            let vector = vectors.reduce(|all, next| vector::combine(b, combiner.kind, all, next, None));
+            let (vector, rest) = (vector.expect("a tile has a vector"), Some(partial[position]));
+            let total = vector::reduction(b, combiner.kind, vector, rest);
+            let reduction = b.def_op(total).expect("an op made it");
+            b.set(reduction, Reduction::FASTMATH, FastMath::REASSOC);
+            total
+        };
+        let totals: Values = (0..layer).zip(combiners.iter().cycle()).map(total).collect();
+        nest.end(b, &singles, &totals, Chunk::WHOLE);
+    }
+}

@@ -1,0 +1,152 @@
+//! Choosing the loop that vectors run along, and the size of a tile.
+
+use terrace_ir::Body;
+
+use crate::kernels::Machine;
+use crate::kernels::array::{Array, Pace};
+use crate::kernels::combiner::Combiner;
+use crate::kernels::nest::Nest;
+
+/// A square of more lanes than this does not stay in the registers while it is transposed.
+const MOST_TRANSPOSED_LANES: i64 = 8;
+
+/// Independent sums that keep the arithmetic units busy, where each term needs a load of its own.
+const SUMS_IN_FLIGHT: i64 = 8;
+
+pub(super) enum Shape {
+    Elementwise,
+    /// Elementwise, with an input that is dense across the rows, and so is loaded in squares.
+    Transposing,
+    /// The vectors run along a parallel loop.
+    SumsInLanes,
+    /// The same, where this loop would walk down a large matrix, and so takes a few rows at a time.
+    SumsDownColumns(usize),
+    /// The vectors run along a reduction, whose terms are thus reordered.
+    TermsInLanes(Vec<Combiner>),
+}
+
+pub struct Plan {
+    pub(super) shape: Shape,
+    pub(super) along: usize,
+    pub(super) lanes: i64,
+    pub(super) vectors: i64,
+    /// The parallel loop that gives a tile its rows.
+    pub(super) across: Option<usize>,
+    pub(super) rows: i64,
+}
+
+pub(super) fn is_crosswise(array: &Array, along: usize, across: usize) -> bool {
+    !array.is_written && array.pace(along) == Pace::Strided && array.pace(across) == Pace::Dense
+}
+
+fn power_of_two_within(number: i64) -> i64 {
+    1 << number.max(1).ilog2()
+}
+
+/// The loads and stores for some iterations, if vectors of `lanes` run `along` a loop.
+fn cost(nest: &Nest<'_>, along: usize, lanes: i64) -> i64 {
+    const ITERATIONS: i64 = 64;
+    let of_array = |array: &Array| match array.pace(along) {
+        Pace::Strided if array.is_written => 2 * ITERATIONS,
+        Pace::Strided => ITERATIONS,
+        Pace::Still | Pace::Dense => ITERATIONS / lanes,
+    };
+    nest.busy_arrays().map(of_array).sum()
+}
+
+impl Plan {
+    /// One iteration at a time, if there is a parallel loop.
+    pub fn scalar(nest: &Nest<'_>) -> Option<Plan> {
+        let mut loops = nest.parallel_loops();
+        let shape = if nest.is_reduction() { Shape::SumsInLanes } else { Shape::Elementwise };
+        Some(Plan { shape, along: loops.pop()?, lanes: 1, vectors: 1, across: loops.pop(), rows: 1 })
+    }
+
+    /// For a nest whose bodies can work on vectors. The error says why it would not gain.
+    pub fn vectorized(ir: &Body, nest: &Nest<'_>, machine: &Machine) -> Result<Plan, String> {
+        let widest = nest.arrays.iter().map(|array| array.bytes).max().unwrap_or(1);
+        let full = machine.vector_bytes / widest;
+        let lanes_along = |along| full.min(power_of_two_within(nest.likely_extent(along)));
+        let is_dense = |along: &usize| nest.busy_arrays().any(|array| array.pace(*along) == Pace::Dense);
+        let dense: Vec<usize> = nest.loops().filter(is_dense).collect();
+        let combiners = Combiner::all_of(ir, &nest.group.anchor.op);
+        let suits = |&along: &usize| !nest.reduces[along] || combiners.is_some() && lanes_along(along) == full;
+        let rank = |&along: &usize| (cost(nest, along, lanes_along(along)), nest.reduces[along]);
+        let Some(along) = dense.iter().copied().filter(suits).min_by_key(rank) else {
+            return Err(String::from(match (&dense[..], combiners) {
+                ([], _) => "no loop walks an operand element by element",
+                (_, None) => "its terms cannot be reordered",
+                (_, Some(_)) => "its innermost loop is shorter than a vector",
+            }));
+        };
+        let mut others = nest.parallel_loops();
+        others.retain(|&other| other != along);
+        let (lanes, across) = (lanes_along(along), others.last().copied());
+        let plan = Plan { shape: Shape::Elementwise, along, lanes, vectors: 1, across, rows: 1 };
+        Ok(match combiners.filter(|_| nest.reduces[along]) {
+            Some(combiners) => plan.for_terms(nest, &others, combiners),
+            None if nest.is_reduction() => plan.for_sums(nest, &others, machine),
+            None => plan.for_elements(nest, &others),
+        })
+    }
+
+    fn for_elements(self, nest: &Nest<'_>, others: &[usize]) -> Plan {
+        let lanes = self.lanes.min(MOST_TRANSPOSED_LANES);
+        let crosses = |&across: &usize| {
+            nest.extents[across].may_reach(lanes)
+                && nest.busy_arrays().any(|array| is_crosswise(array, self.along, across))
+        };
+        match others.iter().copied().find(crosses) {
+            Some(across) => Plan { shape: Shape::Transposing, lanes, across: Some(across), rows: lanes, ..self },
+            None => self,
+        }
+    }
+
+    /// The loop among `others` whose turns can share the vectors that are loaded from some array.
+    fn sharing_loop(&self, nest: &Nest<'_>, others: &[usize]) -> Option<usize> {
+        let shares = |&across: &usize| {
+            nest.busy_arrays().any(|array| array.pace(self.along) != Pace::Still && array.pace(across) == Pace::Still)
+        };
+        others.iter().copied().rfind(shares)
+    }
+
+    fn for_sums(self, nest: &Nest<'_>, others: &[usize], machine: &Machine) -> Plan {
+        if let Some(across) = self.sharing_loop(nest, others) {
+            let (rows, vectors) = machine.register_tile();
+            return Plan { shape: Shape::SumsInLanes, across: Some(across), ..self }.sized(nest, rows, vectors);
+        }
+        let is_wide = nest.extents[self.along].may_reach(2 * SUMS_IN_FLIGHT * self.lanes);
+        match nest.reduction_loops()[..] {
+            [down] if is_wide && nest.extents[down].may_reach(2 * super::STREAMS) => {
+                Plan { shape: Shape::SumsDownColumns(down), ..self }.sized(nest, 1, SUMS_IN_FLIGHT / 2)
+            }
+            _ => Plan { shape: Shape::SumsInLanes, ..self }.sized(nest, 2, SUMS_IN_FLIGHT / 2),
+        }
+    }
+
+    fn for_terms(self, nest: &Nest<'_>, others: &[usize], combiners: Vec<Combiner>) -> Plan {
+        let across = self.sharing_loop(nest, others).or(self.across);
+        let rows = if across.is_some() { 4 } else { 1 };
+        Plan { shape: Shape::TermsInLanes(combiners), across, ..self }.sized(nest, rows, SUMS_IN_FLIGHT / rows)
+    }
+
+    /// With a tile no larger than that, nor than the loops. Each output needs registers of its own.
+    fn sized(self, nest: &Nest<'_>, rows: i64, vectors: i64) -> Plan {
+        let vectors = (vectors / nest.sums_per_place() as i64).min(nest.likely_extent(self.along) / self.lanes).max(1);
+        Plan { rows: self.across.map_or(1, |across| rows.min(nest.likely_extent(across))), vectors, ..self }
+    }
+
+    /// The columns of a tile.
+    pub(super) fn width(&self) -> i64 {
+        self.lanes * self.vectors
+    }
+
+    pub fn describe(&self) -> String {
+        let manner = match self.shape {
+            Shape::Transposing => ", transposed in registers",
+            Shape::TermsInLanes(_) => ", with its terms reordered",
+            _ => "",
+        };
+        format!("vectorised along loop {} in tiles of {}x{}{manner}", self.along, self.rows, self.width())
+    }
+}

@@ -1,0 +1,149 @@
+//! Structured ops that run as one nest of loops, and whether they may.
+
+use terrace_dialects::linalg::Structured;
+use terrace_dialects::memref::{Alloc, Alloca, Dealloc, Dim};
+use terrace_ir::{AffineExpr, AffineMap, Body, Op, Value};
+
+/// A memref, and which of its elements each iteration of a group uses.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Access {
+    pub memref: Value,
+    pub map: AffineMap,
+}
+
+/// One op of a group.
+#[derive(Clone)]
+pub struct Stage {
+    pub op: Structured,
+    /// The loop of the group that each of its own is.
+    pub loops: Vec<usize>,
+    /// For each operand; `None` for a scalar, and for an input that only gives a size.
+    pub accesses: Vec<Option<Access>>,
+}
+
+impl Stage {
+    fn new(ir: &Body, op: &Structured, loops: Vec<usize>, group_loops: usize) -> Stage {
+        let counters: Vec<AffineExpr> = loops.iter().map(|&position| AffineExpr::dim(position)).collect();
+        let access = |(position, (memref, map)): (usize, (Value, &AffineMap))| {
+            let is_accessed = ir.ty(memref).is_memref() && (position >= op.inputs.len() || op.reads(ir, position));
+            is_accessed.then(|| Access { memref, map: map.substitute(&counters, group_loops, 0) })
+        };
+        Stage { op: op.clone(), accesses: op.operands().zip(&op.maps).enumerate().map(access).collect(), loops }
+    }
+
+    /// The elementwise `op`, with its loops renamed so that it meets one of `shared` at the same elements. Only its
+    /// operands from `first` on count.
+    fn aligned(ir: &Body, op: &Structured, first: usize, shared: &[Access]) -> Option<Stage> {
+        op.operands().zip(&op.maps).skip(first).find_map(|(operand, map)| {
+            let access = shared.iter().find(|access| access.memref == operand)?;
+            let (own, groups) = (map.as_permutation()?, access.map.as_projected_permutation()?);
+            let mut loops = vec![0; own.len()];
+            own.into_iter().zip(groups).for_each(|(own, group)| loops[own] = group);
+            Some(Stage::new(ir, op, loops, access.map.dims()))
+        })
+    }
+
+    pub fn inputs(&self) -> impl Iterator<Item = Access> {
+        self.accesses[..self.op.inputs.len()].iter().flatten().copied()
+    }
+
+    pub fn outputs(&self) -> impl Iterator<Item = Access> {
+        self.accesses[self.op.inputs.len()..].iter().flatten().copied()
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = Access> {
+        self.accesses.iter().flatten().copied()
+    }
+}
+
+/// Whether several iterations of `op` write each element. The maps tell; the iterator types are only a claim.
+pub fn is_reduction(op: &Structured) -> bool {
+    op.maps[op.inputs.len()].results().len() < op.iterators.len()
+}
+
+/// An op, the `anchor`, whose loops its elementwise neighbours share.
+///
+/// For each element of the outputs there run `setup`, then `producers` and `anchor` for each term, and then `finish`.
+#[derive(Clone)]
+pub struct Group {
+    /// They give the outputs of a reduction their first values.
+    pub setup: Vec<Stage>,
+    /// They make the inputs of a reduction.
+    pub producers: Vec<Stage>,
+    pub anchor: Stage,
+    pub finish: Vec<Stage>,
+}
+
+impl Group {
+    pub fn of(ir: &Body, op: &Structured) -> Group {
+        let loops = op.iterators.len();
+        let anchor = Stage::new(ir, op, (0..loops).collect(), loops);
+        Group { setup: Vec::new(), producers: Vec::new(), anchor, finish: Vec::new() }
+    }
+
+    pub fn stages(&self) -> impl Iterator<Item = &Stage> {
+        self.setup.iter().chain(self.innermost()).chain(&self.finish)
+    }
+
+    /// The stages that run in each iteration of the anchor.
+    pub fn innermost(&self) -> impl Iterator<Item = &Stage> {
+        self.producers.iter().chain([&self.anchor])
+    }
+
+    pub fn is_fused(&self) -> bool {
+        self.stages().nth(1).is_some()
+    }
+
+    /// Whether each iteration sees the elements that it would if the ops ran one after the other.
+    pub fn keeps_order(&self) -> bool {
+        let all = || self.stages().flat_map(Stage::all);
+        let is_sole_view = |written: Access| all().all(|other| other.memref != written.memref || other == written);
+        let is_plain = self.stages().flat_map(Stage::outputs).all(is_sole_view);
+        if !is_reduction(&self.anchor.op) {
+            return is_plain;
+        }
+        // These stay in registers, or are written late, while the terms are computed.
+        let held: Vec<Access> = self.anchor.outputs().chain(self.finish.iter().flat_map(Stage::outputs)).collect();
+        let mut terms = self.producers.iter().flat_map(Stage::all).chain(self.anchor.inputs());
+        let is_unique = |output| self.anchor.outputs().filter(|&other| other == output).count() == 1;
+        is_plain && !terms.any(|access| held.contains(&access)) && self.anchor.outputs().all(is_unique)
+    }
+
+    /// With the elementwise `op`, which runs just before, if that gives the reduction first values or terms.
+    pub fn with_earlier(&self, ir: &Body, op: &Structured) -> Option<Group> {
+        let (mut group, outputs) = (self.clone(), op.inputs.len());
+        let sums: Vec<Access> = self.anchor.outputs().collect();
+        let terms = self.innermost().flat_map(Stage::inputs).filter(|access| access.map.as_permutation().is_some());
+        match Stage::aligned(ir, op, outputs, &sums) {
+            Some(stage) if stage.outputs().all(|output| sums.contains(&output)) => group.setup.insert(0, stage),
+            _ => group.producers.insert(0, Stage::aligned(ir, op, outputs, &terms.collect::<Vec<_>>())?),
+        }
+        group.keeps_order().then_some(group)
+    }
+
+    /// With the elementwise `op`, which runs just after, if that works on a result of the group.
+    pub fn with_later(&self, ir: &Body, op: &Structured) -> Option<Group> {
+        let results: Vec<Access> = self.anchor.outputs().chain(self.finish.iter().flat_map(Stage::outputs)).collect();
+        let mut group = self.clone();
+        group.finish.push(Stage::aligned(ir, op, 0, &results)?);
+        group.keeps_order().then_some(group)
+    }
+
+    /// Whether `memref` only carries elements from one stage to another, so that they need not be stored.
+    pub fn is_temporary(&self, ir: &Body, memref: Value) -> bool {
+        let is_own =
+            |user: Op| ir.is::<Dealloc>(user) || ir.is::<Dim>(user) || self.stages().any(|stage| stage.op.id == user);
+        let positions = |stage: &Stage| -> Vec<usize> {
+            let accesses = stage.accesses.iter().enumerate();
+            accesses.filter(|(_, access)| access.is_some_and(|access| access.memref == memref)).map(|at| at.0).collect()
+        };
+        let first_use = self.stages().map(|stage| (stage, positions(stage))).find(|(_, at)| !at.is_empty());
+        is_allocated(ir, memref)
+            && ir.users(memref).all(is_own)
+            && first_use.is_some_and(|(stage, at)| at.into_iter().all(|position| !stage.op.reads(ir, position)))
+    }
+}
+
+pub fn is_allocated(ir: &Body, memref: Value) -> bool {
+    ir.def_op(memref).is_some_and(|op| ir.is::<Alloc>(op) || ir.is::<Alloca>(op))
+}

@@ -1,0 +1,184 @@
+//! Fast code for linalg ops on memrefs: tiled, packed, fused, vectorised and shared among threads.
+//!
+//! 1. [`suitability`] picks the ops, and [`fusion`] gathers them into [`group`]s.
+//! 2. A group becomes a [`nest`], in which each operand is only a line of memory and a step for each loop. From there
+//!    on, names, layouts and the order of dimensions play no part.
+//! 3. A [`contraction`] is packed; any other nest gets a [`direct`] kernel. Both run the ops' own bodies, in [`cell`]s.
+//! 4. The kernel goes under a test for [`overlap`], and the ops stay for when that fails.
+//!
+//! Later, [`threads`] hands each outermost parallel loop, a kernel's or the program's, to the run-time library.
+
+mod array;
+mod cell;
+mod combiner;
+mod contraction;
+mod direct;
+mod emit;
+mod fusion;
+mod group;
+mod machine;
+mod nest;
+mod overlap;
+mod passes;
+mod shares;
+mod shuffle;
+mod suitability;
+mod threads;
+
+use terrace_dialects::linalg::Structured;
+use terrace_dialects::memref::Dealloc;
+use terrace_dialects::scf;
+use terrace_ir::{Body, Builder, Diagnostic, Op, Point, Scope, Severity};
+use terrace_rewrite::eliminate_common_subexpressions;
+
+use contraction::{Blocking, Contraction};
+use direct::Plan;
+use emit::Flag;
+use group::Group;
+pub use machine::Machine;
+use nest::Nest;
+pub use passes::PASSES;
+use shares::Team;
+pub use threads::{MOST_THREADS, outline_parallel_loops};
+
+#[derive(Clone, Copy)]
+pub struct Settings {
+    /// What to tile, fuse and vectorise for. With one, floating-point reductions may be reordered.
+    pub machine: Option<Machine>,
+    pub threads: u16,
+    /// Report what is done to each op, and why no more is.
+    pub remarks: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings { machine: None, threads: 1, remarks: false }
+    }
+}
+
+impl Settings {
+    fn remark(&self, b: &Builder<'_>, op: Op, message: impl FnOnce() -> String) {
+        if self.remarks {
+            let message = format!("'{}' {}", b.kind(op), message());
+            b.scope.context.report(*Diagnostic::new(Severity::Remark, Some(b.loc(op)), message));
+        }
+    }
+}
+
+const OVERLAPS: &str = "an output overlaps itself or another operand";
+
+/// Replaces the structured ops on memrefs that gain by it with loops over vectors.
+pub fn generate(ir: &mut Body, scope: Scope<'_>, settings: &Settings) {
+    if settings.machine.is_none() && settings.threads == 1 && !settings.remarks {
+        return;
+    }
+    let (root, mark) = (ir.root(), ir.ops_made());
+    let on_memrefs = |op| Structured::of(ir, op).filter(|op| op.is_on_memrefs(ir));
+    let mut ops: Vec<Structured> = ir.walk(root).filter_map(on_memrefs).collect();
+    let loc = ir.loc(root);
+    let b = &mut Builder::new(ir, scope, Point::Before(root), loc);
+    ops.retain(|op| {
+        let verdict = suitability::can_reorder(b, op)
+            .and_then(|()| Group::of(b, op).keeps_order().then_some(()).ok_or_else(|| OVERLAPS.to_owned()));
+        verdict.inspect_err(|reason| settings.remark(b, op.id, || format!("stays as loops: {reason}"))).is_ok()
+    });
+    let groups = match settings.machine {
+        Some(_) => fusion::groups(b, &ops),
+        None => ops.iter().map(|op| Group::of(b, op)).collect(),
+    };
+    for group in &groups {
+        if let Err(reason) = replace(b, group, settings) {
+            for stage in group.stages() {
+                settings.remark(b, stage.op.id, || format!("stays as loops: {reason}"));
+            }
+        }
+    }
+    if ir.ops_made() > mark {
+        eliminate_common_subexpressions(ir);
+    }
+}
+
+enum Method {
+    Packed(Contraction, Blocking),
+    Vectorized(Plan),
+    /// With the reason why it has no vectors.
+    Scalar(Plan, String),
+}
+
+impl Method {
+    fn choose(ir: &Body, nest: &Nest<'_>, settings: &Settings, threads: i64) -> Result<(Method, Team), String> {
+        let team = Team { threads, least_work: direct::LEAST_WORK };
+        let vectorized = || {
+            let machine = settings.machine.ok_or("only -O3 tiles and vectorises")?;
+            suitability::can_vectorize(ir, &nest.group.anchor.op)?;
+            Ok(match Contraction::of(ir, nest) {
+                Some(contraction) => (
+                    Method::Packed(contraction, Blocking::new(&machine, nest.output().bytes)),
+                    Team { least_work: contraction::LEAST_WORK, ..team },
+                ),
+                None => (Method::Vectorized(Plan::vectorized(ir, nest, &machine)?), team),
+            })
+        };
+        vectorized().or_else(|reason| match Plan::scalar(nest) {
+            Some(plan) if nest.group.is_fused() || team.may_share(nest) => Ok((Method::Scalar(plan, reason), team)),
+            _ => Err(reason),
+        })
+    }
+
+    fn build(&self, b: &mut Builder<'_>, nest: &Nest<'_>, team: Team) {
+        match self {
+            Method::Packed(contraction, blocking) => contraction::build(b, nest, contraction, blocking, team),
+            Method::Vectorized(plan) | Method::Scalar(plan, _) => direct::build(b, nest, plan, team),
+        }
+    }
+
+    fn describe(&self) -> String {
+        match self {
+            Method::Packed(_, blocking) => blocking.describe(),
+            Method::Vectorized(plan) => plan.describe(),
+            Method::Scalar(_, reason) => format!("not vectorised: {reason}"),
+        }
+    }
+}
+
+/// Puts a kernel where the last op of `group` is. The error says why there is none.
+fn replace(b: &mut Builder<'_>, group: &Group, settings: &Settings) -> Result<(), String> {
+    let mut ops: Vec<Op> = group.stages().map(|stage| stage.op.id).collect();
+    ops.sort_by(|&x, &y| b.comes_before(y, x).cmp(&b.comes_before(x, y)));
+    let (anchor, last) = (group.anchor.op.id, ops[ops.len() - 1]);
+    let between = std::iter::successors(Some(ops[0]), |&op| b.next_op(op)).take_while(|&op| op != last);
+    let frees: Vec<Op> = between.filter(|&op| b.is::<Dealloc>(op)).collect();
+    (b.point, b.loc) = (Point::Before(last), b.loc(anchor));
+
+    let nest = &Nest::read(b, group);
+    let threads = if threads::is_in_parallel_loop(b, anchor) { 1 } else { settings.threads.into() };
+    let (method, team) = Method::choose(b, nest, settings, threads)?;
+    let is_safe = overlap::is_safe(b, nest);
+    if is_safe == Flag::FALSE {
+        return Err(
+            if nest.extents.contains(&emit::Number::ZERO) { "it has no iterations" } else { OVERLAPS }.to_owned()
+        );
+    }
+    settings.remark(b, anchor, || format!("is {}", method.describe()));
+    for &op in ops.iter().filter(|&&op| op != anchor) {
+        settings.remark(b, op, || format!("is fused into '{}'", b.kind(anchor)));
+    }
+
+    for free in frees {
+        let after = b.after(last);
+        b.insert(free, after);
+    }
+    let Flag::Dynamic(is_safe) = is_safe else {
+        method.build(b, nest, team);
+        ops.into_iter().for_each(|op| b.erase_op(op));
+        return Ok(());
+    };
+    let kernel = |b: &mut Builder<'_>| {
+        method.build(b, nest, team);
+        []
+    };
+    let choice = scf::build_if_else(b, is_safe, &[], kernel, |_| []);
+    let otherwise = Point::Before(scf::terminator(b, choice.else_region));
+    ops.into_iter().for_each(|op| b.insert(op, otherwise));
+    Ok(())
+}

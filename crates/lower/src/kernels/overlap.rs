@@ -1,0 +1,116 @@
+//! The test that a kernel does what its ops would: no element is written through one operand and used through another.
+
+use terrace_dialects::memref::{
+    self, AssumeAlignment, Cast, CollapseShape, ExpandShape, GetGlobal, ReinterpretCast, SubView, Transpose, ViewOp,
+};
+use terrace_ir::{Body, Builder, Op, Value, View};
+
+use super::array::Array;
+use super::emit::{Arithmetic, Flag, Formula, Number};
+use super::group::is_allocated;
+use super::nest::Nest;
+
+/// Whether the kernel may run: it has iterations, and they may be reordered.
+pub fn is_safe(b: &mut Builder<'_>, nest: &Nest<'_>) -> Flag {
+    let mut is_safe = Flag::all(b, &nest.extents, |b, &extent| Flag::less(b, 0, extent));
+    for (position, written) in nest.arrays.iter().enumerate().filter(|(_, array)| array.is_written) {
+        is_safe = has_distinct_elements(b, nest, written).and(b, is_safe);
+        let others = nest.arrays.iter().enumerate().filter(|&(other, array)| other > position || !array.is_written);
+        is_safe = Flag::all(b, others, |b, (_, other)| are_independent(b, nest, written, other)).and(b, is_safe);
+    }
+    is_safe
+}
+
+fn has_own_layout(ir: &Body, array: &Array) -> bool {
+    memref::ranked_type(ir, array.access.memref).layout.is_some()
+}
+
+/// Whether each loop steps over all that those with shorter steps cover.
+fn has_distinct_elements(b: &mut Builder<'_>, nest: &Nest<'_>, array: &Array) -> Flag {
+    if !has_own_layout(b, array) {
+        return Flag::TRUE;
+    }
+    let is_indexed = array.access.map.used_inputs();
+    let loops = nest.loops().filter(|&along| is_indexed[along]);
+    let loops: Vec<_> = loops.map(|along| (array.steps[along].abs().build(b), nest.extents[along])).collect();
+    Flag::all(b, loops.iter().enumerate(), |b, (position, &(step, extent))| {
+        let others = loops.iter().enumerate().filter(|&(other, _)| other != position);
+        let reaches =
+            others.map(|(_, &(other, turns))| Flag::at_most(b, other, step).choose(b, other * (turns - 1), 0));
+        let covered = Formula::sum(reaches);
+        let is_single = Flag::equal(b, extent, 1);
+        Flag::less(b, covered, step).or(b, is_single)
+    })
+}
+
+/// The memref of which `memref` is a view.
+fn root(ir: &Body, mut memref: Value) -> Value {
+    let views = [
+        AssumeAlignment::KIND,
+        Cast::KIND,
+        CollapseShape::KIND,
+        ExpandShape::KIND,
+        ReinterpretCast::KIND,
+        SubView::KIND,
+        Transpose::KIND,
+        ViewOp::KIND,
+    ];
+    let is_view = |op: &Op| views.contains(&ir.kind(*op));
+    while let Some(view) = ir.def_op(memref).filter(is_view) {
+        memref = ir.operands(view)[0];
+    }
+    memref
+}
+
+/// Whether their definitions show that two memrefs are in different allocations.
+fn are_distinct_objects(ir: &Body, memrefs: [Value; 2]) -> bool {
+    let [x, y] = memrefs.map(|memref| root(ir, memref));
+    let global = |memref| ir.producer::<GetGlobal>(memref).map(|op| op.name);
+    let is_argument = |memref| ir.entry_args(ir.regions(ir.root())[0]).contains(&memref);
+    let is_older = |memref| is_allocated(ir, memref) || is_argument(memref) || global(memref).is_some();
+    let is_newer = |new, old| is_allocated(ir, new) && is_older(old);
+    x != y && (is_newer(x, y) || is_newer(y, x)) || global(x).zip(global(y)).is_some_and(|(x, y)| x != y)
+}
+
+/// The address of the lowest element.
+fn start(b: &mut Builder<'_>, array: &Array) -> Number {
+    let base = Number::Dynamic(memref::extract_aligned_pointer_as_index(b, array.access.memref));
+    (base + array.offset * array.bytes).build(b)
+}
+
+fn are_independent(b: &mut Builder<'_>, nest: &Nest<'_>, written: &Array, other: &Array) -> Flag {
+    if are_distinct_objects(b, [written, other].map(|array| array.access.memref)) {
+        return Flag::TRUE;
+    }
+    let (written_start, other_start) = (start(b, written), start(b, other));
+    let distance = (other_start - written_start).build(b);
+    let is_above = Flag::at_most(b, written.length * written.bytes, distance);
+    let mut are_independent = Flag::at_most(b, distance + other.length * other.bytes, 0).or(b, is_above);
+    // One elementwise op may work in place: each iteration reads its element before it writes it.
+    if !nest.is_reduction() && !nest.group.is_fused() && !other.is_written && written.bytes == other.bytes {
+        let pairs =
+            nest.loops().map(|along| (written.steps[along], other.steps[along])).chain([(distance, Number::ZERO)]);
+        are_independent = Flag::all(b, pairs, |b, (x, y)| Flag::equal(b, x, y)).or(b, are_independent);
+    }
+    match nest.parallel_loops()[..] {
+        [.., rows, _] if has_own_layout(b, written) && has_own_layout(b, other) => {
+            are_independent.or_else(b, |b| are_side_by_side(b, nest, [written, other], rows, distance))
+        }
+        _ => are_independent,
+    }
+}
+
+/// Whether they lie in different columns of one matrix, whose rows are what the loop `rows` steps over in the first.
+fn are_side_by_side(b: &mut Builder<'_>, nest: &Nest<'_>, arrays: [&Array; 2], rows: usize, distance: Number) -> Flag {
+    let pitch = (arrays[0].steps[rows].abs().max(1) * arrays[0].bytes).build(b);
+    let [first_width, second_width] = arrays.map(|array| {
+        let reaches = nest.loops().map(|along| {
+            let step = (array.steps[along].abs() * array.bytes).build(b);
+            Flag::equal(b, step % pitch, 0).choose(b, 0, step * (nest.extents[along] - 1))
+        });
+        Formula::sum(reaches) + array.bytes
+    });
+    let column = ((distance % pitch + pitch) % pitch).build(b);
+    let starts_after = Flag::at_most(b, first_width, column);
+    Flag::at_most(b, column + second_width, pitch).and(b, starts_after)
+}

@@ -1,0 +1,189 @@
+// The pool of threads that runs parallel loops. Workers start when they are first needed, and stay.
+// The caller takes parts as a worker does, and waits only for parts that were taken. So a loop ends even if no worker
+// could be started, or if the workers were left behind by `fork`.
+
+llvm.func @c.pthread_cond_broadcast(!llvm.ptr) -> i32
+
+llvm.func @c.pthread_cond_init(!llvm.ptr, !llvm.ptr) -> i32
+
+llvm.func @c.pthread_cond_wait(!llvm.ptr, !llvm.ptr) -> i32
+
+llvm.func @c.pthread_create(!llvm.ptr, !llvm.ptr, !llvm.ptr, !llvm.ptr) -> i32
+
+llvm.func @c.pthread_mutex_init(!llvm.ptr, !llvm.ptr) -> i32
+
+llvm.func @c.pthread_mutex_lock(!llvm.ptr) -> i32
+
+llvm.func @c.pthread_mutex_unlock(!llvm.ptr) -> i32
+
+llvm.func @c.sched_yield() -> i32
+
+// 1 while a loop has the pool.
+llvm.mlir.global internal @pool.is_taken(0 : i64) : i64
+
+// How many threads there are, or were meant to be, counting the caller. It is 0 before the first loop.
+llvm.mlir.global internal @pool.size(0 : i64) : i64
+
+// The function that does a part, and its frame.
+llvm.mlir.global internal @pool.task(dense<0> : tensor<2xi64>) : !llvm.array<2 x i64>
+
+llvm.mlir.global internal @pool.unclaimed(0 : i64) : i64
+
+llvm.mlir.global internal @pool.unfinished(0 : i64) : i64
+
+llvm.mlir.global internal @pool.sleepers(0 : i64) : i64
+
+// Larger than a `pthread_mutex_t` or a `pthread_cond_t` on any system.
+llvm.mlir.global internal @pool.mutex(dense<0> : tensor<16xi64>) : !llvm.array<16 x i64>
+
+llvm.mlir.global internal @pool.has_work(dense<0> : tensor<16xi64>) : !llvm.array<16 x i64>
+
+func.func @is_positive(%counter: !llvm.ptr) -> i1 {
+  %zero = arith.constant 0 : i64
+  %count = llvm.load %counter atomic seq_cst {alignment = 8 : i64} : !llvm.ptr -> i64
+  %is_positive = arith.cmpi sgt, %count, %zero : i64
+  return %is_positive : i1
+}
+
+// Does parts until none is unclaimed. A claim that comes too late leaves the count below 0, until the next loop sets it.
+func.func @do_parts() {
+  %one = arith.constant 1 : i64
+  %unclaimed = llvm.mlir.addressof @pool.unclaimed : !llvm.ptr
+  %unfinished = llvm.mlir.addressof @pool.unfinished : !llvm.ptr
+  %task = llvm.mlir.addressof @pool.task : !llvm.ptr
+  scf.while : () -> i64 {
+    %before = llvm.atomicrmw sub %unclaimed, %one seq_cst : !llvm.ptr, i64
+    %is_mine = arith.cmpi sge, %before, %one : i64
+    scf.condition(%is_mine) %before : i64
+  } do {
+  ^bb0(%before: i64):
+    %part = arith.subi %before, %one : i64
+    %second = llvm.getelementptr %task[1] : (!llvm.ptr) -> !llvm.ptr, !llvm.ptr
+    %function = llvm.load %task : !llvm.ptr -> !llvm.ptr
+    %frame = llvm.load %second : !llvm.ptr -> !llvm.ptr
+    llvm.call %function(%frame, %part) : !llvm.ptr, (!llvm.ptr, i64) -> ()
+    llvm.atomicrmw sub %unfinished, %one seq_cst : !llvm.ptr, i64
+    scf.yield
+  }
+  return
+}
+
+// The next loop often comes within microseconds, so a worker looks for it for a while before it sleeps.
+func.func @await_parts() {
+  %zero = arith.constant 0 : i64
+  %one = arith.constant 1 : i64
+  %patience = arith.constant 1000 : i64
+  %unclaimed = llvm.mlir.addressof @pool.unclaimed : !llvm.ptr
+  %sleepers = llvm.mlir.addressof @pool.sleepers : !llvm.ptr
+  %mutex = llvm.mlir.addressof @pool.mutex : !llvm.ptr
+  %has_work = llvm.mlir.addressof @pool.has_work : !llvm.ptr
+  cf.br ^look(%zero : i64)
+^look(%looks: i64):
+  %is_seen = call @is_positive(%unclaimed) : (!llvm.ptr) -> i1
+  cf.cond_br %is_seen, ^done, ^pause
+^pause:
+  llvm.call @c.sched_yield() : () -> i32
+  %next = arith.addi %looks, %one : i64
+  %is_patient = arith.cmpi slt, %next, %patience : i64
+  cf.cond_br %is_patient, ^look(%next : i64), ^lie_down
+^lie_down:
+  llvm.call @c.pthread_mutex_lock(%mutex) : (!llvm.ptr) -> i32
+  llvm.atomicrmw add %sleepers, %one seq_cst : !llvm.ptr, i64
+  %has_come = call @is_positive(%unclaimed) : (!llvm.ptr) -> i1
+  cf.cond_br %has_come, ^get_up, ^sleep
+^sleep:
+  llvm.call @c.pthread_cond_wait(%has_work, %mutex) : (!llvm.ptr, !llvm.ptr) -> i32
+  cf.br ^get_up
+^get_up:
+  llvm.atomicrmw sub %sleepers, %one seq_cst : !llvm.ptr, i64
+  llvm.call @c.pthread_mutex_unlock(%mutex) : (!llvm.ptr) -> i32
+  cf.br ^done
+^done:
+  return
+}
+
+llvm.func @work(%unused: !llvm.ptr) -> !llvm.ptr {
+  llvm.br ^forever
+^forever:
+  func.call @await_parts() : () -> ()
+  func.call @do_parts() : () -> ()
+  llvm.br ^forever
+}
+
+func.func @grow_pool(%threads: i64) {
+  %zero = arith.constant 0 : i64
+  %one = arith.constant 1 : i64
+  %default = llvm.mlir.zero : !llvm.ptr
+  %size = llvm.mlir.addressof @pool.size : !llvm.ptr
+  %work = llvm.mlir.addressof @work : !llvm.ptr
+  %handle = llvm.alloca %one x i64 : (i64) -> !llvm.ptr
+  %old = llvm.load %size : !llvm.ptr -> i64
+  %is_new = arith.cmpi eq, %old, %zero : i64
+  scf.if %is_new {
+    %mutex = llvm.mlir.addressof @pool.mutex : !llvm.ptr
+    %has_work = llvm.mlir.addressof @pool.has_work : !llvm.ptr
+    llvm.call @c.pthread_mutex_init(%mutex, %default) : (!llvm.ptr, !llvm.ptr) -> i32
+    llvm.call @c.pthread_cond_init(%has_work, %default) : (!llvm.ptr, !llvm.ptr) -> i32
+  }
+  %running = arith.maxsi %old, %one : i64
+  scf.for %thread = %running to %threads step %one : i64 {
+    llvm.call @c.pthread_create(%handle, %default, %work, %default) : (!llvm.ptr, !llvm.ptr, !llvm.ptr, !llvm.ptr) -> i32
+  }
+  %new = arith.maxsi %running, %threads : i64
+  llvm.store %new, %size : i64, !llvm.ptr
+  return
+}
+
+func.func @wake_pool() {
+  %sleepers = llvm.mlir.addressof @pool.sleepers : !llvm.ptr
+  %is_needed = call @is_positive(%sleepers) : (!llvm.ptr) -> i1
+  scf.if %is_needed {
+    %mutex = llvm.mlir.addressof @pool.mutex : !llvm.ptr
+    %has_work = llvm.mlir.addressof @pool.has_work : !llvm.ptr
+    llvm.call @c.pthread_mutex_lock(%mutex) : (!llvm.ptr) -> i32
+    llvm.call @c.pthread_cond_broadcast(%has_work) : (!llvm.ptr) -> i32
+    llvm.call @c.pthread_mutex_unlock(%mutex) : (!llvm.ptr) -> i32
+  }
+  return
+}
+
+// Calls `%function(%frame, part)` for each part below `%parts`. While one loop has the pool, any other runs on its
+// own thread.
+func.func @terrace_parallel(%function: !llvm.ptr, %frame: !llvm.ptr, %parts: i64, %threads: i64) {
+  %zero = arith.constant 0 : i64
+  %one = arith.constant 1 : i64
+  %is_taken = llvm.mlir.addressof @pool.is_taken : !llvm.ptr
+  %task = llvm.mlir.addressof @pool.task : !llvm.ptr
+  %unclaimed = llvm.mlir.addressof @pool.unclaimed : !llvm.ptr
+  %unfinished = llvm.mlir.addressof @pool.unfinished : !llvm.ptr
+  %has_several = arith.cmpi sgt, %parts, %one : i64
+  cf.cond_br %has_several, ^ask, ^alone
+^ask:
+  %was_taken = llvm.atomicrmw xchg %is_taken, %one seq_cst : !llvm.ptr, i64
+  %is_mine = arith.cmpi eq, %was_taken, %zero : i64
+  cf.cond_br %is_mine, ^together, ^alone
+^alone:
+  scf.for %part = %zero to %parts step %one : i64 {
+    llvm.call %function(%frame, %part) : !llvm.ptr, (!llvm.ptr, i64) -> ()
+  }
+  return
+^together:
+  call @grow_pool(%threads) : (i64) -> ()
+  %second = llvm.getelementptr %task[1] : (!llvm.ptr) -> !llvm.ptr, !llvm.ptr
+  llvm.store %function, %task : !llvm.ptr, !llvm.ptr
+  llvm.store %frame, %second : !llvm.ptr, !llvm.ptr
+  llvm.atomicrmw xchg %unfinished, %parts seq_cst : !llvm.ptr, i64
+  llvm.atomicrmw xchg %unclaimed, %parts seq_cst : !llvm.ptr, i64
+  call @wake_pool() : () -> ()
+  call @do_parts() : () -> ()
+  cf.br ^wait
+^wait:
+  %is_running = call @is_positive(%unfinished) : (!llvm.ptr) -> i1
+  cf.cond_br %is_running, ^pause, ^done
+^pause:
+  llvm.call @c.sched_yield() : () -> i32
+  cf.br ^wait
+^done:
+  llvm.atomicrmw xchg %is_taken, %zero seq_cst : !llvm.ptr, i64
+  return
+}
