@@ -64,7 +64,7 @@ static EXTERNAL_NAMES: PassInfo = PassInfo {
         "Give external procedures and COMMON blocks their linker names",
         |options, _| {
             let underscore = options.flag("append-underscore")?;
-            Ok(Box::new(move |ir, scope| symbols::rename_externals(ir, scope, underscore)))
+            Ok(Pass::new(move |ir, scope| symbols::rename_externals(ir, scope, underscore)))
         },
     )
 };
@@ -118,7 +118,7 @@ static TARGET_REWRITE: PassInfo = PassInfo {
                 (module_attrs(options)?, |what| options.flag(&format!("no-{what}-conversion")).map(|no| !no));
             let (strings, complex_numbers, structs) =
                 (converts("character")?, converts("complex")?, converts("struct")?);
-            Ok(Box::new(move |ir, scope| {
+            Ok(Pass::new(move |ir, scope| {
                 set_module_attrs(ir, &attrs);
                 settle_target(ir)?;
                 let conventions = Conventions {
@@ -167,7 +167,7 @@ fn create_to_llvm(options: &Options, context: &Context) -> Result<Pass> {
     let lists = dialect_conversions(context).into_iter().map(|(_, list)| list);
     let conversions = ConversionSet::new([math::REMAINING_TO_LLVM].into_iter().chain(lists));
     let types = LlvmTypes { other_types: OtherTypes(builtin_type), ..LlvmTypes::default() };
-    Ok(Box::new(move |ir, scope| {
+    Ok(Pass::new(move |ir, scope| {
         set_module_attrs(ir, &attrs);
         settle_target(ir)?;
         edit_code(ir, scope, &prepare_alone)?;

@@ -15,8 +15,10 @@ pub struct DominatorTree {
 impl Body {
     /// The blocks reachable from the region's entry, each before its successors but for back edges.
     pub fn reverse_post_order(&self, region: Region) -> Vec<Block> {
-        let mut order = Vec::new();
-        let mut seen: foldhash::HashSet<Block> = self.entry(region).into_iter().collect();
+        let count = self.blocks(region).count();
+        let mut order = Vec::with_capacity(count);
+        let mut seen = foldhash::HashSet::with_capacity_and_hasher(count, Default::default());
+        seen.extend(self.entry(region));
         let mut stack: Vec<_> =
             self.entry(region).map(|entry| (entry, self.block_successors(entry).iter())).into_iter().collect();
         while let Some((block, successors)) = stack.last_mut() {

@@ -32,12 +32,15 @@ impl Body {
     }
 
     /// Whether `op`, with what is inside it, has no effects but `allowed`.
+    #[inline]
     pub fn has_only_effects(&self, op: Op, allowed: Effects) -> bool {
-        let inside =
-            || self.regions(op).iter().flat_map(|&region| self.blocks(region)).flat_map(|block| self.ops(block));
         allowed.contains(self.own_effects(op))
-            && (!self.kind(op).has(Traits::RecursiveEffects)
-                || inside().all(|inner| self.has_only_effects(inner, allowed)))
+            && (!self.kind(op).has(Traits::RecursiveEffects) || self.holds_only_effects(op, allowed))
+    }
+
+    fn holds_only_effects(&self, op: Op, allowed: Effects) -> bool {
+        let mut blocks = self.regions(op).iter().flat_map(|&region| self.blocks(region));
+        blocks.all(|block| self.ops(block).all(|inner| self.has_only_effects(inner, allowed)))
     }
 
     pub fn is_effect_free(&self, op: Op) -> bool {

@@ -4,6 +4,9 @@ use smallvec::SmallVec;
 
 use crate::{Attr, Body, Builder, Float, Int, Op, Traits, Type, Value, Values};
 
+const FOLDING_TRAITS: Traits =
+    Traits::Commutative.union(Traits::Idempotent).union(Traits::Involution).union(Traits::Cast);
+
 /// What a fold works on. It may change its own op, and must make or erase none.
 pub type Folder<'a> = Body;
 
@@ -73,7 +76,13 @@ impl Body {
     }
 
     /// Tries the op's own fold, and then those that its traits imply.
+    #[inline]
     pub fn fold(&mut self, op: Op) -> Option<Folded> {
+        let kind = self.kind(op);
+        if kind.fold.is_none() && !kind.traits.intersects(FOLDING_TRAITS) { None } else { self.try_folds(op) }
+    }
+
+    fn try_folds(&mut self, op: Op) -> Option<Folded> {
         let kind = self.kind(op);
         let made = self.ops_made();
         let own = kind.fold.and_then(|fold| fold(op, self));
@@ -86,6 +95,7 @@ impl Body {
                 None
             }
             Some(Folded::To(results)) => Some(Folded::To(results)),
+            in_place if !kind.traits.intersects(FOLDING_TRAITS) => in_place,
             in_place => self.fold_by_traits(op, kind.traits).or(in_place),
         }
     }

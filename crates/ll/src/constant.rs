@@ -44,9 +44,8 @@ impl Constant {
     /// `value`, truncated or sign-extended to the integer type `ty`.
     pub fn int(ty: Type, value: i64) -> Constant {
         let TypeKind::Int(width) = *ty.kind() else { panic!("{ty} is not an integer type") };
-        let extension = std::iter::repeat(if value < 0 { u8::MAX } else { 0 });
-        let mut bits: Bits =
-            value.to_le_bytes().into_iter().chain(extension).take(width.div_ceil(8) as usize).collect();
+        let mut bits = Bits::from_buf(i128::from(value).to_le_bytes());
+        bits.resize(width.div_ceil(8) as usize, if value < 0 { u8::MAX } else { 0 });
         if let Some(last) = bits.last_mut().filter(|_| width % 8 != 0) {
             *last &= (1 << (width % 8)) - 1;
         }

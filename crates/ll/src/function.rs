@@ -57,6 +57,8 @@ pub struct Function {
     /// Empty for a declaration.
     pub blocks: Vec<Block>,
     values: Vec<(Type, ValueKind)>,
+    /// The text that stands for the blocks once [`Function::seal`] has dropped them.
+    pub(crate) sealed: Option<Box<[u8]>>,
 }
 
 impl Function {
@@ -74,6 +76,7 @@ impl Function {
             params: Vec::new(),
             blocks: Vec::new(),
             values: Vec::new(),
+            sealed: None,
         }
     }
 
@@ -120,6 +123,17 @@ impl Function {
     #[inline]
     pub fn constant(&self, value: Value) -> Option<&Constant> {
         if let ValueKind::Constant(constant) = self.kind(value) { Some(constant) } else { None }
+    }
+
+    /// Keeps the body only as its text, which takes far less room, unless that depends on the rest of the module.
+    ///
+    /// No `blockaddress` may name one of its blocks. The function can then be written, but has no blocks to read or change.
+    pub fn seal(&mut self, program_address_space: u32) {
+        self.sealed = crate::write::body_text(self, program_address_space);
+        if self.sealed.is_some() {
+            self.blocks = Vec::new();
+            self.values.truncate(self.params.iter().map(|param| param.index() + 1).max().unwrap_or(0));
+        }
     }
 
     /// Gives back the room that building it left spare.

@@ -1,15 +1,17 @@
 //! Folding and applying patterns until nothing changes, in upstream's order.
 
 use foldhash::HashMap;
-use terrace_ir::{Attr, Body, Builder, Folded, IdMap, Loc, Op, Point, Region, Scope, Traits, Type};
+use terrace_ir::{Attr, Body, Builder, Dialect, Folded, IdMap, Loc, Op, Point, Region, Scope, Traits, Type};
 
-use crate::{PatternSet, Rewriter, regions};
+use crate::{PatternSet, Rewriter, merging, regions};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum RegionSimplification {
     Disabled,
     /// Removes unreachable blocks, and dead ops and block arguments.
     Normal,
+    /// Also merges blocks that are alike, and drops arguments that always get the same value.
+    Aggressive,
 }
 
 /// The settings of the greedy driver.
@@ -26,20 +28,42 @@ pub struct Greedy {
 
 impl Default for Greedy {
     fn default() -> Greedy {
-        Greedy { top_down: false, regions: RegionSimplification::Normal, max_iterations: 10, max_rewrites: usize::MAX }
+        Greedy { regions: RegionSimplification::Normal, ..Greedy::AS_UPSTREAM }
     }
 }
 
 impl Greedy {
+    /// The settings of upstream's passes, other than `canonicalize`.
+    pub const AS_UPSTREAM: Greedy = Greedy {
+        top_down: false,
+        regions: RegionSimplification::Aggressive,
+        max_iterations: 10,
+        max_rewrites: usize::MAX,
+    };
+
     /// Rewrites all that is inside the root of `ir`, but not nested bodies. Returns whether it converged.
     pub fn apply(self, ir: &mut Body, scope: Scope<'_>, patterns: &PatternSet) -> bool {
-        let root = ir.root();
+        let (root, level) = (ir.root(), self.regions as u8);
+        if ir.is_settled(level) && !ir.unordered_ops().any(|op| patterns.handles(ir.kind(op))) {
+            return true;
+        }
         ir.keep_journal(true);
         let rw = Rewriter(Builder::new(ir, scope, Point::Before(root), Loc::UNKNOWN));
-        let mut driver =
-            Driver { rw, patterns, root, worklist: Vec::new(), queued: IdMap::default(), touched: Vec::new() };
+        let mut driver = Driver {
+            rw,
+            patterns,
+            root,
+            worklist: Vec::new(),
+            queued: IdMap::default(),
+            touched: Vec::new(),
+            constants: Constants::default(),
+            simplified_at: None,
+        };
         let converged = (0..self.max_iterations).any(|_| !driver.sweep(self));
         ir.keep_journal(false);
+        if converged && self.max_rewrites == usize::MAX {
+            ir.mark_settled(level);
+        }
         converged
     }
 }
@@ -51,12 +75,15 @@ struct Driver<'a> {
     worklist: Vec<Op>,
     queued: IdMap<Op, bool>,
     touched: Vec<Op>,
+    constants: Constants,
+    /// The count of changes when control flow was last known to be as simple as it gets.
+    simplified_at: Option<u64>,
 }
 
 /// The one op kept for each constant, by the region that it is hoisted to and its dialect.
 #[derive(Default)]
 struct Constants {
-    known: HashMap<(Region, &'static str, Attr, Type), Op>,
+    known: HashMap<(Region, *const Dialect, Attr, Type), Op>,
     is_kept: IdMap<Op, bool>,
 }
 
@@ -69,7 +96,7 @@ impl Constants {
         let Some(region) = ir.ancestors(op).find(is_boundary).and_then(|outermost| ir.region_of(outermost)) else {
             return;
         };
-        let kept = *self.known.entry((region, ir.kind(op).dialect().name, value, ir.result_types(op)[0])).or_insert(op);
+        let kept = *self.known.entry((region, ir.kind(op).dialect(), value, ir.result_types(op)[0])).or_insert(op);
         let entry = ir.entry(region).expect("the region holds the op");
         if kept != op {
             ir.replace_op(op, &[ir.result(kept)]);
@@ -85,7 +112,7 @@ impl Constants {
 impl Driver<'_> {
     /// Returns whether anything changed.
     fn sweep(&mut self, settings: Greedy) -> bool {
-        let mut changed = regions::erase_unreachable_blocks(&mut self.rw, self.root);
+        let mut changed = !self.is_simplified() && regions::erase_unreachable_blocks(&mut self.rw, self.root);
         self.rw.keep_journal(true);
         self.fill_worklist(settings.top_down);
         let mut rewrites = 0;
@@ -96,18 +123,43 @@ impl Driver<'_> {
                 self.queue_touched();
             }
         }
-        changed | (settings.regions != RegionSimplification::Disabled && regions::simplify(&mut self.rw, self.root))
+        changed
+            | (settings.regions != RegionSimplification::Disabled && !self.is_simplified() && self.simplify(settings))
+    }
+
+    fn is_simplified(&self) -> bool {
+        self.simplified_at == Some(self.rw.changes())
+    }
+
+    /// Returns whether anything changed.
+    fn simplify(&mut self, settings: Greedy) -> bool {
+        // The next sweep looks at every op.
+        self.rw.keep_journal(false);
+        let changed = regions::simplify(&mut self.rw, self.root);
+        let merged =
+            settings.regions == RegionSimplification::Aggressive && merging::merge_blocks(&mut self.rw, self.root);
+        self.simplified_at = (!merged).then(|| self.rw.changes());
+        changed | merged
     }
 
     fn fill_worklist(&mut self, top_down: bool) {
-        let mut constants = Constants::default();
+        self.constants.known.clear();
+        self.constants.is_kept = IdMap::default();
         let ops = if top_down { self.rw.pre_order(self.root) } else { self.rw.post_order(self.root) };
+        self.worklist.reserve(ops.len());
+        self.constants.known.reserve((ops.len() / 4).min(256));
+        let mut last_block = None;
         for op in ops {
             if self.rw.kind(op).constant.is_some() {
-                constants.absorb(&mut self.rw, op);
+                self.constants.absorb(&mut self.rw, op);
                 self.queue_touched();
+                self.queue(op);
+            } else if last_block.replace(self.rw.block_of(op)) != Some(self.rw.block_of(op)) {
+                self.queue(op);
+            } else if !self.queued.set(op, true) {
+                // The ops around it were queued with the one before.
+                self.worklist.push(op);
             }
-            self.queue(op);
         }
         if top_down {
             self.worklist.reverse();
@@ -119,10 +171,13 @@ impl Driver<'_> {
         if self.rw.is_erased(op) {
             return;
         }
-        for op in self.rw.ancestors(op).take_while(|&op| op != self.root && self.rw.region_of(op).is_some()) {
+        let mut op = op;
+        while let Some(region) = self.rw.region_of(op) {
             if !self.queued.set(op, true) {
                 self.worklist.push(op);
             }
+            let Some(owner) = self.rw.region_owner(region).filter(|&owner| owner != self.root) else { return };
+            op = owner;
         }
     }
 
@@ -139,7 +194,6 @@ impl Driver<'_> {
             return true;
         }
         let kind = self.rw.kind(op);
-        self.rw.go_before(op);
         match kind.constant.is_none().then(|| self.rw.fold(op)).flatten() {
             Some(Folded::InPlace) => {
                 self.queue_touched();
@@ -147,6 +201,7 @@ impl Driver<'_> {
                 return true;
             }
             Some(Folded::To(results)) => {
+                self.rw.go_before(op);
                 if let Some(values) = self.rw.materialize(op, &results) {
                     self.rw.replace_op(op, &values);
                     return true;

@@ -5,6 +5,7 @@
 mod conversion;
 mod equivalence;
 mod greedy;
+mod merging;
 mod pass;
 mod passes;
 mod pattern;
@@ -15,7 +16,7 @@ pub use conversion::{
     Conversion, ConversionSet, KeepTypes, Legality, Lowering, TypeConverter, convert, reconcile_casts,
 };
 pub use greedy::{Greedy, RegionSimplification};
-pub use pass::{Options, Pass, PassInfo, PassOption, on_each_body};
+pub use pass::{Options, Pass, PassInfo, PassOption, on_each_body, on_each_body_with};
 pub use passes::{PASSES, eliminate_common_subexpressions};
 pub use pattern::{Canonicalize, IntoValues, Pattern, PatternSet, Rewriter, Rewritten};
 pub use pipeline::{Instruments, Pipeline};

@@ -4,12 +4,80 @@ use std::str::FromStr;
 
 use terrace_ir::{Body, Context, Result, Scope, bail, suggestion};
 
+pub(crate) type Edit<'a> = Box<dyn Fn(&mut Body, Scope<'_>) -> Result + Send + Sync + 'a>;
+
 /// A pass, ready to run on the root of a body.
-pub type Pass = Box<dyn Fn(&mut Body, Scope<'_>) -> Result + Send + Sync>;
+pub struct Pass {
+    work: Work,
+    keeps_symbols: bool,
+}
+
+enum Work {
+    Whole(Edit<'static>),
+    EachBody(Box<dyn Prepare>),
+}
+
+/// Reads the op that a pass runs on, and gives the edit for each body in it.
+trait Prepare: Send + Sync {
+    fn prepare(&self, ir: &Body, scope: Scope<'_>) -> Edit<'_>;
+}
+
+impl<S, P, E> Prepare for (P, E)
+where
+    S: Send + Sync + 'static,
+    P: Fn(&Body, Scope<'_>) -> S + Send + Sync,
+    E: Fn(&mut Body, Scope<'_>, &S) -> Result + Send + Sync,
+{
+    fn prepare(&self, ir: &Body, scope: Scope<'_>) -> Edit<'_> {
+        let shared = self.0(ir, scope);
+        Box::new(move |ir, scope| self.1(ir, scope, &shared))
+    }
+}
 
 /// A pass that runs `edit` on each function in parallel, and then on the module around them.
 pub fn on_each_body(edit: impl Fn(&mut Body, Scope<'_>) -> Result + Send + Sync + 'static) -> Pass {
-    Box::new(move |ir, scope| ir.edit_each_body(scope, &edit))
+    on_each_body_with(|_, _| (), move |ir, scope, ()| edit(ir, scope))
+}
+
+/// As [`on_each_body`]; `edit` also gets what `read` makes of the module's own attributes.
+pub fn on_each_body_with<S: Send + Sync + 'static>(
+    read: impl Fn(&Body, Scope<'_>) -> S + Send + Sync + 'static,
+    edit: impl Fn(&mut Body, Scope<'_>, &S) -> Result + Send + Sync + 'static,
+) -> Pass {
+    Pass { work: Work::EachBody(Box::new((read, edit))), keeps_symbols: false }
+}
+
+impl Pass {
+    /// A pass that gets the whole module.
+    pub fn new(edit: impl Fn(&mut Body, Scope<'_>) -> Result + Send + Sync + 'static) -> Pass {
+        Pass { work: Work::Whole(Box::new(edit)), keeps_symbols: false }
+    }
+
+    /// Promises that it adds, removes and changes no symbol. The next pass may then take each function as soon as
+    /// this one is done with it, while it is in the cache.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn keeping_symbols(self) -> Pass {
+        Pass { keeps_symbols: true, ..self }
+    }
+
+    /// Whether `next` may run in the same sweep over the functions.
+    pub(crate) fn shares_sweep_with(&self, next: &Pass) -> bool {
+        self.keeps_symbols && [self, next].iter().all(|pass| matches!(pass.work, Work::EachBody(_)))
+    }
+
+    /// The edit for each body in `ir`, if that is how it works.
+    pub(crate) fn prepare(&self, ir: &Body, scope: Scope<'_>) -> Option<Edit<'_>> {
+        if let Work::EachBody(work) = &self.work { Some(work.prepare(ir, scope)) } else { None }
+    }
+
+    #[doc(hidden)]
+    pub fn run(&self, ir: &mut Body, scope: Scope<'_>) -> Result {
+        match &self.work {
+            Work::Whole(edit) => edit(ir, scope),
+            Work::EachBody(work) => ir.edit_each_body(scope, &work.prepare(ir, scope)),
+        }
+    }
 }
 
 pub struct PassInfo {

@@ -161,7 +161,7 @@ pub struct Canonicalize(pub &'static [&'static [Pattern]]);
 #[derive(Default)]
 pub struct PatternSet {
     by_kind: HashMap<OpKind, Vec<Pattern>>,
-    closures: Vec<(&'static str, OpKind, Box<Apply>)>,
+    closures: HashMap<OpKind, Vec<(&'static str, Box<Apply>)>>,
 }
 
 type Apply = dyn Fn(Op, &mut Rewriter<'_>) -> Option<Rewritten> + Send + Sync;
@@ -185,6 +185,7 @@ impl PatternSet {
 
     pub fn retain(&mut self, keep: impl Fn(&Pattern) -> bool) {
         self.by_kind.values_mut().for_each(|patterns| patterns.retain(&keep));
+        self.by_kind.retain(|_, patterns| !patterns.is_empty());
     }
 
     /// Adds a pattern that depends on the options of a pass. It is tried after the others.
@@ -194,7 +195,12 @@ impl PatternSet {
         kind: OpKind,
         apply: impl Fn(Op, &mut Rewriter<'_>) -> Option<Rewritten> + Send + Sync + 'static,
     ) {
-        self.closures.push((name, kind, Box::new(apply)));
+        self.closures.entry(kind).or_default().push((name, Box::new(apply)));
+    }
+
+    #[inline]
+    pub(crate) fn handles(&self, kind: OpKind) -> bool {
+        self.by_kind.contains_key(&kind) || self.closures.contains_key(&kind)
     }
 
     /// Tries the patterns for `op` until one applies.
@@ -211,7 +217,7 @@ impl PatternSet {
             );
             applied
         };
-        self.by_kind.get(&kind).into_iter().flatten().any(|pattern| attempt(pattern.name, &pattern.apply))
-            || self.closures.iter().any(|(name, wanted, apply)| *wanted == kind && attempt(name, apply))
+        self.by_kind.get(&kind).is_some_and(|list| list.iter().any(|pattern| attempt(pattern.name, &pattern.apply)))
+            || self.closures.get(&kind).is_some_and(|list| list.iter().any(|(name, apply)| attempt(name, apply)))
     }
 }

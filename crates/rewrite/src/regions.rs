@@ -1,27 +1,26 @@
 //! Cleaning up control flow: unreachable blocks, dead ops and dead block arguments.
 
-use terrace_ir::{Block, Body, Definition, IdMap, Op, Region, Use, Value, Values};
+use terrace_ir::{Block, Body, Definition, IdMap, Op, SmallVec, Use, Value, Values};
 
 /// Returns whether anything inside `root` changed.
 pub(crate) fn simplify(ir: &mut Body, root: Op) -> bool {
     erase_unreachable_blocks(ir, root) | erase_dead_code(ir, root)
 }
 
-fn regions_with_branches(ir: &Body, root: Op) -> Vec<Region> {
-    ir.walk(root)
-        .flat_map(|op| ir.regions(op))
-        .copied()
-        .filter(|&region| ir.entry(region) != ir.last_block(region))
-        .collect()
-}
-
 /// Returns whether there were any inside `root`.
 pub fn erase_unreachable_blocks(ir: &mut Body, root: Op) -> bool {
     let changes = ir.changes();
-    let mut reachable = IdMap::<Block, bool>::default();
-    // Innermost first, so that no region is visited after its op is gone.
-    for region in regions_with_branches(ir, root).into_iter().rev() {
-        ir.reverse_post_order(region).into_iter().for_each(|block| _ = reachable.set(block, true));
+    let (mut reachable, mut pending) = (IdMap::<Block, bool>::default(), Vec::new());
+    for region in ir.branching_regions(root) {
+        if ir.region_owner(region).is_some_and(|owner| ir.is_erased(owner)) {
+            continue;
+        }
+        pending.extend(ir.entry(region));
+        while let Some(block) = pending.pop() {
+            if !reachable.set(block, true) {
+                pending.extend_from_slice(ir.block_successors(block));
+            }
+        }
         let unreachable: Vec<Block> = ir.blocks(region).filter(|&block| !reachable.get(block)).collect();
         unreachable.into_iter().for_each(|block| ir.erase_block(block));
     }
@@ -37,6 +36,7 @@ struct Liveness {
 }
 
 impl Liveness {
+    #[inline]
     fn keep_value(&mut self, value: Value) {
         if !self.values.set(value, true) {
             self.pending.push(value);
@@ -47,7 +47,10 @@ impl Liveness {
         if self.ops.set(op, true) {
             return;
         }
-        let mut is_passed = vec![false; if ir.successors(op).is_empty() { 0 } else { ir.operands(op).len() }];
+        if ir.successors(op).is_empty() {
+            return ir.operands(op).iter().for_each(|&operand| self.keep_value(operand));
+        }
+        let mut is_passed = SmallVec::<[bool; 16]>::from_elem(false, ir.operands(op).len());
         for (index, &block) in ir.successors(op).iter().enumerate() {
             match ir.edge_range(Use { op, index }) {
                 Some(range) => is_passed[range].fill(true),
@@ -55,7 +58,7 @@ impl Liveness {
             }
         }
         for (index, &operand) in ir.operands(op).iter().enumerate() {
-            if is_passed.get(index) != Some(&true) {
+            if !is_passed[index] {
                 self.keep_value(operand);
             }
         }
@@ -83,20 +86,25 @@ fn erase_dead_code(ir: &mut Body, root: Op) -> bool {
     ops.iter().filter(|&&op| op == root || !ir.is_removable(op)).for_each(|&op| live.keep_op(ir, op));
     live.propagate(ir);
     let blocks: Vec<Block> =
-        regions_with_branches(ir, root).into_iter().flat_map(|region| ir.blocks(region).skip(1)).collect();
+        ir.branching_regions(root).into_iter().flat_map(|region| ir.blocks(region).skip(1)).collect();
     for block in blocks {
-        let is_live: Vec<bool> = ir.args(block).iter().map(|&argument| live.values.get(argument)).collect();
-        if !is_live.contains(&false) {
-            continue;
-        }
-        let survivors = |values: &[Value]| -> Values {
-            values.iter().zip(&is_live).filter(|pair| *pair.1).map(|pair| *pair.0).collect()
-        };
-        for edge in ir.edges_into(block).collect::<Vec<_>>() {
-            ir.edge_operands(edge).map(survivors).into_iter().for_each(|passed| ir.set_edge_operands(edge, &passed));
-        }
-        ir.set_args(block, &survivors(ir.args(block)));
+        retain_arguments(ir, block, |argument| live.values.get(argument));
     }
     ops.into_iter().rev().filter(|&op| !live.ops.get(op)).for_each(|op| ir.erase_op(op));
     ir.changes() != changes
+}
+
+/// Drops the arguments of `block` that fail `keep`, and what its predecessors pass for them.
+pub(crate) fn retain_arguments(ir: &mut Body, block: Block, keep: impl Fn(Value) -> bool) {
+    if ir.args(block).iter().all(|&argument| keep(argument)) {
+        return;
+    }
+    let is_kept: Vec<bool> = ir.args(block).iter().map(|&argument| keep(argument)).collect();
+    let survivors = |values: &[Value]| -> Values {
+        values.iter().zip(&is_kept).filter(|pair| *pair.1).map(|pair| *pair.0).collect()
+    };
+    for edge in ir.edges_into(block).collect::<Vec<_>>() {
+        ir.edge_operands(edge).map(survivors).into_iter().for_each(|passed| ir.set_edge_operands(edge, &passed));
+    }
+    ir.set_args(block, &survivors(ir.args(block)));
 }

@@ -36,7 +36,7 @@ pub fn materialize(b: &mut Builder<'_>, attr: Attr, ty: Type) -> Option<Value> {
 fn check_value(value: Attr, ty: Type) -> Result {
     ensure!(!ty.is_int() || ty.is_signless_int(), "integer return type must be signless");
     ensure!(
-        value.as_bit_pattern().is_some() || value.is_elements(),
+        value.as_i64().is_some() || value.as_float().is_some() || value.as_int().is_some() || value.is_elements(),
         "value must be an integer, float, or elements attribute"
     );
     let is_scalable = ty.as_vector().is_some_and(|vector| vector.is_scalable());

@@ -136,7 +136,8 @@ fn bundle_props(ir: &Body, op: Op) -> (&'static [i64], &'static [Attr]) {
 
 /// The tag and operands of each operand bundle in `field`.
 pub fn bundles(ir: &Body, op: Op, field: Field) -> Vec<(Name, &[Value])> {
-    let ((sizes, tags), mut rest) = (bundle_props(ir, op), ir.field_values(op, field));
+    let Some(tags) = ir.attr(op, "op_bundle_tags").and_then(Attr::as_array) else { return Vec::new() };
+    let (sizes, mut rest) = (bundle_props(ir, op).0, ir.field_values(op, field));
     tags.iter()
         .zip(sizes)
         .filter_map(|(tag, &size)| Some((tag.as_string()?, rest.split_off(..size as usize)?)))
@@ -254,7 +255,9 @@ fn print_call(op: Call, p: &mut Printer<'_>) {
     print_word(p, op.tail_call.keyword(), op.tail_call != TailCall::None);
     print_callee(p, op.callee, &op.callee_operands);
     op.var_callee_type.into_iter().for_each(|ty| emit!(p, " vararg(", ty, ")"));
-    (BUNDLES.print)(op.id, p, &call_bundle_fields());
+    if op.op_bundle_tags.is_some() {
+        (BUNDLES.print)(op.id, p, &call_bundle_fields());
+    }
     let shown = [
         Call::CALLEE.into(),
         Call::CCONV.into(),
@@ -303,7 +306,9 @@ pub(super) fn verify_call_site(
 }
 
 fn verify_call(op: Call, v: &Verifier<'_>) -> Result {
-    verify_bundles(op.id, &op.bundle_operands, v)?;
+    if !op.bundle_operands.is_empty() || !op.op_bundle_sizes.is_empty() || op.op_bundle_tags.is_some() {
+        verify_bundles(op.id, &op.bundle_operands, v)?;
+    }
     verify_call_site(op.id, op.callee, &op.callee_operands, op.var_callee_type, v)
 }
 

@@ -99,6 +99,9 @@ fn check_number(own: Type, ty: Type) -> Result {
 }
 
 fn check_value(value: Attr, ty: Type) -> Result {
+    if let Some(own) = value.ty().filter(|&own| own.is_scalar() && ty.is_scalar() && value.as_string().is_none()) {
+        return check_number(own, ty);
+    }
     if let Some(len) = value.as_string().map(|text| text.as_bytes().len() as u64) {
         ensure!(
             ty == array_type(len, Type::I8),

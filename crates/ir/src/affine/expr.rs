@@ -25,12 +25,20 @@ pub enum AffineKind {
     Binary(AffineOp, AffineExpr, AffineExpr),
 }
 
+#[derive(Clone, Copy)]
 struct Entry {
     kind: AffineKind,
     extent: Extent,
     symbolic: bool,
     divisor: i64,
 }
+
+/// A leaf whose number fits below this bit is held in its id, and is not interned. The bits above say its sort.
+const SORT_SHIFT: u32 = 30;
+const NUMBER_MASK: u32 = (1 << SORT_SHIFT) - 1;
+const DIM: u32 = 1;
+const SYMBOL: u32 = 2;
+const CONSTANT: u32 = 3;
 
 static EXPRS: Interner<Entry> = Interner::new();
 
@@ -78,8 +86,25 @@ impl AffineKind {
 
 impl AffineExpr {
     /// The expression for `kind`, not simplified.
+    #[inline]
     pub(super) fn new(kind: AffineKind) -> AffineExpr {
+        const HALF: i64 = 1 << (SORT_SHIFT - 1);
+        let (sort, number) = match kind {
+            AffineKind::Dim(position) if position <= NUMBER_MASK as usize => (DIM, position as u32),
+            AffineKind::Symbol(position) if position <= NUMBER_MASK as usize => (SYMBOL, position as u32),
+            AffineKind::Constant(value) if (-HALF..HALF).contains(&value) => (CONSTANT, value as u32 & NUMBER_MASK),
+            _ => return AffineExpr::interned(kind),
+        };
+        AffineExpr(NonZeroU32::new(sort << SORT_SHIFT | number).expect("no sort is zero"))
+    }
+
+    fn interned(kind: AffineKind) -> AffineExpr {
         AffineExpr(EXPRS.intern(&kind, |entry| entry.kind == kind, || kind.entry()))
+    }
+
+    #[inline]
+    fn entry(self) -> Entry {
+        if self.0.get() <= NUMBER_MASK { *EXPRS.get(self.0) } else { self.kind().entry() }
     }
 
     pub fn dim(position: usize) -> AffineExpr {
@@ -94,21 +119,28 @@ impl AffineExpr {
         AffineExpr::new(AffineKind::Constant(value))
     }
 
+    #[inline]
     pub fn kind(self) -> AffineKind {
-        EXPRS.get(self.0).kind
+        let id = self.0.get();
+        match id >> SORT_SHIFT {
+            DIM => AffineKind::Dim((id & NUMBER_MASK) as usize),
+            SYMBOL => AffineKind::Symbol((id & NUMBER_MASK) as usize),
+            CONSTANT => AffineKind::Constant(((id << (32 - SORT_SHIFT)) as i32 >> (32 - SORT_SHIFT)).into()),
+            _ => EXPRS.get(self.0).kind,
+        }
     }
 
     pub(crate) fn extent(self) -> Extent {
-        EXPRS.get(self.0).extent
+        self.entry().extent
     }
 
     /// Whether it uses no dimension.
     pub fn is_symbolic(self) -> bool {
-        EXPRS.get(self.0).symbolic
+        self.entry().symbolic
     }
 
     pub fn largest_known_divisor(self) -> i64 {
-        EXPRS.get(self.0).divisor
+        self.entry().divisor
     }
 
     pub fn as_constant(self) -> Option<i64> {

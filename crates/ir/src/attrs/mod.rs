@@ -157,6 +157,7 @@ impl AttrKind<'_> {
         }
     }
 
+    #[inline]
     fn ty(&self) -> Option<Type> {
         use AttrKind::*;
         match *self {
@@ -241,6 +242,7 @@ impl Attr {
     pub fn int(ty: Type, value: i64) -> Attr {
         match ty {
             Type::I64 | Type::INDEX => Attr::new(AttrKind::Integer { ty, value }),
+            Type::I32 => Attr::new(AttrKind::Integer { ty, value: (value as i32).into() }),
             _ => Attr::from_int(ty, &Int::new(ty.storage_width().expect("an integer type"), value)),
         }
     }
@@ -366,6 +368,7 @@ impl Attr {
         self.as_int().or_else(|| self.as_float().map(Float::to_bit_pattern))
     }
 
+    #[inline]
     pub fn as_string(self) -> Option<Name> {
         if let AttrKind::String { value, .. } = *self.kind() { Some(value) } else { None }
     }

@@ -85,14 +85,17 @@ impl Body {
         op
     }
 
+    #[inline]
     fn push_props(&mut self, new: &NewOp<'_>) {
         let start = self.props.len();
-        self.props.resize(start + new.kind.props.len(), None);
-        for (index, (slot, info)) in self.props[start..].iter_mut().zip(new.kind.props).enumerate() {
-            match (new.props.get(index), info.presence) {
-                (Some(&given @ Some(_)), _) => *slot = given,
-                (_, Presence::Filled(default)) => *slot = Some(default()),
-                _ => {}
+        match *new.props {
+            [] => self.props.resize(start + new.kind.props.len(), None),
+            [only] => self.props.push(only),
+            _ => self.props.extend_from_slice(new.props),
+        }
+        for (slot, info) in self.props[start..].iter_mut().zip(new.kind.props) {
+            if let (None, Presence::Filled(default)) = (*slot, info.presence) {
+                *slot = Some(default());
             }
         }
     }

@@ -39,7 +39,7 @@ macro_rules! ids {
 }
 
 ids! {
-    /// An operation in a [`Body`](crate::Body). Ids are never reused.
+    /// An operation in a [`Body`](crate::Body). A pass may renumber the ops and values of a function when it ends.
     pub Op;
     /// A result or a block argument.
     pub Value;
@@ -97,6 +97,15 @@ impl<I: Id, T> Arena<I, T> {
     #[inline]
     pub fn items(&self) -> &[T] {
         &self.items
+    }
+
+    pub fn items_mut(&mut self) -> &mut [T] {
+        &mut self.items
+    }
+
+    /// Later items take the ids of those that go.
+    pub fn retain(&mut self, keep: impl FnMut(&mut T) -> bool) {
+        self.items.retain_mut(keep);
     }
 
     pub fn reserve(&mut self, more: usize) {

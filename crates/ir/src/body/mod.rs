@@ -1,6 +1,7 @@
 //! The arena that holds one function or module: its ops, values, blocks and regions.
 
 mod clone;
+mod compact;
 mod edit;
 mod fields;
 mod ids;
@@ -53,6 +54,8 @@ pub struct Body {
     requests: Vec<requests::Request>,
     journal: Option<Vec<Op>>,
     changes: u64,
+    /// The value of `changes` at the last [`Body::mark_settled`], and the level given.
+    settled: Option<(u64, u8)>,
     live_ops: usize,
     pub(crate) symbols: OnceLock<Box<SymbolIndex>>,
 }
@@ -150,6 +153,7 @@ impl Default for Body {
             requests: Vec::new(),
             journal: None,
             changes: 0,
+            settled: None,
             live_ops: 0,
             symbols: OnceLock::new(),
         };
@@ -180,13 +184,27 @@ impl Body {
         self.top
     }
 
+    #[inline]
     pub fn root(&self) -> Op {
         self.first_op(self.top).expect("a body has a root")
     }
 
     /// Goes up with every edit, here or in a nested body.
+    #[inline]
     pub fn changes(&self) -> u64 {
         self.changes
+    }
+
+    /// Notes that no op here folds or is dead, and that control flow is simplified to `level`.
+    #[doc(hidden)]
+    pub fn mark_settled(&mut self, level: u8) {
+        self.settled = Some((self.changes, level));
+    }
+
+    /// Whether nothing has changed since [`Body::mark_settled`] was given at least `level`.
+    #[doc(hidden)]
+    pub fn is_settled(&self, level: u8) -> bool {
+        self.settled.is_some_and(|(changes, reached)| changes == self.changes && reached >= level)
     }
 
     /// How many ops were ever made here. [`Body::ops_made_since`] takes it.
@@ -224,11 +242,22 @@ impl Body {
         }
     }
 
-    /// Whether any type or attribute here prints in a way that depends on the module.
+    /// Whether any type or attribute here may print in a way that depends on the module.
     pub(crate) fn has_contextual_text(&self) -> bool {
-        let dictionaries = self.ops.items().iter().filter(|op| !op.attrs.is_empty()).map(|op| op.attrs.to_attr());
+        let has_attrs = |op| !self.attrs(op).is_empty() && self.attrs(op).to_attr().is_contextual();
+        let has_props = |op| self.props(op).iter().flatten().any(|attr| attr.is_contextual());
+        // Erased ops leave their properties behind, so one that is found must be traced to its op.
+        let any_props = self.props.iter().flatten().any(|attr| attr.is_contextual());
         self.value_types.iter().any(|ty| ty.is_contextual())
-            || self.props.iter().flatten().copied().chain(dictionaries).any(|attr| attr.is_contextual())
+            || self.unordered_ops().any(|op| has_attrs(op) || (any_props && has_props(op)))
+    }
+
+    /// Whether `op` has no such type or attribute, and holds no other op or block.
+    pub(crate) fn has_plain_text(&self, op: Op) -> bool {
+        self.rare(op).is_none()
+            && self.attrs(op).is_empty()
+            && !self.props(op).iter().flatten().any(|attr| attr.is_contextual())
+            && !self.operands(op).iter().chain(self.results(op)).any(|&value| self.ty(value).is_contextual())
     }
 
     fn shrink_to_fit(&mut self) {

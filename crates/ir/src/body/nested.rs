@@ -9,6 +9,7 @@ pub(super) struct Stub {
 }
 
 impl Body {
+    #[inline]
     fn stub(&self, op: Op) -> Option<&Stub> {
         self.rare(op)?.stub.as_deref()
     }
@@ -46,7 +47,7 @@ impl Body {
         if self.rare.iter().all(|rare| rare.stub.is_none()) {
             return Vec::new();
         }
-        self.ops(self.top).flat_map(|op| self.walk(op)).filter(|&op| self.is_stub(op)).collect()
+        self.ops(self.top).flat_map(|op| self.pre_order(op)).filter(|&op| self.is_stub(op)).collect()
     }
 
     /// How many ops there are, here and in nested bodies.
@@ -123,7 +124,8 @@ impl Body {
             let result = edit(&mut body, scope.inside(outer, stub));
             let changed = body.changes != before;
             if changed {
-                body.compact();
+                body.journal = None;
+                body.shrink_to_fit();
             }
             (stub, body, changed, result)
         });
@@ -141,7 +143,7 @@ impl Body {
         outcome
     }
 
-    /// Runs `edit` on every nested body, innermost first, and then on this one.
+    /// Runs `edit` on every nested body, innermost first, and then on this one. Ids in nested bodies do not outlast it.
     pub fn edit_each_body(
         &mut self,
         scope: Scope<'_>,
@@ -149,17 +151,13 @@ impl Body {
     ) -> Result {
         let stubs = self.stubs();
         if !stubs.is_empty() {
-            self.edit_bodies(scope, &stubs, |inner, scope| inner.edit_each_body(scope, edit))?;
+            self.edit_bodies(scope, &stubs, |inner, scope| {
+                inner.edit_each_body(scope, edit).map(|()| inner.compact())
+            })?;
         }
         edit(self, scope)?;
         self.grant_own_requests();
         Ok(())
-    }
-
-    /// Frees what edits left unused.
-    fn compact(&mut self) {
-        self.journal = None;
-        self.shrink_to_fit();
     }
 
     /// The op in the top block that has the most in it keeps the arena; its siblings are copied out.

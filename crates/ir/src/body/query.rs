@@ -211,6 +211,7 @@ impl Body {
     }
 
     /// `op`, its parent and so on, up to the root.
+    #[inline]
     pub fn ancestors(&self, op: Op) -> impl Iterator<Item = Op> {
         successors(Some(op), |&op| self.parent(op))
     }
@@ -260,7 +261,8 @@ impl Body {
 
     #[inline]
     pub fn ops(&self, block: Block) -> impl Iterator<Item = Op> {
-        successors(self.first_op(block), |&op| self.next_op(op))
+        let mut cursor = self.first_op(block);
+        std::iter::from_fn(move || cursor.inspect(|&op| cursor = self.next_op(op)))
     }
 
     #[inline]
@@ -284,11 +286,13 @@ impl Body {
         self.blocks[block].next
     }
 
+    #[inline]
     pub fn is_entry(&self, block: Block) -> bool {
         self.blocks[block].prev.is_none()
     }
 
     /// The successors of the block's last op.
+    #[inline]
     pub fn block_successors(&self, block: Block) -> &[Block] {
         self.last_op(block).map_or(&[], |op| self.successors(op))
     }

@@ -46,9 +46,13 @@ impl<T: Copy> UsePool<T> {
 
     #[inline]
     pub fn push(&mut self, user: Op, target: T, head: &mut Head) {
+        let slot = self.links.len() as u32;
+        let next = std::mem::replace(head, slot);
+        if let Some(next) = self.links.get_mut(next as usize) {
+            next.prev = slot;
+        }
+        self.links.push(Link { user, prev: NO_SLOT, next });
         self.targets.push(target);
-        self.links.push(Link { user, prev: NO_SLOT, next: NO_SLOT });
-        self.link(self.links.len() - 1, target, head);
     }
 
     /// Newest first, as upstream: the order in which users are revisited shows in the output.
@@ -79,6 +83,22 @@ impl<T: Copy> UsePool<T> {
             let link = self.links.get(head as usize)?;
             Some((link.user, std::mem::replace(&mut head, link.next) as usize))
         })
+    }
+
+    /// Adds a slot with the neighbours that `slot` has in `other`, for [`UsePool::map_slots`] to put right.
+    #[inline]
+    pub fn push_copy(&mut self, other: &Self, slot: usize, user: Op, target: T) -> u32 {
+        self.targets.push(target);
+        self.links.push(Link { user, ..other.links[slot] });
+        self.links.len() as u32 - 1
+    }
+
+    pub fn map_slots(&mut self, map: impl Fn(u32) -> u32) {
+        self.links.iter_mut().for_each(|link| (link.prev, link.next) = (map(link.prev), map(link.next)));
+    }
+
+    pub fn map_users(&mut self, map: impl Fn(Op) -> Op) {
+        self.links.iter_mut().for_each(|link| link.user = map(link.user));
     }
 
     pub fn reserve(&mut self, more: usize) {

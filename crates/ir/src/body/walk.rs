@@ -1,4 +1,4 @@
-//! Visiting nested ops, without recursion. A walk stops at stubs: their insides are another body.
+//! Visiting nested ops. A walk stops at stubs: their insides are another body.
 
 use std::iter::successors;
 
@@ -49,15 +49,50 @@ impl Body {
 
     /// [`Body::walk`] as a list, for callers that edit as they go.
     pub fn pre_order(&self, root: Op) -> Vec<Op> {
-        self.walk(root).collect()
+        self.list::<true>(root)
     }
 
     /// Every op inside `root`, each after the ops it holds, and then `root`.
     pub fn post_order(&self, root: Op) -> Vec<Op> {
-        let deepest = |op| successors(Some(op), |&op| self.first_child(op)).last();
-        let next =
-            |&op: &Op| if op == root { None } else { self.next_sibling(op).map_or_else(|| self.parent(op), deepest) };
-        successors(deepest(root), next).collect()
+        self.list::<false>(root)
+    }
+
+    fn list<const OUTER_FIRST: bool>(&self, root: Op) -> Vec<Op> {
+        let mut ops = Vec::with_capacity(if self.block_of(root) == Some(self.top) { self.live_ops } else { 8 });
+        self.add_to_list::<OUTER_FIRST>(root, &mut ops);
+        ops
+    }
+
+    fn add_to_list<const OUTER_FIRST: bool>(&self, holder: Op, ops: &mut Vec<Op>) {
+        ops.extend(OUTER_FIRST.then_some(holder));
+        for &region in self.regions(holder) {
+            for block in self.blocks(region) {
+                for op in self.ops(block) {
+                    if self.rare(op).is_none() { ops.push(op) } else { self.add_to_list::<OUTER_FIRST>(op, ops) }
+                }
+            }
+        }
+        ops.extend((!OUTER_FIRST).then_some(holder));
+    }
+
+    /// Every op that is not erased, in the order of making, with any that is in no block.
+    ///
+    /// It is several times faster than a walk, and so suits the question of whether a pass has work to do.
+    #[doc(hidden)]
+    #[inline]
+    pub fn unordered_ops(&self) -> impl Iterator<Item = Op> {
+        self.ops.items().iter().enumerate().filter(|(_, data)| !data.erased).map(|(index, _)| self.ops.id_at(index))
+    }
+
+    /// The regions inside `root` that have several blocks, in the order of making.
+    #[doc(hidden)]
+    pub fn branching_regions(&self, root: Op) -> Vec<Region> {
+        let is_inside = |owner| !self.is_erased(owner) && self.contains(root, owner);
+        let regions = self.regions.items().iter().enumerate();
+        regions
+            .filter(|(_, data)| data.first != data.last && data.op.is_some_and(is_inside))
+            .map(|(index, _)| self.regions.id_at(index))
+            .collect()
     }
 
     /// Every op in the region, as [`Body::walk`] orders them.

@@ -209,7 +209,11 @@ impl OpInfo {
     }
 
     pub fn prop_named(&self, name: &str) -> Option<Field> {
-        self.props.binary_search_by(|prop| prop.name.cmp(name)).ok().map(|index| Field::Prop(index as u8))
+        // Names mostly differ in their first byte, so a call of `memcmp` would cost more than it saves.
+        self.props
+            .binary_search_by(|prop| prop.name.bytes().cmp(name.bytes()))
+            .ok()
+            .map(|index| Field::Prop(index as u8))
     }
 
     /// The declaration of an operand or result field.

@@ -33,6 +33,9 @@ impl Parser<'_> {
     }
 
     pub fn attr(&mut self) -> Result<Attr> {
+        if self.at("[") || self.at("affine_map") {
+            return self.remembered(|p| &mut p.recent_attrs, |p| p.checked_attr(None));
+        }
         self.checked_attr(None)
     }
 
@@ -42,6 +45,9 @@ impl Parser<'_> {
     }
 
     fn checked_attr(&mut self, ty: Option<Type>) -> Result<Attr> {
+        if self.at_number() && self.context.notation.is_none() {
+            return self.number_attr(ty);
+        }
         let loc = self.loc();
         let attr = self.nested(|p| p.any_attr(ty)).map_err(|error| error.or_at(loc))?;
         check_extent(attr.extent(), loc).map(|()| attr)
@@ -57,12 +63,7 @@ impl Parser<'_> {
             return attr;
         }
         if self.at_number() {
-            let literal = self.literal()?;
-            return literal.to_attr(self.trailing_type(ty)?.unwrap_or(if literal.is_float() {
-                Type::F64
-            } else {
-                Type::I64
-            }));
+            return self.number_attr(ty);
         }
         match (self.token.kind, self.token.text) {
             (TokenKind::Hash, _) => self.extended_attr(ty),
@@ -78,6 +79,11 @@ impl Parser<'_> {
             _ if self.at_type() => self.ty().map(Attr::of_type),
             _ => Err(self.expected("an attribute value")),
         }
+    }
+
+    fn number_attr(&mut self, ty: Option<Type>) -> Result<Attr> {
+        let literal = self.literal()?;
+        literal.to_attr(self.trailing_type(ty)?.unwrap_or(if literal.is_float() { Type::F64 } else { Type::I64 }))
     }
 
     fn keyword_attr(&mut self, ty: Option<Type>) -> Result<Attr> {

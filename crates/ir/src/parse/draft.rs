@@ -248,7 +248,30 @@ impl Parser<'_> {
         Ok(())
     }
 
+    #[inline]
     pub(super) fn finish_draft(&mut self, draft: &mut Draft) -> Result<Op> {
+        let (kind, given) = (draft.kind, &draft.operands[..]);
+        let is_plain = kind.varying == [u8::MAX; 4]
+            && kind.regions.is_empty()
+            && kind.successors.is_empty()
+            && kind.results.len() == 1
+            && given.len() == kind.operands.len()
+            && given.iter().zip(0..).all(|(item, index)| item.0 == Field::Operand(index))
+            && draft.types.iter().all(|item| matches!(item.0, Field::Operand(_) | Field::Result(_)));
+        if !is_plain {
+            return self.finish_any_draft(draft);
+        }
+        // Most ops have one result, and one operand in each field, written in order.
+        let mut operands = Values::new();
+        for (&(field, operand), info) in given.iter().zip(kind.operands) {
+            operands.push(self.resolve(operand, draft.single_type(field, info)?)?);
+        }
+        let result_types = &[draft.single_type(Field::Result(0), &kind.results[0])?];
+        Ok(self.create_from(draft, NewOp { operands: &operands, result_types, ..NewOp::of(kind) }))
+    }
+
+    #[inline(never)]
+    fn finish_any_draft(&mut self, draft: &mut Draft) -> Result<Op> {
         let (kind, is_whole) = (draft.kind, |field| matches!(field, Field::AllOperands | Field::AllResults));
         if draft.operands.iter().any(|item| is_whole(item.0)) || draft.types.iter().any(|item| is_whole(item.0)) {
             Parser::deal_wholes(draft)?;

@@ -42,6 +42,8 @@ pub fn parse_range(context: &Context, source: &Arc<Source>, range: Range<usize>)
         deferred_locs: Vec::new(),
         open_types: Vec::new(),
         spellings: Default::default(),
+        recent_types: Default::default(),
+        recent_attrs: Default::default(),
         exact_floats: None,
         malformed: None,
     };

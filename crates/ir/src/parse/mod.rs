@@ -10,6 +10,7 @@ mod lexer;
 mod location;
 mod numbers;
 mod ops;
+mod recent;
 mod regions;
 mod types;
 mod values;
@@ -58,6 +59,8 @@ pub struct Parser<'a> {
     exact_floats: Option<bool>,
     /// The first few texts that gave the body of each named type.
     spellings: HashMap<Type, Vec<&'a [u8]>>,
+    recent_types: recent::Recent<'a, Type, 16>,
+    recent_attrs: recent::Recent<'a, Attr, 32>,
     /// The first op that lacks a declared part. A later syntax error takes precedence, as upstream.
     malformed: Option<Error>,
 }

@@ -3,7 +3,7 @@
 use num_bigint::BigInt;
 
 use super::lexer::{Token, TokenKind};
-use crate::{Attr, Diagnostic, Float, FloatKind, Int, Loc, Parser, Result, Signedness, Type};
+use crate::{Attr, AttrKind, Diagnostic, Float, FloatKind, Int, Loc, Parser, Result, Signedness, Type};
 
 /// Offered by a dialect: words that show a file to be a compiler's output, whose floats mean all their digits.
 ///
@@ -34,7 +34,11 @@ impl Literal<'_> {
 
     /// The value without its sign, if that fits in 64 bits.
     fn magnitude(&self) -> Option<u64> {
+        const DIGITS_THAT_FIT: usize = 19;
         let (digits, radix) = self.digits();
+        if radix == 10 && digits.len() <= DIGITS_THAT_FIT && self.token.kind == TokenKind::Integer {
+            return Some(digits.iter().fold(0, |value, &digit| value * 10 + u64::from(digit - b'0')));
+        }
         digits.iter().try_fold(0_u64, |value, &digit| {
             value.checked_mul(radix.into())?.checked_add(char::from(digit).to_digit(radix)?.into())
         })
@@ -102,6 +106,16 @@ impl Literal<'_> {
     }
 
     pub fn to_attr(self, ty: Type) -> Result<Attr> {
+        if let Some(kind) = ty.as_float() {
+            return self.to_float(kind).map(Attr::from_float);
+        }
+        // Most are small enough for their type, whatever its signedness.
+        let fits = |&value: &u64| {
+            !self.negative && ty.storage_width().is_some_and(|width| width <= 64 && 64 - value.leading_zeros() < width)
+        };
+        if let Some(value) = self.magnitude().filter(fits) {
+            return Ok(Attr::new(AttrKind::Integer { ty, value: value as i64 }));
+        }
         Ok(Attr::from_bit_pattern(ty, &self.to_bit_pattern(ty)?))
     }
 }

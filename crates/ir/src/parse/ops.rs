@@ -21,7 +21,10 @@ pub struct AbsentDialects(pub &'static [(&'static str, &'static str)]);
 impl Parser<'_> {
     pub(super) fn op(&mut self) -> Result {
         let start = self.loc();
-        let names = if self.at_operand() { self.result_names()? } else { ResultNames::new() };
+        let mut names = ResultNames::new();
+        if self.at_operand() {
+            self.result_names(&mut names)?;
+        }
         let (loc, is_generic) = (self.loc(), self.at_string());
         let kind =
             if is_generic { self.generic_name() } else { self.custom_name() }.map_err(|error| error.or_at(loc))?;
@@ -46,7 +49,7 @@ impl Parser<'_> {
             self.ir.set_loc(op, loc);
         }
         let mut position = 0;
-        for (name, count) in names {
+        for &(name, count) in &names[..] {
             self.define(name, self.ir.results(op)[position], count)?;
             position += count as usize;
         }
@@ -62,15 +65,15 @@ impl Parser<'_> {
 
     /// `%a, %b:2 =`.
     #[inline]
-    fn result_names(&mut self) -> Result<ResultNames> {
-        let mut names = ResultNames::new();
+    fn result_names(&mut self, names: &mut ResultNames) -> Result {
         loop {
-            names.push((self.argument_name()?, if self.eat(":") { self.integer::<u32>()? } else { 1 }));
-            if names[names.len() - 1].1 == 0 {
+            let (name, count) = (self.argument_name()?, if self.eat(":") { self.integer::<u32>()? } else { 1 });
+            names.push((name, count));
+            if count == 0 {
                 return Err(self.error("expected named operation to have at least 1 result"));
             }
             if !self.eat(",") {
-                return self.expect("=").map(|()| names);
+                return self.expect("=");
             }
         }
     }

@@ -69,6 +69,11 @@ impl<'a> Parser<'a> {
     }
 
     fn uncommon_type(&mut self) -> Result<Type> {
+        // A function type has no bracket to end it.
+        if self.at("(") { self.checked_type() } else { self.remembered(|p| &mut p.recent_types, Parser::checked_type) }
+    }
+
+    fn checked_type(&mut self) -> Result<Type> {
         let loc = self.loc();
         let ty = self.nested(Parser::any_type).map_err(|error| error.or_at(loc))?;
         check_extent(ty.extent(), loc).map(|()| ty)

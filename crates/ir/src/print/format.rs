@@ -9,7 +9,7 @@ impl Printer<'_> {
         let ir = self.ir;
         for element in elements {
             match *element {
-                Element::Literal(text) => self.put(text),
+                Element::Literal(text) => self.bytes(text.as_bytes()),
                 Element::Space => self.put(" "),
                 Element::Newline => self.newline(),
                 Element::AttrDict { keyword, elided } => {

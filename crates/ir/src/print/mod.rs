@@ -133,8 +133,10 @@ impl<'a> Printer<'a> {
     /// Starts a line, indented as the current op is.
     #[inline]
     pub fn newline(&mut self) {
-        self.out.push(b'\n');
-        self.out.resize(self.out.len() + self.indent, b' ');
+        const SHALLOW: &[u8; 16] = b"\n               ";
+        let end = self.out.len() + 1 + self.indent;
+        self.out.extend_from_slice(SHALLOW);
+        self.out.resize(end, b' ');
     }
 
     /// Runs `print` with lines indented one step more.
@@ -207,7 +209,10 @@ macro_rules! print_integers {
         impl Print for $integer {
             #[inline]
             fn print(&self, p: &mut Printer<'_>) {
-                p.put(itoa::Buffer::new().format(*self));
+                match *self {
+                    0..10 => p.out.push(b'0' + *self as u8),
+                    _ => p.put(itoa::Buffer::new().format(*self)),
+                }
             }
         }
     )*};

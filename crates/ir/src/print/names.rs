@@ -323,6 +323,16 @@ impl Printer<'_> {
     #[inline]
     fn stem(&mut self, stem: Stem) {
         match stem {
+            Stem::Number(number @ ..10_000_000) => {
+                // The text fits in one word, and so takes one store.
+                let (mut rest, mut text, mut length) = (number, 0, 1);
+                while rest > 0 || length == 1 {
+                    (rest, text, length) = (rest / 10, text << 8 | u64::from(u32::from(b'0') + rest % 10), length + 1);
+                }
+                let end = self.out.len() + length;
+                self.out.extend_from_slice(&(text << 8 | u64::from(b'%')).to_le_bytes());
+                self.out.truncate(end);
+            }
             Stem::Number(number) => emit!(self, "%", number),
             Stem::Argument(number) => emit!(self, "%arg", number),
             Stem::Text(index) => {

@@ -39,7 +39,7 @@ impl Printer<'_> {
         }
         self.result_names(ir.results(op));
         self.bare_op(op);
-        if self.collector.is_none() {
+        if self.collector.is_none() && self.shared.options.debug_info {
             self.trailing_location(ir.loc(op), true);
         }
     }
@@ -231,6 +231,8 @@ impl Printer<'_> {
                 while let Some(op) = cursor.filter(|_| cursor != hidden) {
                     cursor = if ir.is_stub(op) {
                         p.stubs_from(op)
+                    } else if p.collector.is_some() && !p.shared.options.debug_info && ir.has_plain_text(op) {
+                        ir.next_op(op)
                     } else {
                         p.newline();
                         p.op(op);

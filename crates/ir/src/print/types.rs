@@ -6,10 +6,17 @@ use crate::{DYNAMIC, FunctionType, Print, Printer, Signedness, Type, TypeKind, V
 impl Print for Type {
     #[inline]
     fn print(&self, p: &mut Printer<'_>) {
-        match self.text_cache().and_then(|cache| cache.get()) {
+        match *self {
+            _ if p.notation.is_some() => p.uncached_type(*self),
+            Type::I32 => p.put("i32"),
+            Type::I64 => p.put("i64"),
+            Type::F32 => p.put("f32"),
+            Type::F64 => p.put("f64"),
             // Inside a named type, a reference back to it prints differently.
-            Some(text) if p.open_types.is_empty() && p.notation.is_none() => p.bytes(text),
-            _ => p.uncached_type(*self),
+            _ => match self.text_cache().and_then(|cache| cache.get()).filter(|_| p.open_types.is_empty()) {
+                Some(text) => p.out.extend_from_slice(text),
+                None => p.uncached_type(*self),
+            },
         }
     }
 }

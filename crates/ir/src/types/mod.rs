@@ -176,6 +176,11 @@ impl Type {
         Type(NonZeroU32::new(id).expect("ids start at 1"))
     }
 
+    #[inline]
+    pub(crate) fn id(self) -> u32 {
+        self.0.get()
+    }
+
     /// Whether it is one of the common scalars, which is known without a look-up.
     #[inline]
     fn is_seeded(self) -> bool {

@@ -100,7 +100,7 @@ fn segments(ir: &Body, op: Op, prop: u8, groups: usize, total: usize) -> Result 
 }
 
 /// Checks each operand and result against its class, its type variable and its derivation.
-#[inline]
+#[inline(never)]
 pub(super) fn verify_types(ir: &Body, op: Op) -> Result {
     let kind = ir.kind(op);
     let mut checker = TypeChecker { ir, op, bindings: [None; 4] };

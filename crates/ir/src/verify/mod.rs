@@ -1,6 +1,7 @@
 //! Checking that IR is well formed.
 
 mod declared;
+mod signatures;
 mod traits;
 
 use std::any::Any;
@@ -132,8 +133,13 @@ impl<'a> Verifier<'a> {
             if cfg!(debug_assertions) {
                 verify_structure(self, op)?;
             }
-            declared::verify_types(self, op)?;
-            traits::verify_traits(op, self)?;
+            let signature = signatures::Signature::of(self, op);
+            if !signature.is_some_and(|signature| signature.has_passed()) {
+                declared::verify_types(self, op)?;
+                traits::verify_shapes(op, self)?;
+                signature.into_iter().for_each(|signature| signature.mark_passed());
+            }
+            traits::verify_placement(op, self)?;
         }
         kind.verify.map_or(Ok(()), |verify| verify(op, self))
     }
@@ -180,7 +186,10 @@ impl<'a> Verifier<'a> {
 
     #[inline]
     fn operands_dominate(&self, op: Op, dominance: &mut Dominance) -> Result {
-        let is_just_before = |&operand: &Value| self.def_op(operand).is_some_and(|def| self.precedes_in_block(def, op));
+        let is_just_before = |&operand: &Value| match self.def_op(operand) {
+            Some(def) => self.precedes_in_block(def, op),
+            None => self.def_block(operand) == self.block_of(op),
+        };
         if self.operands(op).iter().all(is_just_before) {
             Ok(())
         } else {
@@ -203,11 +212,9 @@ impl<'a> Verifier<'a> {
 
     fn symbol_uses(&self) -> Result {
         let mut nested = self.map_nested(|inner| inner.symbol_uses()).into_iter();
-        let is_concerned =
-            |&op: &Op| !self.is_erased(op) && (self.kind(op).verify_symbols.is_some() || self.is_stub(op));
         // Only among stubs does the order matter, and a scan of the arena is faster than a walk.
         let ops: Vec<Op> = if nested.len() == 0 {
-            self.ops_made_since(0).filter(is_concerned).collect()
+            self.unordered_ops().filter(|&op| self.kind(op).verify_symbols.is_some()).collect()
         } else {
             self.pre_order(self.root())
         };

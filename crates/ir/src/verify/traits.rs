@@ -7,8 +7,7 @@ use crate::{
     shapes_compatible,
 };
 
-#[inline]
-pub(super) fn verify_traits(op: Op, v: &Verifier<'_>) -> Result {
+pub(super) fn verify_shapes(op: Op, v: &Verifier<'_>) -> Result {
     let kind = v.kind(op);
     let is_shaped = |&value: &Value| v.ty(value).is_shaped();
     if kind.traits.intersects(Traits::Elementwise | Traits::SameOperandsAndResultShape)
@@ -16,6 +15,12 @@ pub(super) fn verify_traits(op: Op, v: &Verifier<'_>) -> Result {
     {
         shapes(op, v)?;
     }
+    Ok(())
+}
+
+#[inline]
+pub(super) fn verify_placement(op: Op, v: &Verifier<'_>) -> Result {
+    let kind = v.kind(op);
     let is_structural = kind.traits.intersects(Traits::Terminator | Traits::Symbol)
         || !kind.parents.is_empty()
         || !kind.regions.is_empty();

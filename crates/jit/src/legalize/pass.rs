@@ -3,12 +3,12 @@
 use terrace_dialects::llvm;
 use terrace_ir::{Body, Builder, OpRef, Point, Result, Scope};
 use terrace_lower::runtime::items;
-use terrace_rewrite::PassInfo;
+use terrace_rewrite::{Pass, PassInfo};
 
 pub static PASS: PassInfo = PassInfo {
     anchor: Some("builtin.module"),
     ..PassInfo::new("legalize-for-jit", "Rewrite llvm functions in the types and ops that Cranelift has", |_, _| {
-        Ok(Box::new(run))
+        Ok(Pass::new(run))
     })
 };
 

@@ -114,6 +114,7 @@ impl<'a> Writer<'a, '_> {
 
     /// Writes `members` inside the brackets of an aggregate of type `ty`.
     fn bracketed(&mut self, ty: Type, members: impl FnOnce(&mut Self)) {
+        self.needs_module |= matches!(ty.kind(), TypeKind::Named(_));
         let body = if let TypeKind::Named(name) = ty.kind() { self.struct_bodies.get(name).copied() } else { None };
         let (open, close) = match body.unwrap_or(ty).kind() {
             TypeKind::Array { .. } => ("[", "]"),

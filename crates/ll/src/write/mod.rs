@@ -22,21 +22,25 @@ const CHUNK: usize = 1 << 16;
 
 impl Module {
     pub fn write(&self, sink: &mut dyn io::Write) -> io::Result<()> {
-        let mut writer = Writer {
-            module: self,
-            out: Vec::with_capacity(2 * CHUNK),
-            sink,
-            status: Ok(()),
-            function: None,
-            numbers: Vec::new(),
-            symbol_numbers: number_symbols(self),
-            labels: HashMap::default(),
-            groups: HashMap::default(),
-            struct_bodies: self.structs.iter().filter_map(|def| Some((&def.name, def.body?))).collect(),
-        };
+        let mut writer = Writer::new(self, sink, 2 * CHUNK);
         writer.module();
         writer.status.and_then(|()| writer.sink.write_all(&writer.out))
     }
+}
+
+/// The text of the body of `function`, if it has one that needs no more of the module than this.
+pub(crate) fn body_text(function: &Function, program_address_space: u32) -> Option<Box<[u8]>> {
+    let (module, mut text) = (Module { program_address_space, ..Module::default() }, Vec::new());
+    let mut writer = Writer::new(&module, &mut text, (64 * function.value_count()).min(2 * CHUNK));
+    (writer.function, writer.numbers) =
+        (Some(function).filter(|_| !function.blocks.is_empty()), number_values(function));
+    writer.body(writer.function?);
+    let Writer { out, groups, labels, needs_module, .. } = writer;
+    if needs_module || !groups.is_empty() || !labels.is_empty() {
+        return None;
+    }
+    text.extend_from_slice(&out);
+    Some(text.into())
 }
 
 struct Writer<'a, 's> {
@@ -55,6 +59,8 @@ struct Writer<'a, 's> {
     /// Attribute groups, numbered in the order of first use.
     groups: HashMap<&'a [Attribute], usize>,
     struct_bodies: HashMap<&'a Ident, Type>,
+    /// Whether it has looked for a numbered symbol or the body of a struct.
+    needs_module: bool,
 }
 
 /// LLVM requires that values with no name count up in the order of the text.
@@ -79,8 +85,25 @@ fn number_symbols(module: &Module) -> HashMap<u32, u32> {
     symbols.filter_map(number).zip(0..).collect()
 }
 
-impl<'a> Writer<'a, '_> {
+impl<'a, 's> Writer<'a, 's> {
+    fn new(module: &'a Module, sink: &'s mut dyn io::Write, room: usize) -> Self {
+        Writer {
+            module,
+            out: Vec::with_capacity(room),
+            sink,
+            status: Ok(()),
+            function: None,
+            numbers: Vec::new(),
+            symbol_numbers: number_symbols(module),
+            labels: HashMap::default(),
+            groups: HashMap::default(),
+            struct_bodies: module.structs.iter().filter_map(|def| Some((&def.name, def.body?))).collect(),
+            needs_module: false,
+        }
+    }
+
     fn symbol(&mut self, before: &str, name: &Ident, after: &str) {
+        self.needs_module |= matches!(name, Ident::Numbered(_));
         match name {
             Ident::Named(name) => put!(self.out, before, "@", Word(name), after),
             Ident::Numbered(old) => put!(self.out, before, "@", *self.symbol_numbers.get(old).unwrap_or(old), after),
@@ -247,7 +270,7 @@ impl<'a> Writer<'a, '_> {
     }
 
     fn function(&mut self, function: &'a Function) {
-        let (symbol, is_definition) = (&function.symbol, !function.blocks.is_empty());
+        let (symbol, is_definition) = (&function.symbol, !function.blocks.is_empty() || function.sealed.is_some());
         let TypeKind::Function { result, params, variadic } = function.ty.kind() else {
             panic!("{} is not a function type", function.ty)
         };
@@ -292,6 +315,12 @@ impl<'a> Writer<'a, '_> {
     }
 
     fn body(&mut self, function: &'a Function) {
+        if let Some(text) = &function.sealed {
+            return text.chunks(CHUNK).for_each(|chunk| {
+                self.out.extend_from_slice(chunk);
+                self.drain_if_full();
+            });
+        }
         put!(self.out, " {\n");
         for (index, block) in function.blocks.iter().enumerate() {
             put!(self.out, (index > 0).then_some("\n"));

@@ -42,7 +42,11 @@ macro_rules! integers {
         impl Text for $integer {
             #[inline]
             fn add_to(&self, out: &mut Vec<u8>) {
-                out.extend_from_slice(itoa::Buffer::new().format(*self).as_bytes());
+                match *self {
+                    0..10 => out.push(b'0' + *self as u8),
+                    10..100 => out.extend_from_slice(&[b'0' + (*self / 10) as u8, b'0' + (*self % 10) as u8]),
+                    _ => out.extend_from_slice(itoa::Buffer::new().format(*self).as_bytes()),
+                }
             }
         }
     )*};

@@ -56,5 +56,5 @@ pub fn legality(ir: &Body, op: Op) -> Legality {
 
 fn create(_: &Options, _: &Context) -> Result<Pass> {
     let conversions = ConversionSet::new([TO_STANDARD]);
-    Ok(on_each_body(move |ir, scope| convert(ir, scope, &KeepTypes, &conversions, &legality)))
+    Ok(on_each_body(move |ir, scope| convert(ir, scope, &KeepTypes, &conversions, &legality)).keeping_symbols())
 }

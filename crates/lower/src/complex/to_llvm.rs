@@ -3,7 +3,9 @@
 use terrace_dialects::complex::{self, Abs, Binary, Bitcast, Constant, Create, Div, Mul, ToFloat};
 use terrace_dialects::llvm;
 use terrace_ir::{Attr, Body, Context, Op, Result, Type, Value, View};
-use terrace_rewrite::{Conversion, ConversionSet, Legality, Options, Pass, PassInfo, Rewritten, conversions, convert};
+use terrace_rewrite::{
+    Conversion, ConversionSet, Legality, Options, Pass, PassInfo, Rewritten, conversions, convert, on_each_body_with,
+};
 
 use super::emitter::{Emitter, Parts};
 use super::{division, range_option, wants_improved_range};
@@ -32,10 +34,10 @@ pub static PASS: PassInfo = PassInfo {
 fn create_pass(options: &Options, _: &Context) -> Result<Pass> {
     const IMPROVED_RANGE: &[Conversion<LlvmTypes>] = conversions![lower_div_in_improved_range];
     let conversions = ConversionSet::new([if wants_improved_range(options)? { IMPROVED_RANGE } else { &[] }, TO_LLVM]);
-    Ok(Box::new(move |ir, scope| {
-        let types = LlvmTypes::default().with_layout(scope, ir);
-        ir.edit_each_body(scope, &|ir, scope| convert(ir, scope, &types, &conversions, &legality))
-    }))
+    Ok(on_each_body_with(
+        |ir, scope| LlvmTypes::default().with_layout(scope, ir),
+        move |ir, scope, types| convert(ir, scope, types, &conversions, &legality),
+    ))
 }
 
 fn legality(ir: &Body, op: Op) -> Legality {

@@ -13,6 +13,8 @@ pub struct Exported {
     /// The intrinsics that it calls, in the order of first use.
     pub called: Vec<(ll::Ident, ll::Type)>,
     pub annotated: Vec<Annotated>,
+    /// Whether a `blockaddress` may name one of its blocks.
+    pub has_tagged_blocks: bool,
 }
 
 /// An instruction that needs metadata, and the op that it came from.
@@ -31,6 +33,7 @@ pub struct FunctionExporter<'a> {
     pub intrinsics: HashMap<(String, ll::TypeKind), (ll::Value, ll::Type)>,
     /// Whether this is the region of a global, where everything must fold.
     pub is_initializer: bool,
+    pub has_tagged_blocks: bool,
     /// Whether every instruction gets a source location.
     has_debug_info: bool,
     annotated: Vec<Annotated>,
@@ -58,9 +61,10 @@ impl<'a> FunctionExporter<'a> {
             called: Vec::new(),
             intrinsics: HashMap::default(),
             is_initializer: false,
+            has_tagged_blocks: false,
             has_debug_info: false,
             annotated: Vec::new(),
-            types: HashMap::default(),
+            types: HashMap::with_capacity_and_hasher(14, Default::default()),
             values: IdMap::default(),
             positions: IdMap::default(),
             detours: HashMap::default(),
@@ -78,8 +82,8 @@ impl<'a> FunctionExporter<'a> {
     ) -> Result<Exported> {
         let mut exporter = FunctionExporter { has_debug_info, ..FunctionExporter::new(ir, function, shared) };
         exporter.region(body)?;
-        exporter.function.shrink_to_fit();
-        Ok(Exported { function: exporter.function, called: exporter.called, annotated: exporter.annotated })
+        let FunctionExporter { function, called, annotated, has_tagged_blocks, .. } = exporter;
+        Ok(Exported { function, called, annotated, has_tagged_blocks })
     }
 
     /// The constant that the region of a global returns, if it has a block.
@@ -123,7 +127,11 @@ impl<'a> FunctionExporter<'a> {
     }
 
     pub fn values(&self, values: &[Value]) -> Result<Operands> {
-        values.iter().map(|&value| self.value(value)).collect()
+        let mut operands = Operands::new();
+        for &value in values {
+            operands.push(self.value(value)?);
+        }
+        Ok(operands)
     }
 
     pub fn define(&mut self, value: Value, translated: ll::Value) {
@@ -147,13 +155,10 @@ impl<'a> FunctionExporter<'a> {
 
     /// Adds the instruction for `op`, which gives its result if it has one.
     pub fn emit(&mut self, op: Op, operation: Operation, flags: Flags, operands: Operands) -> Result {
-        let result = self
-            .ir
-            .results(op)
-            .first()
-            .filter(|&&result| self.ir.ty(result) != llvm::void())
-            .map(|&result| self.local(result))
-            .transpose()?;
+        let result = match *self.ir.results(op) {
+            [result, ..] if self.ir.ty(result) != llvm::void() => Some(self.local(result)?),
+            _ => None,
+        };
         if self.has_debug_info || metadata::is_needed(self.ir, op) {
             let index = self.function.blocks[self.current].instructions.len() as u32;
             self.annotated.push(Annotated { op, block: self.current as u32, index });

@@ -102,7 +102,10 @@ static HANDLERS: LazyLock<HashMap<OpKind, Handler>> = LazyLock::new(|| {
         LandingPad => |ex, op| ex.plain(op.id, Operation::LandingPad, Flags::CLEANUP.when(op.cleanup)),
         Resume => |ex, op| ex.plain(op.id, Operation::Resume, Flags::NONE),
         IndirectBr => |ex, op| ex.branch(op.id, Operation::IndirectBr, &[op.address]),
-        BlockTag => |_, _| Ok(()),
+        BlockTag => |ex, _| {
+            ex.has_tagged_blocks = true;
+            Ok(())
+        },
         DbgDeclare => |ex, op| ex.debug_record(op.id, ll::DebugRecord::Declare),
         DbgValue => |ex, op| ex.debug_record(op.id, ll::DebugRecord::Value),
         DbgLabel => |ex, op| ex.debug_record(op.id, ll::DebugRecord::Label),

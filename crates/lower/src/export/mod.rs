@@ -38,10 +38,15 @@ struct Shared<'a> {
 
 /// Translates a verified module of `llvm` ops.
 pub fn to_llvm_ir(context: &Context, ir: &Body) -> Result<ll::Module> {
-    with_deep_stack(|| export_module(context, ir))
+    with_deep_stack(|| export_module(context, ir, false))
 }
 
-fn export_module(context: &Context, ir: &Body) -> Result<ll::Module> {
+/// As [`to_llvm_ir`], for a module that will only be written. Most of its functions are [sealed](ll::Function::seal).
+pub fn to_sealed_llvm_ir(context: &Context, ir: &Body) -> Result<ll::Module> {
+    with_deep_stack(|| export_module(context, ir, true))
+}
+
+fn export_module(context: &Context, ir: &Body, seals: bool) -> Result<ll::Module> {
     let root = ir.root();
     let blocks = ir.regions(root).iter().flat_map(|&region| ir.blocks(region));
     let mut items: Vec<_> = blocks.flat_map(|block| ir.ops(block)).map(|op| OpRef { ir, op }.opened()).collect();
@@ -57,7 +62,15 @@ fn export_module(context: &Context, ir: &Body) -> Result<ll::Module> {
         export_item(item, &shared, &mut module).map_err(|error| blame(item.ir, item.op, error))?;
     }
     symbols::add_hooks(&others, &shared, &mut module)?;
-    let export = |item: OpRef<'_>| symbols::function(item, &shared).map_err(|error| blame(item.ir, item.op, error));
+    let address_space = module.program_address_space;
+    let export = |item: OpRef<'_>| {
+        let mut exported = symbols::function(item, &shared).map_err(|error| blame(item.ir, item.op, error))?;
+        if seals && exported.annotated.is_empty() && !exported.has_tagged_blocks {
+            exported.function.seal(address_space);
+        }
+        exported.function.shrink_to_fit();
+        Result::<_>::Ok(exported)
+    };
     let (mut intrinsics, mut annotated) = (Vec::new(), Vec::new());
     for exported in context.parallel_map(functions.clone(), ir.total_ops(), export) {
         let exported = exported?;

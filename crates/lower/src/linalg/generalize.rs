@@ -9,7 +9,7 @@ pub(super) static PASS: PassInfo =
         let mut patterns = PatternSet::default();
         super::add_for_structured(&mut patterns, "generalize", generalize);
         Ok(on_each_body(move |ir, scope| {
-            Greedy::default().apply(ir, scope, &patterns);
+            Greedy::AS_UPSTREAM.apply(ir, scope, &patterns);
             Ok(())
         }))
     });

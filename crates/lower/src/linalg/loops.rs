@@ -38,9 +38,10 @@ fn create(context: &Context, apply: fn(Op, &mut Rewriter<'_>) -> Option<Rewritte
     patterns.retain(|pattern| [memref::Dim::KIND, tensor::Dim::KIND, affine::Apply::KIND].contains(&pattern.kind));
     super::add_for_structured(&mut patterns, "to_loops", apply);
     Ok(on_each_body(move |ir, scope| {
-        Greedy::default().apply(ir, scope, &patterns);
+        Greedy::AS_UPSTREAM.apply(ir, scope, &patterns);
         Ok(())
-    }))
+    })
+    .keeping_symbols())
 }
 
 fn rewrite(op: Op, rw: &mut Rewriter<'_>, style: Style) -> Option<Rewritten> {

@@ -3,7 +3,9 @@
 use terrace_dialects::llvm;
 use terrace_ir::builtin::UnrealizedCast;
 use terrace_ir::{Body, Context, Op, Result, Type, bail, ensure, limits};
-use terrace_rewrite::{Conversion, ConversionSet, Legality, Options, Pass, PassInfo, PassOption, convert};
+use terrace_rewrite::{
+    Conversion, ConversionSet, Legality, Options, Pass, PassInfo, PassOption, convert, on_each_body_with,
+};
 
 use super::LlvmTypes;
 use crate::{arith, cf, complex, func, index, math, memref, ub, vector};
@@ -55,11 +57,12 @@ pub fn partial_pass(lists: &[Conversions], types: LlvmTypes, options: Option<&Op
         limits::INTEGER_WIDTH
     );
     let conversions = ConversionSet::new(lists.iter().copied());
-    Ok(Box::new(move |ir, scope| {
-        let types =
-            if width > 0 { LlvmTypes { index: Type::int(width), ..types } } else { types.with_layout(scope, ir) };
-        ir.edit_each_body(scope, &|ir, scope| convert(ir, scope, &types, &conversions, &legality))
-    }))
+    Ok(on_each_body_with(
+        move |ir, scope| {
+            if width > 0 { LlvmTypes { index: Type::int(width), ..types } } else { types.with_layout(scope, ir) }
+        },
+        move |ir, scope, types| convert(ir, scope, types, &conversions, &legality),
+    ))
 }
 
 pub(crate) static TO_LLVM_PASS: PassInfo = PassInfo {

@@ -44,7 +44,7 @@ fn create_to_cf(options: &Options, _: &Context) -> Result<Pass> {
     const AS_UPSTREAM: &[Conversion<KeepTypes>] = conversions![branches::lower_index_switch_in_32_bits];
     options.flag("allow-pattern-rollback")?;
     let conversions = ConversionSet::new([AS_UPSTREAM, TO_CF]);
-    Ok(on_each_body(move |ir, scope| convert(ir, scope, &KeepTypes, &conversions, &legality)))
+    Ok(on_each_body(move |ir, scope| convert(ir, scope, &KeepTypes, &conversions, &legality)).keeping_symbols())
 }
 
 fn create_forall_to_parallel(_: &Options, _: &Context) -> Result<Pass> {

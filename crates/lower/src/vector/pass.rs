@@ -4,6 +4,7 @@ use terrace_dialects::{arith, memref, vector};
 use terrace_ir::{Body, Context, Op, Result};
 use terrace_rewrite::{
     ConversionSet, Greedy, Legality, Options, Pass, PassInfo, PassOption, Pattern, PatternSet, convert, on_each_body,
+    on_each_body_with,
 };
 
 use super::to_llvm::{NARROW_INDICES, REASSOCIATING, VECTOR_ALIGNED};
@@ -54,9 +55,10 @@ pub static MULTI_REDUCTION_PASS: PassInfo = PassInfo {
 fn greedy_pass(patterns: &[Pattern]) -> Pass {
     let patterns = PatternSet::new(&[patterns]);
     on_each_body(move |ir, scope| {
-        Greedy::default().apply(ir, scope, &patterns);
+        Greedy::AS_UPSTREAM.apply(ir, scope, &patterns);
         Ok(())
     })
+    .keeping_symbols()
 }
 
 fn legality(ir: &Body, op: Op) -> Legality {
@@ -99,11 +101,11 @@ fn make_pass(options: &Options, _: &Context) -> Result<Pass> {
     ];
     let conversions =
         ConversionSet::new(chosen.into_iter().filter(|choice| choice.0).map(|choice| choice.1).chain([TO_LLVM]));
-    Ok(Box::new(move |ir, scope| {
-        let types = LlvmTypes::default().with_layout(scope, ir);
-        ir.edit_each_body(scope, &|ir, scope| {
-            Greedy::default().apply(ir, scope, &patterns);
-            convert(ir, scope, &types, &conversions, &legality)
-        })
-    }))
+    Ok(on_each_body_with(
+        |ir, scope| LlvmTypes::default().with_layout(scope, ir),
+        move |ir, scope, types| {
+            Greedy::AS_UPSTREAM.apply(ir, scope, &patterns);
+            convert(ir, scope, types, &conversions, &legality)
+        },
+    ))
 }

@@ -5,7 +5,9 @@ use terrace_ir::{Body, IdMap, Op, Read};
 
 /// Removes the casts in `ir` that cancel out or are unused, and returns the first of the rest.
 pub fn reconcile_casts(ir: &mut Body) -> Option<Op> {
-    let casts: Vec<Op> = ir.walk(ir.root()).filter(|&op| ir.is::<UnrealizedCast>(op)).collect();
+    ir.unordered_ops().find(|&op| ir.is::<UnrealizedCast>(op))?;
+    let mut casts = ir.pre_order(ir.root());
+    casts.retain(|&op| ir.is::<UnrealizedCast>(op));
     reconcile(ir, &casts);
     casts.into_iter().find(|&cast| !ir.is_erased(cast))
 }

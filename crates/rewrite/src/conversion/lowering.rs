@@ -24,6 +24,7 @@ pub struct Lowering<'a, C> {
     builder: Builder<'a>,
     pub converter: &'a C,
     types: HashMap<Type, Option<Type>>,
+    last_type: Option<(Type, Type)>,
     replacements: IdMap<Value, Option<Value>>,
     /// The parts of each argument that was split.
     parts: HashMap<Value, Values>,
@@ -42,7 +43,8 @@ impl<'a, C: TypeConverter> Lowering<'a, C> {
         Lowering {
             builder: Builder::new(ir, scope, point, Loc::UNKNOWN),
             converter,
-            types: HashMap::default(),
+            types: HashMap::with_capacity_and_hasher(14, Default::default()),
+            last_type: None,
             replacements: IdMap::default(),
             parts: HashMap::default(),
             casts: HashMap::default(),
@@ -54,14 +56,18 @@ impl<'a, C: TypeConverter> Lowering<'a, C> {
     }
 
     /// An error that declines to convert the op; `what` completes "... is not supported".
+    #[cold]
     pub fn unsupported(&self, what: impl std::fmt::Display) -> Error {
         Diagnostic::unplaced(format!("{what} is not supported"))
     }
 
     /// The counterpart of `ty`. The error declines.
+    #[inline]
     pub fn convert_type(&mut self, ty: Type) -> Result<Type> {
-        let converted = *self.types.entry(ty).or_insert_with(|| self.converter.convert(ty));
-        converted.ok_or_else(|| self.unsupported(format_args!("the type '{ty}'")))
+        if self.last_type.is_none_or(|(last, _)| last != ty) {
+            self.last_type = self.types.entry(ty).or_insert_with(|| self.converter.convert(ty)).map(|new| (ty, new));
+        }
+        self.last_type.map(|(_, new)| new).ok_or_else(|| self.unsupported(format_args!("the type '{ty}'")))
     }
 
     /// The counterpart of the type of `value`.

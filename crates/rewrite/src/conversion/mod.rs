@@ -94,6 +94,15 @@ pub fn convert<C: TypeConverter>(
     conversions: &ConversionSet<C>,
     legality: &dyn Fn(&Body, Op) -> Legality,
 ) -> Result {
+    let may_fold = !ir.is_settled(0);
+    let has_work = |op| match legality(ir, op) {
+        Legality::Legal => false,
+        Legality::Unknown => may_fold || conversions.handles(ir.kind(op)),
+        Legality::Illegal => true,
+    };
+    if !ir.unordered_ops().any(has_work) {
+        return Ok(());
+    }
     let mut ops = Vec::with_capacity(ir.ops_made());
     ops.push(ir.root());
     collect_reachable(ir, ir.root(), &mut ops, &mut IdMap::default());
@@ -136,12 +145,17 @@ struct Driver<'a, C: 'static> {
 }
 
 impl<C: TypeConverter> Driver<'_, C> {
+    #[inline]
     fn legalize(&mut self, op: Op, depth: u32) -> Result {
         if self.cx.is_gone(op) {
             return Ok(());
         }
         let legality = (self.legality)(&self.cx, op);
-        if legality == Legality::Legal || self.cx.is_stub(op) || self.cx.is_own_cast(op) {
+        if legality == Legality::Legal { Ok(()) } else { self.convert(op, legality, depth) }
+    }
+
+    fn convert(&mut self, op: Op, legality: Legality, depth: u32) -> Result {
+        if self.cx.is_stub(op) || self.cx.is_own_cast(op) {
             return Ok(());
         }
         let (kind, loc, mark) = (self.cx.kind(op), self.cx.loc(op), self.cx.ops_made());

@@ -5,7 +5,11 @@ use crate::{Greedy, Options, Pass, PassInfo, PassOption, PatternSet, RegionSimpl
 pub(super) static PASS: PassInfo = PassInfo {
     options: &[
         PassOption::new("top-down", "true", "Visit ops first to last"),
-        PassOption::new("region-simplify", "normal", "How far to simplify control flow: disabled or normal"),
+        PassOption::new(
+            "region-simplify",
+            "normal",
+            "How far to simplify control flow: disabled, normal or aggressive",
+        ),
         PassOption::new("max-iterations", "10", "Most sweeps over a function; -1 for no limit"),
         PassOption::new("max-num-rewrites", "-1", "Most rewrites in one sweep; -1 for no limit"),
         PassOption::new("test-convergence", "false", "Fail if the sweeps do not reach a fixed point"),
@@ -17,7 +21,11 @@ pub(super) static PASS: PassInfo = PassInfo {
 
 fn create(options: &Options, context: &Context) -> Result<Pass> {
     let limit = |name| options.number::<i64>(name).map(|limit| limit.try_into().unwrap_or(usize::MAX));
-    let levels = [("disabled", RegionSimplification::Disabled), ("normal", RegionSimplification::Normal)];
+    let levels = [
+        ("disabled", RegionSimplification::Disabled),
+        ("normal", RegionSimplification::Normal),
+        ("aggressive", RegionSimplification::Aggressive),
+    ];
     let greedy = Greedy {
         top_down: options.flag("top-down")?,
         regions: options.choice("region-simplify", &levels)?,
@@ -32,5 +40,6 @@ fn create(options: &Options, context: &Context) -> Result<Pass> {
     Ok(on_each_body(move |ir, scope| {
         ensure!(greedy.apply(ir, scope, &patterns) || !must_converge, "canonicalization did not converge");
         Ok(())
-    }))
+    })
+    .keeping_symbols())
 }

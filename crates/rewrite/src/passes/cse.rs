@@ -10,7 +10,8 @@ pub(super) static PASS: PassInfo = PassInfo::new("cse", "Replace ops that repeat
     Ok(on_each_body(|ir, _| {
         eliminate_common_subexpressions(ir);
         Ok(())
-    }))
+    })
+    .keeping_symbols())
 });
 
 /// Works on `ir` alone, not on nested bodies.

@@ -15,5 +15,6 @@ static RECONCILE_CASTS: PassInfo =
         Ok(on_each_body(|ir, _| {
             reconcile_casts(ir);
             Ok(())
-        }))
+        })
+        .keeping_symbols())
     });

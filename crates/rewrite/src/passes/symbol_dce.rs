@@ -3,10 +3,10 @@
 use foldhash::HashSet;
 use terrace_ir::{Attr, AttrKind, Body, Name, Op, OpRef, Result, Scope, Traits, Visibility, ensure};
 
-use crate::PassInfo;
+use crate::{Pass, PassInfo};
 
 pub(super) static PASS: PassInfo = PassInfo::new("symbol-dce", "Remove private symbols that are never used", |_, _| {
-    Ok(Box::new(|ir, scope| {
+    Ok(Pass::new(|ir, scope| {
         let root = ir.root();
         ensure!(
             ir.kind(root).has(Traits::SymbolTable),

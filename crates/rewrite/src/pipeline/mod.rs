@@ -82,12 +82,21 @@ impl Pipeline {
     }
 
     fn run_on(&self, ir: &mut Body, scope: Scope<'_>, instruments: &Instruments) -> Result {
-        for step in &self.steps {
-            match step {
+        let shares_sweep = |a: &Step, b: &Step| match (a, b) {
+            (Step::Pass(a_info, a), Step::Pass(b_info, b)) => {
+                instruments.print_after_all.is_none()
+                    && a_info.anchor.or(b_info.anchor).is_none()
+                    && a.shares_sweep_with(b)
+            }
+            _ => false,
+        };
+        for steps in self.steps.chunk_by(shares_sweep) {
+            match &steps[0] {
+                _ if steps.len() > 1 => run_in_one_sweep(steps, ir, scope, instruments)?,
                 Step::Pass(info, _) if info.anchor.is_some_and(|anchor| anchor != ir.kind(ir.root()).name) => {}
                 Step::Pass(info, pass) => {
                     let loc = ir.loc(ir.root());
-                    instruments.time(info.name, || pass(ir, scope)).map_err(|error| error.or_at(loc))?;
+                    instruments.time(info.name, || pass.run(ir, scope)).map_err(|error| error.or_at(loc))?;
                     if let Some(options) = instruments.print_after_all {
                         eprintln!(
                             "// -----// IR Dump After {} //----- //\n{}",
@@ -111,4 +120,18 @@ impl Pipeline {
         let stubs: Vec<_> = chosen.into_iter().map(|op| ir.outline(op)).collect();
         ir.edit_bodies(scope, &stubs, |inner, scope| self.run_on(inner, scope, instruments))
     }
+}
+
+/// Takes each body through all of `steps` before the next is started.
+fn run_in_one_sweep(steps: &[Step], ir: &mut Body, scope: Scope<'_>, instruments: &Instruments) -> Result {
+    let edits: Vec<_> = (steps.iter())
+        .filter_map(
+            |step| if let Step::Pass(info, pass) = step { Some((info.name, pass.prepare(ir, scope)?)) } else { None },
+        )
+        .collect();
+    let loc = ir.loc(ir.root());
+    ir.edit_each_body(scope, &|ir, scope| {
+        edits.iter().try_for_each(|(name, edit)| instruments.time(name, || edit(ir, scope)))
+    })
+    .map_err(|error| error.or_at(loc))
 }

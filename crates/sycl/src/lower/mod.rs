@@ -8,7 +8,7 @@ mod words;
 use terrace_dialects::llvm;
 use terrace_ir::{Attr, Op, Result, Type, Value, View};
 use terrace_lower::llvm::{Cx, LlvmTypes, partial_pass};
-use terrace_rewrite::{Conversion, PassInfo, PassOption, Rewritten, conversions};
+use terrace_rewrite::{Conversion, Pass, PassInfo, PassOption, Rewritten, conversions};
 
 use crate::ops::*;
 use crate::{PACK_SHUFFLES, Target, device, host};
@@ -33,13 +33,13 @@ pub(crate) static PASS: PassInfo = PassInfo {
         let choices = [("", None), ("spir64", Some(Target::Spir)), ("nvptx64", Some(Target::Nvptx))];
         let (target, pack) = (options.choice("target", &choices)?, options.flag("pack")?);
         let convert = partial_pass(&[TO_LLVM, terrace_lower::func::TO_LLVM], LlvmTypes::default(), None)?;
-        Ok(Box::new(move |ir, scope| {
+        Ok(Pass::new(move |ir, scope| {
             let (target, symbols) = (target.or(Target::of_module(ir)).unwrap_or_default(), device::symbols(ir));
             target.record(ir);
             if pack {
                 ir.set_attr(ir.root(), PACK_SHUFFLES, Some(Attr::unit()));
             }
-            convert(ir, scope)?;
+            convert.run(ir, scope)?;
             device::set_conventions(ir, scope, target, &symbols)
         }))
     })

@@ -53,7 +53,7 @@ pub fn run(arguments: &[OsString]) -> Outcome {
         }
         let module = instruments.time("Export", || match device {
             Some(target) => terrace_sycl::device::export(context, ir, target),
-            None => terrace_lower::export::to_llvm_ir(context, ir),
+            None => terrace_lower::export::to_sealed_llvm_ir(context, ir),
         })?;
         Ok(instruments.time("Output", || output.write(|out| module.write(out)))?)
     })

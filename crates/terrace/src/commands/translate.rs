@@ -25,7 +25,7 @@ pub fn run(arguments: &[OsString]) -> Outcome {
     let flags: Flags = args::parse(Flags::command(), arguments, |_, _| false)?;
     let instruments = Instruments::default();
     flags.files.process(&flags.testing, &instruments, |context, ir, output| {
-        let module = instruments.time("Export", || terrace_lower::export::to_llvm_ir(context, ir))?;
+        let module = instruments.time("Export", || terrace_lower::export::to_sealed_llvm_ir(context, ir))?;
         Ok(instruments.time("Output", || output.write(|out| module.write(out)))?)
     })
 }

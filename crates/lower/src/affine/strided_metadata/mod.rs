@@ -35,16 +35,17 @@ pub(super) static PASS: PassInfo =
 fn create(_: &Options, _: &Context) -> Result<Pass> {
     let patterns = PatternSet::new(&[PATTERNS]);
     Ok(on_each_body(move |ir, scope| {
-        Greedy::default().apply(ir, scope, &patterns);
+        Greedy::AS_UPSTREAM.apply(ir, scope, &patterns);
         demote_varying_symbols(ir);
         Ok(())
-    }))
+    })
+    .keeping_symbols())
 }
 
 /// A size that was a symbol when an `affine.apply` was built may since have been replaced by an
 /// induction variable, which must be a dimension. Upstream leaves such an op, and fails to verify it.
 fn demote_varying_symbols(ir: &mut Body) {
-    for op in ir.pre_order(ir.root()) {
+    for op in ir.unordered_ops().filter(|&op| ir.is::<Apply>(op)).collect::<Vec<_>>() {
         let Some(Apply(apply)) = ir.view(op) else { continue };
         let Application { map, operands } = Application::new(apply.map, &apply.inputs).without_varying_symbols(ir);
         if map != apply.map {

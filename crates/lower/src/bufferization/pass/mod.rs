@@ -95,7 +95,7 @@ fn create(options: &Options, _: &Context) -> Result<Pass> {
         allows_unknown_ops: options.flag("allow-unknown-ops")?,
         only_annotates: options.flag("test-analysis-only")?,
     };
-    Ok(Box::new(move |ir, scope| pass.run(ir, scope)))
+    Ok(Pass::new(move |ir, scope| pass.run(ir, scope)))
 }
 
 impl OneShot {

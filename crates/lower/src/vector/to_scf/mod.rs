@@ -49,8 +49,8 @@ fn create(options: &Options, _: &Context) -> Result<Pass> {
         });
     }
     Ok(on_each_body(move |ir, scope| {
-        Greedy::default().apply(ir, scope, &preparations);
-        Greedy { max_iterations: MOST_SWEEPS, ..Greedy::default() }.apply(ir, scope, &patterns);
+        Greedy::AS_UPSTREAM.apply(ir, scope, &preparations);
+        Greedy { max_iterations: MOST_SWEEPS, ..Greedy::AS_UPSTREAM }.apply(ir, scope, &patterns);
         Ok(())
     }))
 }
