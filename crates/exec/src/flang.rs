@@ -1,6 +1,7 @@
 //! Flang, as the front end for Fortran and the source of its run-time library.
 
 use std::ffi::OsString;
+use std::fmt;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -13,6 +14,12 @@ use crate::tool;
 const VERSION: u32 = 22;
 
 pub struct Flang(PathBuf);
+
+impl fmt::Display for Flang {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, version {VERSION}", self.0.display())
+    }
+}
 
 impl Flang {
     pub fn reads(file: &Path) -> bool {

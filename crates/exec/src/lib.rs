@@ -13,6 +13,6 @@ mod tool;
 
 pub use clang::{Clang, Job, Product};
 pub use flang::Flang;
-pub use llc::DeviceCode;
+pub use llc::{DeviceCode, find_llc};
 pub use mpi::{Installation, Launcher};
 pub use tool::shared_object;

@@ -14,7 +14,7 @@ pub enum DeviceCode {
 }
 
 /// `TERRACE_LLC`, or else LLVM 22's.
-fn find() -> Result<PathBuf> {
+pub fn find_llc() -> Result<PathBuf> {
     let found = tool::named_by("TERRACE_LLC")?.or_else(|| which::which("llc-22").or_else(|_| which::which("llc")).ok());
     found.ok_or_else(|| Diagnostic::unplaced("cannot find llc on PATH; install LLVM 22's, or name it in TERRACE_LLC"))
 }
@@ -22,7 +22,7 @@ fn find() -> Result<PathBuf> {
 impl DeviceCode {
     /// Compiles `module` in the folder `work`.
     pub fn compile(self, module: &terrace_ll::Module, level: u8, work: &Path) -> Result<Vec<u8>> {
-        let (llc, path) = (find()?, work.join("device.ll"));
+        let (llc, path) = (find_llc()?, work.join("device.ll"));
         std::fs::File::create(&path)
             .and_then(|mut file| module.write(&mut file))
             .map_err(|error| Diagnostic::unplaced(format!("cannot write '{}': {error}", path.display())))?;

@@ -1,6 +1,7 @@
 //! Finding an installed MPI library, and launching programs on it.
 
 use std::ffi::OsString;
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use terrace_ir::{Diagnostic, Result};
@@ -21,6 +22,13 @@ pub struct Installation {
 /// A command that starts ranks, given `-n RANKS` and the program.
 #[derive(Clone)]
 pub struct Launcher(Vec<OsString>);
+
+impl fmt::Display for Installation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let libraries: Vec<String> = self.libraries().iter().map(|path| path.display().to_string()).collect();
+        write!(f, "{}, with {}", self.mpiexec.display(), libraries.join(" and "))
+    }
+}
 
 impl Installation {
     /// The first library on `PATH` that has the ABI `wanted`, or any. That of `launcher` comes before all others.

@@ -7,6 +7,7 @@ use crate::{Block, Body, Loc, Mapping, NewOp, Op, Point, Region, Scope, Type, Va
 /// A body, a place in it and a location. Each op's builder function takes one first.
 pub struct Builder<'a> {
     ir: &'a mut Body,
+    /// What lies around the body.
     pub scope: Scope<'a>,
     /// Where the next op goes.
     pub point: Point,
@@ -15,6 +16,7 @@ pub struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
+    /// A builder in `ir` that puts ops at `point`, with the location `loc`.
     pub fn new(ir: &'a mut Body, scope: Scope<'a>, point: Point, loc: Loc) -> Builder<'a> {
         Builder { ir, scope, point, loc }
     }
@@ -35,6 +37,7 @@ impl<'a> Builder<'a> {
         self.block_at(self.point)
     }
 
+    #[doc(hidden)]
     pub fn create(&mut self, new: &NewOp<'_>) -> Op {
         let op = self.ir.create_op(new, self.loc);
         self.ir.insert_new(op, self.point);
@@ -52,6 +55,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Adds one before `next`.
+    #[doc(hidden)]
     pub fn block_before(&mut self, next: Block, types: &[Type]) -> Block {
         self.new_block(self.block_region(next).expect("the block is in a region"), Some(next), types)
     }

@@ -11,12 +11,16 @@ use crate::{AttrDef, Diagnostic, Dialect, Name, Notation, OpKind, Result, Source
 /// Everything that one compilation knows besides the IR itself.
 pub struct Context {
     /// Whether ops, types and attributes of unknown dialects are accepted.
+    #[doc(hidden)]
     pub allow_unregistered: bool,
     /// Whether functions may be handled on several threads. Output is the same either way.
+    #[doc(hidden)]
     pub parallel: bool,
     /// The syntax that is read and written, if it is not the usual one.
+    #[doc(hidden)]
     pub notation: Option<Box<dyn Notation>>,
     /// Whether the names of values are read into their locations, and written from there.
+    #[doc(hidden)]
     pub keeps_names: bool,
     id: u32,
     dialects: Vec<&'static Dialect>,
@@ -50,6 +54,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Context {
     /// A context that knows `builtin` and the given dialects.
+    #[doc(hidden)]
     pub fn new(dialects: impl IntoIterator<Item = &'static Dialect>) -> Context {
         static NEXT_ID: AtomicU32 = AtomicU32::new(0);
         let dialects: Vec<_> = [&builtin::DIALECT].into_iter().chain(dialects).collect();
@@ -75,10 +80,12 @@ impl Context {
         self.id
     }
 
+    #[doc(hidden)]
     pub fn dialects(&self) -> &[&'static Dialect] {
         &self.dialects
     }
 
+    /// The registered dialect with this name.
     pub fn dialect(&self, name: &str) -> Option<&'static Dialect> {
         self.dialects.iter().copied().find(|dialect| dialect.name == name)
     }
@@ -98,6 +105,7 @@ impl Context {
     }
 
     /// Gives `source` a range of locations, and returns the first.
+    #[doc(hidden)]
     pub fn load(&self, source: &Arc<Source>) -> Result<u32> {
         let mut next = lock(&self.next_offset);
         // One more, for errors at the end of the text.
@@ -117,6 +125,7 @@ impl Context {
     }
 
     /// The bytes that `dense_resource<key>` stands for, if the input gave them.
+    #[doc(hidden)]
     pub fn resource_data(&self, key: Name) -> Option<Vec<u8>> {
         self.resources().iter().find_map(|resource| match &resource.value {
             ResourceValue::Blob(blob) if resource.group.is_none() && resource.key == key => Some(blob[4..].to_vec()),
@@ -125,11 +134,13 @@ impl Context {
     }
 
     /// Records a warning or remark. Errors are returned instead.
+    #[doc(hidden)]
     pub fn report(&self, diagnostic: Diagnostic) {
         lock(&self.warnings).push(diagnostic);
     }
 
     /// What was reported so far, in source order whichever thread reported it.
+    #[doc(hidden)]
     pub fn take_reports(&self) -> Vec<Diagnostic> {
         let mut reports = std::mem::take(&mut *lock(&self.warnings));
         reports.sort_by_cached_key(|report| {

@@ -23,36 +23,45 @@ impl fmt::Display for Severity {
     }
 }
 
-/// A message about the input. [`crate::Context::render`] turns it into text.
+/// A message about the input, at a [`Loc`]. The step that it ends gives it a file and a line.
 #[derive(Clone, Debug)]
 pub struct Diagnostic {
+    #[doc(hidden)]
     pub severity: Severity,
     /// `None` until a caller that knows the op at fault fills it in.
+    #[doc(hidden)]
     pub loc: Option<Loc>,
+    #[doc(hidden)]
     pub message: String,
     /// Notes, and further errors found in the same step.
+    #[doc(hidden)]
     pub related: Vec<Diagnostic>,
 }
 
 /// Boxed, so that a `Result` stays small on the path that succeeds.
 pub type Error = Box<Diagnostic>;
+/// The result of a verifier, a parser, a pass or a conversion. [`bail!`](crate::bail) makes its error.
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 
 impl Diagnostic {
+    #[doc(hidden)]
     #[cold]
     pub fn new(severity: Severity, loc: Option<Loc>, message: impl Into<String>) -> Error {
         Box::new(Diagnostic { severity, loc, message: message.into(), related: Vec::new() })
     }
 
+    /// An error at `loc`.
     pub fn error(loc: Loc, message: impl Into<String>) -> Error {
         Diagnostic::new(Severity::Error, Some(loc), message)
     }
 
     /// An error that the verifier or a driver will place at the op being handled.
+    #[doc(hidden)]
     pub fn unplaced(message: impl Into<String>) -> Error {
         Diagnostic::new(Severity::Error, None, message)
     }
 
+    /// Adds a note at `loc`.
     pub fn with_note(mut self: Box<Self>, loc: Loc, message: impl Into<String>) -> Error {
         self.related.push(*Diagnostic::new(Severity::Note, Some(loc), message));
         self

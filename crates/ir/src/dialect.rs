@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 use crate::intern::{Extent, keep};
 use crate::{Attr, Builder, Name, Op, OpKind, Parser, Printer, Result, Type, Value, Verifier};
 
-/// Values that an op or dialect offers to code that the core knows nothing of, found by type.
+/// Values that an op or dialect offers to other code, which finds them by their types.
 pub type Interfaces = &'static [&'static (dyn Any + Sync)];
 
 pub(crate) fn find_interface<T: Any>(interfaces: Interfaces) -> Option<&'static T> {
@@ -15,19 +15,25 @@ pub(crate) fn find_interface<T: Any>(interfaces: Interfaces) -> Option<&'static 
 
 /// A dialect. Write `Dialect { ops: ..., ..Dialect::named("x") }` in a static called `DIALECT`.
 pub struct Dialect {
+    /// What comes before the dot in the names of its ops, types and attributes.
     pub name: &'static str,
     /// The `OPS` of each `ops!` block.
     pub ops: &'static [&'static [OpKind]],
+    /// Its types.
     pub types: &'static [&'static TypeDef],
+    /// Its attributes.
     pub attrs: &'static [&'static AttrDef],
     /// Builds the op for a constant that one of this dialect's ops folded to.
     pub materialize: fn(&mut Builder<'_>, Attr, Type) -> Option<Value>,
     /// Checks an attribute named `dialect.something` on any op.
     pub verify_attr: fn(Op, Name, Attr, &Verifier<'_>) -> Result,
     /// Checks such an attribute on a function's argument or result of the given type.
+    #[doc(hidden)]
     pub verify_signature_attr: fn(SignatureAttr) -> Result,
     /// Whether ops that the dialect does not declare are accepted.
+    #[doc(hidden)]
     pub allows_unknown_ops: bool,
+    /// What it offers to passes and commands, such as its patterns and its lowering.
     pub interfaces: Interfaces,
 }
 
@@ -44,6 +50,7 @@ pub struct SignatureAttr {
 }
 
 impl Dialect {
+    /// A dialect with nothing in it yet.
     pub const fn named(name: &'static str) -> Dialect {
         Dialect {
             name,
@@ -58,10 +65,12 @@ impl Dialect {
         }
     }
 
+    #[doc(hidden)]
     pub fn all_ops(&self) -> impl Iterator<Item = OpKind> + use<> {
         self.ops.iter().flat_map(|group| group.iter().copied())
     }
 
+    #[doc(hidden)]
     pub fn interface<T: Any>(&self) -> Option<&'static T> {
         find_interface(self.interfaces)
     }
@@ -70,12 +79,16 @@ impl Dialect {
 /// The contents of a dialect's type or attribute. Its definition gives them meaning.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Default, Debug)]
 pub struct Params<'a> {
+    /// Any types.
     pub types: &'a [Type],
+    /// Any attributes.
     pub attrs: &'a [Option<Attr>],
+    /// Any numbers.
     pub ints: &'a [i64],
 }
 
 impl Params<'_> {
+    /// No parameters.
     pub const NONE: Params<'static> = Params { types: &[], attrs: &[], ints: &[] };
 
     pub(crate) fn keep(self) -> Params<'static> {
@@ -92,7 +105,9 @@ impl Params<'_> {
 
 /// A dialect's type, such as `!llvm.array<...>`. Declare it as a `static`: its address identifies it.
 pub struct TypeDef {
+    /// The name of its dialect.
     pub dialect: &'static str,
+    /// What comes after the dot.
     pub mnemonic: &'static str,
     /// Reads what follows the mnemonic.
     pub parse: fn(&mut Parser<'_>) -> Result<Type>,
@@ -100,6 +115,7 @@ pub struct TypeDef {
     pub print: fn(Type, &mut Printer<'_>),
     /// Whether builtin vectors and memrefs may hold it.
     pub is_element: bool,
+    #[doc(hidden)]
     pub interfaces: Interfaces,
 }
 
@@ -113,6 +129,7 @@ impl TypeDef {
         TypeDef { dialect, mnemonic, parse, print: |_, _| {}, is_element: false, interfaces: &[] }
     }
 
+    #[doc(hidden)]
     pub fn interface<T: Any>(&self) -> Option<&'static T> {
         find_interface(self.interfaces)
     }
@@ -120,7 +137,9 @@ impl TypeDef {
 
 /// A dialect's attribute, such as `#dlti.map<...>`. Declare it as a `static`: its address identifies it.
 pub struct AttrDef {
+    /// The name of its dialect.
     pub dialect: &'static str,
+    /// What comes after the dot.
     pub mnemonic: &'static str,
     /// Reads what follows the mnemonic.
     pub parse: fn(&mut Parser<'_>) -> Result<Attr>,
@@ -128,6 +147,7 @@ pub struct AttrDef {
     pub print: fn(Attr, &mut Printer<'_>),
     /// If set, it prints as `#alias` with a definition at the top of the file.
     pub alias: Option<&'static str>,
+    #[doc(hidden)]
     pub interfaces: Interfaces,
 }
 
@@ -141,6 +161,7 @@ impl AttrDef {
         AttrDef { dialect, mnemonic, parse, print: |_, _| {}, alias: None, interfaces: &[] }
     }
 
+    #[doc(hidden)]
     pub fn interface<T: Any>(&self) -> Option<&'static T> {
         find_interface(self.interfaces)
     }

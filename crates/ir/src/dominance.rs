@@ -12,6 +12,7 @@ pub struct DominatorTree {
     parents: Vec<usize>,
 }
 
+#[doc(hidden)]
 impl Body {
     /// The blocks reachable from the region's entry, each before its successors but for back edges.
     pub fn reverse_post_order(&self, region: Region) -> Vec<Block> {

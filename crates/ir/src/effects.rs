@@ -3,12 +3,16 @@
 use crate::{Body, Op, Traits};
 
 bitflags::bitflags! {
+    /// What an op does to memory.
     #[derive(Clone, Copy, PartialEq, Eq, Debug)]
     pub struct Effects: u8 {
+        /// Reads memory.
         const READ = 1 << 0;
+        /// Writes memory.
         const WRITE = 1 << 1;
         /// Allocates its own result.
         const ALLOCATE = 1 << 2;
+        /// Frees memory.
         const FREE = 1 << 3;
         /// Declares nothing, and so may do anything.
         const UNKNOWN = 1 << 4 | Self::READ.bits() | Self::WRITE.bits() | Self::FREE.bits();
@@ -17,6 +21,7 @@ bitflags::bitflags! {
 
 impl Body {
     /// The effects of `op` itself, apart from those of the ops inside it.
+    #[doc(hidden)]
     #[inline]
     pub fn own_effects(&self, op: Op) -> Effects {
         let kind = self.kind(op);
@@ -32,6 +37,7 @@ impl Body {
     }
 
     /// Whether `op`, with what is inside it, has no effects but `allowed`.
+    #[doc(hidden)]
     #[inline]
     pub fn has_only_effects(&self, op: Op, allowed: Effects) -> bool {
         allowed.contains(self.own_effects(op))
@@ -43,6 +49,7 @@ impl Body {
         blocks.all(|block| self.ops(block).all(|inner| self.has_only_effects(inner, allowed)))
     }
 
+    /// Whether the op, with what is inside it, touches no memory.
     pub fn is_effect_free(&self, op: Op) -> bool {
         self.has_only_effects(op, Effects::empty())
     }
@@ -54,6 +61,7 @@ impl Body {
             && self.has_only_effects(op, Effects::READ | Effects::ALLOCATE)
     }
 
+    #[doc(hidden)]
     #[inline]
     pub fn is_dead(&self, op: Op) -> bool {
         self.is_unused(op) && self.is_removable(op)

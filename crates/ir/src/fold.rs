@@ -17,12 +17,15 @@ pub enum Operand {
     Constant(Attr),
 }
 
-/// What a fold found.
+/// What a fold found. Make one with `into()` from a [`Value`] or a constant [`Attr`], or collect one for each result.
+///
+/// For a constant to become an op, the dialect needs a `materialize`.
 #[derive(Clone, Debug)]
 pub enum Folded {
     /// The fold changed the op, which stays.
     InPlace,
     /// One for each result.
+    #[doc(hidden)]
     To(SmallVec<[Operand; 2]>),
 }
 
@@ -76,6 +79,7 @@ impl Body {
     }
 
     /// Tries the op's own fold, and then those that its traits imply.
+    #[doc(hidden)]
     #[inline]
     pub fn fold(&mut self, op: Op) -> Option<Folded> {
         let kind = self.kind(op);
@@ -124,6 +128,7 @@ impl Body {
     }
 }
 
+#[doc(hidden)]
 impl Builder<'_> {
     /// Values for what `op` folded to, with constants built here by its dialect.
     pub fn materialize(&mut self, op: Op, results: &[Operand]) -> Option<Values> {

@@ -81,6 +81,7 @@ static NAMES: Interner<NameEntry> = Interner::new();
 pub struct Name(NonZeroU32);
 
 impl Name {
+    /// Interns `text`.
     pub fn new(text: impl AsRef<[u8]>) -> Name {
         Name::from_bytes(text.as_ref())
     }
@@ -94,6 +95,7 @@ impl Name {
         Name(NAMES.intern(&bytes, |entry| entry.bytes == bytes, make))
     }
 
+    /// The bytes of the name.
     pub fn as_bytes(self) -> &'static [u8] {
         NAMES.get(self.0).bytes
     }

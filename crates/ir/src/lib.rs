@@ -23,6 +23,7 @@ mod num;
 mod parallel;
 mod parse;
 mod print;
+mod snippet;
 mod source;
 mod symbols;
 mod types;
@@ -66,7 +67,7 @@ pub mod class {
 #[doc(hidden)]
 pub use terrace_macros::declare_ops;
 
-/// Declares ops. `docs/dialects.md` describes the language.
+#[doc = include_str!("decl/ops.md")]
 #[macro_export]
 macro_rules! ops {
     ($($items:tt)*) => {

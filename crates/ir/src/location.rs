@@ -2,7 +2,7 @@
 
 use crate::{Attr, AttrKind, Name};
 
-/// A location: an offset into the context's sources, or a location attribute.
+/// Where an op came from: a place in a source, or a location attribute.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Loc(u32);
 
@@ -37,8 +37,10 @@ pub enum LocKind<'a> {
 const IS_ATTR: u32 = 1 << 31;
 
 impl Loc {
+    /// No place in any source.
     pub const UNKNOWN: Loc = Loc(IS_ATTR);
 
+    #[doc(hidden)]
     pub fn new(kind: LocKind<'_>) -> Loc {
         match kind {
             LocKind::Unknown => Loc::UNKNOWN,
@@ -52,6 +54,7 @@ impl Loc {
         Loc(offset)
     }
 
+    #[doc(hidden)]
     pub fn kind(self) -> LocKind<'static> {
         match self.stored().map(Attr::kind) {
             Some(&AttrKind::Location(kind)) => kind,
@@ -65,11 +68,13 @@ impl Loc {
         self.0.checked_sub(IS_ATTR).and_then(Attr::from_id)
     }
 
+    #[doc(hidden)]
     pub fn to_attr(self) -> Attr {
         Attr::new(AttrKind::Location(self.kind()))
     }
 
     /// Several locations as one, without repeats, unknowns or needless nesting.
+    #[doc(hidden)]
     pub fn fused(locs: &[Loc], metadata: Option<Attr>) -> Loc {
         let mut seen = foldhash::HashSet::default();
         let mut parts = Vec::new();

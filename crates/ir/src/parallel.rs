@@ -27,6 +27,7 @@ impl Context {
     }
 
     /// Maps `items` in order, on several threads if they hold enough ops between them.
+    #[doc(hidden)]
     pub fn parallel_map<T: Send, R: Send>(
         &self,
         items: Vec<T>,

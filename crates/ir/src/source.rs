@@ -60,6 +60,7 @@ pub(crate) struct Loaded {
     pub source: Arc<Source>,
 }
 
+#[doc(hidden)]
 impl Context {
     /// The location of a byte of a text that is not MLIR, for a diagnostic that shows its line.
     pub fn location_in(&self, source: &Arc<Source>, offset: usize) -> Loc {

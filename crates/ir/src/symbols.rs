@@ -10,7 +10,9 @@ pub(crate) type SymbolIndex = HashMap<(Op, Name), Op>;
 /// An op together with its body.
 #[derive(Clone, Copy)]
 pub struct OpRef<'a> {
+    /// The body that holds the op.
     pub ir: &'a Body,
+    /// The op.
     pub op: Op,
 }
 
@@ -20,11 +22,13 @@ impl<'a> OpRef<'a> {
         self.ir.view(self.op)
     }
 
+    /// The property or other attribute with this name.
     pub fn attr(self, name: &str) -> Option<Attr> {
         self.ir.attr(self.op, name)
     }
 
     /// For a stub, the op that it stands for, where that can be seen.
+    #[doc(hidden)]
     pub fn opened(self) -> OpRef<'a> {
         self.ir.inner(self.op).map_or(self, |ir| OpRef { ir, op: ir.root() })
     }
@@ -40,6 +44,7 @@ pub enum Visibility {
 /// What lies around a body: the context, and the enclosing bodies, which can only be read.
 #[derive(Clone, Copy)]
 pub struct Scope<'a> {
+    /// The dialects that are known.
     pub context: &'a Context,
     /// The body's stub, and the scope of the body that holds that.
     outer: Option<(OpRef<'a>, &'a Scope<'a>)>,
@@ -47,11 +52,13 @@ pub struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     /// The scope of an outermost body.
+    #[doc(hidden)]
     pub fn new(context: &'a Context) -> Scope<'a> {
         Scope { context, outer: None }
     }
 
     /// The scope of the body of `stub`, given that this is the scope of `ir`.
+    #[doc(hidden)]
     pub fn inside(&'a self, ir: &'a Body, stub: Op) -> Scope<'a> {
         Scope { context: self.context, outer: Some((OpRef { ir, op: stub }, self)) }
     }
@@ -68,6 +75,7 @@ impl<'a> Scope<'a> {
         std::iter::successors(Some((self, OpRef { ir, op })), step).map(|(_, at)| at)
     }
 
+    #[doc(hidden)]
     pub fn parent(self, ir: &'a Body, op: Op) -> Option<OpRef<'a>> {
         self.ancestors(ir, op).nth(1)
     }
@@ -79,6 +87,7 @@ impl<'a> Scope<'a> {
     }
 
     /// As [`Scope::lookup`], for a reference such as `@outer::@inner`.
+    #[doc(hidden)]
     pub fn resolve(self, ir: &'a Body, from: Op, reference: Attr) -> Option<OpRef<'a>> {
         let AttrKind::Symbol { root, nested } = *reference.kind() else { return None };
         nested.iter().try_fold(self.lookup(ir, from, root)?, |table, &name| {
@@ -89,10 +98,12 @@ impl<'a> Scope<'a> {
 }
 
 impl Body {
+    /// The name that the op defines, if it is a symbol.
     pub fn symbol_name(&self, op: Op) -> Option<Name> {
         self.kind(op).might_have(Traits::Symbol).then(|| self.attr(op, "sym_name")?.as_string())?
     }
 
+    #[doc(hidden)]
     pub fn visibility(&self, op: Op) -> Visibility {
         match self.attr(op, "sym_visibility").and_then(Attr::as_string).map(Name::as_str) {
             Some("private") => Visibility::Private,
@@ -102,6 +113,7 @@ impl Body {
     }
 
     /// The op directly in `table` that defines `name`.
+    #[doc(hidden)]
     pub fn symbol_in(&self, table: Op, name: Name) -> Option<OpRef<'_>> {
         let index = self.symbols.get_or_init(|| {
             let live = self.ops_made_since(0).rev().filter(|&op| !self.is_erased(op));

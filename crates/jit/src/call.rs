@@ -68,21 +68,10 @@ fn caller_name(function: &str) -> String {
 /// Compiles the module in `source`.
 pub fn compile(context: &Context, source: &str) -> Result<Compiled, Error> {
     let compile = || {
-        let mut ir = terrace_ir::parse(context, &terrace_ir::Source::new("<source>", source))?;
+        let ir = terrace_ir::parse(context, &terrace_ir::Source::new("<source>", source))?;
         terrace_ir::verify(context, &ir)?;
-        let offered = items(&ir).filter(|&op| ir.has_contents(op) && ir.visibility(op) == Visibility::Public);
-        let functions = offered.filter_map(|op| ir.view::<func::Func>(op));
-        let signatures: HashMap<_, _> = functions.map(|op| (op.sym_name.as_str(), op.function_type)).collect();
-        terrace_lower::lower(context, &mut ir, terrace_lower::Settings { optimize: true, ..Default::default() })?;
-        for function in items(&ir).filter_map(|op| ir.view::<llvm::Func>(op)).collect::<Vec<_>>() {
-            if signatures.get(function.sym_name.as_str()).is_some_and(|&signature| refused_result(signature).is_none())
-            {
-                add_caller(context, &mut ir, function);
-            }
-        }
-        runtime::link(context, &mut ir)?;
-        let image = Image::new(context, &[ir], Libraries::default(), true)?;
-        terrace_ir::Result::<_>::Ok(Compiled { image, signatures, initialized: Once::new() })
+        let settings = terrace_lower::Settings { optimize: true, ..Default::default() };
+        Compiled::new(context, ir, true, |ir| terrace_lower::lower(context, ir, settings))
     };
     compile().map_err(|error| Error(context.render(&error)))
 }
@@ -126,6 +115,29 @@ fn add_caller(context: &Context, ir: &mut Body, function: llvm::Func) {
 }
 
 impl Compiled {
+    /// Compiles the verified module `ir`, which `lower` takes to the llvm dialect.
+    #[doc(hidden)]
+    pub fn new(
+        context: &Context,
+        mut ir: Body,
+        optimize: bool,
+        lower: impl FnOnce(&mut Body) -> terrace_ir::Result,
+    ) -> terrace_ir::Result<Compiled> {
+        let offered = items(&ir).filter(|&op| ir.has_contents(op) && ir.visibility(op) == Visibility::Public);
+        let functions = offered.filter_map(|op| ir.view::<func::Func>(op));
+        let signatures: HashMap<_, _> = functions.map(|op| (op.sym_name.as_str(), op.function_type)).collect();
+        lower(&mut ir)?;
+        for function in items(&ir).filter_map(|op| ir.view::<llvm::Func>(op)).collect::<Vec<_>>() {
+            if signatures.get(function.sym_name.as_str()).is_some_and(|&signature| refused_result(signature).is_none())
+            {
+                add_caller(context, &mut ir, function);
+            }
+        }
+        runtime::link(context, &mut ir)?;
+        let image = Image::new(context, &[ir], Libraries::default(), optimize)?;
+        Ok(Compiled { image, signatures, initialized: Once::new() })
+    }
+
     /// Calls the public `func.func` called `name`, and returns its results.
     ///
     /// # Errors

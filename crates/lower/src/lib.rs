@@ -2,6 +2,8 @@
 //!
 //! This crate is internal; depend on `terrace`.
 
+#![allow(rustdoc::private_intra_doc_links, reason = "an internal crate is read with its private items")]
+
 pub mod affine;
 pub mod arith;
 mod blas;

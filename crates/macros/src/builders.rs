@@ -42,10 +42,7 @@ fn parameter(ir: &TokenStream, shape: &Shape, field: &Field, builder: &Ident) ->
         Role::Region if field.arity == Arity::Many => return Some(quote!(usize)),
         Role::Result | Role::Region => return None,
         Role::Prop if field.is_flag => quote!(bool),
-        Role::Prop => {
-            let class = field.as_attr_class(ir);
-            quote!(#class::Value<'_>)
-        }
+        Role::Prop => field.prop_type(ir, quote!('_)),
     };
     Some(match field.arity {
         Arity::Many => quote!(&[#item]),

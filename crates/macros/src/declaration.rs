@@ -1,10 +1,10 @@
 //! Reading the structs in `ops!`.
 
-use proc_macro2::Span;
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Error, Expr, Ident, ItemStruct, LitStr, Meta, Result, Token};
 
 use crate::fields::{Arity, Field, Role};
+use crate::suggestion;
 
 /// The keys that `#[op(key = ...)]` takes.
 const KEYS: [&str; 11] = [
@@ -28,7 +28,8 @@ const SEGMENT_SIZES: &str = "operandSegmentSizes";
 pub struct Settings {
     pub name: Option<LitStr>,
     pub docs: Vec<Attribute>,
-    pub format: Option<(String, Span)>,
+    /// The pieces of the format; none if there is no format.
+    pub format: Vec<LitStr>,
     pub traits: Vec<Expr>,
     pub parents: Vec<Expr>,
     pub interfaces: Vec<Expr>,
@@ -45,7 +46,7 @@ impl Settings {
             "doc" => self.docs.push(attribute.clone()),
             "format" => {
                 let pieces = attribute.parse_args_with(Punctuated::<LitStr, Token![,]>::parse_separated_nonempty)?;
-                self.format = Some((pieces.iter().map(LitStr::value).collect::<Vec<_>>().join(" "), pieces[0].span()));
+                self.format = pieces.into_iter().collect();
             }
             "op" => attribute.parse_args_with(|input: syn::parse::ParseStream<'_>| {
                 if input.peek(LitStr) {
@@ -72,10 +73,8 @@ impl Settings {
                 return Ok(());
             }
             _ => {
-                return Err(Error::new_spanned(
-                    key,
-                    format!("expected traits(...), parent(...), implements(...) or one of: {}", KEYS.join(", ")),
-                ));
+                let hint = suggestion(&key.to_string(), ["traits", "parent", "implements"].iter().chain(&KEYS));
+                return Err(Error::new_spanned(&key, format!("`{key}` is not a setting of an op{hint}")));
             }
         };
         list.extend(meta.require_list()?.parse_args_with(Punctuated::<Expr, Token![,]>::parse_terminated)?);
@@ -108,19 +107,44 @@ impl Shape {
                 role => shape.fields[..position].iter().filter(|other| other.role == role).count(),
             } as u8;
         }
-        if let Some(second) =
-            [Role::Result, Role::Region, Role::Successor].into_iter().find_map(|role| shape.varying(role).nth(1))
-        {
-            return Err(Error::new_spanned(&second.ident, "only one field of this sort may vary in length"));
+        shape.check(&item.generics).map(|()| shape)
+    }
+
+    fn check(&self, generics: &syn::Generics) -> Result<()> {
+        let roles = [(Role::Result, "results"), (Role::Region, "regions"), (Role::Successor, "successors")];
+        if let Some((second, sort)) = roles.iter().find_map(|&(role, sort)| Some((self.varying(role).nth(1)?, sort))) {
+            return Err(Error::new_spanned(&second.ident, format!("only one field of {sort} may vary in length")));
         }
-        if shape.prop_names.len() > 64 || item.generics.params.len() > 4 {
-            return Err(Error::new_spanned(&item.ident, "an op may have at most 64 properties and 4 type variables"));
+        if self.prop_names.len() > 64 || generics.params.len() > 4 {
+            return Err(Error::new_spanned(&self.ident, "an op may have at most 64 properties and 4 type variables"));
         }
-        for field in &shape.fields {
-            let sources = field.derivation.iter().flat_map(|(_, sources)| sources);
-            sources.chain(&field.passes).try_for_each(|name| shape.field(&name.to_string(), name.span()).map(drop))?;
+        if let Some(ident) = generics.type_params().find(|variable| variable.bounds.len() != 1).map(|it| &it.ident) {
+            return Err(Error::new_spanned(ident, format!("`{ident}` needs one type class, as in `{ident}: AnyType`")));
         }
-        Ok(shape)
+        for field in &self.fields {
+            let is_namesake = |other: &Field| other.name == field.name && other.ident != field.ident;
+            if field.role == Role::Prop && self.with_role(Role::Prop).any(is_namesake) {
+                return Err(Error::new_spanned(&field.ident, format!("two properties are called \"{}\"", field.name)));
+            }
+            for source in field.derivation.iter().flat_map(|(_, sources)| sources) {
+                self.refer(source, &[Role::Operand, Role::Result, Role::Prop], "an operand, a result or a property")?;
+            }
+            for (name, (role, what)) in
+                field.passes.iter().zip([(Role::Operand, "an operand"), (Role::Prop, "a property")])
+            {
+                self.refer(name, &[role], what)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks that `name` is a field with one of `roles`, which `what` describes.
+    fn refer(&self, name: &Ident, roles: &[Role], what: &str) -> Result<()> {
+        match self.field(&name.to_string()) {
+            Ok(field) if roles.contains(&field.role) => Ok(()),
+            Ok(_) => Err(Error::new_spanned(name, format!("`{name}` must be {what}"))),
+            Err(message) => Err(Error::new_spanned(name, message)),
+        }
     }
 
     pub fn with_role(&self, role: Role) -> impl Iterator<Item = &Field> {
@@ -136,17 +160,32 @@ impl Shape {
         self.prop_names.iter().position(|name| name == SEGMENT_SIZES).map(|index| index as u8)
     }
 
-    pub fn field(&self, name: &str, span: Span) -> Result<&Field> {
-        self.fields
-            .iter()
-            .find(|field| field.ident == name)
-            .ok_or_else(|| Error::new(span, format!("`{}` has no field `{name}`", self.ident)))
+    /// The error is a message.
+    pub fn field(&self, name: &str) -> std::result::Result<&Field, String> {
+        self.fields.iter().find(|field| field.ident == name).ok_or_else(|| {
+            let hint = suggestion(name, self.fields.iter().map(|field| field.ident.to_string()));
+            format!("`{}` has no field `{name}`{hint}", self.ident)
+        })
     }
 
     /// A field that [`Shape::parse`] has checked.
     pub fn known(&self, name: &Ident) -> &Field {
         self.fields.iter().find(|field| field.ident == *name).expect("references were checked")
     }
+}
+
+/// The `Shape` of `struct Member(Shape);`.
+pub fn shape_of(item: &ItemStruct) -> Option<&Ident> {
+    let syn::Fields::Unnamed(fields) = &item.fields else { return None };
+    let syn::Type::Path(path) = &fields.unnamed.first()?.ty else { return None };
+    path.path.get_ident()
+}
+
+/// What follows the dialect must also serve as the name of the op's builder.
+fn is_op_name(name: &str) -> bool {
+    let Some((_, rest)) = name.split_once('.') else { return false };
+    let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "_.".contains(c));
+    is_plain && rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
 }
 
 /// One op.
@@ -161,10 +200,8 @@ impl<'a> Declaration<'a> {
     /// `None` for a shape that is not itself an op.
     pub fn parse(item: &ItemStruct, shapes: &'a [Shape]) -> Result<Option<Declaration<'a>>> {
         let is_member = matches!(item.fields, syn::Fields::Unnamed(_));
-        let shape = match item.fields.iter().next().map(|field| &field.ty) {
-            Some(syn::Type::Path(path)) if is_member => shapes.iter().find(|shape| path.path.is_ident(&shape.ident)),
-            _ => shapes.last().filter(|shape| shape.ident == item.ident),
-        };
+        let wanted = shape_of(item).unwrap_or(&item.ident);
+        let shape = shapes.iter().find(|shape| shape.ident == *wanted);
         let shape = shape.ok_or_else(|| {
             Error::new_spanned(&item.ident, "expected `{ fields }`, or `(Shape)` with a shape declared above")
         })?;
@@ -174,8 +211,8 @@ impl<'a> Declaration<'a> {
             item.attrs.iter().try_for_each(|attribute| settings.apply(attribute))?;
         }
         match settings.name.clone() {
-            Some(name) if !name.value().contains('.') => {
-                Err(Error::new_spanned(name, "expected a name of the form \"dialect.op\""))
+            Some(name) if !is_op_name(&name.value()) => {
+                Err(Error::new_spanned(name, "expected a name of the form \"dialect.op\", in letters, digits and `_`"))
             }
             Some(name) => Ok(Some(Declaration { ident: item.ident.clone(), name, shape, settings })),
             None if is_member => Err(Error::new_spanned(&item.ident, "expected #[op(\"dialect.name\")]")),

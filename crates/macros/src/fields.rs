@@ -5,6 +5,21 @@ use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Error, Expr, GenericArgument, Ident, LitStr, Result, Token, Type};
 
+use crate::{blamed_on, suggestion};
+
+/// Each attribute that suits only some fields, and which those are.
+const ATTRIBUTES: [(&str, &str); 7] = [
+    ("blocks", "a Region"),
+    ("build", "a Prop or a Flag"),
+    ("default", "a Prop"),
+    ("name", "a Prop or a Flag"),
+    ("passes", "a Successor"),
+    ("ssa", "a Def"),
+    ("ty", "an Operand or a Def"),
+];
+
+const EFFECTS: [&str; 4] = ["allocate", "free", "read", "write"];
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
     Operand,
@@ -92,6 +107,10 @@ impl Field {
         }
         let class = argument.to_token_stream();
         let variable = generics.type_params().enumerate().find(|(_, parameter)| parameter.ident == class.to_string());
+        if role == Role::Prop && variable.is_some() {
+            let message = "a Prop takes an attribute class, such as I64Attr or TypeAttr, and not a type variable";
+            return Err(Error::new_spanned(&field.ty, message));
+        }
         let mut parsed = Field {
             name: ident.to_string().trim_start_matches("r#").to_owned(),
             ident,
@@ -121,7 +140,7 @@ impl Field {
         match (key.to_string().as_str(), self.role) {
             ("doc", _) => self.docs.push(attribute.clone()),
             ("name", Role::Prop) => self.name = attribute.parse_args::<LitStr>()?.value(),
-            ("default", Role::Prop) => self.default = Some(attribute.parse_args()?),
+            ("default", Role::Prop) if !self.is_flag => self.default = Some(attribute.parse_args()?),
             ("build", Role::Prop) => self.in_builder = true,
             ("ssa", Role::Result) => self.ssa_name = Some(attribute.parse_args()?),
             ("blocks", Role::Region) => self.blocks = Some(attribute.parse_args()?),
@@ -129,7 +148,7 @@ impl Field {
                 self.passes =
                     attribute.parse_args_with(Punctuated::<Ident, Token![,]>::parse_terminated)?.into_iter().collect()
             }
-            (effect @ ("read" | "write" | "allocate" | "free"), _) => {
+            (effect, _) if EFFECTS.contains(&effect) => {
                 self.effects.push(Ident::new(&effect.to_uppercase(), key.span()))
             }
             ("ty", _) if is_value => {
@@ -139,7 +158,16 @@ impl Field {
                     call.args.iter().map(|argument| syn::parse2(argument.to_token_stream())).collect::<Result<_>>()?,
                 ));
             }
-            _ => return Err(Error::new_spanned(key, format!("`{key}` is not an attribute of this sort of field"))),
+            (name, _) => {
+                let message = match ATTRIBUTES.iter().find(|(known, _)| *known == name) {
+                    Some((_, sort)) => format!("`#[{key}]` goes only on {sort}"),
+                    None => {
+                        let hint = suggestion(name, ATTRIBUTES.map(|(known, _)| known).iter().chain(&EFFECTS));
+                        format!("`{key}` is not an attribute of a field{hint}")
+                    }
+                };
+                return Err(Error::new_spanned(key, message));
+            }
         }
         Ok(())
     }
@@ -163,7 +191,13 @@ impl Field {
     /// `<Class as AttrClass>`, for a property.
     pub fn as_attr_class(&self, ir: &TokenStream) -> TokenStream {
         let class = self.attr_class(ir);
-        quote!(<#class as #ir::AttrClass>)
+        blamed_on(&class, quote!(<#class as #ir::AttrClass>))
+    }
+
+    /// The Rust type of a property's value.
+    pub fn prop_type(&self, ir: &TokenStream, lifetime: TokenStream) -> TokenStream {
+        let class = self.as_attr_class(ir);
+        blamed_on(&self.class, quote!(#class::Value<#lifetime>))
     }
 
     /// Whether the Rust value of a property is an `Option`.

@@ -6,7 +6,7 @@ use syn::{Error, Expr, Result};
 
 use crate::declaration::{Declaration, Shape};
 use crate::fields::{Arity, Field, Role};
-use crate::{format, view};
+use crate::{blamed_on, format, view};
 
 fn optional(value: Option<impl quote::ToTokens>) -> TokenStream {
     value.map_or(quote!(None), |value| quote!(Some(#value)))
@@ -85,21 +85,24 @@ fn successor_info(ir: &TokenStream, shape: &Shape, field: &Field) -> TokenStream
     quote!(#ir::decl::SuccessorInfo { name: #name, arity: #arity, operands: #operands, segments: #segments })
 }
 
-/// A closure that reads the op and calls the hook `key`.
+/// A closure that reads the op from `body`, and calls the hook `key` with it and a `second` argument.
 ///
-/// A function may take the op's struct, its shape or a plain `Op`; a closure takes the struct.
+/// A function may take the op's struct, its shape or a plain `Op`; a closure takes the struct. The signature is spelt
+/// out, so that a hook with another is reported at its name.
 fn hook(
     ir: &TokenStream,
     op: &Declaration<'_>,
     key: &str,
     body: &TokenStream,
     second: TokenStream,
+    result: TokenStream,
 ) -> Option<TokenStream> {
     let (hook, ident) = (op.settings.get(key)?, &op.ident);
-    let signature = matches!(hook, Expr::Closure(_)).then(|| quote!(: fn(#ident, #second) -> _));
+    let first = if matches!(hook, Expr::Closure(_)) { quote!(#ident) } else { quote!(_) };
+    let op = blamed_on(hook, quote!(#ir::Read::read(#body, id)));
     Some(quote!(|id, second| {
-        let hook #signature = #hook;
-        hook(#ir::Read::read(#body, id), second)
+        let hook: fn(#first, #second) -> #result = #hook;
+        hook(#op, second)
     }))
 }
 
@@ -116,30 +119,33 @@ fn ssa_names(ir: &TokenStream, shape: &Shape) -> Option<TokenStream> {
     })
 }
 
-pub fn op_info(ir: &TokenStream, op: &Declaration<'_>) -> Result<TokenStream> {
-    let Declaration { ident, name, shape, settings } = op;
-    let (direct, through_ir) = (quote!(second), quote!(second.ir));
-    let verifier = |key| optional(hook(ir, op, key, &through_ir, quote!(&#ir::Verifier<'_>)));
-    let (verify, verify_regions, verify_symbols) =
-        (verifier("verify"), verifier("verify_regions"), verifier("verify_symbols"));
-    let reader = |key| optional(hook(ir, op, key, &direct, quote!(&#ir::Body)));
-    let (constant, dynamic_effects) = (reader("constant"), reader("effects"));
-    let fold = optional(hook(ir, op, "fold", &direct, quote!(&mut #ir::Body)));
-    let names =
-        optional(hook(ir, op, "names", &through_ir, quote!(&mut #ir::Namer<'_>)).or_else(|| ssa_names(ir, shape)));
-    let syntax = match (
-        settings.get("parse"),
-        hook(ir, op, "print", &through_ir, quote!(&mut #ir::Printer<'_>)),
-        &settings.format,
-    ) {
-        (Some(parse), Some(print), _) => quote!(Handwritten { parse: #parse, print: #print }),
-        (None, None, Some((text, span))) => {
-            let elements = format::compile(ir, shape, text, *span)?;
+fn syntax(ir: &TokenStream, op: &Declaration<'_>) -> Result<TokenStream> {
+    let print = hook(ir, op, "print", &quote!(second.ir), quote!(&mut #ir::Printer<'_>), quote!(()));
+    Ok(match (op.settings.get("parse"), print) {
+        (Some(parse), Some(print)) => quote!(Handwritten { parse: #parse, print: #print }),
+        (None, None) if op.settings.format.is_empty() => quote!(Generic),
+        (None, None) => {
+            let elements = format::compile(ir, op.shape, &op.settings.format)?;
             quote!(Format(#elements))
         }
-        (None, None, None) => quote!(Generic),
-        _ => return Err(Error::new_spanned(name, "hand-written syntax needs both `parse` and `print`")),
-    };
+        _ => return Err(Error::new_spanned(&op.name, "hand-written syntax needs both `parse` and `print`")),
+    })
+}
+
+/// An op whose syntax has a mistake still gets its table, so that the code which uses it adds no errors.
+pub fn op_info(ir: &TokenStream, op: &Declaration<'_>) -> TokenStream {
+    let Declaration { ident, name, shape, settings } = op;
+    let (direct, through_ir) = (quote!(second), quote!(second.ir));
+    let verifier = |key| optional(hook(ir, op, key, &through_ir, quote!(&#ir::Verifier<'_>), quote!(#ir::Result)));
+    let (verify, verify_regions, verify_symbols) =
+        (verifier("verify"), verifier("verify_regions"), verifier("verify_symbols"));
+    let reader = |key, result| optional(hook(ir, op, key, &direct, quote!(&#ir::Body), result));
+    let (constant, dynamic_effects) = (reader("constant", quote!(#ir::Attr)), reader("effects", quote!(#ir::Effects)));
+    let fold = optional(hook(ir, op, "fold", &direct, quote!(&mut #ir::Body), quote!(Option<#ir::Folded>)));
+    let names = hook(ir, op, "names", &through_ir, quote!(&mut #ir::Namer<'_>), quote!(()));
+    let names = optional(names.or_else(|| ssa_names(ir, shape)));
+    let (syntax, mistake) = syntax(ir, op)
+        .map_or_else(|error| (quote!(Generic), Some(error.into_compile_error())), |syntax| (syntax, None));
     let doc = view::doc_lines(&settings.docs).join("\n");
     let (traits, parents, interfaces) = (&settings.traits, &settings.parents, &settings.interfaces);
     let operands = shape.with_role(Role::Operand).map(|field| value_info(ir, shape, field));
@@ -154,7 +160,9 @@ pub fn op_info(ir: &TokenStream, op: &Declaration<'_>) -> Result<TokenStream> {
     let varying = roles.map(|role| shape.varying(role).next().map_or(u8::MAX, |field| field.index));
     // `DIALECT` is the caller's: the span of the name makes it resolve there.
     let dialect = syn::Ident::new("DIALECT", name.span());
-    Ok(quote! {
+    quote! {
+        #mistake
+
         impl #ir::View for #ident {
             const KIND: #ir::OpKind = {
                 #[allow(clippy::redundant_closure)]
@@ -187,5 +195,5 @@ pub fn op_info(ir: &TokenStream, op: &Declaration<'_>) -> Result<TokenStream> {
                 #ir::OpKind(&INFO)
             };
         }
-    })
+    }
 }

@@ -31,16 +31,33 @@ fn rustdoc(docs: &[Attribute]) -> String {
     lines.split(String::is_empty).map(paragraph).collect::<Vec<_>>().join("\n\n")
 }
 
+/// The field's own doc comment, or else what sort of field it is.
+fn field_doc(field: &Field) -> String {
+    if !field.docs.is_empty() {
+        return rustdoc(&field.docs);
+    }
+    let sort = match field.role {
+        Role::Prop if field.is_flag => return format!("Whether the op has the property `{}`.", field.name),
+        Role::Prop => return format!("The property `{}`.", field.name),
+        Role::Operand => "operand",
+        Role::Result => "result",
+        Role::Region => "region",
+        Role::Successor => "successor",
+    };
+    match field.arity {
+        Arity::One => format!("One {sort}."),
+        Arity::Optional => format!("An optional {sort}."),
+        Arity::Many => format!("Any number of {sort}s."),
+    }
+}
+
 fn field_type(ir: &TokenStream, field: &Field) -> TokenStream {
     let item = match field.role {
         Role::Operand | Role::Result => quote!(#ir::Value),
         Role::Region => quote!(#ir::Region),
         Role::Successor => quote!(#ir::Block),
         Role::Prop if field.is_flag => quote!(bool),
-        Role::Prop => {
-            let class = field.as_attr_class(ir);
-            quote!(#class::Value<'static>)
-        }
+        Role::Prop => field.prop_type(ir, quote!('static)),
     };
     match field.arity {
         Arity::Many => quote!(#ir::SmallVec<[#item; 4]>),
@@ -80,9 +97,10 @@ fn field_constant(ir: &TokenStream, field: &Field) -> TokenStream {
     let name =
         format_ident!("{}", field.ident.to_string().trim_start_matches("r#").to_uppercase(), span = field.ident.span());
     let (index, reference, class) = (field.index, field.reference(ir), field.attr_class(ir));
+    let doc = format!("Names the field `{}`.", field.ident);
     match field.role {
-        Role::Prop => quote!(pub const #name: #ir::PropField<#class> = #ir::PropField::new(#index);),
-        _ => quote!(pub const #name: #ir::Field = #reference;),
+        Role::Prop => quote!(#[doc = #doc] pub const #name: #ir::PropField<#class> = #ir::PropField::new(#index);),
+        _ => quote!(#[doc = #doc] pub const #name: #ir::Field = #reference;),
     }
 }
 
@@ -117,8 +135,9 @@ fn derives(shape: &Shape) -> TokenStream {
 
 pub fn shape_struct(ir: &TokenStream, shape: &Shape) -> TokenStream {
     let (ident, doc, derives) = (&shape.ident, rustdoc(&shape.settings.docs), derives(shape));
+    let doc = if doc.is_empty() && shape.settings.name.is_none() { "The fields that several ops share." } else { &doc };
     let names: Vec<_> = shape.fields.iter().map(|field| &field.ident).collect();
-    let docs = shape.fields.iter().map(|field| &field.docs);
+    let docs = shape.fields.iter().map(field_doc);
     let types = shape.fields.iter().map(|field| field_type(ir, field));
     let reads = shape.fields.iter().map(|field| read_field(ir, shape, field));
     let (shared, prop_count) = (shared_items(ir, ident, shape), shape.prop_names.len());
@@ -126,9 +145,12 @@ pub fn shape_struct(ir: &TokenStream, shape: &Shape) -> TokenStream {
         #[doc = #doc]
         #derives
         #[allow(dead_code)]
+        #[non_exhaustive]
         pub struct #ident {
+            #(#[doc = #docs] pub #names: #types,)*
+            // Last, since rustc checks the last field at each use of the struct, and would repeat its errors.
+            /// The op itself.
             pub id: #ir::Op,
-            #(#(#docs)* pub #names: #types,)*
         }
 
         impl #ir::Read for #ident {
@@ -154,7 +176,7 @@ pub fn op_items(ir: &TokenStream, op: &Declaration<'_>) -> TokenStream {
     quote! {
         #[doc = #doc]
         #derives
-        pub struct #ident(pub #shape);
+        pub struct #ident(#[doc = "Its fields."] pub #shape);
 
         impl std::ops::Deref for #ident {
             type Target = #shape;

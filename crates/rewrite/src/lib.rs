@@ -11,6 +11,7 @@ mod passes;
 mod pattern;
 mod pipeline;
 mod regions;
+mod to_standard;
 
 pub use conversion::{
     Conversion, ConversionSet, KeepTypes, Legality, Lowering, TypeConverter, convert, reconcile_casts,
@@ -21,6 +22,7 @@ pub use passes::{PASSES, eliminate_common_subexpressions};
 pub use pattern::{Canonicalize, IntoValues, Pattern, PatternSet, Rewriter, Rewritten};
 pub use pipeline::{Instruments, Pipeline};
 pub use regions::erase_unreachable_blocks;
+pub use to_standard::{ToStandard, lower_to_standard};
 
 #[doc(hidden)]
 pub use terrace_ir as ir;

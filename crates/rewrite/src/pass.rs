@@ -80,13 +80,17 @@ impl Pass {
     }
 }
 
+/// A pass by name. Write `PassInfo::new(...)`, or `PassInfo { options: ..., ..PassInfo::new(...) }`, in a static.
 pub struct PassInfo {
     /// The flag, without its dashes.
     pub name: &'static str,
+    /// One line for `--help`.
     pub summary: &'static str,
     /// The op that it must run on, if any.
     pub anchor: Option<&'static str>,
+    /// The options that it takes.
     pub options: &'static [PassOption],
+    /// Makes the pass from the options of one use.
     pub create: fn(&Options, &Context) -> Result<Pass>,
 }
 
@@ -101,13 +105,18 @@ impl PassInfo {
     }
 }
 
+/// An option that a pass takes, as `--pass='name=value'`.
 pub struct PassOption {
+    #[doc(hidden)]
     pub name: &'static str,
+    #[doc(hidden)]
     pub default: &'static str,
+    #[doc(hidden)]
     pub help: &'static str,
 }
 
 impl PassOption {
+    /// An option with its default, and a line for `--help`.
     pub const fn new(name: &'static str, default: &'static str, help: &'static str) -> PassOption {
         PassOption { name, default, help }
     }
@@ -169,6 +178,7 @@ impl Options {
         bail!("the option '{name}' of '{}' must be {expected}, not '{}'", self.pass.name, self.text(name))
     }
 
+    /// The option as true or false.
     pub fn flag(&self, name: &str) -> Result<bool> {
         match self.text(name) {
             "true" | "True" | "TRUE" | "1" => Ok(true),
@@ -177,10 +187,12 @@ impl Options {
         }
     }
 
+    /// The option as a number.
     pub fn number<T: FromStr>(&self, name: &str) -> Result<T> {
         self.text(name).parse().or_else(|_| self.invalid(name, "a number in range"))
     }
 
+    /// What `choices` pairs with the option's text.
     pub fn choice<T: Copy>(&self, name: &str, choices: &[(&str, T)]) -> Result<T> {
         let found = choices.iter().find(|choice| choice.0 == self.text(name));
         found.map_or_else(

@@ -11,6 +11,7 @@ pub struct Rewritten(pub(crate) ());
 
 /// What stands for an op's results.
 pub trait IntoValues {
+    /// The values, in order.
     fn into_values(self) -> Values;
 }
 
@@ -95,8 +96,11 @@ impl DerefMut for Rewriter<'_> {
 /// It must not change anything unless it returns `Some`. The driver checks that.
 #[derive(Clone, Copy)]
 pub struct Pattern {
+    #[doc(hidden)]
     pub name: &'static str,
+    #[doc(hidden)]
     pub kind: OpKind,
+    #[doc(hidden)]
     pub apply: fn(Op, &mut Rewriter<'_>) -> Option<Rewritten>,
 }
 
@@ -117,7 +121,7 @@ macro_rules! patterns {
     };
 }
 
-/// The table behind [`patterns!`] and `conversions!`: an entry for each function and op.
+/// The table behind `patterns!` and `conversions!`: an entry for each function and op.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! function_table {

@@ -1,53 +1,66 @@
-//! Terrace lowers HPC code written in MLIR to LLVM IR, and runs it.
+//! Terrace reads, builds, rewrites, lowers and runs MLIR, with no LLVM to link.
 //!
-//! The `terrace` command does all of that. As a library, it offers [`jit`].
+//! A [`Compiler`] knows the dialects and passes, and makes each [`Module`].
+//!
+//! ```
+//! use terrace::{Compiler, LowerOptions};
+//!
+//! let mut module = Compiler::new().parse(
+//!     "twice.mlir",
+//!     "func.func @twice(%x: i64) -> i64 {
+//!        %one = arith.constant 1 : i64
+//!        %same = arith.muli %x, %one : i64
+//!        %sum = arith.addi %same, %x : i64
+//!        return %sum : i64
+//!      }",
+//! )?;
+//! module.run_passes("canonicalize")?;
+//! assert!(module.to_string().contains("arith.addi %arg0, %arg0"));
+//!
+//! let llvm_ir = module.lower(&LowerOptions::new())?.into_llvm_ir()?;
+//! assert!(llvm_ir.contains("define i64 @twice(i64 %0)"));
+//! # Ok::<(), terrace::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! | --- | --- |
+//! | Walk and build ops | [`ir`], with the ops in [`dialects`] |
+//! | Write patterns, passes and lowerings | [`rewrite`] |
+//! | Declare a dialect | [`declare`], and [`syntax`] for text that a format cannot express |
+//! | Give it the whole command line | [`Compiler::main`] |
+//! | Call compiled code | `Module::compile` and the module `jit` |
+//!
+//! # Features
+//!
+//! All are on by default.
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `jit` | The embedded back end |
+//! | `ndarray` | Views of `ndarray` as arguments of compiled functions. Needs `jit` |
+//! | `fir` | Flang's dialects |
+//! | `sycl` | The `sycl` dialect, device code and the aspect passes |
+//! | `legacy` | The MLIR and FIR of releases 10 and 14. Needs `fir` |
+//!
+//! # Stability
+//!
+//! What these pages show follows semantic versioning. What they hide, and the crates called `terrace-*`, may change in
+//! any release. A struct that is written with `..`, such as [`declare::Dialect`], may gain fields.
+
+#![deny(missing_docs)]
 
 mod cli;
 mod commands;
+mod library;
 mod registry;
 mod tools;
 
-use std::ffi::OsString;
-use std::process::ExitCode;
-
-/// The `terrace` command. It is public only for the binary.
-#[doc(hidden)]
-pub fn main() -> ExitCode {
-    let arguments: Vec<OsString> = std::env::args_os().collect();
-    terrace_ir::with_deep_stack(|| commands::dispatch(&arguments))
-}
-
-/// Compiling MLIR in this process, and calling it.
-///
-/// ```
-/// use terrace::jit::{self, Number};
-///
-/// let module = jit::compile(
-///     "func.func @sum(%numbers: memref<?xf64>) -> f64 {
-///        %total = memref.alloca() : memref<f64>
-///        %zero = arith.constant 0.0 : f64
-///        memref.store %zero, %total[] : memref<f64>
-///        linalg.reduce { arith.addf } ins(%numbers : memref<?xf64>) outs(%total : memref<f64>) dimensions = [0]
-///        %sum = memref.load %total[] : memref<f64>
-///        return %sum : f64
-///      }",
-/// )?;
-/// let numbers: &[f64] = &[1.0, 2.0, 3.5];
-/// // SAFETY: `sum` only reads its argument, within its bounds.
-/// let results = unsafe { module.call("sum", &[numbers.into()]) }?;
-/// assert_eq!(results, [Number::F64(6.5)]);
-/// # Ok::<(), jit::Error>(())
-/// ```
+pub mod declare;
+pub mod dialects;
+pub mod ir;
 #[cfg(feature = "jit")]
-pub mod jit {
-    pub use terrace_jit::{Argument, Compiled, Error, Number};
+pub mod jit;
+pub mod rewrite;
+pub mod syntax;
 
-    /// Lowers the module in `source` and compiles it for this machine, with no checks at run time.
-    ///
-    /// # Errors
-    ///
-    /// If the module is not valid, or has something that the embedded back end cannot compile.
-    pub fn compile(source: &str) -> Result<Compiled, Error> {
-        terrace_jit::compile(&crate::registry::context(), source)
-    }
-}
+pub use library::{Compiler, Edition, Error, ErrorKind, LowerOptions, Lowered, Module, MpiAbi, Position, PrintOptions};

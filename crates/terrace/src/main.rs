@@ -6,5 +6,5 @@ mod allocator;
 static ALLOCATOR: allocator::BySize = allocator::BySize;
 
 fn main() -> std::process::ExitCode {
-    terrace::main()
+    terrace::Compiler::new().main()
 }

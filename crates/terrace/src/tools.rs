@@ -15,11 +15,18 @@ pub const STAND_INS: [(&str, &str); 8] = [
     ("tco", "lower"),
 ];
 
-/// What `terrace`, and with `stand_ins` each upstream tool, means in a `RUN:` line.
+/// The name of this binary, which is another than `terrace` if it was made with the library.
+pub fn program_name() -> String {
+    let path = std::env::current_exe().unwrap_or_default();
+    path.file_name().map_or("terrace".into(), |name| name.to_string_lossy().into_owned())
+}
+
+/// What `terrace`, the binary's own name, and with `stand_ins` each upstream tool, means in a `RUN:` line.
 pub fn command_lines(terrace: &Path, stand_ins: bool) -> Vec<(String, Vec<OsString>)> {
     let stand_ins = STAND_INS
         .iter()
         .filter(|_| stand_ins)
         .map(|&(tool, command)| (tool.to_owned(), vec![terrace.into(), command.into()]));
-    stand_ins.chain([("terrace".to_owned(), vec![terrace.into()])]).collect()
+    let own = terrace.file_name().and_then(|name| name.to_str()).filter(|&name| name != "terrace");
+    stand_ins.chain(own.into_iter().chain(["terrace"]).map(|name| (name.to_owned(), vec![terrace.into()]))).collect()
 }

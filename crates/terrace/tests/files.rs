@@ -3,6 +3,7 @@
 //! One that needs a tool which is not installed is ignored, unless `TERRACE_REQUIRE_TOOLS` is set.
 
 #[path = "../src/tools.rs"]
+#[allow(dead_code)]
 mod tools;
 
 use std::path::Path;

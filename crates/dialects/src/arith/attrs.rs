@@ -23,6 +23,7 @@ flags! {
 }
 
 enums! {
+    /// How `arith.cmpi` compares.
     pub enum IntPredicate: int(Type::I64) {
         Eq = (0, "eq"),
         Ne = (1, "ne"),
@@ -56,6 +57,7 @@ enums! {
         True = (15, "true"),
     }
 
+    /// Where a float goes that the narrower format cannot hold.
     pub enum RoundingMode: int(Type::I32) {
         ToNearestEven = (0, "to_nearest_even"),
         Downward = (1, "downward"),

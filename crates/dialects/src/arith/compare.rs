@@ -80,6 +80,7 @@ fn verify_select(op: Select, v: &Verifier<'_>) -> Result {
 }
 
 impl IntPredicate {
+    #[doc(hidden)]
     pub fn holds(self, a: &Int, b: &Int) -> bool {
         use IntPredicate::*;
         let order = a.compare(b, matches!(self, Slt | Sle | Sgt | Sge));
@@ -93,12 +94,14 @@ impl IntPredicate {
         }
     }
 
+    #[doc(hidden)]
     pub fn holds_for_equals(self) -> bool {
         self.holds(&Int::new(1, 0), &Int::new(1, 0))
     }
 
     /// The predicate that holds when this one does not.
     #[must_use]
+    #[doc(hidden)]
     pub fn inverse(self) -> IntPredicate {
         use IntPredicate::*;
         self.partner(&[(Eq, Ne), (Slt, Sge), (Sle, Sgt), (Ult, Uge), (Ule, Ugt)])
@@ -106,6 +109,7 @@ impl IntPredicate {
 
     /// The predicate that says the same with the operands exchanged.
     #[must_use]
+    #[doc(hidden)]
     pub fn swapped(self) -> IntPredicate {
         use IntPredicate::*;
         self.partner(&[(Slt, Sgt), (Sle, Sge), (Ult, Ugt), (Ule, Uge)])
@@ -118,6 +122,7 @@ impl IntPredicate {
 
 impl FloatPredicate {
     /// `order` is `None` where either side is NaN.
+    #[doc(hidden)]
     pub fn holds(self, order: Option<Ordering>) -> bool {
         use FloatPredicate::*;
         let Some(order) = order else { return self.value() >= Ueq.value() };

@@ -20,7 +20,7 @@ fn fill_and_yield<R: IntoValues>(
     });
 }
 
-/// `body` gets the induction variable and the carried values.
+/// An `scf.for` with its region. `body` gets the induction variable and the carried values, and returns the next ones.
 pub fn build_for<R: IntoValues>(
     b: &mut Builder<'_>,
     [lower, upper, step]: Bounds,
@@ -72,6 +72,7 @@ pub fn build_if(b: &mut Builder<'_>, condition: Value, then: impl FnOnce(&mut Bu
     op
 }
 
+/// An `scf.if` with both regions. Each closure returns what its region yields.
 pub fn build_if_else<T: IntoValues, E: IntoValues>(
     b: &mut Builder<'_>,
     condition: Value,

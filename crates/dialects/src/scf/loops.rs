@@ -67,6 +67,7 @@ ops! {
 
 impl While {
     /// The op that ends `before`.
+    #[doc(hidden)]
     pub fn condition(&self, ir: &Body) -> Condition {
         Read::read(ir, terminator(ir, self.before))
     }

@@ -106,6 +106,7 @@ ops! {
 
 impl Dim {
     /// The dimension asked for, if it is constant and the source has it.
+    #[doc(hidden)]
     pub fn dimension(&self, ir: &Body) -> Option<usize> {
         let rank = ir.ty(self.source).rank()?;
         usize::try_from(ir.constant_i64(self.index)?).ok().filter(|&dim| dim < rank)

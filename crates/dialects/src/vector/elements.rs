@@ -119,12 +119,14 @@ const ELEMENT_TYPES: Directive = Directive {
 };
 
 impl Extract {
+    #[doc(hidden)]
     pub fn position(&self) -> MixedList {
         mixed::join(self.static_position, &self.dynamic_position)
     }
 }
 
 impl Insert {
+    #[doc(hidden)]
     pub fn position(&self) -> MixedList {
         mixed::join(self.static_position, &self.dynamic_position)
     }

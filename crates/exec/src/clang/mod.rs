@@ -4,6 +4,7 @@ mod older;
 mod stand_ins;
 
 use std::ffi::OsString;
+use std::fmt;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -44,6 +45,12 @@ pub struct Job<'a> {
     pub level: u8,
     /// `None` is this machine, with all its instructions.
     pub target: Option<&'a str>,
+}
+
+impl fmt::Display for Clang {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, version {}", self.path.display(), self.version)
+    }
 }
 
 impl Clang {

@@ -3,12 +3,19 @@
 use crate::{AffineMap, Attr, AttrKind, Dictionary, IntegerSet, Name, Parser, Printer, Result, Type};
 
 /// A set of attributes, and the Rust type that stands for one of them.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an attribute class",
+    note = "a Prop takes an attribute class such as `I64Attr`, or a type from `enums!` or `flags!`"
+)]
 pub trait AttrClass {
+    /// How a property of this class reads in Rust.
     type Value<'a>: Copy;
+    #[doc(hidden)]
     const SPEC: &'static AttrSpec;
 
     /// `None` if `attr` is not in the set.
     fn read(attr: Attr) -> Option<Self::Value<'static>>;
+    /// The attribute for `value`.
     fn make(value: Self::Value<'_>) -> Attr;
 }
 
@@ -49,9 +56,10 @@ impl AttrSyntax {
 }
 
 /// Declares attribute classes, each as
-/// `pub Name("what it is") -> RustType { read: |attr| ..., make: |value| ..., syntax: ... }`.
+/// `pub Name("what it is") -> RustType { read: |attr| ..., make: |value| ... }`.
 ///
-/// The Rust type may borrow for `'a`. `syntax` is optional, and defaults to [`AttrSyntax::FULL`].
+/// `read` gives `None` for an attribute that is not in the class. The Rust type may borrow for `'a`.
+// Inside the tree, `syntax: ...` may follow. It defaults to `AttrSyntax::FULL`.
 #[macro_export]
 macro_rules! attr_classes {
     ($($(#[$doc:meta])* $vis:vis $name:ident($summary:literal) -> $value:ty {

@@ -83,6 +83,7 @@ impl<'a> Dense<'a> {
 
 impl Attr {
     /// `bytes` holds every element of `ty`, or one for a splat.
+    #[doc(hidden)]
     pub fn dense_from_bytes(ty: Type, bytes: &[u8]) -> Attr {
         let size = Dense::element_size(ty).expect("dense elements are numbers");
         let is_splat = bytes.len() > size && bytes[size..] == bytes[..bytes.len() - size];
@@ -90,13 +91,14 @@ impl Attr {
     }
 
     /// From the bits of every element, or of one for a splat. A complex element gives two.
+    #[doc(hidden)]
     pub fn dense_from_bit_patterns(ty: Type, elements: impl IntoIterator<Item = Int>) -> Attr {
         let mut bytes = Vec::new();
         elements.into_iter().for_each(|element| element.write_le_bytes(&mut bytes));
         Attr::dense_from_bytes(ty, &bytes)
     }
 
-    /// From attributes as [`Dense::get`] gives them: all the elements, or one for a splat.
+    /// The constant of the shaped type `ty` that has these integers or floats: all of them, or one for a splat.
     pub fn dense(ty: Type, elements: &[Attr]) -> Attr {
         let scalars = elements.iter().flat_map(|element| element.as_array().unwrap_or(std::slice::from_ref(element)));
         Attr::dense_from_bit_patterns(ty, scalars.map(|scalar| scalar.as_bit_pattern().expect("a number")))
@@ -108,11 +110,13 @@ impl Attr {
     }
 
     /// `value` in every element of `ty`, which holds integers or floats.
+    #[doc(hidden)]
     pub fn number(ty: Type, value: i64) -> Attr {
         let element = ty.element_or_self();
         Attr::splat(ty, if element.is_float() { Attr::float(element, value as f64) } else { Attr::int(element, value) })
     }
 
+    #[doc(hidden)]
     pub fn as_dense(self) -> Option<Dense<'static>> {
         if let AttrKind::Dense(dense) = *self.kind() { Some(dense) } else { None }
     }
@@ -123,11 +127,13 @@ impl Attr {
     }
 
     /// An integer, or the one in a splat.
+    #[doc(hidden)]
     pub fn as_uniform_int(self) -> Option<Int> {
         self.as_splat().unwrap_or(self).as_int()
     }
 
     /// A float, or the one in a splat.
+    #[doc(hidden)]
     pub fn as_uniform_float(self) -> Option<Float> {
         self.as_splat().unwrap_or(self).as_float()
     }

@@ -5,22 +5,27 @@ use crate::{Attr, AttrKind, Name};
 pub struct Dictionary(Option<Attr>);
 
 impl Dictionary {
+    /// The dictionary with no entries.
     pub const EMPTY: Dictionary = Dictionary(None);
 
+    #[doc(hidden)]
     pub fn from_attr(attr: Attr) -> Option<Dictionary> {
         let AttrKind::Dictionary(entries) = attr.kind() else { return None };
         Some(Dictionary(Some(attr).filter(|_| !entries.is_empty())))
     }
 
+    #[doc(hidden)]
     pub fn to_attr(self) -> Attr {
         self.0.unwrap_or_else(|| Attr::new(AttrKind::Dictionary(&[])))
     }
 
+    #[doc(hidden)]
     #[inline]
     pub fn is_empty(self) -> bool {
         self.0.is_none()
     }
 
+    /// Every entry, sorted by name.
     #[inline]
     pub fn entries(self) -> &'static [(Name, Attr)] {
         match self.0.map(Attr::kind) {
@@ -29,6 +34,7 @@ impl Dictionary {
         }
     }
 
+    /// The value for `name`.
     pub fn get(self, name: &str) -> Option<Attr> {
         let entries = self.entries();
         let index = entries.binary_search_by(|(key, _)| key.as_bytes().cmp(name.as_bytes())).ok()?;

@@ -69,12 +69,14 @@ macro_rules! enums {
         $(#[$doc])*
         #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
         $vis enum $name {
-            $($(#[$case_doc])* $case = $value),*
+            $(#[doc = concat!("`", $text, "`.")] $(#[$case_doc])* $case = $value),*
         }
 
         impl $name {
+            #[doc(hidden)]
             pub const CASES: $crate::EnumSpec = $crate::EnumSpec { cases: &[$(($text, $value)),*], separator: None };
 
+            /// `None` if `value` has no meaning.
             pub fn from_value(value: i64) -> Option<$name> {
                 match value {
                     $($value => Some($name::$case),)*
@@ -82,10 +84,12 @@ macro_rules! enums {
                 }
             }
 
+            /// The number that stands for it.
             pub fn value(self) -> i64 {
                 self as i64
             }
 
+            /// How it is written.
             pub fn keyword(self) -> &'static str {
                 match self {
                     $($name::$case => $text),*
@@ -111,18 +115,22 @@ macro_rules! flags {
         $vis struct $name(i64);
 
         impl $name {
-            $($(#[$case_doc])* pub const $case: $name = $name($value);)*
+            $(#[doc = concat!("`", $text, "`.")] $(#[$case_doc])* pub const $case: $name = $name($value);)*
+            #[doc(hidden)]
             pub const CASES: $crate::EnumSpec = $crate::EnumSpec { cases: &[$(($text, $value)),*], separator: Some($separator) };
 
+            /// `None` if `value` has no meaning.
             pub fn from_value(value: i64) -> Option<$name> {
                 let known = [$($value),*].into_iter().fold(0, |all, bits: i64| all | bits);
                 (value & !known == 0).then_some($name(value))
             }
 
+            /// The number that stands for it.
             pub fn value(self) -> i64 {
                 self.0
             }
 
+            /// Whether it has every flag of `other`.
             pub fn contains(self, other: $name) -> bool {
                 self.0 & other.0 == other.0
             }
@@ -173,6 +181,7 @@ macro_rules! enum_storage {
     };
     (@def $name:ident, ($dialect:literal, $mnemonic:literal), $angled:literal, $syntax:expr) => {
         impl $name {
+            /// The attribute, for the dialect's list.
             pub const DEF: &'static $crate::AttrDef = {
                 static DEF: $crate::AttrDef = $crate::AttrDef {
                     print: |attr, p| {
@@ -192,12 +201,14 @@ macro_rules! enum_storage {
     };
     (@class $name:ident, $syntax:expr, $read:expr, $make:expr) => {
         impl $name {
+            /// `None` if `attr` is not one of these.
             #[inline]
             pub fn from_attr(attr: $crate::Attr) -> Option<$name> {
                 let read: fn($crate::Attr) -> Option<i64> = $read;
                 $name::from_value(read(attr)?)
             }
 
+            /// The attribute that holds it.
             pub fn to_attr(self) -> $crate::Attr {
                 let make: fn(i64) -> $crate::Attr = $make;
                 make(self.value())

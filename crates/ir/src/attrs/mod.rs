@@ -17,6 +17,7 @@ pub use dense::Dense;
 pub use dictionary::Dictionary;
 pub use enums::EnumSpec;
 
+/// A constant on an op, such as `1 : i32` or `"name"`. Equal ones are the same handle, and it displays as its text.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Attr(NonZeroU32);
 
@@ -194,6 +195,7 @@ impl AttrKind<'_> {
 
 impl Attr {
     /// The attribute for `kind`, as given. Prefer the named constructors, which normalise.
+    #[doc(hidden)]
     pub fn new(kind: AttrKind<'_>) -> Attr {
         let make = || Entry { kind: kind.keep(), extent: kind.extent(), literal: OnceLock::new() };
         let id = ATTRS.intern(&kind, |entry| entry.kind == kind, make);
@@ -215,6 +217,7 @@ impl Attr {
         NonZeroU32::new(id).map(Attr)
     }
 
+    #[doc(hidden)]
     #[inline]
     pub fn kind(self) -> &'static AttrKind<'static> {
         &ATTRS.get(self.0).kind
@@ -230,10 +233,12 @@ impl Attr {
         ATTRS.get(self.0).literal.get_or_init(|| value.to_literal().into())
     }
 
+    /// The attribute that says something by being there.
     pub fn unit() -> Attr {
         Attr::new(AttrKind::Unit)
     }
 
+    /// `true` or `false`.
     pub fn bool(value: bool) -> Attr {
         Attr::int(Type::I1, value.into())
     }
@@ -247,10 +252,12 @@ impl Attr {
         }
     }
 
+    #[doc(hidden)]
     pub fn index(value: i64) -> Attr {
         Attr::int(Type::INDEX, value)
     }
 
+    /// `value` as the integer or index type `ty`, which must have its width.
     pub fn from_int(ty: Type, value: &Int) -> Attr {
         debug_assert!(ty.is_int_or_index() && ty.storage_width() == Some(value.width()));
         if let Some(value) = value.to_i64().filter(|_| value.width() <= 64) {
@@ -266,11 +273,13 @@ impl Attr {
         Attr::from_float(Float::from_f64(ty.as_float().expect("a float type"), value))
     }
 
+    /// `value`, with the type of its format.
     pub fn from_float(value: Float) -> Attr {
         Attr::new(AttrKind::Float(value))
     }
 
     /// The integer or float of type `ty` that has these bits.
+    #[doc(hidden)]
     pub fn from_bit_pattern(ty: Type, bits: &Int) -> Attr {
         match (ty.as_float(), bits.to_u128()) {
             (Some(kind), Some(bits)) => Attr::from_float(Float::from_bits(kind, bits)),
@@ -278,14 +287,17 @@ impl Attr {
         }
     }
 
+    /// A string.
     pub fn string(value: impl Into<Name>) -> Attr {
         Attr::new(AttrKind::String { value: value.into(), ty: None })
     }
 
+    /// A type as an attribute.
     pub fn of_type(ty: Type) -> Attr {
         Attr::new(AttrKind::Type(ty))
     }
 
+    /// `[items]`.
     pub fn array(items: &[Attr]) -> Attr {
         Attr::new(AttrKind::Array(items))
     }
@@ -295,6 +307,7 @@ impl Attr {
         Attr::new(AttrKind::Symbol { root: name.into(), nested: &[] })
     }
 
+    #[doc(hidden)]
     pub fn affine_map(map: AffineMap) -> Attr {
         Attr::new(AttrKind::AffineMap(map))
     }
@@ -305,11 +318,13 @@ impl Attr {
     }
 
     /// An attribute equal to no other.
+    #[doc(hidden)]
     pub fn distinct(referenced: Attr) -> Attr {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         Attr::new(AttrKind::Distinct { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), referenced })
     }
 
+    /// The attribute of `def` with these parameters.
     pub fn dialect(def: &'static AttrDef, params: Params<'_>) -> Attr {
         Attr::new(AttrKind::Dialect(def, params))
     }
@@ -323,10 +338,12 @@ impl Attr {
         }
     }
 
+    #[doc(hidden)]
     pub fn def(self) -> Option<&'static AttrDef> {
         if let AttrKind::Dialect(def, _) = self.kind() { Some(def) } else { None }
     }
 
+    /// Whether `def` defines this attribute.
     pub fn is(self, def: &AttrDef) -> bool {
         self.params(def).is_some()
     }
@@ -337,6 +354,7 @@ impl Attr {
         self.kind().ty()
     }
 
+    /// The value of an integer of any width.
     #[inline]
     pub fn as_int(self) -> Option<Int> {
         match *self.kind() {
@@ -355,28 +373,34 @@ impl Attr {
         }
     }
 
+    /// The value of an `i1`.
     pub fn as_bool(self) -> Option<bool> {
         if let AttrKind::Integer { ty: Type::I1, value } = *self.kind() { Some(value != 0) } else { None }
     }
 
+    /// The value of a float.
     pub fn as_float(self) -> Option<Float> {
         if let AttrKind::Float(value) = *self.kind() { Some(value) } else { None }
     }
 
     /// The bits of an integer or float.
+    #[doc(hidden)]
     pub fn as_bit_pattern(self) -> Option<Int> {
         self.as_int().or_else(|| self.as_float().map(Float::to_bit_pattern))
     }
 
+    /// The text of a string.
     #[inline]
     pub fn as_string(self) -> Option<Name> {
         if let AttrKind::String { value, .. } = *self.kind() { Some(value) } else { None }
     }
 
+    /// The type that a type attribute holds.
     pub fn as_type(self) -> Option<Type> {
         if let AttrKind::Type(ty) = *self.kind() { Some(ty) } else { None }
     }
 
+    /// The items of an array.
     pub fn as_array(self) -> Option<&'static [Attr]> {
         if let AttrKind::Array(items) = *self.kind() { Some(items) } else { None }
     }
@@ -386,10 +410,12 @@ impl Attr {
         if let AttrKind::Symbol { root, nested: [] } = *self.kind() { Some(root) } else { None }
     }
 
+    #[doc(hidden)]
     pub fn as_affine_map(self) -> Option<AffineMap> {
         if let AttrKind::AffineMap(map) = *self.kind() { Some(map) } else { None }
     }
 
+    #[doc(hidden)]
     pub fn as_integer_set(self) -> Option<IntegerSet> {
         if let AttrKind::IntegerSet(set) = *self.kind() { Some(set) } else { None }
     }
@@ -403,11 +429,13 @@ impl Attr {
         }
     }
 
+    #[doc(hidden)]
     pub fn as_loc(self) -> Option<Loc> {
         if let AttrKind::Location(kind) = *self.kind() { Some(Loc::new(kind)) } else { None }
     }
 
     /// Whether it holds the elements of a shaped value: dense, sparse or in a resource.
+    #[doc(hidden)]
     pub fn is_elements(self) -> bool {
         use AttrKind::*;
         matches!(self.kind(), Dense(_) | DenseStrings { .. } | DenseResource { .. } | Sparse { .. })

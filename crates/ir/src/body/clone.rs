@@ -13,10 +13,12 @@ pub struct Mapping {
 }
 
 impl Mapping {
+    /// Has `to` stand for `from`.
     pub fn map(&mut self, from: Value, to: Value) {
         self.values.insert(from, to);
     }
 
+    #[doc(hidden)]
     pub fn map_all(&mut self, from: &[Value], to: &[Value]) {
         self.values.extend(from.iter().copied().zip(to.iter().copied()));
     }
@@ -26,6 +28,7 @@ impl Mapping {
         self.values.get(&value).copied().unwrap_or(value)
     }
 
+    #[doc(hidden)]
     pub fn block(&self, block: Block) -> Block {
         self.blocks.get(&block).copied().unwrap_or(block)
     }
@@ -147,6 +150,7 @@ impl Body {
     }
 
     /// As [`Body::clone_op`], from another body. `mapping` must cover all that `op` uses from outside.
+    #[doc(hidden)]
     pub fn clone_op_from(&mut self, source: &Body, op: Op, point: Point, mapping: &mut Mapping) -> Op {
         self.cloning(Some(source), mapping, |cloner| cloner.op(op, point))
     }
@@ -157,6 +161,7 @@ impl Body {
     }
 
     /// As [`Body::clone_region`], from another body.
+    #[doc(hidden)]
     pub fn clone_region_from(
         &mut self,
         source: &Body,
@@ -169,6 +174,7 @@ impl Body {
     }
 
     /// A copy of `op`, which uses nothing from outside, as the root of a new body.
+    #[doc(hidden)]
     pub fn extract(&self, op: Op) -> Body {
         if let Some(inner) = self.inner(op) {
             return inner.extract(inner.root());

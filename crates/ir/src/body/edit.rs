@@ -40,6 +40,7 @@ impl NewOp<'_> {
 
 impl Body {
     /// Makes an op that is in no block yet.
+    #[doc(hidden)]
     pub fn create_op(&mut self, new: &NewOp<'_>, loc: Loc) -> Op {
         debug_assert!(new.props.is_empty() || new.props.len() == new.kind.props.len());
         let op = self.ops.push(OpData {
@@ -155,6 +156,7 @@ impl Body {
         self.operands.link(slot, value, &mut self.values[value].uses);
     }
 
+    /// Replaces the operand at `index`.
     pub fn set_operand(&mut self, op: Op, index: usize, value: Value) {
         let slot = self.op(op).operands.range().nth(index).expect("the op has that operand");
         self.relink_operand(slot, value);
@@ -162,6 +164,7 @@ impl Body {
     }
 
     /// Replaces all operands, leaving segment sizes as they are; [`Body::set_field`] keeps those right.
+    #[doc(hidden)]
     pub fn set_operands(&mut self, op: Op, values: &[Value]) {
         let mut slots = self.op(op).operands.range();
         if values.len() <= slots.len() {
@@ -175,6 +178,7 @@ impl Body {
         self.touch(op);
     }
 
+    #[doc(hidden)]
     pub fn set_successor(&mut self, op: Op, index: usize, block: Block) {
         let slot =
             self.rare(op).and_then(|rare| rare.successors.range().nth(index)).expect("the op has that successor");
@@ -183,6 +187,7 @@ impl Body {
         self.touch(op);
     }
 
+    /// Gives every use of `old` to `new`.
     pub fn replace_all_uses(&mut self, old: Value, new: Value) {
         if old == new {
             return;
@@ -194,6 +199,7 @@ impl Body {
         }
     }
 
+    #[doc(hidden)]
     pub fn replace_uses_if(&mut self, old: Value, new: Value, mut test: impl FnMut(&Body, Use) -> bool) {
         let chosen: SmallVec<[Use; 8]> = self.uses(old).filter(|&site| test(self, site)).collect();
         chosen.into_iter().for_each(|site| self.set_operand(site.op, site.index, new));
@@ -208,21 +214,25 @@ impl Body {
         self.erase_op(op);
     }
 
+    /// Changes the type of a result or block argument.
     pub fn set_type(&mut self, value: Value, ty: Type) {
         self.value_types[value.index()] = ty;
         self.changes += 1;
     }
 
+    /// Changes the op's location.
     pub fn set_loc(&mut self, op: Op, loc: Loc) {
         self.ops[op].loc = loc;
         self.mirror(op, |inner, root| inner.set_loc(root, loc));
     }
 
+    #[doc(hidden)]
     pub fn set_argument_loc(&mut self, argument: Value, loc: Loc) {
         assert!(self.def_op(argument).is_none(), "the value is a block argument");
         self.arguments[self.values[argument].argument as usize].loc = loc;
     }
 
+    #[doc(hidden)]
     pub fn set_prop(&mut self, op: Op, field: impl Into<Field>, value: Option<Attr>) {
         let field @ Field::Prop(index) = field.into() else { panic!("the field is not a property") };
         assert!(usize::from(index) < self.kind(op).props.len(), "the property is not of {}", self.kind(op));
@@ -234,6 +244,7 @@ impl Body {
     }
 
     /// Replaces the attributes that are not properties.
+    #[doc(hidden)]
     pub fn set_attrs(&mut self, op: Op, attrs: Dictionary) {
         self.ops[op].attrs = attrs;
         self.touch(op);
@@ -255,6 +266,7 @@ impl Body {
         }
     }
 
+    /// Appends an argument to the block.
     pub fn add_arg(&mut self, block: Block, ty: Type, loc: Loc) -> Value {
         let value = self.push_value(ty, None, self.arguments.len() as u32);
         self.arguments.push(ArgumentData { block, index: self.args(block).len() as u32, loc });
@@ -264,6 +276,7 @@ impl Body {
     }
 
     /// Drops or reorders a block's arguments. Those dropped must lose their uses before verification.
+    #[doc(hidden)]
     pub fn set_args(&mut self, block: Block, arguments: &[Value]) {
         for (index, &argument) in arguments.iter().enumerate() {
             let data = &mut self.arguments[self.values[argument].argument as usize];

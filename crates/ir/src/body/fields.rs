@@ -11,6 +11,7 @@ fn segment(sizes: &[i64], index: usize) -> Range<usize> {
 
 impl Body {
     /// The positions that a field has among the op's operands, results, regions or successors.
+    #[doc(hidden)]
     #[inline]
     pub fn range(&self, op: Op, field: Field) -> Range<usize> {
         match field {
@@ -54,14 +55,17 @@ impl Body {
         }
     }
 
+    #[doc(hidden)]
     pub fn field_regions(&self, op: Op, field: Field) -> &[Region] {
         &self.regions(op)[self.range(op, field)]
     }
 
+    #[doc(hidden)]
     pub fn field_successors(&self, op: Op, field: Field) -> &[Block] {
         &self.successors(op)[self.range(op, field)]
     }
 
+    #[doc(hidden)]
     #[inline]
     pub fn prop(&self, op: Op, field: impl Into<Field>) -> Option<Attr> {
         let Field::Prop(index) = field.into() else { panic!("the field is not a property") };
@@ -73,7 +77,7 @@ impl Body {
         self.set_prop(op.into(), prop, Some(C::make(value)));
     }
 
-    /// Puts `values`, however many, in an operand field.
+    /// Puts `values`, however many, in an operand field, such as `Call::ARGUMENTS`.
     pub fn set_field(&mut self, op: Op, field: Field, values: &[Value]) {
         let Field::Operand(index) = field else { panic!("the field is not an operand") };
         self.splice_operands(op, self.range(op, field), values, index);
@@ -104,6 +108,7 @@ impl Body {
     }
 
     /// The positions of the operands that an edge passes, if its op declares them.
+    #[doc(hidden)]
     pub fn edge_range(&self, edge: Use) -> Option<Range<usize>> {
         let (info, position) = self.edge_field(edge)?;
         let all = self.range(edge.op, Field::Operand(info.operands?));
@@ -112,10 +117,12 @@ impl Body {
     }
 
     /// The values that an edge passes to its block, if its op declares them.
+    #[doc(hidden)]
     pub fn edge_operands(&self, edge: Use) -> Option<&[Value]> {
         Some(&self.operands(edge.op)[self.edge_range(edge)?])
     }
 
+    #[doc(hidden)]
     pub fn set_edge_operands(&mut self, edge: Use, values: &[Value]) {
         let declared = self
             .edge_field(edge)

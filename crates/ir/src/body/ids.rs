@@ -24,6 +24,7 @@ macro_rules! ids {
         #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
         $vis struct $name(NonZeroU32);
 
+        #[doc(hidden)]
         impl Id for $name {
             #[inline]
             fn from_raw(raw: NonZeroU32) -> $name {
@@ -43,7 +44,9 @@ ids! {
     pub Op;
     /// A result or a block argument.
     pub Value;
+    /// A list of ops, with arguments.
     pub Block;
+    /// A list of blocks, held by an op.
     pub Region;
     /// Stands between ops and their block, so that a block can change hands in one step.
     pub(crate) Label;

@@ -7,7 +7,9 @@ use crate::{Block, Body, Op, Region, Value, Values};
 /// A place between ops.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Point {
+    /// Just before the op.
     Before(Op),
+    /// After the last op of the block.
     End(Block),
 }
 
@@ -18,16 +20,19 @@ const APPEND_GAP: u64 = 1 << 32;
 const INSERT_GAP: u64 = 1 << 16;
 
 impl Body {
+    /// The place just after `op`.
     #[inline]
     pub fn after(&self, op: Op) -> Point {
         self.next_op(op).map_or_else(|| Point::End(self.block_of(op).expect("the op is in a block")), Point::Before)
     }
 
+    /// The place before the block's first op.
     pub fn start_of(&self, block: Block) -> Point {
         self.first_op(block).map_or(Point::End(block), Point::Before)
     }
 
     /// The first place where `value` exists.
+    #[doc(hidden)]
     pub fn after_definition(&self, value: Value) -> Point {
         match self.definition(value) {
             crate::Definition::Result(op, _) => self.after(op),
@@ -35,6 +40,7 @@ impl Body {
         }
     }
 
+    #[doc(hidden)]
     #[inline]
     pub fn block_at(&self, point: Point) -> Block {
         match point {
@@ -108,11 +114,13 @@ impl Body {
     }
 
     /// Makes a region that no op owns yet.
+    #[doc(hidden)]
     pub fn create_region(&mut self) -> Region {
         self.regions.push(RegionData::default())
     }
 
     /// Makes a block that is in no region yet.
+    #[doc(hidden)]
     pub fn create_block(&mut self) -> Block {
         let label = self.labels.push(self.blocks.id_at(self.blocks.items().len()));
         let arguments = Values::new();
@@ -129,6 +137,7 @@ impl Body {
     }
 
     /// Puts `block` in `region`, before `next` or else at the end, taking it from where it was.
+    #[doc(hidden)]
     pub fn insert_block(&mut self, block: Block, region: Region, next: Option<Block>) {
         self.detach_block(block);
         let prev = next.map_or(self.regions[region].last, |next| self.blocks[next].prev);

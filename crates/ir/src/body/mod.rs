@@ -27,11 +27,12 @@ pub use ids::{Block, IdMap, Op, Region, Value};
 pub use layout::Point;
 pub use requests::Placement;
 
+/// A list of values, which needs no allocation while it is short.
 pub type Values = SmallVec<[Value; 4]>;
 
 /// One op, its [root](Body::root), with all that is inside it.
 ///
-/// An op that [owns its arena](crate::decl::OpInfo::owns_arena), such as a function, has a body of
+/// An op that is isolated from above and has no operands or results, such as a function, has a body of
 /// its own. In the body around it, it is a *stub*: an op with the same kind and attributes, but
 /// empty regions. That is what lets functions be handled in parallel.
 pub struct Body {
@@ -120,17 +121,22 @@ struct RegionData {
 /// Where a value comes from.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Definition {
+    /// The result of the op at this position.
     Result(Op, usize),
+    /// The argument of the block at this position.
     Argument(Block, usize),
 }
 
 /// An operand or a successor of an op, by position.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Use {
+    /// The op that has the use.
     pub op: Op,
+    /// The position among its operands.
     pub index: usize,
 }
 
+#[doc(hidden)]
 impl Default for Body {
     /// A body with no root yet: build one at the end of [`Body::top`].
     fn default() -> Body {
@@ -170,6 +176,7 @@ impl Body {
     }
 
     /// Makes room for about `ops` more ops.
+    #[doc(hidden)]
     pub fn reserve(&mut self, ops: usize) {
         self.ops.reserve(ops);
         self.values.reserve(ops);
@@ -180,16 +187,19 @@ impl Body {
     }
 
     /// The block, in no region, that holds the root.
+    #[doc(hidden)]
     pub fn top(&self) -> Block {
         self.top
     }
 
+    /// The function or module that this body holds.
     #[inline]
     pub fn root(&self) -> Op {
         self.first_op(self.top).expect("a body has a root")
     }
 
     /// Goes up with every edit, here or in a nested body.
+    #[doc(hidden)]
     #[inline]
     pub fn changes(&self) -> u64 {
         self.changes
@@ -208,28 +218,33 @@ impl Body {
     }
 
     /// How many ops were ever made here. [`Body::ops_made_since`] takes it.
+    #[doc(hidden)]
     #[inline]
     pub fn ops_made(&self) -> usize {
         self.ops.items().len()
     }
 
     /// The op that was made when [`Body::ops_made`] was `index`.
+    #[doc(hidden)]
     #[inline]
     pub fn nth_made(&self, index: usize) -> Op {
         self.ops.id_at(index)
     }
 
     /// The ops made after [`Body::ops_made`] gave `mark`, oldest first, erased ones included.
+    #[doc(hidden)]
     pub fn ops_made_since(&self, mark: usize) -> impl DoubleEndedIterator<Item = Op> {
         (mark..self.ops_made()).map(|index| self.ops.id_at(index))
     }
 
     /// Starts or stops recording the ops that edits give a reason to look at again.
+    #[doc(hidden)]
     pub fn keep_journal(&mut self, keep: bool) {
         self.journal = keep.then(Vec::new);
     }
 
     /// Moves the recorded ops to `out`. They may repeat, or be erased.
+    #[doc(hidden)]
     pub fn drain_journal(&mut self, out: &mut Vec<Op>) {
         out.extend(self.journal.iter_mut().flat_map(|journal| journal.drain(..)));
     }

@@ -18,12 +18,13 @@ impl Body {
         Some(&mut self.rare.get_mut(self.ops[op].rare as usize)?.stub.as_mut()?.body)
     }
 
+    #[doc(hidden)]
     #[inline]
     pub fn is_stub(&self, op: Op) -> bool {
         self.stub(op).is_some()
     }
 
-    /// The body that a stub stands for. A pass that runs on a sibling cannot see it.
+    /// The body of a function or module that stands in this one as a stub. A pass that runs on a sibling cannot see it.
     #[inline]
     pub fn inner(&self, op: Op) -> Option<&Body> {
         self.stub(op)?.body.as_ref()
@@ -43,6 +44,7 @@ impl Body {
     }
 
     /// The stubs in this body, in order.
+    #[doc(hidden)]
     pub fn stubs(&self) -> Vec<Op> {
         if self.rare.iter().all(|rare| rare.stub.is_none()) {
             return Vec::new();
@@ -51,6 +53,7 @@ impl Body {
     }
 
     /// How many ops there are, here and in nested bodies.
+    #[doc(hidden)]
     pub fn total_ops(&self) -> usize {
         let nested = self.rare.iter().filter_map(|rare| rare.stub.as_ref()?.body.as_ref());
         self.live_ops + nested.map(Body::total_ops).sum::<usize>()
@@ -64,6 +67,7 @@ impl Body {
     }
 
     /// Puts the root of `inner`, which must own its arena, at `point`. Returns its stub.
+    #[doc(hidden)]
     pub fn insert_body(&mut self, mut inner: Body, point: Point) -> Op {
         inner.shrink_to_fit();
         let root = inner.root();
@@ -86,6 +90,7 @@ impl Body {
     }
 
     /// Copies `op` of `source` to `point`, into a body of its own if it is of a kind that has one.
+    #[doc(hidden)]
     pub fn adopt(&mut self, source: &Body, op: Op, point: Point) -> Op {
         if source.kind(op).owns_arena() {
             return self.insert_body(source.extract(op), point);
@@ -94,6 +99,7 @@ impl Body {
     }
 
     /// Gives a function or module that was built in place a body of its own. Returns its stub.
+    #[doc(hidden)]
     pub fn outline(&mut self, op: Op) -> Op {
         if self.is_stub(op) {
             return op;
@@ -108,6 +114,7 @@ impl Body {
     /// Afterwards each stub is brought up to date: `edit` may change, replace or erase the root, or
     /// give it siblings. Requested symbols are then added in the order of `stubs`. The error is that
     /// of the first body that failed.
+    #[doc(hidden)]
     pub fn edit_bodies(
         &mut self,
         scope: Scope<'_>,
@@ -144,6 +151,7 @@ impl Body {
     }
 
     /// Runs `edit` on every nested body, innermost first, and then on this one. Ids in nested bodies do not outlast it.
+    #[doc(hidden)]
     pub fn edit_each_body(
         &mut self,
         scope: Scope<'_>,

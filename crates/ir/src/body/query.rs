@@ -22,16 +22,19 @@ impl Body {
         self.rare.get(self.op(op).rare as usize)
     }
 
+    /// Whether the op was erased. Nothing else may be asked about such an op.
     #[inline]
     pub fn is_erased(&self, op: Op) -> bool {
         self.ops[op].erased
     }
 
+    /// Which op it is.
     #[inline]
     pub fn kind(&self, op: Op) -> OpKind {
         self.op(op).kind
     }
 
+    /// Whether `op` is a `V`.
     #[inline]
     pub fn is<V: View>(&self, op: Op) -> bool {
         self.kind(op) == V::KIND
@@ -43,20 +46,24 @@ impl Body {
         self.is::<V>(op).then(|| V::read(self, op))
     }
 
+    /// Where the op came from.
     #[inline]
     pub fn loc(&self, op: Op) -> Loc {
         self.op(op).loc
     }
 
+    /// The values that the op uses.
     #[inline]
     pub fn operands(&self, op: Op) -> &[Value] {
         &self.operands.targets[self.op(op).operands.range()]
     }
 
+    #[doc(hidden)]
     pub fn operand_types(&self, op: Op) -> Types {
         self.types(self.operands(op))
     }
 
+    /// The values that the op defines.
     #[inline]
     pub fn results(&self, op: Op) -> &[Value] {
         &self.value_ids[self.op(op).results.range()]
@@ -68,22 +75,26 @@ impl Body {
         self.results(op)[0]
     }
 
+    #[doc(hidden)]
     #[inline]
     pub fn result_types(&self, op: Op) -> &[Type] {
         &self.value_types[self.op(op).results.range()]
     }
 
+    /// The regions that the op holds.
     #[inline]
     pub fn regions(&self, op: Op) -> &[Region] {
         self.rare(op).map_or(&[], |rare| &self.region_lists[rare.regions.range()])
     }
 
+    /// The blocks that the op may branch to.
     #[inline]
     pub fn successors(&self, op: Op) -> &[Block] {
         self.rare(op).map_or(&[], |rare| &self.successors.targets[rare.successors.range()])
     }
 
     /// A slot for each declared property, in the order of `kind.props`.
+    #[doc(hidden)]
     #[inline]
     pub fn props(&self, op: Op) -> &[Option<Attr>] {
         let data = self.op(op);
@@ -113,6 +124,7 @@ impl Body {
 
 /// Values.
 impl Body {
+    /// The type of the value.
     #[inline]
     pub fn ty(&self, value: Value) -> Type {
         debug_assert!(self.def_op(value).is_none_or(|op| !self.is_erased(op)), "this value's op was erased");
@@ -120,14 +132,17 @@ impl Body {
     }
 
     /// The type of every value that was ever made here, for a quick look at whether a pass has work to do.
+    #[doc(hidden)]
     pub fn all_value_types(&self) -> &[Type] {
         &self.value_types
     }
 
+    /// The type of each value.
     pub fn types(&self, values: &[Value]) -> Types {
         values.iter().map(|&value| self.ty(value)).collect()
     }
 
+    /// Where the value comes from.
     #[inline]
     pub fn definition(&self, value: Value) -> Definition {
         match self.def_op(value) {
@@ -152,6 +167,7 @@ impl Body {
     }
 
     /// The block in which the value is defined.
+    #[doc(hidden)]
     #[inline]
     pub fn def_block(&self, value: Value) -> Option<Block> {
         match self.definition(value) {
@@ -160,27 +176,30 @@ impl Body {
         }
     }
 
+    #[doc(hidden)]
     pub fn value_loc(&self, value: Value) -> Loc {
         self.def_op(value).map_or_else(|| self.arguments[self.values[value].argument as usize].loc, |op| self.loc(op))
     }
 
-    /// Newest first.
+    /// Each use of the value, newest first.
     pub fn uses(&self, value: Value) -> impl Iterator<Item = Use> {
         let position = |(op, slot): (Op, usize)| Use { op, index: slot - self.op(op).operands.start as usize };
         self.operands.uses(self.values[value].uses).map(position)
     }
 
-    /// An op that uses the value twice comes twice.
+    /// The op of each use. One that uses the value twice comes twice.
     #[inline]
     pub fn users(&self, value: Value) -> impl Iterator<Item = Op> {
         self.operands.uses(self.values[value].uses).map(|(op, _)| op)
     }
 
+    /// Whether any op uses the value.
     #[inline]
     pub fn is_used(&self, value: Value) -> bool {
         self.users(value).next().is_some()
     }
 
+    /// Whether the value has exactly one use.
     pub fn has_one_use(&self, value: Value) -> bool {
         self.users(value).take(2).count() == 1
     }
@@ -194,11 +213,13 @@ impl Body {
 
 /// Blocks and regions.
 impl Body {
+    /// The block that holds the op.
     #[inline]
     pub fn block_of(&self, op: Op) -> Option<Block> {
         self.op(op).label.map(|label| self.labels[label])
     }
 
+    #[doc(hidden)]
     #[inline]
     pub fn region_of(&self, op: Op) -> Option<Region> {
         self.block_region(self.block_of(op)?)
@@ -217,21 +238,24 @@ impl Body {
     }
 
     /// Whether `inner` is `outer` or lies inside it.
+    #[doc(hidden)]
     pub fn contains(&self, outer: Op, inner: Op) -> bool {
         self.ancestors(inner).any(|op| op == outer)
     }
 
+    /// The op after this one in its block.
     #[inline]
     pub fn next_op(&self, op: Op) -> Option<Op> {
         self.op(op).next
     }
 
+    /// The op before this one in its block.
     #[inline]
     pub fn prev_op(&self, op: Op) -> Option<Op> {
         self.op(op).prev
     }
 
-    /// For two ops in one block, in constant time.
+    /// Whether `a` comes before `b`, which is in the same block. It takes constant time.
     #[inline]
     pub fn comes_before(&self, a: Op, b: Op) -> bool {
         debug_assert_eq!(self.block_of(a), self.block_of(b));
@@ -244,11 +268,13 @@ impl Body {
         a.label == b.label && a.order < b.order
     }
 
+    #[doc(hidden)]
     #[inline]
     pub fn first_op(&self, block: Block) -> Option<Op> {
         self.blocks[block].first
     }
 
+    #[doc(hidden)]
     #[inline]
     pub fn last_op(&self, block: Block) -> Option<Op> {
         self.blocks[block].last
@@ -259,17 +285,20 @@ impl Body {
         self.last_op(block).filter(|&op| self.kind(op).might_have(Traits::Terminator))
     }
 
+    /// The ops of the block, in order.
     #[inline]
     pub fn ops(&self, block: Block) -> impl Iterator<Item = Op> {
         let mut cursor = self.first_op(block);
         std::iter::from_fn(move || cursor.inspect(|&op| cursor = self.next_op(op)))
     }
 
+    /// The arguments of the block.
     #[inline]
     pub fn args(&self, block: Block) -> &[Value] {
         &self.blocks[block].arguments
     }
 
+    #[doc(hidden)]
     #[inline]
     pub fn block_region(&self, block: Block) -> Option<Region> {
         self.blocks[block].region
@@ -281,33 +310,38 @@ impl Body {
         self.region_owner(self.block_region(block)?)
     }
 
+    #[doc(hidden)]
     #[inline]
     pub fn next_block(&self, block: Block) -> Option<Block> {
         self.blocks[block].next
     }
 
+    #[doc(hidden)]
     #[inline]
     pub fn is_entry(&self, block: Block) -> bool {
         self.blocks[block].prev.is_none()
     }
 
     /// The successors of the block's last op.
+    #[doc(hidden)]
     #[inline]
     pub fn block_successors(&self, block: Block) -> &[Block] {
         self.last_op(block).map_or(&[], |op| self.successors(op))
     }
 
     /// The edges into the block, newest first.
+    #[doc(hidden)]
     pub fn edges_into(&self, block: Block) -> impl Iterator<Item = Use> {
         let first_slot = |op| self.rare(op).map_or(0, |rare| rare.successors.start as usize);
         self.successors.uses(self.blocks[block].uses).map(move |(op, slot)| Use { op, index: slot - first_slot(op) })
     }
 
-    /// One for each edge.
+    /// The blocks that branch to this one, once for each edge.
     pub fn predecessors(&self, block: Block) -> impl Iterator<Item = Block> {
         self.edges_into(block).filter_map(|edge| self.block_of(edge.op))
     }
 
+    #[doc(hidden)]
     #[inline]
     pub fn region_owner(&self, region: Region) -> Option<Op> {
         self.regions[region].op
@@ -319,6 +353,7 @@ impl Body {
         self.regions[region].first
     }
 
+    #[doc(hidden)]
     pub fn last_block(&self, region: Region) -> Option<Block> {
         self.regions[region].last
     }
@@ -328,11 +363,13 @@ impl Body {
         self.entry(region).map_or(&[], |block| self.args(block))
     }
 
+    /// The blocks of the region, in order.
     #[inline]
     pub fn blocks(&self, region: Region) -> impl Iterator<Item = Block> {
         successors(self.entry(region), |&block| self.next_block(block))
     }
 
+    #[doc(hidden)]
     #[inline]
     pub fn has_one_block(&self, region: Region) -> bool {
         self.entry(region).is_some() && self.entry(region) == self.last_block(region)

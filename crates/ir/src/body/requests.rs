@@ -6,11 +6,14 @@ use crate::{Attr, Block, Body, Builder, Field, Mapping, Name, Op, Point, Traits}
 
 /// Where in the module a requested symbol goes.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[non_exhaustive]
 pub enum Placement {
     /// Before all that is there, so that symbols end up in reverse order of first request.
     Front,
     /// Before the last op.
+    #[doc(hidden)]
     BeforeLast,
+    /// After all that is there.
     Back,
 }
 
@@ -55,6 +58,7 @@ impl Builder<'_> {
 
     /// Asks for a new symbol whose name starts with `stem`. Returns a temporary name, which `build`
     /// gets too, and which is replaced in this function's properties when the pass ends.
+    #[doc(hidden)]
     pub fn request_new_symbol(
         &mut self,
         stem: &str,
@@ -79,6 +83,7 @@ impl Builder<'_> {
     }
 }
 
+#[doc(hidden)]
 impl Body {
     /// The op that this body has requested under `name`.
     pub fn requested_symbol(&self, name: Name) -> Option<Op> {

@@ -31,7 +31,7 @@ impl Body {
         })
     }
 
-    /// `root`, then every op inside it, each before the ops it holds.
+    /// `root` and every op inside it, in the order of the text. It does not enter [nested bodies](Body::inner).
     pub fn walk(&self, root: Op) -> impl Iterator<Item = Op> {
         let mut cursor = Some(root);
         std::iter::from_fn(move || {
@@ -96,6 +96,7 @@ impl Body {
     }
 
     /// Every op in the region, as [`Body::walk`] orders them.
+    #[doc(hidden)]
     pub fn walk_region(&self, region: Region) -> impl Iterator<Item = Op> {
         self.blocks(region).flat_map(|block| self.ops(block)).flat_map(|op| self.walk(op))
     }

@@ -46,6 +46,8 @@ pub enum Element {
 ///
 /// Both functions get the fields in the parentheses; `$x` and `type($x)` give the same field.
 pub struct Directive {
+    /// Reads the piece into the draft.
     pub parse: fn(&mut Parser<'_>, &mut Draft, &[Field]) -> Result,
+    /// Writes the piece.
     pub print: fn(Op, &mut Printer<'_>, &[Field]),
 }

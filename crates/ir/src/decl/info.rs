@@ -12,7 +12,7 @@ use crate::{
 
 /// Which op an op is, such as `arith.addi`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct OpKind(pub &'static OpInfo);
+pub struct OpKind(#[doc(hidden)] pub &'static OpInfo);
 
 /// All that is declared about a kind of op.
 pub struct OpInfo {
@@ -171,11 +171,6 @@ impl OpInfo {
         }
     }
 
-    #[inline]
-    pub fn dialect(&self) -> &'static Dialect {
-        (self.dialect)()
-    }
-
     pub fn terminator(&self) -> Option<OpKind> {
         self.terminator.map(|kind| kind())
     }
@@ -204,10 +199,6 @@ impl OpInfo {
             && self.successors.is_empty()
     }
 
-    pub fn interface<T: Any>(&self) -> Option<&'static T> {
-        find_interface(self.interfaces)
-    }
-
     pub fn prop_named(&self, name: &str) -> Option<Field> {
         // Names mostly differ in their first byte, so a call of `memcmp` would cost more than it saves.
         self.props
@@ -233,7 +224,31 @@ impl OpInfo {
 }
 
 impl OpKind {
+    /// The full name, with the dialect's in front.
+    #[inline]
+    pub fn name(self) -> &'static str {
+        self.0.name
+    }
+
+    /// The dialect that declares it.
+    #[inline]
+    pub fn dialect(self) -> &'static Dialect {
+        (self.0.dialect)()
+    }
+
+    /// Whether it has all of `traits`.
+    #[inline]
+    pub fn has(self, traits: Traits) -> bool {
+        self.0.has(traits)
+    }
+
+    /// The `T` that its declaration gives in `implements(...)`.
+    pub fn interface<T: Any>(self) -> Option<&'static T> {
+        find_interface(self.interfaces)
+    }
+
     /// The kind for a name that no dialect declares. Its one property holds all that `<...>` gave.
+    #[doc(hidden)]
     pub fn unregistered(name: Name) -> OpKind {
         static NO_DIALECT: Dialect = Dialect::named("");
         static KINDS: LazyLock<Mutex<foldhash::HashMap<Name, OpKind>>> = LazyLock::new(Mutex::default);
@@ -252,6 +267,7 @@ impl OpKind {
     }
 }
 
+#[doc(hidden)]
 impl Deref for OpKind {
     type Target = &'static OpInfo;
 

@@ -14,15 +14,23 @@ pub use info::{
 };
 pub use traits::Traits;
 
-/// A part of an op, by its position among the parts of that sort in the declaration.
+/// A part of an op, such as `AddI::LHS`. Each op's struct has a constant for each of its fields.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Field {
+    // Each number is a position among the fields of that sort.
+    #[doc(hidden)]
     Operand(u8),
+    #[doc(hidden)]
     Result(u8),
+    #[doc(hidden)]
     Prop(u8),
+    #[doc(hidden)]
     Region(u8),
+    #[doc(hidden)]
     Successor(u8),
+    #[doc(hidden)]
     AllOperands,
+    #[doc(hidden)]
     AllResults,
 }
 
@@ -35,6 +43,7 @@ impl<C> PropField<C> {
         PropField(index, PhantomData)
     }
 
+    /// The property as a field of any sort.
     pub const fn field(self) -> Field {
         Field::Prop(self.0)
     }
@@ -55,10 +64,16 @@ impl<C> From<PropField<C>> for Field {
 }
 
 /// A copy of an op's parts in named fields. It does not follow later changes to the op.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not the struct of an op",
+    note = "a hook, a pattern or a conversion takes the op's struct, its shape or a plain `Op`, by value"
+)]
 pub trait Read: Sized {
     /// Reads `op` as if it had these operands.
+    #[doc(hidden)]
     fn read_with(ir: &Body, op: Op, operands: &[Value]) -> Self;
 
+    /// Reads `op`, which must be of this kind or shape. [`Body::view`] checks that first.
     #[inline]
     fn read(ir: &Body, op: Op) -> Self {
         Self::read_with(ir, op, ir.operands(op))
@@ -66,7 +81,9 @@ pub trait Read: Sized {
 }
 
 /// The struct declared for one op.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not the struct of one op")]
 pub trait View: Read {
+    /// Which op that is.
     const KIND: OpKind;
 }
 

@@ -80,6 +80,7 @@ impl Decimal {
 
 impl Float {
     /// The literal for this value: decimal where that is exact enough, and else its bits in hex.
+    #[doc(hidden)]
     pub fn to_literal(self) -> String {
         let hexadecimal = || format!("0x{:X}", self.bits());
         let (negative, Magnitude::Finite { significand, exponent }) = self.decode() else { return hexadecimal() };

@@ -40,7 +40,8 @@ pub struct Float {
 
 /// Formats up to f32 compute in f64, which has enough spare bits that rounding twice is harmless.
 macro_rules! arithmetic {
-    ($($name:ident: $native:tt, $soft:expr;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident: $native:tt, $soft:expr;)*) => {$(
+        $(#[$doc])*
         pub fn $name(self, other: Float) -> Float {
             let (a, b) = (self.bits(), other.bits());
             let result = match self.kind {
@@ -54,10 +55,12 @@ macro_rules! arithmetic {
 }
 
 impl Float {
+    #[doc(hidden)]
     pub fn from_bits(kind: FloatKind, bits: u128) -> Float {
         Float { kind, words: [bits as u64, (bits >> 64) as u64] }
     }
 
+    #[doc(hidden)]
     pub fn from_f64(kind: FloatKind, value: f64) -> Float {
         match kind {
             FloatKind::F32 if !value.is_nan() => Float::from_bits(kind, (value as f32).to_bits().into()),
@@ -76,6 +79,7 @@ impl Float {
     }
 
     /// The nearest float to `value`.
+    #[doc(hidden)]
     pub fn from_int(kind: FloatKind, value: &Int, signed: bool) -> Float {
         let negative = signed && value.is_negative();
         let size = if negative { value.neg() } else { value.clone() };
@@ -87,29 +91,35 @@ impl Float {
     }
 
     /// Infinity, or what stands for it in a format that has none.
+    #[doc(hidden)]
     pub fn infinity(kind: FloatKind, negative: bool) -> Float {
         Float::from_bits(kind, kind.encode(negative, Magnitude::Infinite, Rounding::NearestEven).0)
     }
 
+    #[doc(hidden)]
     pub fn nan(kind: FloatKind) -> Float {
         Float::from_bits(kind, kind.encode(false, Magnitude::Nan { payload: QUIET }, Rounding::NearestEven).0)
     }
 
     /// The finite value furthest from zero.
+    #[doc(hidden)]
     pub fn largest(kind: FloatKind, negative: bool) -> Float {
         let huge = Magnitude::Finite { significand: 1, exponent: 1 << 20 };
         Float::from_bits(kind, kind.encode(negative, huge, Rounding::TowardZero).0)
     }
 
+    #[doc(hidden)]
     pub fn kind(self) -> FloatKind {
         self.kind
     }
 
+    #[doc(hidden)]
     pub fn bits(self) -> u128 {
         u128::from(self.words[1]) << 64 | u128::from(self.words[0])
     }
 
     /// The bits, as an integer of the same width.
+    #[doc(hidden)]
     pub fn to_bit_pattern(self) -> Int {
         Int::from_u128(self.kind.width(), self.bits())
     }
@@ -119,6 +129,7 @@ impl Float {
     }
 
     /// The value in another format, and whether nothing was lost.
+    #[doc(hidden)]
     pub fn convert(self, kind: FloatKind, rounding: Rounding) -> (Float, bool) {
         if kind == self.kind {
             return (self, true);
@@ -128,11 +139,13 @@ impl Float {
         (Float::from_bits(kind, bits), exact)
     }
 
+    /// The nearest `f64`.
     pub fn to_f64(self) -> f64 {
         f64::from_bits(self.convert(FloatKind::F64, Rounding::NearestEven).0.words[0])
     }
 
     /// Rounds toward zero. `None` if the result does not fit.
+    #[doc(hidden)]
     pub fn to_int(self, width: u32, signed: bool) -> Option<Int> {
         let (negative, Magnitude::Finite { significand, exponent }) = self.decode() else { return None };
         let size = BigInt::from(significand) << exponent.max(0) >> (-exponent).max(0);
@@ -141,6 +154,7 @@ impl Float {
         (int.to_big(signed) == value).then_some(int)
     }
 
+    #[doc(hidden)]
     pub fn round_to_integral(self, rounding: Rounding) -> Float {
         let (negative, Magnitude::Finite { significand, exponent: exponent @ ..0 }) = self.decode() else {
             return self;
@@ -155,28 +169,33 @@ impl Float {
         )
     }
 
+    /// Whether it is not a number.
     pub fn is_nan(self) -> bool {
         matches!(self.decode().1, Magnitude::Nan { .. })
     }
 
+    #[doc(hidden)]
     pub fn is_infinite(self) -> bool {
         self.decode().1 == Magnitude::Infinite
     }
 
+    #[doc(hidden)]
     pub fn is_finite(self) -> bool {
         matches!(self.decode().1, Magnitude::Finite { .. })
     }
 
     /// Finite, and neither zero nor subnormal.
+    #[doc(hidden)]
     pub fn is_normal(self) -> bool {
         matches!(self.decode().1, Magnitude::Finite { significand, .. } if significand >> (self.kind.precision() - 1) != 0)
     }
 
-    /// Either zero.
+    /// Whether it is zero, of either sign.
     pub fn is_zero(self) -> bool {
         matches!(self.decode().1, Magnitude::Finite { significand: 0, .. })
     }
 
+    /// Whether it is 1.
     pub fn is_one(self) -> bool {
         self == Float::from_f64(self.kind, 1.0)
     }
@@ -186,6 +205,7 @@ impl Float {
         self.decode().0
     }
 
+    #[doc(hidden)]
     pub fn with_sign(self, negative: bool) -> Float {
         let (was_negative, magnitude) = self.decode();
         let flipped = Float::from_bits(self.kind, self.bits() ^ 1 << (self.kind.width() - 1));
@@ -193,25 +213,32 @@ impl Float {
         if was_negative != negative && flipped.decode().1 == magnitude { flipped } else { self }
     }
 
+    /// The same value with the other sign.
     pub fn negated(self) -> Float {
         self.with_sign(!self.is_negative())
     }
 
+    #[doc(hidden)]
     pub fn abs(self) -> Float {
         self.with_sign(false)
     }
 
-    /// `None` if either is NaN.
+    /// Orders two floats of one format. `None` if either is NaN.
     pub fn compare(self, other: Float) -> Option<Ordering> {
         let quad = |value: Float| Quad::from_bits(value.convert(FloatKind::F128, Rounding::NearestEven).0.bits());
         quad(self).partial_cmp(&quad(other))
     }
 
     arithmetic! {
+        /// The sum of two floats of one format, rounded to the nearest.
         plus: +, std::ops::Add::add;
+        /// The difference of two floats of one format, rounded to the nearest.
         minus: -, std::ops::Sub::sub;
+        /// The product of two floats of one format, rounded to the nearest.
         times: *, std::ops::Mul::mul;
+        /// The quotient of two floats of one format, rounded to the nearest.
         divided_by: /, std::ops::Div::div;
+        #[doc(hidden)]
         modulo: %, rustc_apfloat::Float::c_fmod;
     }
 
@@ -229,6 +256,7 @@ impl Float {
     }
 
     /// The `wanted` one of the two, with -0 below +0. NaN wins if `propagate_nan`, and else loses.
+    #[doc(hidden)]
     pub fn extremum(self, other: Float, wanted: Ordering, propagate_nan: bool) -> Float {
         match self.compare(other) {
             Some(order) if order.then(other.is_negative().cmp(&self.is_negative())) == wanted.reverse() => other,

@@ -38,6 +38,7 @@ impl Int {
         Int::from_i128(width, value.into())
     }
 
+    #[doc(hidden)]
     #[inline]
     pub fn from_i128(width: u32, value: i128) -> Int {
         if width > 64 {
@@ -47,6 +48,7 @@ impl Int {
         Int { width, bits: Bits::Narrow(value as u64 & mask) }
     }
 
+    #[doc(hidden)]
     pub fn from_u128(width: u32, value: u128) -> Int {
         if width <= 64 { Int::from_i128(width, value as i128) } else { Int::from_big(width, value.into()) }
     }
@@ -59,11 +61,13 @@ impl Int {
         Int { width, bits: if width <= 64 { narrow() } else { Bits::Wide(magnitude) } }
     }
 
+    #[doc(hidden)]
     pub fn from_bool(value: bool) -> Int {
         Int::new(1, value.into())
     }
 
     /// Reads little-endian bytes; missing ones are zero, and bits past `width` are dropped.
+    #[doc(hidden)]
     pub fn from_le_bytes(width: u32, bytes: &[u8]) -> Int {
         if width > 64 {
             return Int::from_big(width, BigUint::from_bytes_le(bytes).into());
@@ -73,6 +77,7 @@ impl Int {
     }
 
     /// Appends the value as whole little-endian bytes, at least one.
+    #[doc(hidden)]
     pub fn write_le_bytes(&self, out: &mut Vec<u8>) {
         let end = out.len() + self.width.div_ceil(8).max(1) as usize;
         match &self.bits {
@@ -82,14 +87,17 @@ impl Int {
         out.resize(end, 0);
     }
 
+    #[doc(hidden)]
     pub fn signed_min(width: u32) -> Int {
         Int::new(width, 1).shl(width.saturating_sub(1))
     }
 
+    #[doc(hidden)]
     pub fn signed_max(width: u32) -> Int {
         Int::signed_min(width).not()
     }
 
+    /// The number of bits.
     pub fn width(&self) -> u32 {
         self.width
     }
@@ -120,6 +128,7 @@ impl Int {
         self.to_u128()?.try_into().ok()
     }
 
+    #[doc(hidden)]
     pub fn to_u128(&self) -> Option<u128> {
         match &self.bits {
             Bits::Narrow(bits) => Some((*bits).into()),
@@ -128,6 +137,7 @@ impl Int {
     }
 
     /// Appends the value in decimal.
+    #[doc(hidden)]
     pub fn write_decimal(&self, signed: bool, out: &mut Vec<u8>) {
         match self.narrow(signed) {
             Some(value) if signed => out.extend(itoa::Buffer::new().format(value as i64).as_bytes()),
@@ -136,10 +146,12 @@ impl Int {
         }
     }
 
+    #[doc(hidden)]
     pub fn to_decimal(&self, signed: bool) -> String {
         self.to_big(signed).to_string()
     }
 
+    #[doc(hidden)]
     #[inline]
     pub fn bit(&self, index: u32) -> bool {
         match &self.bits {
@@ -148,32 +160,39 @@ impl Int {
         }
     }
 
+    #[doc(hidden)]
     #[inline]
     pub fn is_negative(&self) -> bool {
         self.width > 0 && self.bit(self.width - 1)
     }
 
+    /// Whether every bit is clear.
     pub fn is_zero(&self) -> bool {
         self.active_bits() == 0
     }
 
+    /// Whether it is 1.
     pub fn is_one(&self) -> bool {
         self.active_bits() == 1
     }
 
+    /// Whether every bit is set.
     pub fn is_all_ones(&self) -> bool {
         self.count_ones() == self.width
     }
 
+    #[doc(hidden)]
     pub fn is_signed_min(&self) -> bool {
         self.is_negative() && self.count_ones() == 1
     }
 
+    #[doc(hidden)]
     pub fn is_signed_max(&self) -> bool {
         !self.is_negative() && self.count_ones() + 1 == self.width
     }
 
     /// Bits needed for the unsigned value.
+    #[doc(hidden)]
     pub fn active_bits(&self) -> u32 {
         match &self.bits {
             Bits::Narrow(bits) => 64 - bits.leading_zeros(),
@@ -181,6 +200,7 @@ impl Int {
         }
     }
 
+    #[doc(hidden)]
     pub fn count_ones(&self) -> u32 {
         match &self.bits {
             Bits::Narrow(bits) => bits.count_ones(),
@@ -188,10 +208,12 @@ impl Int {
         }
     }
 
+    #[doc(hidden)]
     pub fn leading_zeros(&self) -> u32 {
         self.width - self.active_bits()
     }
 
+    #[doc(hidden)]
     pub fn trailing_zeros(&self) -> u32 {
         match &self.bits {
             Bits::Narrow(bits) => bits.trailing_zeros().min(self.width),
@@ -199,6 +221,7 @@ impl Int {
         }
     }
 
+    /// Orders two integers of one width.
     pub fn compare(&self, other: &Int, signed: bool) -> Ordering {
         match (self.narrow(signed), other.narrow(signed)) {
             (Some(a), Some(b)) => a.cmp(&b),
@@ -212,19 +235,23 @@ impl Int {
             .map_or_else(|| Int::from_big(width, self.to_big(signed)), |value| Int::from_i128(width, value))
     }
 
+    /// The sum, wrapped.
     pub fn add(&self, other: &Int) -> Int {
         compute!(self, other, false, |a, b| a + b)
     }
 
+    /// The difference, wrapped.
     pub fn sub(&self, other: &Int) -> Int {
         compute!(self, other, false, |a, b| a - b)
     }
 
+    /// The product, wrapped.
     pub fn mul(&self, other: &Int) -> Int {
         compute!(self, other, true, |a, b| a * b)
     }
 
     /// The upper half of the double-width product.
+    #[doc(hidden)]
     pub fn mul_high(&self, other: &Int, signed: bool) -> Int {
         Int::from_big(self.width, (self.to_big(signed) * other.to_big(signed)) >> self.width)
     }
@@ -240,6 +267,7 @@ impl Int {
         (!other.is_zero()).then(|| compute!(self, other, signed, |a, b| a % b))
     }
 
+    #[doc(hidden)]
     pub fn ceil_div(&self, other: &Int, signed: bool) -> Option<Int> {
         let positive = !signed || self.is_negative() == other.is_negative();
         let round_up = positive && !self.rem(other, signed)?.is_zero();
@@ -247,43 +275,53 @@ impl Int {
     }
 
     /// Signed division that rounds toward negative infinity.
+    #[doc(hidden)]
     pub fn floor_div(&self, other: &Int) -> Option<Int> {
         let round_down = self.is_negative() != other.is_negative() && !self.rem(other, true)?.is_zero();
         Some(self.div(other, true)?.sub(&Int::new(self.width, round_down.into())))
     }
 
+    /// The bits that both have.
     pub fn and(&self, other: &Int) -> Int {
         compute!(self, other, false, |a, b| a & b)
     }
 
+    /// The bits that either has.
     pub fn or(&self, other: &Int) -> Int {
         compute!(self, other, false, |a, b| a | b)
     }
 
+    /// The bits that only one has.
     pub fn xor(&self, other: &Int) -> Int {
         compute!(self, other, false, |a, b| a ^ b)
     }
 
+    #[doc(hidden)]
     pub fn not(&self) -> Int {
         self.xor(&Int::new(self.width, -1))
     }
 
+    /// The negation, wrapped.
     pub fn neg(&self) -> Int {
         Int::new(self.width, 0).sub(self)
     }
 
+    #[doc(hidden)]
     pub fn abs(&self) -> Int {
         if self.is_negative() { self.neg() } else { self.clone() }
     }
 
+    #[doc(hidden)]
     pub fn min(&self, other: &Int, signed: bool) -> Int {
         if self.compare(other, signed).is_le() { self } else { other }.clone()
     }
 
+    #[doc(hidden)]
     pub fn max(&self, other: &Int, signed: bool) -> Int {
         if self.compare(other, signed).is_ge() { self } else { other }.clone()
     }
 
+    /// Shifts left, bringing in zeros.
     pub fn shl(&self, amount: u32) -> Int {
         let amount = amount.min(self.width);
         match self.narrow(false) {
@@ -302,6 +340,7 @@ impl Int {
     }
 
     /// This value as a shift amount, unless shifting by it would give poison.
+    #[doc(hidden)]
     pub fn shift_amount(&self) -> Option<u32> {
         self.to_u64()?.try_into().ok().filter(|&amount| amount < self.width)
     }

@@ -26,6 +26,7 @@ impl<'a> Inputs<'a> {
     }
 }
 
+#[doc(hidden)]
 impl<'a> Parser<'a> {
     fn affine_inputs(&mut self) -> Result<Inputs<'a>> {
         let mut inputs = Inputs::default();

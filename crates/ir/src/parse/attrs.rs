@@ -24,6 +24,7 @@ const KEYWORDS: [&str; 12] = [
 
 impl Parser<'_> {
     /// A dictionary does not count: where an attribute is optional, `{` starts the op's own.
+    #[doc(hidden)]
     pub fn at_attr(&self) -> bool {
         matches!(self.token.kind, TokenKind::Hash | TokenKind::String | TokenKind::Symbol)
             || self.at_number()
@@ -32,6 +33,7 @@ impl Parser<'_> {
             || self.at_type()
     }
 
+    /// An attribute.
     pub fn attr(&mut self) -> Result<Attr> {
         if self.at("[") || self.at("affine_map") {
             return self.remembered(|p| &mut p.recent_attrs, |p| p.checked_attr(None));
@@ -129,6 +131,7 @@ impl Parser<'_> {
     }
 
     /// `[1, 2]` as a dense array.
+    #[doc(hidden)]
     pub fn stripped_dense_array(&mut self, element: Type) -> Result<Attr> {
         if self.token.kind == TokenKind::Hash {
             return self.attr();
@@ -183,6 +186,7 @@ impl Parser<'_> {
     }
 
     /// An attribute of `def`, with or without its `#dialect.mnemonic`.
+    #[doc(hidden)]
     pub fn stripped_attr(&mut self, def: &AttrDef) -> Result<Attr> {
         let loc = self.loc();
         if self.token.kind == TokenKind::Hash {
@@ -193,6 +197,7 @@ impl Parser<'_> {
     }
 
     /// `{name = value, ...}`, or nothing.
+    #[doc(hidden)]
     #[inline]
     pub fn optional_dictionary(&mut self) -> Result<Dictionary> {
         if self.at("{") { Ok(self.dictionary_entries()?.into_iter().collect()) } else { Ok(Dictionary::EMPTY) }

@@ -11,6 +11,7 @@ use crate::{
 /// The parts read so far. Types that follow from the declaration need not be given, regions that
 /// are not given are empty, and segment sizes are worked out.
 pub struct Draft {
+    #[doc(hidden)]
     pub kind: OpKind,
     /// Where the op's name is.
     pub loc: Loc,
@@ -41,11 +42,13 @@ impl Draft {
         }
     }
 
+    /// Appends a value to an operand field.
     #[inline]
     pub fn add_operand(&mut self, field: Field, operand: Unresolved) {
         self.operands.push((field, operand));
     }
 
+    /// Appends several values to an operand field.
     pub fn add_operands(&mut self, field: Field, operands: impl IntoIterator<Item = Unresolved>) {
         self.operands.extend(operands.into_iter().map(|operand| (field, operand)));
     }
@@ -56,14 +59,17 @@ impl Draft {
         self.types.push((field, ty));
     }
 
+    /// As [`Draft::add_type`], for several values.
     pub fn add_types(&mut self, field: Field, types: &[Type]) {
         self.types.extend(types.iter().map(|&ty| (field, ty)));
     }
 
+    /// Appends a region to a region field.
     pub fn add_region(&mut self, field: Field, region: Region) {
         self.regions.push((field, region));
     }
 
+    /// Appends a block to a successor field.
     pub fn add_successor(&mut self, field: Field, block: Block) {
         self.successors.push((field, block));
     }
@@ -73,6 +79,7 @@ impl Draft {
         self.set_prop(prop, C::make(value));
     }
 
+    #[doc(hidden)]
     #[inline]
     pub fn set_prop(&mut self, field: impl Into<Field>, attr: Attr) {
         let Field::Prop(index) = field.into() else { panic!("the field is not a property") };
@@ -88,20 +95,24 @@ impl Draft {
     }
 
     /// A property as read so far. It may come from an attribute dictionary, and so be of any class.
+    #[doc(hidden)]
     pub fn prop(&self, field: impl Into<Field>) -> Option<Attr> {
         let Field::Prop(index) = field.into() else { panic!("the field is not a property") };
         self.props[usize::from(index)]
     }
 
     /// Removes and returns an attribute that is not a property.
+    #[doc(hidden)]
     pub fn take_attr(&mut self, name: &str) -> Option<Attr> {
         self.attrs.iter().position(|&(key, _)| key == name).map(|index| self.attrs.remove(index).1)
     }
 
+    #[doc(hidden)]
     pub fn operands(&self, field: Field) -> impl Iterator<Item = Unresolved> {
         of_field(&self.operands, field)
     }
 
+    #[doc(hidden)]
     pub fn types(&self, field: Field) -> impl Iterator<Item = Type> {
         of_field(&self.types, field)
     }
@@ -202,6 +213,7 @@ impl Parser<'_> {
     }
 
     /// `^block(%a, %b : i32, i32)`. Returns how many operands there were.
+    #[doc(hidden)]
     pub fn successor_with_operands(&mut self, draft: &mut Draft, successor: Field, operands: Field) -> Result<usize> {
         draft.add_successor(successor, self.successor()?);
         if !self.at("(") {

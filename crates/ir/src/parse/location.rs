@@ -13,6 +13,7 @@ impl Parser<'_> {
     }
 
     /// The location after an op or an argument, which may be an alias that is defined later.
+    #[doc(hidden)]
     #[inline]
     pub fn optional_location(&mut self) -> Result<Option<Loc>> {
         if !self.eat("loc") {

@@ -31,6 +31,7 @@ pub use values::{Argument, Unresolved};
 
 /// The state of reading one file. Hand-written syntax reads its pieces through this.
 pub struct Parser<'a> {
+    #[doc(hidden)]
     pub context: &'a Context,
     text: &'a [u8],
     /// The location of `text[0]`.
@@ -102,6 +103,7 @@ impl<'a> Parser<'a> {
     }
 
     /// The next token as written.
+    #[doc(hidden)]
     pub fn token_text(&self) -> &'a [u8] {
         self.token.text
     }
@@ -147,6 +149,7 @@ impl<'a> Parser<'a> {
         found
     }
 
+    /// Takes the next token, which must be this keyword or punctuation.
     #[inline]
     pub fn expect(&mut self, text: &str) -> Result {
         if self.eat(text) { Ok(()) } else { Err(self.expected_token(text)) }
@@ -160,19 +163,23 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes several tokens in a row.
+    #[doc(hidden)]
     pub fn expect_all(&mut self, texts: &[&str]) -> Result {
         texts.iter().try_for_each(|text| self.expect(text))
     }
 
+    #[doc(hidden)]
     pub fn at_keyword(&self) -> bool {
         self.token.kind == TokenKind::Word
     }
 
+    /// A bare word.
     pub fn keyword(&mut self) -> Result<&'a str> {
         self.eat_kind(TokenKind::Word).map(Token::as_str).ok_or_else(|| self.error("expected a keyword"))
     }
 
     /// A name that need not be a keyword: all up to the next blank, bracket, quote, comma or colon.
+    #[doc(hidden)]
     pub fn loose_name(&mut self) -> Result<Name> {
         let rest = &self.text[self.token.start..];
         let length =
@@ -184,18 +191,22 @@ impl<'a> Parser<'a> {
         Ok(Name::new(&rest[..length]))
     }
 
+    #[doc(hidden)]
     pub fn at_string(&self) -> bool {
         self.token.kind == TokenKind::String
     }
 
+    /// A string in quotes.
     pub fn string(&mut self) -> Result<Name> {
         Ok(Name::new(self.expect_kind(TokenKind::String, "a string")?.unescaped()))
     }
 
+    #[doc(hidden)]
     pub fn keyword_or_string(&mut self) -> Result<Name> {
         if self.at_string() { self.string() } else { self.keyword().map(Name::new) }
     }
 
+    #[doc(hidden)]
     pub fn at_symbol(&self) -> bool {
         self.token.kind == TokenKind::Symbol
     }
@@ -222,6 +233,7 @@ impl<'a> Parser<'a> {
         self.between(open, close, |p| if p.at(close) { Ok(Vec::new()) } else { p.separated(item) })
     }
 
+    /// What `inside` reads, between two tokens.
     pub fn between<T>(&mut self, open: &str, close: &str, inside: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.expect(open)?;
         let value = inside(self)?;
@@ -234,6 +246,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Runs a step of recursive descent, refusing input that nests too deeply.
+    #[doc(hidden)]
     #[inline]
     pub fn nested<T>(&mut self, step: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth >= limits::NESTING {

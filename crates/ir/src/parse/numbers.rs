@@ -121,6 +121,7 @@ impl Literal<'_> {
 }
 
 impl<'a> Parser<'a> {
+    #[doc(hidden)]
     pub fn at_number(&self) -> bool {
         matches!(self.token.kind, TokenKind::Integer | TokenKind::Float) || self.at("-")
     }
@@ -154,6 +155,7 @@ impl<'a> Parser<'a> {
     }
 
     /// An integer of any size, wrapped to `width` bits.
+    #[doc(hidden)]
     pub fn wrapping_int(&mut self, width: u32) -> Result<Int> {
         if !self.at_number() {
             return Err(self.error("expected an integer value"));

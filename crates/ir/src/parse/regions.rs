@@ -21,11 +21,13 @@ impl Parser<'_> {
     }
 
     /// An empty region, for syntax that leaves one out.
+    #[doc(hidden)]
     pub fn empty_region(&mut self) -> Region {
         self.ir.create_region()
     }
 
     /// A builder, for syntax that stands for ops which it does not spell out.
+    #[doc(hidden)]
     pub fn builder(&mut self, loc: Loc) -> Builder<'_> {
         Builder::new(&mut self.ir, Scope::new(self.context), self.point, loc)
     }
@@ -90,6 +92,7 @@ impl Parser<'_> {
         self.expect(":").map(|()| block)
     }
 
+    #[doc(hidden)]
     pub fn at_successor(&self) -> bool {
         self.token.kind == TokenKind::Caret
     }

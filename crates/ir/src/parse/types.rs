@@ -49,6 +49,7 @@ fn common_type(word: &[u8]) -> Option<Type> {
 }
 
 impl<'a> Parser<'a> {
+    #[doc(hidden)]
     pub fn at_type(&self) -> bool {
         let word = self.token.text;
         self.token.kind == TokenKind::Bang
@@ -59,6 +60,7 @@ impl<'a> Parser<'a> {
             || FloatKind::from_name(word).is_some()
     }
 
+    /// A type.
     #[inline]
     pub fn ty(&mut self) -> Result<Type> {
         if let Some(ty) = common_type(self.token.text) {
@@ -119,6 +121,7 @@ impl<'a> Parser<'a> {
     }
 
     /// The text before the next token, and from there on, for syntax that one token does not decide.
+    #[doc(hidden)]
     pub fn text_around(&self) -> (&'a [u8], &'a [u8]) {
         self.text.split_at(self.token.start)
     }
@@ -140,11 +143,13 @@ impl<'a> Parser<'a> {
         self.ty()
     }
 
+    #[doc(hidden)]
     pub fn parenthesized_types(&mut self) -> Result<Types> {
         self.between("(", ")", |p| if p.at(")") { Ok(Types::new()) } else { p.types() })
     }
 
     /// One type, or any number in parentheses.
+    #[doc(hidden)]
     pub fn result_types(&mut self) -> Result<Types> {
         if self.at("(") { self.parenthesized_types() } else { Ok(Types::from_slice(&[self.ty()?])) }
     }
@@ -176,6 +181,7 @@ impl<'a> Parser<'a> {
     }
 
     /// The `x` after a size, which the lexer takes for the start of a word.
+    #[doc(hidden)]
     pub fn dimension_separator(&mut self) -> Result {
         if !self.token.text.starts_with(b"x") {
             return Err(self.expected("'x' in dimension list"));
@@ -344,6 +350,7 @@ impl<'a> Parser<'a> {
     }
 
     /// A type of `def`, with or without its `!dialect.mnemonic`.
+    #[doc(hidden)]
     pub fn stripped_type(&mut self, def: &TypeDef) -> Result<Type> {
         let loc = self.loc();
         if self.token.kind == TokenKind::Bang {
@@ -354,6 +361,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Whether the body of the named type `ty` is being read, so that this is a reference back to it.
+    #[doc(hidden)]
     pub fn is_inside(&self, ty: Type) -> bool {
         self.open_types.contains(&ty)
     }
@@ -361,6 +369,7 @@ impl<'a> Parser<'a> {
     /// Runs `read` on the body of the named type `ty`, unless the text ahead is one that it has read before.
     ///
     /// Generated code repeats bodies that are kilobytes long. `read` must take the bracket that closes the type.
+    #[doc(hidden)]
     pub fn unless_read(&mut self, ty: Type, read: impl FnOnce(&mut Self) -> Result) -> Result {
         const MOST_SPELLINGS: usize = 8;
         let start = self.token.start;
@@ -377,6 +386,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads the body of the named type `ty`.
+    #[doc(hidden)]
     pub fn inside<T>(&mut self, ty: Type, body: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.open_types.push(ty);
         let result = body(self);

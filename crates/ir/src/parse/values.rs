@@ -21,12 +21,16 @@ pub struct Unresolved {
 /// A block argument that an op's syntax declares ahead of its region.
 #[derive(Clone, Copy, Debug)]
 pub struct Argument {
+    /// Its name.
     pub name: Unresolved,
+    /// Its type.
     pub ty: Type,
+    #[doc(hidden)]
     pub loc: Option<Loc>,
 }
 
 impl Argument {
+    /// The argument `name`, of type `ty`.
     pub fn new(name: Unresolved, ty: Type) -> Argument {
         Argument { name, ty, loc: None }
     }
@@ -108,6 +112,7 @@ impl Names<'_> {
 }
 
 impl<'a> Parser<'a> {
+    /// Whether the next token names a value.
     pub fn at_operand(&self) -> bool {
         self.token.kind == TokenKind::Percent
     }
@@ -124,6 +129,7 @@ impl<'a> Parser<'a> {
         Ok(Argument { name: self.argument_name()?, ty: self.colon_type()?, loc: self.optional_location()? })
     }
 
+    /// `%name`.
     #[inline]
     pub fn operand(&mut self) -> Result<Unresolved> {
         let mut operand = self.argument_name()?;
@@ -146,10 +152,12 @@ impl<'a> Parser<'a> {
     }
 
     /// Whether two operands name the same value.
+    #[doc(hidden)]
     pub fn same_value(&self, a: Unresolved, b: Unresolved) -> bool {
         self.spelling(a) == self.spelling(b) && a.number == b.number
     }
 
+    #[doc(hidden)]
     pub fn loc_of(&self, name: Unresolved) -> Loc {
         self.loc_at(name.start as usize)
     }

@@ -5,6 +5,7 @@ use crate::{AffineExpr, AffineKind, AffineMap, AffineOp, IntegerSet, Print, Prin
 /// The SSA values to show in place of `d0` and `s0`: the dimensions, and the symbols.
 type Inputs<'a> = Option<(&'a [Value], &'a [Value])>;
 
+#[doc(hidden)]
 impl Printer<'_> {
     /// `expr` over SSA values, such as `%i + symbol(%n)`.
     pub fn affine_expr_of_values(&mut self, expr: AffineExpr, dims: &[Value], symbols: &[Value]) {

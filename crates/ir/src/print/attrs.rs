@@ -37,16 +37,19 @@ impl Printer<'_> {
         }
     }
 
+    /// Writes `attr` less its `: type`.
     pub fn attr_without_type(&mut self, attr: Attr) {
         self.attr(attr, Elide::Always);
     }
 
     /// As in an array: `1` rather than `1 : i64`.
+    #[doc(hidden)]
     pub fn attr_without_default_type(&mut self, attr: Attr) {
         self.attr(attr, Elide::Default);
     }
 
     /// A dialect's attribute less its `#dialect.mnemonic`, or a dense array as `[1, 2]`.
+    #[doc(hidden)]
     pub fn stripped_attr(&mut self, attr: Attr) {
         let start = self.out.len();
         match *attr.kind() {
@@ -66,6 +69,7 @@ impl Printer<'_> {
     }
 
     /// ` {name = value, ...}`, or nothing if it is empty.
+    #[doc(hidden)]
     pub fn optional_dictionary(&mut self, attrs: Dictionary) {
         if !attrs.is_empty() {
             emit!(self, " ", attrs);
@@ -204,6 +208,7 @@ impl Printer<'_> {
     }
 
     /// ` loc(...)`, if locations are wanted.
+    #[doc(hidden)]
     #[inline]
     pub fn trailing_location(&mut self, loc: Loc, allow_alias: bool) {
         if self.shared.options.debug_info {

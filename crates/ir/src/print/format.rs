@@ -71,6 +71,7 @@ impl Printer<'_> {
     }
 
     /// Whether the region ends with just what the parser would add.
+    #[doc(hidden)]
     pub fn has_implied_terminator(&self, op: Op, region: Region) -> bool {
         let ir = self.ir;
         let last = ir.entry(region).and_then(|block| ir.last_op(block));

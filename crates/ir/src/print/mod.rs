@@ -49,6 +49,7 @@ impl<'a> Shared<'a> {
 
 /// Writes one body. Hand-written syntax prints its pieces through this.
 pub struct Printer<'a> {
+    /// The body that is being written.
     pub ir: &'a Body,
     shared: &'a Shared<'a>,
     out: Vec<u8>,
@@ -67,6 +68,7 @@ pub struct Printer<'a> {
 
 /// Something that [`Printer::put`] can write. Slices are written with commas.
 pub trait Print {
+    /// Writes it to `p`.
     fn print(&self, p: &mut Printer<'_>);
 }
 
@@ -95,6 +97,7 @@ impl<'a> Printer<'a> {
     }
 
     /// `item` on its own, with no aliases.
+    #[doc(hidden)]
     pub fn text_of(item: impl Print) -> String {
         static NO_BODY: LazyLock<Body> = LazyLock::new(Body::default);
         let shared = Shared::default();
@@ -103,6 +106,7 @@ impl<'a> Printer<'a> {
         String::from_utf8_lossy(&printer.out).into_owned()
     }
 
+    /// Writes `item`.
     #[inline]
     pub fn put(&mut self, item: impl Print) {
         item.print(self);
@@ -140,6 +144,7 @@ impl<'a> Printer<'a> {
     }
 
     /// Runs `print` with lines indented one step more.
+    #[doc(hidden)]
     pub fn indented(&mut self, print: impl FnOnce(&mut Self)) {
         self.indent += 2;
         print(self);
@@ -159,6 +164,7 @@ impl<'a> Printer<'a> {
         self.out.push(b'"');
     }
 
+    #[doc(hidden)]
     pub fn keyword_or_string(&mut self, text: &[u8]) {
         if is_bare_identifier(text) { self.bytes(text) } else { self.string(text) }
     }

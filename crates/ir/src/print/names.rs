@@ -13,6 +13,7 @@ use crate::{Block, Body, Definition, IdMap, Loc, LocKind, Op, Print, Printer, Re
 
 /// Takes an op's suggestions for names. Upstream's rules make them legal and unique.
 pub struct Namer<'a> {
+    /// The body that holds the op.
     pub ir: &'a Body,
     text: String,
     suggestions: Vec<(Value, Range<usize>)>,
@@ -27,6 +28,7 @@ impl Namer<'_> {
     }
 
     /// Suggests each text followed by its number, such as `c1_i32`. It is faster than formatting.
+    #[doc(hidden)]
     pub fn set_numbered(&mut self, value: Value, parts: &[(&str, i64)]) {
         let start = self.text.len();
         parts.iter().for_each(|&(text, number)| self.text.extend([text, itoa::Buffer::new().format(number)]));

@@ -9,18 +9,23 @@ use crate::{Attr, Block, Dictionary, Field, Op, Printer, Region, Traits, Value, 
 #[derive(Clone, Copy)]
 pub struct RegionStyle {
     /// The label and arguments of the entry block, if it has arguments.
+    #[doc(hidden)]
     pub arguments: bool,
     /// The terminator of the entry block.
+    #[doc(hidden)]
     pub terminator: bool,
     /// The label of an entry block that has no ops.
+    #[doc(hidden)]
     pub empty_block: bool,
 }
 
 impl RegionStyle {
+    /// All that the region holds.
     pub const WHOLE: RegionStyle = RegionStyle { arguments: true, terminator: true, empty_block: false };
     /// For syntax that has declared the arguments already.
     pub const NO_ARGUMENTS: RegionStyle = RegionStyle { arguments: false, ..RegionStyle::WHOLE };
 
+    /// Sets whether the terminator of the entry block is shown.
     #[must_use]
     pub const fn with_terminator(self, terminator: bool) -> RegionStyle {
         RegionStyle { terminator, ..self }
@@ -45,6 +50,7 @@ impl Printer<'_> {
     }
 
     /// `op` less the names of its results and its location.
+    #[doc(hidden)]
     #[inline]
     pub fn bare_op(&mut self, op: Op) {
         if self.notation.is_some() {
@@ -175,7 +181,7 @@ impl Printer<'_> {
         indices.chain(self.ir.kind(op).segments).fold(0, |mask, index| mask | 1 << index)
     }
 
-    /// ` {name = value, ...}`, or nothing. It leaves out `elided`, segment sizes and default values.
+    /// ` {name = value, ...}` for the op's properties and other attributes, less those in `elided`; or nothing.
     pub fn attr_dict(&mut self, op: Op, elided: &[Field]) {
         self.masked_attr_dict(op, " ", self.mask(op, elided), false);
     }
@@ -186,6 +192,7 @@ impl Printer<'_> {
     }
 
     /// Every property and other attribute, for syntax that chooses among them by rules of its own.
+    #[doc(hidden)]
     pub fn all_attrs(&self, op: Op) -> Dictionary {
         self.attr_entries(op, 0, true).into_iter().map(|(name, value)| (crate::Name::new(name), value)).collect()
     }
@@ -202,6 +209,7 @@ impl Printer<'_> {
     }
 
     /// `^block(%a, %b : i32, i32)`.
+    #[doc(hidden)]
     pub fn successor_with_operands(&mut self, block: Block, operands: &[Value]) {
         self.put(block);
         if !operands.is_empty() {

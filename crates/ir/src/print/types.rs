@@ -30,6 +30,7 @@ impl Print for FunctionType<'_> {
 
 impl Printer<'_> {
     /// Writes `ty` if the notation has a way of its own to, and returns whether it had.
+    #[doc(hidden)]
     pub fn respelled(&mut self, ty: Type) -> bool {
         self.notation.is_some_and(|notation| notation.print_type(ty, self))
     }
@@ -109,11 +110,13 @@ impl Printer<'_> {
     }
 
     /// A number, or `?` for [`DYNAMIC`].
+    #[doc(hidden)]
     pub fn size(&mut self, size: i64) {
         if size == DYNAMIC { self.put("?") } else { self.put(size) }
     }
 
     /// A dialect's type less its `!dialect.mnemonic`, unless that would leave nothing.
+    #[doc(hidden)]
     pub fn stripped_type(&mut self, ty: Type) {
         let start = self.out.len();
         ty.def().into_iter().for_each(|def| (def.print)(ty, self));
@@ -129,6 +132,7 @@ impl Printer<'_> {
     }
 
     /// ` -> type`, or ` -> (types)`.
+    #[doc(hidden)]
     pub fn arrow_types(&mut self, types: &[Type]) {
         match *types {
             [only] if only.as_function().is_none() => emit!(self, " -> ", only),
@@ -152,11 +156,13 @@ impl Printer<'_> {
     }
 
     /// Whether the body of the named type `ty` is being printed, so that this refers back to it.
+    #[doc(hidden)]
     pub fn is_inside(&self, ty: Type) -> bool {
         self.open_types.contains(&ty)
     }
 
     /// Prints the body of the named type `ty`.
+    #[doc(hidden)]
     pub fn inside(&mut self, ty: Type, body: impl FnOnce(&mut Self)) {
         self.open_types.push(ty);
         body(self);

@@ -3,7 +3,12 @@
 use crate::{Type, TypeDef, TypeKind};
 
 /// A set of types. Declare one with [`type_classes!`](crate::type_classes).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a type class",
+    note = "an Operand or a Def takes a type class such as `AnyFloat`, a type variable, or one type in braces"
+)]
 pub trait TypeClass {
+    #[doc(hidden)]
     const SPEC: &'static TypeSpec;
 }
 

@@ -14,9 +14,11 @@ use crate::{Attr, Context, FloatKind, Name, Params, Printer, TypeDef};
 pub use layout::{Strided, dynamic_add, dynamic_mul, row_major_strides};
 pub use shaped::{DYNAMIC, MemRefType, VectorType, shapes_compatible};
 
+/// A type, such as `f32` or `memref<?xi8>`. Equal types are the same handle, and it displays as its text.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Type(NonZeroU32);
 
+/// A list of types, which needs no allocation while it is short.
 pub type Types = smallvec::SmallVec<[Type; 4]>;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -26,9 +28,12 @@ pub enum Signedness {
     Unsigned,
 }
 
+/// The type of a function.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct FunctionType<'a> {
+    /// The types of the arguments.
     pub inputs: &'a [Type],
+    /// The types of the results.
     pub results: &'a [Type],
 }
 
@@ -157,19 +162,33 @@ impl TypeKind<'_> {
 }
 
 impl Type {
+    /// `i1`.
     pub const I1: Type = Type::seeded(1);
+    /// `i8`.
     pub const I8: Type = Type::seeded(2);
+    /// `i16`.
     pub const I16: Type = Type::seeded(3);
+    /// `i32`.
     pub const I32: Type = Type::seeded(4);
+    /// `i64`.
     pub const I64: Type = Type::seeded(5);
+    #[doc(hidden)]
     pub const I128: Type = Type::seeded(6);
+    /// `index`.
     pub const INDEX: Type = Type::seeded(7);
+    #[doc(hidden)]
     pub const NONE: Type = Type::seeded(8);
+    /// `f16`.
     pub const F16: Type = Type::float(FloatKind::F16);
+    /// `bf16`.
     pub const BF16: Type = Type::float(FloatKind::BF16);
+    /// `f32`.
     pub const F32: Type = Type::float(FloatKind::F32);
+    /// `f64`.
     pub const F64: Type = Type::float(FloatKind::F64);
+    #[doc(hidden)]
     pub const F80: Type = Type::float(FloatKind::F80);
+    #[doc(hidden)]
     pub const F128: Type = Type::float(FloatKind::F128);
 
     const fn seeded(id: u32) -> Type {
@@ -188,6 +207,7 @@ impl Type {
     }
 
     /// The type for `kind`, as given. Prefer the named constructors, which normalise.
+    #[doc(hidden)]
     pub fn new(kind: TypeKind<'_>) -> Type {
         intern(&TYPES, kind)
     }
@@ -197,6 +217,7 @@ impl Type {
         TYPES.get(self.0)
     }
 
+    #[doc(hidden)]
     #[inline]
     pub fn kind(self) -> &'static TypeKind<'static> {
         SEEDED.get(self.0.get() as usize - 1).unwrap_or_else(|| &self.entry().kind)
@@ -226,18 +247,22 @@ impl Type {
         }
     }
 
+    #[doc(hidden)]
     pub const fn float(kind: FloatKind) -> Type {
         Type::seeded(FIRST_FLOAT + kind as u32)
     }
 
+    /// `complex<element>`.
     pub fn complex(element: Type) -> Type {
         Type::new(TypeKind::Complex(element))
     }
 
+    /// `(inputs) -> results`.
     pub fn function(inputs: &[Type], results: &[Type]) -> Type {
         Type::new(TypeKind::Function(FunctionType { inputs, results }))
     }
 
+    /// The type of `def` with these parameters.
     pub fn dialect(def: &'static TypeDef, params: Params<'_>) -> Type {
         Type::new(TypeKind::Dialect(def, params))
     }
@@ -245,21 +270,25 @@ impl Type {
     /// A type known by its name alone within `context`, whose body may refer back to it.
     ///
     /// Its first attribute parameter is the name. [`Type::define`] gives it a body.
+    #[doc(hidden)]
     pub fn named(context: &Context, def: &'static TypeDef, name: Name) -> Type {
         Type::dialect(def, Params { types: &[], attrs: &[Some(Attr::string(name))], ints: &[context.id().into()] })
     }
 
     /// For a named type, the type of `def` that has the same name in the same context.
+    #[doc(hidden)]
     pub fn namesake(self, def: &'static TypeDef) -> Option<Type> {
         Some(Type::dialect(def, self.params(self.def()?)?))
     }
 
     /// Gives a named type its body. False if it already has another.
+    #[doc(hidden)]
     pub fn define(self, body: Params<'_>) -> bool {
         self.entry().definition.get_or_init(|| Box::new((body.keep(), body.extent()))).0 == body
     }
 
     /// The body that [`Type::define`] gave.
+    #[doc(hidden)]
     pub fn definition(self) -> Option<Params<'static>> {
         self.entry().definition.get().map(|definition| definition.0)
     }
@@ -273,10 +302,12 @@ impl Type {
         }
     }
 
+    #[doc(hidden)]
     pub fn def(self) -> Option<&'static TypeDef> {
         if let TypeKind::Dialect(def, _) = self.kind() { Some(def) } else { None }
     }
 
+    /// Whether `def` defines this type.
     pub fn is(self, def: &TypeDef) -> bool {
         self.params(def).is_some()
     }
@@ -293,51 +324,60 @@ impl Type {
     }
 
     /// The width of a constant of this type: as [`Type::bit_width`], and 64 for `index`.
+    #[doc(hidden)]
     #[inline]
     pub fn storage_width(self) -> Option<u32> {
         if self == Type::INDEX { Some(64) } else { self.bit_width() }
     }
 
+    #[doc(hidden)]
     #[inline]
     pub fn signedness(self) -> Option<Signedness> {
         if let TypeKind::Integer { signedness, .. } = *self.kind() { Some(signedness) } else { None }
     }
 
+    /// Whether it is an integer of any signedness. `index` is not.
     #[inline]
     pub fn is_int(self) -> bool {
         self.int_width().is_some()
     }
 
+    #[doc(hidden)]
     #[inline]
     pub fn is_signless_int(self) -> bool {
         self.signedness() == Some(Signedness::Signless)
     }
 
+    #[doc(hidden)]
     pub fn is_unsigned(self) -> bool {
         self.signedness() == Some(Signedness::Unsigned)
     }
 
+    #[doc(hidden)]
     #[inline]
     pub fn is_int_or_index(self) -> bool {
         self == Type::INDEX || self.is_int()
     }
 
+    #[doc(hidden)]
     #[inline]
     pub fn is_signless_int_or_index(self) -> bool {
         self == Type::INDEX || self.is_signless_int()
     }
 
-    /// An integer, `index` or a float.
+    /// Whether it is an integer, `index` or a float.
     #[inline]
     pub fn is_scalar(self) -> bool {
         self.storage_width().is_some()
     }
 
+    #[doc(hidden)]
     #[inline]
     pub fn as_float(self) -> Option<FloatKind> {
         if let TypeKind::Float(kind) = *self.kind() { Some(kind) } else { None }
     }
 
+    /// Whether it is a float of any format.
     #[inline]
     pub fn is_float(self) -> bool {
         self.as_float().is_some()
@@ -349,6 +389,7 @@ impl Type {
         if let TypeKind::Complex(part) = *self.kind() { Some(part) } else { None }
     }
 
+    /// The inputs and results of a function type.
     pub fn as_function(self) -> Option<FunctionType<'static>> {
         if let TypeKind::Function(ty) = *self.kind() { Some(ty) } else { None }
     }

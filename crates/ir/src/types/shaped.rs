@@ -73,6 +73,7 @@ impl Type {
         VectorType { shape, scalable: &scalable, element }.to_type()
     }
 
+    /// A ranked tensor. A size may be [`DYNAMIC`].
     pub fn tensor(shape: &[i64], element: Type) -> Type {
         Type::new(TypeKind::Tensor { shape, element, encoding: None })
     }
@@ -82,35 +83,40 @@ impl Type {
         MemRefType { shape, element, layout: None, space: None }.to_type()
     }
 
+    #[doc(hidden)]
     pub fn unranked_memref(element: Type, space: Option<Attr>) -> Type {
         Type::new(TypeKind::UnrankedMemRef { element, space: non_default(space) })
     }
 
+    #[doc(hidden)]
     #[inline]
     pub fn as_vector(self) -> Option<VectorType<'static>> {
         if let TypeKind::Vector(ty) = *self.kind() { Some(ty) } else { None }
     }
 
     /// The parts of a ranked memref.
+    #[doc(hidden)]
     #[inline]
     pub fn as_memref(self) -> Option<MemRefType<'static>> {
         if let TypeKind::MemRef(ty) = *self.kind() { Some(ty) } else { None }
     }
 
+    /// Whether it is a vector.
     pub fn is_vector(self) -> bool {
         self.as_vector().is_some()
     }
 
-    /// Ranked or not.
+    /// Whether it is a tensor, ranked or not.
     pub fn is_tensor(self) -> bool {
         matches!(self.kind(), TypeKind::Tensor { .. } | TypeKind::UnrankedTensor(_))
     }
 
-    /// Ranked or not.
+    /// Whether it is a memref, ranked or not.
     pub fn is_memref(self) -> bool {
         matches!(self.kind(), TypeKind::MemRef(_) | TypeKind::UnrankedMemRef { .. })
     }
 
+    #[doc(hidden)]
     #[inline]
     pub fn is_shaped(self) -> bool {
         !self.is_seeded() && self.element().is_some()
@@ -129,6 +135,7 @@ impl Type {
         }
     }
 
+    #[doc(hidden)]
     #[inline]
     pub fn element_or_self(self) -> Type {
         self.element().unwrap_or(self)
@@ -144,15 +151,18 @@ impl Type {
         }
     }
 
+    #[doc(hidden)]
     pub fn rank(self) -> Option<usize> {
         self.shape().map(<[i64]>::len)
     }
 
+    /// Whether it has a rank, and every size is known.
     pub fn has_static_shape(self) -> bool {
         self.shape().is_some_and(|shape| !shape.contains(&DYNAMIC))
     }
 
     /// How many sizes are `?`.
+    #[doc(hidden)]
     pub fn dynamic_dims(self) -> usize {
         self.shape().map_or(0, |shape| shape.iter().filter(|&&size| size == DYNAMIC).count())
     }
@@ -164,6 +174,7 @@ impl Type {
             .try_fold(1_i64, |count, &size| count.checked_mul(Some(size).filter(|&size| size != DYNAMIC)?))
     }
 
+    #[doc(hidden)]
     pub fn memory_space(self) -> Option<Attr> {
         match *self.kind() {
             TypeKind::MemRef(MemRefType { space, .. }) | TypeKind::UnrankedMemRef { space, .. } => space,
@@ -171,6 +182,7 @@ impl Type {
         }
     }
 
+    #[doc(hidden)]
     pub fn encoding(self) -> Option<Attr> {
         if let TypeKind::Tensor { encoding, .. } = *self.kind() { encoding } else { None }
     }
@@ -187,15 +199,18 @@ impl Type {
         })
     }
 
+    #[doc(hidden)]
     pub fn is_vector_element(self) -> bool {
         self.is_scalar() || self.def().is_some_and(|def| def.is_element)
     }
 
+    #[doc(hidden)]
     pub fn is_tensor_element(self) -> bool {
         use TypeKind::*;
         self.is_scalar() || matches!(self.kind(), Complex(_) | Vector(_) | Opaque { .. } | Dialect(..))
     }
 
+    #[doc(hidden)]
     pub fn is_memref_element(self) -> bool {
         self.is_vector_element() || self.is_vector() || self.is_memref() || self.as_complex().is_some()
     }

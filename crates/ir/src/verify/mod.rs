@@ -19,7 +19,9 @@ pub(crate) use declared::{verify_props, verify_structure};
 ///
 /// Every op in sight has the operands and properties it declares, so it can be read as a view.
 pub struct Verifier<'a> {
+    /// The body that holds the op.
     pub ir: &'a Body,
+    /// What lies around that body.
     pub scope: Scope<'a>,
     memos: Mutex<Vec<Box<dyn Any + Send>>>,
 }
@@ -67,6 +69,7 @@ impl<'a> Verifier<'a> {
     }
 
     /// Runs `work` on the `T` that lasts while this body is verified, for verdicts that many ops share.
+    #[doc(hidden)]
     pub fn with_memo<T: Any + Default + Send, R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
         let mut memos = self.memos.lock().unwrap_or_else(PoisonError::into_inner);
         if !memos.iter().any(|memo| memo.is::<T>()) {

@@ -104,6 +104,7 @@ fn symbol(op: Op, v: &Verifier<'_>) -> Result {
 
 impl Verifier<'_> {
     /// For symbols that mean nothing outside the module unless they are defined in it.
+    #[doc(hidden)]
     pub fn declaration_is_not_public(&self, op: Op) -> Result {
         ensure!(
             self.has_contents(op) || self.visibility(op) != Visibility::Public,

@@ -22,6 +22,7 @@ enum Role {
 /// A [`Builder`] that stands before the op being converted, and knows what replaces each value.
 pub struct Lowering<'a, C> {
     builder: Builder<'a>,
+    #[doc(hidden)]
     pub converter: &'a C,
     types: HashMap<Type, Option<Type>>,
     last_type: Option<(Type, Type)>,
@@ -75,6 +76,7 @@ impl<'a, C: TypeConverter> Lowering<'a, C> {
         self.convert_type(self.ty(value))
     }
 
+    #[doc(hidden)]
     pub fn converted_types(&mut self, values: &[Value]) -> Result<Types> {
         values.iter().map(|&value| self.converted_type(value)).collect()
     }
@@ -117,11 +119,13 @@ impl<'a, C: TypeConverter> Lowering<'a, C> {
     }
 
     /// For a conversion that changed its op in place, or erased it at once.
+    #[doc(hidden)]
     pub fn edited(&mut self) -> Rewritten {
         Rewritten(())
     }
 
     /// Has `new` stand for `old`, which may have another type.
+    #[doc(hidden)]
     pub fn replace_value(&mut self, old: Value, new: Value) {
         if old != new {
             self.replacements.set(old, Some(new));
@@ -131,12 +135,14 @@ impl<'a, C: TypeConverter> Lowering<'a, C> {
 
     /// Has several values stand for the block argument `old`. [`TypeConverter::join`] puts them
     /// together if its converted value is needed.
+    #[doc(hidden)]
     pub fn split_argument(&mut self, old: Value, parts: &[Value]) {
         self.parts.insert(old, parts.into());
         self.replaced_values.push(old);
     }
 
     /// Gives the block's arguments their converted types.
+    #[doc(hidden)]
     pub fn convert_block(&mut self, block: Block) -> Result {
         let mut arguments = Values::from_slice(self.args(block));
         let types = self.converted_types(&arguments)?;

@@ -17,6 +17,7 @@ pub use casts::reconcile_casts;
 pub use lowering::Lowering;
 
 /// How types change in a conversion. It also carries the conversion's options.
+#[doc(hidden)]
 pub trait TypeConverter: Sync {
     /// `None` if the type has no counterpart.
     fn convert(&self, ty: Type) -> Option<Type>;
@@ -42,7 +43,9 @@ impl TypeConverter for KeepTypes {
 /// An error with no location, as from `bail!`, declines: the ops built so far are erased, and the
 /// op stays. It must then have changed nothing else. An error with a location stops the pass.
 pub struct Conversion<C> {
+    #[doc(hidden)]
     pub kind: OpKind,
+    #[doc(hidden)]
     pub apply: fn(Op, &[Value], &mut Lowering<'_, C>) -> Result<Rewritten>,
 }
 

@@ -10,7 +10,7 @@ use terrace_rewrite::Instruments;
 
 use super::editions::{Editions, Module, Needs};
 use super::output::Output;
-use super::{Outcome, Stop, expectations};
+use super::{Outcome, Stop, colour, expectations};
 use crate::registry;
 
 const MARKER: &str = "// -----";
@@ -182,7 +182,9 @@ pub fn reporting<T>(context: &Context, work: impl FnOnce(&Context) -> terrace_ir
 
 /// Shows `diagnostics`, and returns whether none was an error.
 fn report(context: &Context, diagnostics: &[Diagnostic]) -> bool {
-    diagnostics.iter().for_each(|diagnostic| _ = std::io::stderr().write_all(context.render(diagnostic).as_bytes()));
+    diagnostics
+        .iter()
+        .for_each(|diagnostic| _ = std::io::stderr().write_all(colour::render(context, diagnostic).as_bytes()));
     diagnostics.iter().all(|diagnostic| diagnostic.severity != terrace_ir::Severity::Error)
 }
 

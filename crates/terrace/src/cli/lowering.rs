@@ -4,7 +4,8 @@ use terrace_ir::{Attr, Body, Context, Result};
 use terrace_lower::Settings;
 use terrace_lower::kernels::{self, MOST_THREADS, Machine};
 use terrace_mpi::{ABIS, Abi};
-use terrace_sycl::Target;
+
+use super::fortran;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Switch {
@@ -12,7 +13,7 @@ pub enum Switch {
     Off,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Lowering {
     /// How hard to optimise, from 0 to 3. Only 3 tiles and vectorises linalg, and may reorder floating-point reductions
     #[arg(short = 'O', default_value_t = 0, value_parser = clap::value_parser!(u8).range(..=3), value_name = "LEVEL")]
@@ -47,36 +48,20 @@ fn mpi_abi(flag: &str) -> Result<&'static Abi, String> {
 }
 
 /// Calls into C assume 64-bit pointers and sizes.
-fn target(triple: &str) -> Result<String, &'static str> {
+pub fn target(triple: &str) -> Result<String, &'static str> {
     let is_wide =
         triple.split('-').next().is_some_and(|architecture| architecture.contains("64") || architecture == "s390x");
     if is_wide { Ok(triple.to_owned()) } else { Err("expected the triple of a 64-bit machine") }
 }
 
 impl Lowering {
-    /// The device that `--target` names, if it is one.
-    pub fn device(&self) -> Option<Target> {
-        self.target.as_deref().and_then(Target::of_triple)
-    }
-
-    /// The device to lower the module `ir` for, if it has device code.
-    pub fn device_for(&self, ir: &Body) -> Result<Option<Target>> {
-        if self.device().is_some() || !terrace_sycl::device::is_used(ir) {
-            return Ok(self.device());
-        }
-        terrace_ir::ensure!(self.target.is_none(), "the module has device code, so --target must be spir64 or nvptx64");
-        Ok(Some(Target::of_module(ir).unwrap_or_default()))
-    }
-
     /// Takes the module `ir` to the llvm dialect. If it `is_for_linker`, Fortran's procedures get their external names.
     pub fn apply(&self, context: &Context, ir: &mut Body, is_for_linker: bool) -> Result {
         if let Some(triple) = &self.target {
             ir.set_attr(ir.root(), "llvm.target_triple", Some(Attr::string(triple.as_str())));
         }
         let optimize = self.level > 0;
-        if terrace_fir::is_used(ir) {
-            terrace_fir::prepare(context, ir, terrace_fir::Settings { optimize, external_names: is_for_linker })?;
-        }
+        fortran::prepare(context, ir, optimize, is_for_linker)?;
         let checks = self.checks == Some(Switch::On);
         terrace_lower::lower(context, ir, Settings { optimize, checks, blas: self.blas, kernels: self.kernels() })
     }

@@ -1,8 +1,12 @@
 //! What the commands share: flags, input and output.
 
 pub mod args;
+pub mod colour;
+#[cfg_attr(not(feature = "sycl"), path = "no_devices.rs")]
+pub mod devices;
 pub mod editions;
 pub mod expectations;
+pub mod fortran;
 pub mod frontend;
 pub mod lowering;
 pub mod output;

@@ -7,9 +7,10 @@ use terrace_exec::entry::{self, Entry};
 use terrace_exec::{Clang, DeviceCode, Flang, Installation, Job, Launcher, Product, header};
 use terrace_ir::{Body, Context, Diagnostic, Result, Source, ensure};
 use terrace_lower::runtime;
-use terrace_sycl::{Target, device, host};
 
+use super::devices::{self, Device};
 use super::editions::Editions;
+use super::fortran;
 use super::frontend::read_bytes;
 use super::lowering::Lowering;
 
@@ -92,23 +93,19 @@ impl Program {
     pub fn lower(&self, context: &Context, purpose: &Purpose<'_>, work: &Path) -> Result<Lowered> {
         self.files().try_for_each(|file| require_file(file).map(drop))?;
         ensure!(
-            self.lowering.device().is_none(),
+            Device::named(self.lowering.target.as_deref())?.is_none(),
             "--target names a device, which needs 'build --emit=spirv' or '--emit=ptx'"
         );
         let mut modules = self.read(context, work)?;
-        let (level, mut has_launches) = (self.lowering.level, false);
-        for ir in modules.iter_mut().filter(|ir| device::is_used(ir)) {
-            has_launches |=
-                host::embed_kernels(context, ir, level, |kernels| DeviceCode::Spirv.compile(kernels, level, work))?;
-        }
-        let uses_fir = modules.iter().any(terrace_fir::is_used);
-        let has_trampolines = uses_fir && modules.iter().any(terrace_fir::needs_executable_stack);
+        let opencl = devices::embed_kernels(context, &mut modules, self.lowering.level, work)?;
+        let uses_fir = modules.iter().any(fortran::is_used);
+        let has_trampolines = uses_fir && modules.iter().any(fortran::needs_executable_stack);
         let mpi = self.choose_mpi(context, &mut modules, purpose)?;
         let header = (purpose.product == Product::Shared).then(|| header::write(context, &modules));
         for ir in &mut modules {
             self.lowering.apply(context, ir, true)?;
         }
-        modules.extend(has_launches.then(|| host::library(context)).transpose()?);
+        modules.extend(opencl);
         let name = self.entry.as_deref().unwrap_or("main");
         let has_other_code = self.inputs.iter().any(|file| goes_to_clang(file));
         let must_have_entry = self.entry.is_some() || (purpose.product == Product::Executable && !has_other_code);
@@ -126,17 +123,12 @@ impl Program {
 
     /// Has llc compile the device code of the one input.
     pub fn build_device_code(&self, context: &Context, form: DeviceCode, work: &Path) -> Result<Vec<u8>> {
-        let (target, name) = match form {
-            DeviceCode::Spirv => (Target::Spir, "spir64"),
-            DeviceCode::Ptx => (Target::Nvptx, "nvptx64"),
-        };
-        let suits = self.lowering.target.is_none() || self.lowering.device() == Some(target);
-        ensure!(suits, "this --emit needs --target={name}");
+        let device = Device::for_form(self.lowering.target.as_deref(), form)?;
         ensure!(self.inputs.len() == 1 && self.files().next().is_none(), "device code is built from one MLIR file");
         let ir = &mut self.read(context, work)?[0];
-        device::lower(context, ir, target, self.lowering.level)?;
+        device.lower(context, ir, self.lowering.level)?;
         terrace_ir::verify(context, ir)?;
-        form.compile(&device::export(context, ir, target)?, self.lowering.level, work)
+        form.compile(&device.export(context, ir)?, self.lowering.level, work)
     }
 
     /// Has clang make `product` in the folder `work`, and returns its path.
@@ -211,6 +203,7 @@ impl Program {
         let mut texts =
             mlir.into_iter().map(read_bytes).collect::<Result<Vec<_>, _>>().map_err(Diagnostic::unplaced)?;
         if !fortran.is_empty() {
+            ensure!(cfg!(feature = "fir"), "this terrace was built without the feature 'fir', which Fortran needs");
             fortran.iter().try_for_each(|file| require_file(file).map(drop))?;
             let mut flags: Vec<OsString> = self.include_flags().collect();
             flags.push(format!("-O{}", self.lowering.level).into());
@@ -222,7 +215,11 @@ impl Program {
             let names = fortran.iter().map(|file| format!("<FIR of {}>", file.display()));
             texts.extend(names.zip(Flang::find()?.translate(&fortran, &flags, work)?));
         }
-        texts.into_iter().map(|(name, text)| self.editions.read_upgraded(context, &Source::new(name, text))).collect()
+        let read = |(name, text)| {
+            let mut ir = self.editions.read_upgraded(context, &Source::new(name, text))?;
+            terrace_rewrite::lower_to_standard(context, &mut ir).map(|()| ir)
+        };
+        texts.into_iter().map(read).collect()
     }
 
     /// The library that the program needs, if it needs one. All of `modules` then name its ABI.

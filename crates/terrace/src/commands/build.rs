@@ -29,7 +29,7 @@ enum Emit {
 /// Compiles and links, through clang, for this machine unless --target names another
 #[derive(clap::Parser)]
 #[command(name = "terrace build", version)]
-struct Flags {
+pub(super) struct Flags {
     #[command(flatten)]
     program: Program,
     /// The output, replaced only on success

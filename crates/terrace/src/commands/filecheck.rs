@@ -21,7 +21,7 @@ enum DumpInput {
 /// do not, and 2 if they cannot be checked
 #[derive(clap::Parser)]
 #[command(name = "terrace filecheck", version)]
-struct Flags {
+pub(super) struct Flags {
     /// The file with the CHECK lines
     check_file: Option<PathBuf>,
     /// The text to check, in place of standard input

@@ -12,7 +12,7 @@ use crate::tools::STAND_INS;
 /// Makes links to this binary under upstream's tool names; it acts by the name it is called by
 #[derive(clap::Parser)]
 #[command(name = "terrace links", version)]
-struct Flags {
+pub(super) struct Flags {
     /// Where to put them. Links that are there are replaced, but other files are not
     directory: PathBuf,
 }
@@ -37,8 +37,23 @@ pub fn run(arguments: &[OsString]) -> Outcome {
     made.map_err(|error| Stop::Message(format!("cannot make links in '{}': {error}", flags.directory.display())))
 }
 
-/// `not [--crash] COMMAND...`: succeeds if the command fails, or with `--crash` if a signal ends it.
+/// Succeeds if the command fails
+#[derive(clap::Parser)]
+#[command(name = "terrace not", version)]
+pub(super) struct NotFlags {
+    /// Succeed only if a signal ends the command
+    #[arg(long)]
+    crash: bool,
+    /// The program and its arguments
+    #[arg(required = true)]
+    command: Vec<OsString>,
+}
+
+/// The command's own flags must reach it as they are, so [`NotFlags`] serves only for help.
 pub fn not(mut arguments: &[OsString]) -> Outcome {
+    if arguments.first().is_some_and(super::is_help) {
+        return args::parse::<NotFlags>(NotFlags::command(), &arguments[..1], |_, _| false).map(drop);
+    }
     let must_crash = arguments.first().is_some_and(|flag| flag == "--crash") && arguments.split_off_first().is_some();
     let Some((program, arguments)) = arguments.split_first() else {
         return Err(Stop::Message("usage: not [--crash] COMMAND...".into()));

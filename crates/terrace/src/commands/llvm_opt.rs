@@ -26,7 +26,7 @@ enum Pass {
 /// Reads LLVM IR text, runs the SYCL aspect passes that are asked for, and writes it
 #[derive(clap::Parser)]
 #[command(name = "terrace llvm-opt", version)]
-struct Flags {
+pub(super) struct Flags {
     /// The input; `-` is standard input
     #[arg(default_value = "-", value_name = "FILE")]
     input: PathBuf,

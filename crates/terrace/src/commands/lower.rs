@@ -6,6 +6,7 @@ use clap::CommandFactory;
 use terrace_ir::PrintOptions;
 use terrace_rewrite::Instruments;
 
+use crate::cli::devices::Device;
 use crate::cli::frontend::{Files, Testing};
 use crate::cli::lowering::Lowering;
 use crate::cli::{Outcome, args};
@@ -21,7 +22,7 @@ enum Emit {
 /// Lowers MLIR to LLVM IR, choosing the passes itself. It either finishes or names the op that stops it
 #[derive(clap::Parser)]
 #[command(name = "terrace lower", version)]
-struct Flags {
+pub(super) struct Flags {
     #[command(flatten)]
     files: Files,
     /// What to write
@@ -35,9 +36,10 @@ pub fn run(arguments: &[OsString]) -> Outcome {
     let flags: Flags = args::parse(Flags::command(), arguments, |_, _| false)?;
     let instruments = Instruments::default();
     flags.files.process(&Testing::default(), &instruments, |context, ir, output| {
-        let device = flags.lowering.device_for(ir)?;
-        if let Some(target) = device {
-            instruments.time("Lowering", || terrace_sycl::device::lower(context, ir, target, flags.lowering.level))?;
+        terrace_rewrite::lower_to_standard(context, ir)?;
+        let device = Device::for_module(flags.lowering.target.as_deref(), ir)?;
+        if let Some(device) = device {
+            instruments.time("Lowering", || device.lower(context, ir, flags.lowering.level))?;
         } else {
             terrace_mpi::choose_abi(context, ir, flags.lowering.mpi)?;
             instruments.time("Lowering", || flags.lowering.apply(context, ir, false))?;
@@ -52,7 +54,7 @@ pub fn run(arguments: &[OsString]) -> Outcome {
             })?);
         }
         let module = instruments.time("Export", || match device {
-            Some(target) => terrace_sycl::device::export(context, ir, target),
+            Some(device) => device.export(context, ir),
             None => terrace_lower::export::to_sealed_llvm_ir(context, ir),
         })?;
         Ok(instruments.time("Output", || output.write(|out| module.write(out)))?)

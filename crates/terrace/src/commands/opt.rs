@@ -16,7 +16,7 @@ use crate::registry;
 /// Reads MLIR, runs the passes named by flags in their order, and prints the result
 #[derive(clap::Parser)]
 #[command(name = "terrace opt", version)]
-struct Flags {
+pub(super) struct Flags {
     #[command(flatten)]
     files: Files,
     #[command(flatten)]

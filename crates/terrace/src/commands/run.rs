@@ -36,7 +36,7 @@ enum EntryResult {
 /// Compiles a program and runs it. The exit status is the program's
 #[derive(clap::Parser)]
 #[command(name = "terrace run", version)]
-struct Flags {
+pub(super) struct Flags {
     #[command(flatten)]
     program: Program,
     /// What makes the machine code [default: jit up to -O1, and llvm above that or for what jit cannot do]

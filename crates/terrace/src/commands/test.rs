@@ -16,7 +16,7 @@ use crate::tools;
 /// Runs the RUN lines of test files, as LLVM's lit does
 #[derive(clap::Parser)]
 #[command(name = "terrace test", version)]
-struct Flags {
+pub(super) struct Flags {
     /// Test files, and folders to search for them
     #[arg(required = true)]
     paths: Vec<PathBuf>,

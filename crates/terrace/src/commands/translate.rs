@@ -11,7 +11,7 @@ use crate::cli::{Outcome, args};
 /// Reads MLIR in the llvm dialect, and writes it as LLVM IR
 #[derive(clap::Parser)]
 #[command(name = "terrace translate", version)]
-struct Flags {
+pub(super) struct Flags {
     /// Translate to LLVM IR text
     #[arg(long, required = true)]
     mlir_to_llvmir: bool,

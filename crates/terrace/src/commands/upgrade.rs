@@ -13,7 +13,7 @@ use crate::cli::{Outcome, args};
 /// Rewrites MLIR or FIR of an old edition for release 22, keeping the names of its values
 #[derive(clap::Parser)]
 #[command(name = "terrace upgrade", version)]
-struct Flags {
+pub(super) struct Flags {
     #[command(flatten)]
     files: Files,
     /// Replace the input

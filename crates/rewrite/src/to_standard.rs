@@ -1,0 +1,92 @@
+//! Lowering a dialect from outside the tree to the standard ones.
+
+use foldhash::HashMap;
+use terrace_ir::{Attr, Body, Context, Field, Op, Result, Scope, Type, TypeKind, Types, verify, with_deep_stack};
+
+use crate::{
+    Conversion, ConversionSet, Legality, Pass, TypeConverter, convert, erase_unreachable_blocks, on_each_body,
+    reconcile_casts,
+};
+
+/// How a dialect becomes other dialects. List it among the dialect's `interfaces`, and `lower`, `run` and `build`
+/// apply it before anything else.
+///
+/// It may build ops of Terrace's dialects, and of those that were registered before its own. Other ops that merely
+/// pass the dialect's types along, such as functions, calls, loops and loads, need no conversion.
+#[derive(Clone, Copy)]
+pub struct ToStandard {
+    types: fn(Type) -> Option<Type>,
+    conversions: &'static [Conversion<ToStandard>],
+}
+
+impl ToStandard {
+    /// `types` gives the counterpart of each type of the dialect, and `None` for any other. `conversions` must deal with
+    /// every op of the dialect.
+    pub const fn new(types: fn(Type) -> Option<Type>, conversions: &'static [Conversion<ToStandard>]) -> ToStandard {
+        ToStandard { types, conversions }
+    }
+
+    /// The lowering alone, as a pass for `opt`.
+    pub fn pass(self) -> Pass {
+        let conversions = ConversionSet::new([self.conversions]);
+        let legality = move |ir: &Body, op: Op| {
+            let is_own = self.conversions.iter().any(|own| own.kind.dialect() == ir.kind(op).dialect());
+            if is_own { Legality::Illegal } else { Legality::Legal }
+        };
+        on_each_body(move |ir, scope| {
+            // Conversions do not visit such blocks.
+            erase_unreachable_blocks(ir, ir.root());
+            convert(ir, scope, &self, &conversions, &legality)?;
+            self.retype(ir);
+            reconcile_casts(ir);
+            Ok(())
+        })
+    }
+
+    fn counterpart(&self, ty: Type) -> Type {
+        let all = |types: &[Type]| types.iter().map(|&ty| self.counterpart(ty)).collect::<Types>();
+        (self.types)(ty).unwrap_or_else(|| match *ty.kind() {
+            TypeKind::Function(function) => Type::function(&all(function.inputs), &all(function.results)),
+            TypeKind::Tuple(members) => Type::new(TypeKind::Tuple(&all(members))),
+            _ => ty.element().map_or(ty, |element| ty.with_element(self.counterpart(element))),
+        })
+    }
+
+    /// Gives every value and signature its new type, after which each cast that the conversion left does nothing.
+    fn retype(&self, ir: &mut Body) {
+        let mut known = HashMap::default();
+        let mut changed =
+            |old| Some(*known.entry(old).or_insert_with(|| self.counterpart(old))).filter(|&new| new != old);
+        for op in ir.ops(ir.top()).flat_map(|top| ir.walk(top)).collect::<Vec<_>>() {
+            let blocks = ir.regions(op).iter().flat_map(|&region| ir.blocks(region));
+            for value in blocks.flat_map(|block| ir.args(block)).chain(ir.results(op)).copied().collect::<Vec<_>>() {
+                changed(ir.ty(value)).into_iter().for_each(|new| ir.set_type(value, new));
+            }
+            for index in 0..ir.props(op).len() {
+                if let Some(new) = ir.props(op)[index].and_then(Attr::as_type).and_then(&mut changed) {
+                    ir.set_prop(op, Field::Prop(index as u8), Some(Attr::of_type(new)));
+                }
+            }
+        }
+    }
+}
+
+#[doc(hidden)]
+impl TypeConverter for ToStandard {
+    fn convert(&self, ty: Type) -> Option<Type> {
+        Some(self.counterpart(ty))
+    }
+}
+
+/// Applies the [`ToStandard`] of each dialect that has one to the module `ir`, the last registered first.
+pub fn lower_to_standard(context: &Context, ir: &mut Body) -> Result {
+    for lowering in context.dialects().iter().rev().filter_map(|dialect| dialect.interface::<ToStandard>()) {
+        let changes = ir.changes();
+        with_deep_stack(|| lowering.pass().run(ir, Scope::new(context)))?;
+        // The steps that follow trust their input, and this lowering is not ours.
+        if ir.changes() != changes {
+            verify(context, ir)?;
+        }
+    }
+    Ok(())
+}
