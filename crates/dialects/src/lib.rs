@@ -22,7 +22,7 @@ pub mod tensor;
 pub mod ub;
 pub mod vector;
 
-use terrace_ir::Dialect;
+use terrace_ir::{AbsentDialects, Dialect};
 
 pub const DIALECTS: &[&Dialect] = &[
     // One a line, in alphabetical order.
@@ -43,3 +43,15 @@ pub const DIALECTS: &[&Dialect] = &[
     &ub::DIALECT,
     &vector::DIALECT,
 ];
+
+macro_rules! absent {
+    ($($name:ident)*) => {
+        AbsentDialects(&[$((stringify!($name), concat!("the '", stringify!($name), "' dialect is not supported"))),*])
+    };
+}
+
+/// The other dialects of MLIR 22.
+const ABSENT: AbsentDialects = absent!(
+    amdgpu amx arm_neon arm_sme arm_sve async emitc gpu irdl ml_program nvgpu nvvm pdl pdl_interp ptr quant rocdl
+    shape shard smt sparse_tensor spirv test test_dyn test_irdl_to_cpp tosa transform wasmssa x86vector xegpu xevm
+);

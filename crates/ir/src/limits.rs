@@ -15,5 +15,8 @@ pub const FOLDED_INTEGER_WIDTH: u32 = 1 << 16;
 /// How many rows a vector of several dimensions may have when an op on it is unrolled.
 pub const UNROLLED_VECTOR_ROWS: i64 = 1 << 16;
 
+/// How many ops inlining may leave in one function.
+pub const INLINED_OPS: usize = 1 << 20;
+
 /// How many bytes of source one context may hold, since a location is a 31-bit offset.
 pub const SOURCE_BYTES: usize = (1 << 31) - 1;

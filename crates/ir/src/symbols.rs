@@ -86,6 +86,13 @@ impl<'a> Scope<'a> {
         table.ir.symbol_in(table.op, name)
     }
 
+    /// The op that defines `name` beside this body's stub. It can be held while the body is edited.
+    #[doc(hidden)]
+    pub fn beside(self, name: Name) -> Option<OpRef<'a>> {
+        let (OpRef { ir, op }, _) = self.outer?;
+        ir.symbol_in(ir.parent(op)?, name)
+    }
+
     /// As [`Scope::lookup`], for a reference such as `@outer::@inner`.
     #[doc(hidden)]
     pub fn resolve(self, ir: &'a Body, from: Op, reference: Attr) -> Option<OpRef<'a>> {

@@ -18,7 +18,7 @@ pub use conversion::{
 };
 pub use greedy::{Greedy, RegionSimplification};
 pub use pass::{Options, Pass, PassInfo, PassOption, on_each_body, on_each_body_with};
-pub use passes::{PASSES, eliminate_common_subexpressions};
+pub use passes::{Calls, Inlined, Inlining, Loop, PASSES, Speculation, eliminate_common_subexpressions, is_pure};
 pub use pattern::{Canonicalize, IntoValues, Pattern, PatternSet, Rewriter, Rewritten};
 pub use pipeline::{Instruments, Pipeline};
 pub use regions::erase_unreachable_blocks;

@@ -5,6 +5,7 @@ use terrace_ir::{
     AffineExpr, AffineMap, Argument, Attr, AttrClass, Body, Diagnostic, Draft, Field, Folded, Folder, IntegerSet,
     Parser, Printer, PropField, Result, Type, Value, Verifier, bail, emit, ensure, ops,
 };
+use terrace_rewrite::Loop;
 
 use super::roles::check_operands;
 use super::syntax::{
@@ -23,6 +24,7 @@ ops! {
     ///     }
     #[op("affine.for", traits(RecursiveEffects, AllocationScope), terminator = Yield)]
     #[op(parse = parse_for, print = print_for, verify_regions = verify_for, fold = fold_for)]
+    #[op(implements(Loop))]
     struct For {
         lower_inputs: Vec<Operand<{ Type::INDEX }>>,
         upper_inputs: Vec<Operand<{ Type::INDEX }>>,

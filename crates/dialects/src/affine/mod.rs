@@ -13,8 +13,8 @@ mod ranges;
 mod roles;
 mod syntax;
 
-use terrace_ir::{Body, Dialect, Op};
-use terrace_rewrite::Canonicalize;
+use terrace_ir::{Body, Dialect, Op, Traits};
+use terrace_rewrite::{Canonicalize, Inlining, Speculation};
 
 pub use access::*;
 pub use application::Application;
@@ -27,9 +27,20 @@ pub use parallel::*;
 pub static DIALECT: Dialect = Dialect {
     ops: &[arithmetic::OPS, control::OPS, parallel::OPS, access::OPS, dma::OPS, indexing::OPS],
     materialize: crate::arith::materialize,
-    interfaces: &[&Canonicalize(canonicalize::PATTERNS)],
+    interfaces: &[&Canonicalize(canonicalize::PATTERNS), &INLINING, &Speculation(is_speculatable)],
     ..Dialect::named("affine")
 };
+
+const INLINING: Inlining = Inlining {
+    can_copy: |_, host| host.has(Traits::AffineScope) || *host.dialect() == DIALECT,
+    can_host: roles::survive_inlining,
+    calls: None,
+};
+
+/// With another step, a loop's counter may wrap around for ever.
+fn is_speculatable(ir: &Body, op: Op) -> bool {
+    ir.is::<If>(op) || ir.is::<Parallel>(op) || ir.view::<For>(op).is_some_and(|it| it.step == 1)
+}
 
 /// Whether `op` comes after the ops of its block that it uses. In a graph region it need not, and
 /// a rewrite that looked through such ops could go round a cycle for ever.

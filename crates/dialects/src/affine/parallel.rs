@@ -5,6 +5,7 @@ use terrace_ir::{
     AffineExpr, AffineMap, Attr, AttrClass, Diagnostic, Draft, Folded, Folder, Parser, Printer, Result, Signedness,
     Type, Unresolved, Verifier, attr_classes, bail, emit, ensure, ops,
 };
+use terrace_rewrite::Loop;
 
 use super::application::input;
 use super::roles::{check_count, check_operands};
@@ -33,6 +34,7 @@ ops! {
     ///     }
     #[op("affine.parallel", traits(RecursiveEffects, AllocationScope), terminator = Yield)]
     #[op(parse = parse_parallel, print = print_parallel, verify = verify_parallel, fold = fold_parallel)]
+    #[op(implements(Loop))]
     struct Parallel {
         reductions: Prop<Reductions>,
         #[name("lowerBoundsMap")]

@@ -4,11 +4,12 @@ use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
 use terrace_ir::{
-    AffineMap, Body, DYNAMIC, Op, Result, SmallVec, Traits, Type, Value, Values, Verifier, ensure, smallvec,
+    AffineMap, Attr, Body, DYNAMIC, Definition, Effects, OpRef, Result, SmallVec, Traits, Type, Value, Values, Verifier, ensure, smallvec,
 };
+use terrace_rewrite::is_pure;
 
-use super::{Apply, DelinearizeIndex, For, If, LinearizeIndex, Parallel};
-use crate::{arith, memref, scf};
+use super::{Apply, DIALECT, DelinearizeIndex, For, LinearizeIndex, Parallel};
+use crate::memref;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Role {
@@ -122,22 +123,27 @@ fn size_operand(ir: &Body, mut shaped: Value, dim: Value) -> Option<Option<Value
     sizes.get(shape[..dim].iter().filter(|&&size| size == DYNAMIC).count()).copied().map(Some)
 }
 
-/// Whether `op` has no effects, and ends normally whatever its operands are.
-fn is_pure(ir: &Body, op: Op) -> bool {
-    let kind = ir.kind(op);
-    match *ir.operands(op) {
-        _ if kind.traits.contains(Traits::Pure) => true,
-        [_, divisor] if *kind.dialect() == arith::DIALECT => {
-            ir.constant_i64(divisor).is_some_and(|divisor| !matches!(divisor, 0 | -1))
-        }
-        _ => {
-            let ends = ir.view::<For>(op).is_some_and(|it| it.step == 1)
-                || ir.view::<scf::For>(op).is_some_and(|it| ir.constant_i64(it.step) == Some(1))
-                || ir.is::<If>(op)
-                || ir.is::<Parallel>(op);
-            ends && ir.is_effect_free(op)
-        }
-    }
+/// Whether the affine ops of `callee` keep valid operands in the place of `call`, which is inside an affine op.
+///
+/// As upstream, it allows no effects but those of affine loads and stores.
+pub(super) fn survive_inlining(call: OpRef<'_>, callee: OpRef<'_>) -> bool {
+    let ir = callee.ir;
+    let new_role = |value: Value| match ir.definition(value) {
+        Definition::Argument(_, index) => Roles::default().estimate(call.ir, call.ir.operands(call.op)[index]),
+        Definition::Result(op, _) if ir.kind(op).constant.is_some() => Role::Symbol,
+        Definition::Result(..) => Role::Neither,
+    };
+    ir.regions(callee.op).iter().flat_map(|&body| ir.blocks(body)).flat_map(|block| ir.ops(block)).all(|op| {
+        let map = ir.attr(op, "map").and_then(Attr::as_affine_map).filter(|_| *ir.kind(op).dialect() == DIALECT);
+        let Some(map) = map.filter(|_| !ir.own_effects(op).contains(Effects::UNKNOWN)) else {
+            return ir.regions(op).is_empty() && ir.is_effect_free(op);
+        };
+        let (dims, symbols) = ir.operands(op)[ir.operands(op).len() - map.inputs()..].split_at(map.dims());
+        let is_checked = ir.is::<Apply>(op) || !ir.is_effect_free(op);
+        !is_checked
+            || dims.iter().all(|&dim| new_role(dim) >= Role::Dim)
+                && symbols.iter().all(|&symbol| new_role(symbol) == Role::Symbol)
+    })
 }
 
 pub(super) fn role(v: &Verifier<'_>, value: Value) -> Role {

@@ -8,8 +8,8 @@ mod constant;
 mod float;
 mod integer;
 
-use terrace_ir::Dialect;
-use terrace_rewrite::Canonicalize;
+use terrace_ir::{Body, Dialect, Int, Op, Value};
+use terrace_rewrite::{Canonicalize, Inlining, Speculation};
 
 pub use attrs::*;
 pub use cast::*;
@@ -22,6 +22,20 @@ pub static DIALECT: Dialect = Dialect {
     ops: &[constant::OPS, integer::OPS, float::OPS, cast::OPS, compare::OPS],
     attrs: &[FastMath::DEF, Overflow::DEF],
     materialize,
-    interfaces: &[&Canonicalize(canonicalize::PATTERNS)],
+    interfaces: &[&Canonicalize(canonicalize::PATTERNS), &Inlining::OPS, &Speculation(is_speculatable)],
     ..Dialect::named("arith")
 };
+
+fn is_speculatable(ir: &Body, op: Op) -> bool {
+    let is_signed = ir.is::<DivSI>(op) || ir.is::<CeilDivSI>(op);
+    (is_signed || ir.is::<DivUI>(op) || ir.is::<CeilDivUI>(op)) && is_safe_divisor(ir, ir.operands(op)[1], is_signed)
+}
+
+/// Whether any number can be divided by `divisor`.
+pub(crate) fn is_safe_divisor(ir: &Body, divisor: Value, is_signed: bool) -> bool {
+    let is_safe = |int: Int| !(int.is_zero() || is_signed && int.is_all_ones());
+    ir.constant(divisor).is_some_and(|attr| match attr.as_uniform_int() {
+        Some(int) => is_safe(int),
+        None => attr.as_dense().is_some_and(|dense| dense.bit_patterns().all(is_safe)),
+    })
+}

@@ -5,7 +5,7 @@ mod canonicalize;
 mod tensors;
 
 use terrace_ir::{Attr, AttrKind, Dialect, Effects, Name, Op, Result, SignatureAttr, Verifier, bail, ensure};
-use terrace_rewrite::Canonicalize;
+use terrace_rewrite::{Canonicalize, Inlining};
 
 pub use buffers::*;
 pub use tensors::*;
@@ -14,7 +14,7 @@ pub static DIALECT: Dialect = Dialect {
     ops: &[tensors::OPS, buffers::OPS],
     verify_attr,
     verify_signature_attr,
-    interfaces: &[&Canonicalize(canonicalize::PATTERNS)],
+    interfaces: &[&Canonicalize(canonicalize::PATTERNS), &Inlining::OPS],
     ..Dialect::named("bufferization")
 };
 

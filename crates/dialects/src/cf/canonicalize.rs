@@ -15,6 +15,7 @@ pub(super) const PATTERNS: &[Pattern] = patterns![
     arms_to_one_block,
     condition_decided_by_predecessor,
     propagate_condition,
+    avoid_unreachable_arm,
     switch_without_cases,
     drop_cases_like_default,
     constant_flag,
@@ -96,6 +97,12 @@ fn take_arm(rw: &mut Rewriter<'_>, op: &CondBr, condition: bool) -> Rewritten {
 
 fn constant_condition(op: CondBr, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let condition = rw.constant(op.condition)?.as_bool()?;
+    Some(take_arm(rw, &op, condition))
+}
+
+fn avoid_unreachable_arm(op: CondBr, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
+    let is_dead_end = |block| rw.first_op(block).is_some_and(|first| rw.is::<crate::ub::Unreachable>(first));
+    let condition = [(op.true_dest, false), (op.false_dest, true)].into_iter().find(|arm| is_dead_end(arm.0))?.1;
     Some(take_arm(rw, &op, condition))
 }
 

@@ -5,13 +5,13 @@ mod switch;
 
 use terrace_ir::class::{AnyInt, AnyType, DenseI32Array, IntElements, StringAttr};
 use terrace_ir::{Dialect, Result, Type, Verifier, ensure, ops};
-use terrace_rewrite::Canonicalize;
+use terrace_rewrite::{Canonicalize, Inlining};
 
 pub use switch::{Case, switch_on};
 use switch::{SWITCH_CASES, verify_switch};
 
 pub static DIALECT: Dialect =
-    Dialect { ops: &[OPS], interfaces: &[&Canonicalize(&[canonicalize::PATTERNS])], ..Dialect::named("cf") };
+    Dialect { ops: &[OPS], interfaces: &[&Canonicalize(&[canonicalize::PATTERNS]), &Inlining::OPS], ..Dialect::named("cf") };
 
 ops! {
     /// Stops the program with a message unless the condition holds.

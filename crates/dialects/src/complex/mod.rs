@@ -6,7 +6,7 @@ mod fold;
 
 use terrace_ir::class::{AnyFloat, SignlessInt};
 use terrace_ir::{Dialect, Type, ops, type_classes};
-use terrace_rewrite::{Canonicalize, Pattern, patterns};
+use terrace_rewrite::{Canonicalize, Pattern, patterns, Inlining};
 
 pub use bitcast::{Bitcast, bitcast};
 pub use constant::{Constant, NUMBER, constant};
@@ -17,7 +17,7 @@ pub static DIALECT: Dialect = Dialect {
     ops: &[OPS, bitcast::OPS, constant::OPS],
     attrs: &[&NUMBER],
     materialize: constant::materialize,
-    interfaces: &[&Canonicalize(&[PATTERNS])],
+    interfaces: &[&Canonicalize(&[PATTERNS]), &Inlining::OPS],
     ..Dialect::named("complex")
 };
 

@@ -4,15 +4,25 @@ mod syntax;
 
 use terrace_ir::class::{AnyFunction, AnyType, DictionaryArray, FlatSymbol, FunctionTypeAttr, StringAttr, SymbolName};
 use terrace_ir::{Attr, Builder, Dialect, FunctionType, Name, Op, Result, Type, Value, Verifier, bail, ensure, ops};
-use terrace_rewrite::{Canonicalize, Rewriter, Rewritten, patterns};
+use terrace_rewrite::{Canonicalize, Rewriter, Rewritten, patterns, Calls, Inlining};
 
 use syntax::{CALLEE_TYPE, parse_func, print_func};
 
 pub static DIALECT: Dialect = Dialect {
     ops: &[OPS],
     materialize,
-    interfaces: &[&Canonicalize(&[patterns![call_known_function]])],
+    interfaces: &[&Canonicalize(&[patterns![call_known_function]]), &INLINING, &crate::ABSENT],
     ..Dialect::named("func")
+};
+
+const INLINING: Inlining = Inlining {
+    calls: Some(Calls {
+        callee: |ir, op| Some(ir.view::<Call>(op)?.callee),
+        allows: |call, callee| call.attr("no_inline").or(callee.attr("no_inline")).is_none(),
+        branch: |b, dest, values| _ = crate::cf::br(b, dest, values),
+        adapt: |_, _| Ok(()),
+    }),
+    ..Inlining::OPS_AND_REGIONS
 };
 
 ops! {

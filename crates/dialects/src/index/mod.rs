@@ -4,7 +4,7 @@ mod fold;
 
 use terrace_ir::class::{BoolAttr, IndexAttr};
 use terrace_ir::{Attr, Builder, Dialect, Int, Result, Type, Value, Verifier, ensure, enums, ops, type_classes};
-use terrace_rewrite::Canonicalize;
+use terrace_rewrite::{Canonicalize, Inlining};
 
 use crate::arith::IntPredicate;
 
@@ -12,7 +12,7 @@ pub static DIALECT: Dialect = Dialect {
     ops: &[OPS],
     attrs: &[Predicate::DEF],
     materialize,
-    interfaces: &[&Canonicalize(&[fold::PATTERNS])],
+    interfaces: &[&Canonicalize(&[fold::PATTERNS]), &Inlining::OPS],
     ..Dialect::named("index")
 };
 

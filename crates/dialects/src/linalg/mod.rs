@@ -17,8 +17,8 @@ mod syntax;
 mod table;
 mod winograd;
 
-use terrace_ir::Dialect;
-use terrace_rewrite::Canonicalize;
+use terrace_ir::{Body, DYNAMIC, Dialect, Op, Value};
+use terrace_rewrite::{Canonicalize, Inlining, Speculation};
 
 pub use attrs::*;
 pub use contraction::*;
@@ -47,6 +47,18 @@ pub static DIALECT: Dialect = Dialect {
         terrace_ir::ensure!(name == indexing::MEMOIZED_MAPS, "has the attribute '{name}', which linalg does not know");
         Ok(())
     },
-    interfaces: &[&Canonicalize(canonicalize::PATTERNS)],
+    interfaces: &[&Canonicalize(canonicalize::PATTERNS), &Inlining::OPS_AND_REGIONS, &Speculation(is_speculatable)],
     ..Dialect::named("linalg")
 };
+
+fn is_speculatable(ir: &Body, op: Op) -> bool {
+    let is_static = |tiles: &[Value], plain: Value, tiled: &[i64]| {
+        tiles.iter().all(|&tile| ir.constant(tile).is_some())
+            && tiled.iter().all(|&dim| operand_shape(ir.ty(plain))[dim as usize] != DYNAMIC)
+    };
+    match (ir.view::<Pack>(op), ir.view::<Unpack>(op)) {
+        (Some(it), _) => it.padding_value.is_some() || is_static(&it.inner_tiles, it.source, it.inner_dims_pos),
+        (_, Some(it)) => is_static(&it.inner_tiles, it.dest, it.inner_dims_pos),
+        _ => Structured::of(ir, op).is_some_and(|it| it.is_on_tensors(ir)),
+    }
+}

@@ -15,13 +15,16 @@ mod enums;
 mod exceptions;
 mod function;
 mod global;
+mod inlining;
 mod intrinsics;
 mod layout;
 mod linking;
 mod memory;
+mod module_layout;
 mod types;
 
-use terrace_ir::Dialect;
+use terrace_ir::{Body, Dialect, Op};
+use terrace_rewrite::Speculation;
 
 pub use aggregate::*;
 pub use arithmetic::*;
@@ -39,6 +42,7 @@ pub use intrinsics::*;
 pub use layout::*;
 pub use linking::*;
 pub use memory::*;
+pub use module_layout::*;
 pub use types::*;
 
 pub static DIALECT: Dialect = Dialect {
@@ -68,5 +72,11 @@ pub static DIALECT: Dialect = Dialect {
     verify_attr: attrs::verify_attr,
     verify_signature_attr: attrs::verify_signature_attr,
     materialize,
+    interfaces: &[&inlining::INLINING, &Speculation(is_speculatable)],
     ..Dialect::named("llvm")
 };
+
+fn is_speculatable(ir: &Body, op: Op) -> bool {
+    let is_signed = ir.is::<SDiv>(op);
+    (is_signed || ir.is::<UDiv>(op)) && crate::arith::is_safe_divisor(ir, ir.operands(op)[1], is_signed)
+}

@@ -4,10 +4,11 @@ mod fold;
 
 use terrace_ir::class::{BoolLike, FloatLike, IntLike, bool_like};
 use terrace_ir::{Dialect, Float, Int, Rounding, ops};
+use terrace_rewrite::Inlining;
 
 use crate::arith::{self, FastMath};
 
-pub static DIALECT: Dialect = Dialect { ops: &[OPS], materialize: arith::materialize, ..Dialect::named("math") };
+pub static DIALECT: Dialect = Dialect { ops: &[OPS], materialize: arith::materialize, interfaces: &[&Inlining::OPS], ..Dialect::named("math") };
 
 ops! {
     #[op(traits(Pure, Elementwise))]

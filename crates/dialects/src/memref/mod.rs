@@ -12,8 +12,8 @@ mod views;
 
 use std::iter::successors;
 
-use terrace_ir::{Body, Dialect, MemRefType, OpKind, Result, Type, Value, View, ensure};
-use terrace_rewrite::Canonicalize;
+use terrace_ir::{Body, Dialect, MemRefType, Op, OpKind, Result, Type, Value, View, ensure};
+use terrace_rewrite::{Canonicalize, Inlining, Speculation};
 
 use crate::shaping::{check_dynamic_sizes, check_indices, check_same_element};
 
@@ -29,9 +29,13 @@ pub use views::*;
 pub static DIALECT: Dialect = Dialect {
     ops: &[allocation::OPS, access::OPS, dma::OPS, globals::OPS, casts::OPS, metadata::OPS, views::OPS, reshaping::OPS],
     materialize: crate::arith::materialize,
-    interfaces: &[&Canonicalize(canonicalize::PATTERNS)],
+    interfaces: &[&Canonicalize(canonicalize::PATTERNS), &Inlining::OPS_AND_REGIONS, &Speculation(is_speculatable)],
     ..Dialect::named("memref")
 };
+
+fn is_speculatable(ir: &Body, op: Op) -> bool {
+    ir.is::<Dim>(op) && crate::shaping::has_dimension(ir, ir.operands(op)[0], ir.operands(op)[1])
+}
 
 /// The type of a value that its op declares to be a ranked memref.
 #[inline]

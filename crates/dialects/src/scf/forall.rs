@@ -2,6 +2,7 @@
 
 use terrace_ir::class::{AnyType, DenseI64Array, RankedTensor, array_of};
 use terrace_ir::{Attr, Body, Builder, Field, Op, Result, Type, Value, Verifier, attr_classes, bail, ensure, ops};
+use terrace_rewrite::Loop;
 
 use super::syntax::{parse_forall, parse_in_parallel, print_forall, print_in_parallel};
 use super::{DIALECT, block, check_flow, terminator};
@@ -39,6 +40,7 @@ ops! {
     ///     }
     #[op("scf.forall", traits(RecursiveEffects, AllocationScope), terminator = InParallel)]
     #[op(parse = parse_forall, print = print_forall, verify = verify_forall)]
+    #[op(implements(Loop))]
     struct Forall {
         dynamic_lower: Vec<Operand<{ Type::INDEX }>>,
         dynamic_upper: Vec<Operand<{ Type::INDEX }>>,

@@ -2,6 +2,7 @@
 
 use terrace_ir::class::{AnyType, IntOrIndex};
 use terrace_ir::{Body, Read, Result, Type, Verifier, bail, ensure, ops};
+use terrace_rewrite::Loop;
 
 use super::syntax::{parse_for, parse_while, print_for, print_while};
 use super::{DIALECT, Yield, check_flow, ending, terminator, yielded};
@@ -16,6 +17,7 @@ ops! {
     ///     }
     #[op("scf.for", traits(RecursiveEffects, AllocationScope), terminator = Yield)]
     #[op(parse = parse_for, print = print_for, verify_regions = verify_for)]
+    #[op(implements(Loop))]
     struct For<T: IntOrIndex> {
         lower: Operand<T>,
         upper: Operand<T>,
@@ -40,6 +42,7 @@ ops! {
     ///     }
     #[op("scf.while", traits(RecursiveEffects, SingleBlock), parse = parse_while, print = print_while)]
     #[op(verify = verify_while_terminators, verify_regions = verify_while)]
+    #[op(implements(Loop))]
     struct While {
         inits: Vec<Operand<AnyType>>,
         results: Vec<Def<AnyType>>,

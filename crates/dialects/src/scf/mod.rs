@@ -11,7 +11,7 @@ mod trip_count;
 
 use terrace_ir::class::AnyType;
 use terrace_ir::{Block, Body, Dialect, Op, Region, Result, Value, Values, Verifier, View, bail, ensure, ops};
-use terrace_rewrite::Canonicalize;
+use terrace_rewrite::{Canonicalize, Inlining, Speculation};
 
 pub use branches::*;
 pub use build::*;
@@ -22,9 +22,14 @@ pub use parallel::*;
 pub static DIALECT: Dialect = Dialect {
     ops: &[OPS, branches::OPS, loops::OPS, parallel::OPS, forall::OPS],
     materialize: crate::arith::materialize,
-    interfaces: &[&Canonicalize(canonicalize::PATTERNS)],
+    interfaces: &[&Canonicalize(canonicalize::PATTERNS), &Inlining::OPS_AND_REGIONS, &Speculation(is_speculatable)],
     ..Dialect::named("scf")
 };
+
+/// With another step, a loop's counter may wrap around for ever.
+fn is_speculatable(ir: &Body, op: Op) -> bool {
+    ir.is::<If>(op) || ir.view::<For>(op).is_some_and(|it| ir.constant_i64(it.step) == Some(1))
+}
 
 ops! {
     /// Ends a region, and hands values to the next iteration or to the results of the op around it.

@@ -2,6 +2,7 @@
 
 use terrace_ir::class::AnyType;
 use terrace_ir::{Body, Builder, Point, Region, Result, Type, Value, Values, Verifier, ensure, ops};
+use terrace_rewrite::Loop;
 
 use super::syntax::{parse_parallel, print_parallel};
 use super::{Bounds, DIALECT, block, build_loop_nest, check_flow, ending, take_yielded, terminator};
@@ -15,6 +16,7 @@ ops! {
     ///     }
     #[op("scf.parallel", traits(RecursiveEffects, AllocationScope), terminator = Reduce)]
     #[op(parse = parse_parallel, print = print_parallel, verify = verify_parallel)]
+    #[op(implements(Loop))]
     struct Parallel {
         lower: Vec<Operand<{ Type::INDEX }>>,
         upper: Vec<Operand<{ Type::INDEX }>>,

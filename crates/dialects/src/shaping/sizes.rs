@@ -31,3 +31,8 @@ pub(crate) fn absorb_constants(ir: &Body, shape: &[i64], sizes: &[Value]) -> Opt
     }
     (unknown.len() < sizes.len()).then_some((shape, unknown))
 }
+
+/// Whether `dim` is a constant below the rank of `shaped`.
+pub(crate) fn has_dimension(ir: &Body, shaped: Value, dim: Value) -> bool {
+    ir.constant_i64(dim).zip(ir.ty(shaped).rank()).is_some_and(|(dim, rank)| (0..rank as i64).contains(&dim))
+}

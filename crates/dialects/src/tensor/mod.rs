@@ -8,8 +8,8 @@ mod padding;
 mod reshaping;
 mod slices;
 
-use terrace_ir::{Attr, Body, DYNAMIC, Dialect, Folded, Region, Result, Type, TypeKind, Value, Verifier, bail, ensure};
-use terrace_rewrite::Canonicalize;
+use terrace_ir::{Attr, Body, DYNAMIC, Dialect, Folded, Op, Region, Result, Type, TypeKind, Value, Verifier, bail, ensure};
+use terrace_rewrite::{Canonicalize, Inlining, Speculation};
 
 use crate::shaping::check_same_element;
 
@@ -24,9 +24,13 @@ pub static DIALECT: Dialect = Dialect {
     ops: &[creation::OPS, access::OPS, casts::OPS, slices::OPS, reshaping::OPS, padding::OPS],
     // An element may be a complex number; that dialect leaves other constants to `arith`.
     materialize: |b, attr, ty| (crate::complex::DIALECT.materialize)(b, attr, ty),
-    interfaces: &[&Canonicalize(canonicalize::PATTERNS)],
+    interfaces: &[&Canonicalize(canonicalize::PATTERNS), &Inlining::OPS_AND_REGIONS, &Speculation(is_speculatable)],
     ..Dialect::named("tensor")
 };
+
+fn is_speculatable(ir: &Body, op: Op) -> bool {
+    ir.is::<Dim>(op) && crate::shaping::has_dimension(ir, ir.operands(op)[0], ir.operands(op)[1])
+}
 
 /// The shape of a value that its op declares to be a ranked tensor.
 #[inline]

@@ -15,8 +15,8 @@ mod slices;
 mod transfer;
 mod types;
 
-use terrace_ir::Dialect;
-use terrace_rewrite::Canonicalize;
+use terrace_ir::{Body, Dialect, Op};
+use terrace_rewrite::{Canonicalize, Inlining, Speculation};
 
 pub use attrs::*;
 pub use canonicalize::{BEFORE_LOWERING, EMPTY_MASKS};
@@ -46,6 +46,10 @@ pub static DIALECT: Dialect = Dialect {
     ],
     attrs: &[CombiningKind::DEF, IteratorType::DEF, Punctuation::DEF],
     materialize: crate::arith::materialize,
-    interfaces: &[&Canonicalize(canonicalize::PATTERNS)],
+    interfaces: &[&Canonicalize(canonicalize::PATTERNS), &Inlining::OPS, &Speculation(is_speculatable)],
     ..Dialect::named("vector")
 };
+
+fn is_speculatable(ir: &Body, op: Op) -> bool {
+    (ir.is::<TransferRead>(op) || ir.is::<TransferWrite>(op)) && ir.is_effect_free(op)
+}

@@ -2,13 +2,17 @@
 
 mod canonicalize;
 mod cse;
+mod hoist;
+mod inline;
 mod symbol_dce;
 
 use crate::{PassInfo, on_each_body, reconcile_casts};
 
 pub use cse::eliminate_common_subexpressions;
+pub use hoist::{Loop, Speculation, is_pure};
+pub use inline::{Calls, Inlined, Inlining};
 
-pub const PASSES: &[&PassInfo] = &[&canonicalize::PASS, &cse::PASS, &RECONCILE_CASTS, &symbol_dce::PASS];
+pub const PASSES: &[&PassInfo] = &[&canonicalize::PASS, &cse::PASS, &hoist::PASS, &inline::PASS, &RECONCILE_CASTS, &symbol_dce::PASS];
 
 static RECONCILE_CASTS: PassInfo =
     PassInfo::new("reconcile-unrealized-casts", "Remove unrealized conversion casts that cancel out", |_, _| {

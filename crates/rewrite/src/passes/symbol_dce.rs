@@ -31,7 +31,7 @@ struct Liveness<'a> {
     pending: Vec<(OpRef<'a>, OpRef<'a>, Path)>,
 }
 
-fn members<'a>(table: OpRef<'a>) -> impl Iterator<Item = Op> + 'a {
+pub(super) fn members<'a>(table: OpRef<'a>) -> impl Iterator<Item = Op> + 'a {
     let ir = table.ir;
     ir.regions(table.op).iter().flat_map(|&region| ir.blocks(region)).flat_map(|block| ir.ops(block))
 }
@@ -70,9 +70,7 @@ impl<'a> Liveness<'a> {
 
     fn propagate(&mut self) {
         while let Some((user, table, path)) = self.pending.pop() {
-            let mut references = Vec::new();
-            collect_references(user, &mut references, &mut HashSet::default());
-            for (root, nested) in references {
+            for (root, nested) in references(user) {
                 let (mut table, mut path) = (table, path.clone());
                 for &name in [root].iter().chain(nested) {
                     let Some(symbol) = table.ir.symbol_in(table.op, name) else { break };
@@ -89,21 +87,25 @@ fn inside(ir: &Body, path: &[Op], op: Op) -> Path {
     if ir.is_stub(op) { extended(path, op) } else { path.to_vec() }
 }
 
-/// The references on `user` and inside it, short of nested symbol tables.
-fn collect_references(user: OpRef<'_>, out: &mut Vec<(Name, &'static [Name])>, seen: &mut HashSet<Attr>) {
-    let OpRef { ir, op } = user.opened();
-    let mut attrs: Vec<Attr> =
-        ir.props(op).iter().flatten().copied().chain(ir.attrs(op).entries().iter().map(|entry| entry.1)).collect();
-    while let Some(attr) = attrs.pop() {
-        match *attr.kind() {
-            _ if !seen.insert(attr) => {}
-            AttrKind::Symbol { root, nested } => out.push((root, nested)),
-            kind => kind.for_each_child(|child| attrs.push(child)),
+/// The references on `user` and inside it, short of nested symbol tables. Each op gives a reference once.
+pub(super) fn references(user: OpRef<'_>) -> Vec<(Name, &'static [Name])> {
+    let (mut found, mut users) = (Vec::new(), vec![user]);
+    let (mut attrs, mut seen) = (Vec::new(), HashSet::default());
+    while let Some(user @ OpRef { ir, op }) = users.pop().map(OpRef::opened) {
+        attrs.extend(ir.props(op).iter().flatten().chain(ir.attrs(op).entries().iter().map(|entry| &entry.1)));
+        seen.clear();
+        while let Some(attr) = attrs.pop() {
+            match *Attr::kind(attr) {
+                _ if !seen.insert(attr) => {}
+                AttrKind::Symbol { root, nested } => found.push((root, nested)),
+                kind => kind.for_each_child(|child| attrs.push(child)),
+            }
+        }
+        if !ir.kind(op).has(Traits::SymbolTable) {
+            users.extend(members(user).map(|op| OpRef { ir, op }));
         }
     }
-    if !ir.kind(op).has(Traits::SymbolTable) {
-        members(OpRef { ir, op }).for_each(|op| collect_references(OpRef { ir, op }, out, seen));
-    }
+    found
 }
 
 fn erase_dead(ir: &mut Body, scope: Scope<'_>, path: &[Op], live: &HashSet<Path>) -> Result {

@@ -81,6 +81,15 @@ impl Pipeline {
         if ir.changes() == changes { Ok(()) } else { instruments.time("Verifier", || verify(context, ir)) }
     }
 
+    pub(crate) fn anchor(&self) -> &str {
+        &self.anchor
+    }
+
+    /// Runs as a part of another pass.
+    pub(crate) fn run_unverified(&self, ir: &mut Body, scope: Scope<'_>) -> Result {
+        self.run_on(ir, scope, &Instruments::default())
+    }
+
     fn run_on(&self, ir: &mut Body, scope: Scope<'_>, instruments: &Instruments) -> Result {
         let shares_sweep = |a: &Step, b: &Step| match (a, b) {
             (Step::Pass(a_info, a), Step::Pass(b_info, b)) => {

@@ -9,7 +9,7 @@ mod verify;
 use terrace_ir::class::array_of;
 use terrace_ir::{Attr, AttrDef, AttrKind, AttrSyntax, Params, Type, attr_classes, emit};
 
-use super::{CConv, FastMath, FramePointer, Linkage, POISON, TailCall, UNDEF, UnwindTable, ZERO};
+use super::{CConv, FastMath, FramePointer, Linkage, Overflow, POISON, Selection, TailCall, UNDEF, UnwindTable, ZERO};
 pub use debug::*;
 pub use hints::*;
 use record::Kind;
@@ -41,11 +41,33 @@ pub static CONSTANT_RANGE: AttrDef = AttrDef {
     })
 };
 
+/// `#llvm.overflow<nsw>`. An op holds these flags as an integer instead.
+static OVERFLOW: AttrDef = AttrDef {
+    print: |attr, p| emit!(p, "<", number_in(attr).and_then(Overflow::from_value).as_slice(), ">"),
+    ..AttrDef::new("llvm", "overflow", |p| p.angled(Overflow::parse).map(|flags| holding(&OVERFLOW, flags.value())))
+};
+
+/// `#llvm<comdat any>`, likewise.
+static COMDAT: AttrDef = AttrDef {
+    print: |attr, p| emit!(p, " ", number_in(attr).and_then(Selection::from_value).as_slice()),
+    ..AttrDef::new("llvm", "comdat", |p| Selection::parse(p).map(|selection| holding(&COMDAT, selection.value())))
+};
+
+fn holding(def: &'static AttrDef, number: i64) -> Attr {
+    Attr::dialect(def, Params { ints: &[number], ..Params::NONE })
+}
+
+fn number_in(attr: Attr) -> Option<i64> {
+    attr.params(attr.def()?)?.ints.first().copied()
+}
+
 const OTHERS: &[&AttrDef] = &[
     &POISON,
     &UNDEF,
     &ZERO,
     &CONSTANT_RANGE,
+    &COMDAT,
+    &OVERFLOW,
     &super::DSO_LOCAL_EQUIVALENT,
     CConv::DEF,
     FastMath::DEF,

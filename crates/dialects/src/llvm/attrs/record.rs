@@ -121,6 +121,13 @@ impl Record {
         self.fields().find(|field| field.0 == name).map(|field| field.1)
     }
 
+    /// The attribute with another value in the field `name`.
+    pub fn with(self, name: &str, value: Option<Attr>) -> Attr {
+        let fields = self.schema.fields.iter().zip(self.values);
+        let values: Vec<_> = fields.map(|(field, &old)| if field.0 == name { value } else { old }).collect();
+        Attr::dialect(self.def, Params { attrs: &values, ..Params::NONE })
+    }
+
     pub fn int(self, name: &str) -> Option<i64> {
         self.get(name)?.as_i64()
     }

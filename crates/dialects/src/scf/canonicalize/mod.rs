@@ -4,6 +4,7 @@ mod branches;
 mod dataflow;
 mod loops;
 mod parallel;
+mod shapes;
 
 use terrace_ir::{Body, Dictionary, NewOp, Op, Point, Region, SmallVec, Type, Value, Values};
 use terrace_rewrite::{Pattern, Rewriter, Rewritten};
@@ -11,7 +12,7 @@ use terrace_rewrite::{Pattern, Rewriter, Rewritten};
 use super::{block, terminator};
 
 pub(super) const PATTERNS: &[&[Pattern]] =
-    &[branches::PATTERNS, loops::PATTERNS, parallel::PATTERNS, dataflow::PATTERNS];
+    &[branches::PATTERNS, loops::PATTERNS, parallel::PATTERNS, shapes::PATTERNS, dataflow::PATTERNS];
 
 /// Replaces `op` with what one run of `region` on `arguments` yields.
 fn replace_with_region(op: Op, region: Region, arguments: &[Value], rw: &mut Rewriter<'_>) -> Rewritten {

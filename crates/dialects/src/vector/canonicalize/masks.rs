@@ -1,12 +1,12 @@
 //! Patterns for masks.
 
-use terrace_ir::{Body, Op, Point, Type, Value, Values};
+use terrace_ir::{Attr, Body, Op, Point, Type, Value, Values};
 use terrace_rewrite::{Rewriter, Rewritten};
 
-use crate::arith::{self, MulI};
+use crate::arith::{self, CmpI, IntPredicate, MulI};
 use crate::vector::{
     self, CompressStore, ConstantMask, CreateMask, Dim, ExpandLoad, Extract, ExtractStridedSlice, Gather, Mask,
-    MaskedLoad, MaskedStore, Numbers, Scatter, ShapeCast, Transpose, VScale, dims, has_unit_last_stride, masking_op,
+    MaskedLoad, MaskedStore, Numbers, Scatter, ShapeCast, Step, Transpose, VScale, dims, has_unit_last_stride, masking_op,
     numbers, uniform_mask,
 };
 
@@ -171,4 +171,20 @@ pub fn empty_mask(op: Mask, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let fits = rw.ty(value) == rw.ty(passthru) && rw.ty(value).with_element(Type::I1) == rw.ty(op.mask);
     let selected = fits.then(|| arith::select(rw, op.mask, value, passthru))?;
     Some(rw.replace(op, selected))
+}
+
+/// A comparison of `vector.step` with a number past its last element is the same in every lane.
+pub(super) fn decided_step_comparison(op: CmpI, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
+    let steps = rw.ty(rw.producer::<Step>(op.lhs)?.result).as_vector().filter(|ty| !ty.is_scalable())?;
+    let (last, bound) = (steps.shape[0] - 1, rw.constant(op.rhs)?.as_splat()?.as_i64()?);
+    let holds = match op.predicate {
+        IntPredicate::Ult | IntPredicate::Ne if last < bound => true,
+        IntPredicate::Uge | IntPredicate::Eq if last < bound => false,
+        IntPredicate::Ule if last <= bound => true,
+        IntPredicate::Ugt if last <= bound => false,
+        _ => return None,
+    };
+    let all = Attr::splat(rw.ty(op.result), Attr::bool(holds));
+    let constant = arith::constant(rw, all);
+    Some(rw.replace(op, constant))
 }
