@@ -3,6 +3,7 @@
 mod agreement;
 mod api;
 mod bench;
+mod conformance;
 mod dist;
 mod filecheck_parity;
 mod generated;
@@ -32,6 +33,8 @@ enum Task {
     Api(generated::Flags),
     /// Time Terrace beside LLVM 22's tools, on inputs for which both give the same output
     Bench(bench::Flags),
+    /// Score Terrace against LLVM 22's tools on a checkout of LLVM's tests
+    Conformance(conformance::Flags),
     /// Pack the binary, its completions, the licence and the manual into an archive
     Dist(dist::Flags),
     /// Compare the verdicts of `terrace filecheck` and FileCheck-22 on MLIR tests and on damaged output
@@ -70,6 +73,7 @@ fn main() -> Result<()> {
         Task::Agreement(flags) => agreement::run(&flags, &binary(true)?),
         Task::Api(flags) => api::run(&flags),
         Task::Bench(flags) => bench::run(&flags, &binary(true)?),
+        Task::Conformance(flags) => conformance::run(&flags, &binary(true)?),
         Task::Dist(flags) => dist::run(&flags, &binary(true)?),
         Task::FilecheckParity(flags) => filecheck_parity::run(&flags, &binary(true)?),
         Task::Reference(flags) => reference::run(&flags, &binary(false)?),
