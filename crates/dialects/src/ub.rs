@@ -4,7 +4,8 @@ use terrace_ir::class::AnyType;
 use terrace_ir::{Attr, AttrDef, AttrSyntax, Builder, Dialect, Params, Type, Value, attr_classes, ops};
 use terrace_rewrite::Inlining;
 
-pub static DIALECT: Dialect = Dialect { ops: &[OPS], attrs: &[&POISON], materialize, interfaces: &[&Inlining::OPS], ..Dialect::named("ub") };
+pub static DIALECT: Dialect =
+    Dialect { ops: &[OPS], attrs: &[&POISON], materialize, interfaces: &[&Inlining::OPS], ..Dialect::named("ub") };
 
 static POISON: AttrDef = AttrDef::new("ub", "poison", |_| Ok(poison_attr()));
 

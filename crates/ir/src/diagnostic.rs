@@ -95,9 +95,10 @@ macro_rules! ensure {
 
 /// `; did you mean 'x'?` for the candidate nearest to a misspelt word, or nothing.
 pub fn suggestion<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
-    let scored = candidates.into_iter().map(|candidate| (strsim::osa_distance(word, candidate), candidate));
-    match scored.min() {
-        Some((distance, nearest)) if distance <= (word.len() / 4).clamp(1, 3) => format!("; did you mean '{nearest}'?"),
+    let most = (word.len() / 4).clamp(1, 3);
+    let close = candidates.into_iter().filter(|candidate| candidate.len().abs_diff(word.len()) <= most);
+    match close.map(|candidate| (strsim::osa_distance(word, candidate), candidate)).min() {
+        Some((distance, nearest)) if distance <= most => format!("; did you mean '{nearest}'?"),
         _ => String::new(),
     }
 }

@@ -73,6 +73,17 @@ fn deep_nesting_works_up_to_the_limit() {
 }
 
 #[test]
+fn llvm_ir_nests_as_deep() {
+    let arrays = |depth: usize| format!("declare void @f({}i32{})", "[1 x ".repeat(depth), "]".repeat(depth));
+    assert_eq!(succeeds(&["llvm-opt", "-S"], arrays(4000)).matches("[1 x ").count(), 4000);
+}
+
+#[test]
+fn bytecode_is_recognised() {
+    assert_refused(b"ML\xEFR\x0D", "MLIR bytecode; turn it into text with");
+}
+
+#[test]
 fn doubling_aliases_are_refused() {
     let chain: String = (0..40).map(|i| format!("#a{} = [#a{i}, #a{i}]\n", i + 1)).collect();
     assert_refused(format!("#a0 = 1\n{chain}"), "past the limit");

@@ -57,14 +57,16 @@ impl Scope {
     pub fn covers(&self, part: &str) -> bool {
         static ATTRIBUTE_NAME: LazyLock<Regex> = LazyLock::new(|| regex(r"[{,]\s*test\.\w+"));
         let code = || part.lines().filter_map(|line| line.split("//").next()).filter(|line| !line.trim().is_empty());
-        code().next().is_some() && !code().any(|line| self.absent_dialect.is_match(&ATTRIBUTE_NAME.replace_all(line, "")))
+        code().next().is_some()
+            && !code().any(|line| self.absent_dialect.is_match(&ATTRIBUTE_NAME.replace_all(line, "")))
     }
 
     /// The flags to run the file's parts with: none, and those of each RUN line that has only Terrace's passes.
     pub fn runs(&self, text: &str) -> Vec<(Suite, Vec<String>)> {
         let lines: Vec<&str> = text.lines().filter_map(|line| Some(line.split_once("RUN:")?.1.trim())).collect();
         let script = lines.join("\n").replace("\\\n", " ");
-        let common: Vec<String> = script.contains(UNREGISTERED).then(|| format!("--{UNREGISTERED}")).into_iter().collect();
+        let common: Vec<String> =
+            script.contains(UNREGISTERED).then(|| format!("--{UNREGISTERED}")).into_iter().collect();
         let mut runs = vec![(Suite::Syntax, common.clone())];
         for words in script.lines().filter_map(|line| shlex::split(line.split('|').next()?)) {
             let Some((suite, passes)) = self.classify(&words) else { continue };
@@ -79,10 +81,13 @@ impl Scope {
         static IN_PIPELINE: LazyLock<Regex> = LazyLock::new(|| regex(r"\{[^}]*\}|[\w.]+\(|[),\s]"));
         let name = |flag: &str| flag.trim_start_matches('-').split('=').next().unwrap_or_default().to_owned();
         let (tool, words) = words.split_first()?;
-        let is_telling = |word: &&String| !["%s", "<", "2>&1"].contains(&word.as_str()) && !OF_THE_HARNESS.contains(&&*name(word));
+        let is_telling =
+            |word: &&String| !["%s", "<", "2>&1"].contains(&word.as_str()) && !OF_THE_HARNESS.contains(&&*name(word));
         let flags: Vec<String> = words.iter().filter(is_telling).cloned().collect();
         let names: Vec<String> = match &flags[..] {
-            [flag] if tool == "mlir-translate" && name(flag) == "mlir-to-llvmir" => return Some((Suite::Export, Vec::new())),
+            [flag] if tool == "mlir-translate" && name(flag) == "mlir-to-llvmir" => {
+                return Some((Suite::Export, Vec::new()));
+            }
             [flag] if name(flag) == "pass-pipeline" => {
                 IN_PIPELINE.split(flag.split_once('=')?.1).filter(|pass| !pass.is_empty()).map(String::from).collect()
             }

@@ -37,7 +37,9 @@ fn score_file(path: &Path, scope: &Scope, tools: &Tools<'_>) -> Result<Vec<Verdi
         for (index, expected) in tools.upstream(suite, &flags, &parts)?.into_iter().enumerate() {
             let suite = match expected {
                 Answer::Output(_) => suite,
-                Answer::ErrorOnLine(_) if suite == Suite::Syntax && parts[index].contains("expected-error") => Suite::Verify,
+                Answer::ErrorOnLine(_) if suite == Suite::Syntax && parts[index].contains("expected-error") => {
+                    Suite::Verify
+                }
                 _ => continue,
             };
             let differs = tools.terrace(suite, &flags, parts[index])? != expected;
@@ -53,7 +55,8 @@ pub fn run(flags: &Flags, terrace: &Path) -> Result<()> {
     let mut files = Vec::new();
     for entry in walkdir::WalkDir::new(&flags.tests).sort_by_file_name() {
         let path = entry?.into_path();
-        let is_chosen = path.extension().is_some_and(|it| it == "mlir") && flags.filter.is_match(&path.to_string_lossy());
+        let is_chosen =
+            path.extension().is_some_and(|it| it == "mlir") && flags.filter.is_match(&path.to_string_lossy());
         files.extend(is_chosen.then_some(path));
     }
     ensure!(!files.is_empty(), "there is no such .mlir file in {}", flags.tests.display());

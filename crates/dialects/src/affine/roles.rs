@@ -4,7 +4,8 @@ use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
 use terrace_ir::{
-    AffineMap, Attr, Body, DYNAMIC, Definition, Effects, OpRef, Result, SmallVec, Traits, Type, Value, Values, Verifier, ensure, smallvec,
+    AffineMap, Attr, Body, DYNAMIC, Definition, Effects, OpRef, Result, SmallVec, Traits, Type, Value, Values,
+    Verifier, ensure, smallvec,
 };
 use terrace_rewrite::is_pure;
 

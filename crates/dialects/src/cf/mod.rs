@@ -10,8 +10,11 @@ use terrace_rewrite::{Canonicalize, Inlining};
 pub use switch::{Case, switch_on};
 use switch::{SWITCH_CASES, verify_switch};
 
-pub static DIALECT: Dialect =
-    Dialect { ops: &[OPS], interfaces: &[&Canonicalize(&[canonicalize::PATTERNS]), &Inlining::OPS], ..Dialect::named("cf") };
+pub static DIALECT: Dialect = Dialect {
+    ops: &[OPS],
+    interfaces: &[&Canonicalize(&[canonicalize::PATTERNS]), &Inlining::OPS],
+    ..Dialect::named("cf")
+};
 
 ops! {
     /// Stops the program with a message unless the condition holds.

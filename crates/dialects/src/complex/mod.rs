@@ -6,7 +6,7 @@ mod fold;
 
 use terrace_ir::class::{AnyFloat, SignlessInt};
 use terrace_ir::{Dialect, Type, ops, type_classes};
-use terrace_rewrite::{Canonicalize, Pattern, patterns, Inlining};
+use terrace_rewrite::{Canonicalize, Inlining, Pattern, patterns};
 
 pub use bitcast::{Bitcast, bitcast};
 pub use constant::{Constant, NUMBER, constant};

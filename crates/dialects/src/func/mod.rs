@@ -4,7 +4,7 @@ mod syntax;
 
 use terrace_ir::class::{AnyFunction, AnyType, DictionaryArray, FlatSymbol, FunctionTypeAttr, StringAttr, SymbolName};
 use terrace_ir::{Attr, Builder, Dialect, FunctionType, Name, Op, Result, Type, Value, Verifier, bail, ensure, ops};
-use terrace_rewrite::{Canonicalize, Rewriter, Rewritten, patterns, Calls, Inlining};
+use terrace_rewrite::{Calls, Canonicalize, Inlining, Rewriter, Rewritten, patterns};
 
 use syntax::{CALLEE_TYPE, parse_func, print_func};
 

@@ -8,7 +8,8 @@ use terrace_rewrite::Inlining;
 
 use crate::arith::{self, FastMath};
 
-pub static DIALECT: Dialect = Dialect { ops: &[OPS], materialize: arith::materialize, interfaces: &[&Inlining::OPS], ..Dialect::named("math") };
+pub static DIALECT: Dialect =
+    Dialect { ops: &[OPS], materialize: arith::materialize, interfaces: &[&Inlining::OPS], ..Dialect::named("math") };
 
 ops! {
     #[op(traits(Pure, Elementwise))]

@@ -8,7 +8,9 @@ mod padding;
 mod reshaping;
 mod slices;
 
-use terrace_ir::{Attr, Body, DYNAMIC, Dialect, Folded, Op, Region, Result, Type, TypeKind, Value, Verifier, bail, ensure};
+use terrace_ir::{
+    Attr, Body, DYNAMIC, Dialect, Folded, Op, Region, Result, Type, TypeKind, Value, Verifier, bail, ensure,
+};
 use terrace_rewrite::{Canonicalize, Inlining, Speculation};
 
 use crate::shaping::check_same_element;

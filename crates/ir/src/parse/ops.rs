@@ -104,7 +104,13 @@ impl Parser<'_> {
     }
 
     pub(super) fn dialect_hint(&self, name: &str) -> String {
-        self.absence(name).unwrap_or_else(|| "; pass --allow-unregistered-dialect if that is intended".into())
+        const PERMIT: &str = "pass --allow-unregistered-dialect";
+        let known = self.context.dialects().iter().map(|dialect| dialect.name);
+        match (self.absence(name), suggestion(name.split('.').next().unwrap_or(name), known)) {
+            (Some(absence), _) => format!("{absence}; {PERMIT} to read it as opaque"),
+            (_, hint) if hint.is_empty() => format!("; {PERMIT} if that is intended"),
+            (_, hint) => hint,
+        }
     }
 
     fn op_hint(&self, name: &str) -> String {

@@ -22,8 +22,8 @@ use foldhash::HashMap;
 use crate::{Attribute, Constant, Function, Ident, Module, Name, Symbol, Type};
 use lexer::{Kind, Token};
 
-/// How deep types, constants and metadata may be written inside one another.
-const MAX_NESTING: u32 = 512;
+/// How deep types, constants and metadata may be written inside one another. The caller provides the stack for it.
+const MAX_NESTING: u32 = 4096;
 
 /// What is wrong with a text, and at which byte.
 #[derive(Debug)]
@@ -42,6 +42,9 @@ fn error(offset: usize, message: impl Into<String>) -> Box<ReadError> {
 impl Module {
     /// Metadata is left as the text has it, until [`Module::renumber_metadata`].
     pub fn read(text: &[u8]) -> Result<Module> {
+        if text.starts_with(b"\xFF\xFE") || text.starts_with(b"\xFE\xFF") {
+            return Err(error(0, "the file is in UTF-16; save it as UTF-8"));
+        }
         if is_bitcode(text) {
             return Err(error(0, "this is LLVM bitcode; turn it into text with llvm-dis"));
         }
@@ -315,7 +318,7 @@ impl<'a> Reader<'a> {
 
     fn nested<T>(&mut self, inside: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.nesting == MAX_NESTING {
-            return Err(error(self.token.offset, format!("this is nested more than {MAX_NESTING} deep")));
+            return Err(error(self.token.offset, format!("nesting is deeper than the limit of {MAX_NESTING}")));
         }
         self.nesting += 1;
         let result = inside(self);

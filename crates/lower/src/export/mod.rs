@@ -108,6 +108,7 @@ fn export_item(item: OpRef<'_>, shared: &Shared<'_>, module: &mut ll::Module) ->
 fn unsupported(ir: &Body, op: Op) -> Error {
     let reason = match ir.kind(op).name.split_once('.') {
         Some(("llvm", _)) => "has no meaning here in LLVM IR",
+        Some(("builtin", "module")) => "is inside another module, and LLVM's modules do not nest",
         _ if ir.kind(op).name == "builtin.unrealized_conversion_cast" => {
             "is left over from a conversion that did not finish"
         }

@@ -1,7 +1,7 @@
 //! The passes that lower the dialect.
 
 use terrace_dialects::{arith, memref, vector};
-use terrace_ir::{Body, Context, Op, Result};
+use terrace_ir::{Body, Context, Op, Result, ensure};
 use terrace_rewrite::{
     ConversionSet, Greedy, Legality, Options, Pass, PassInfo, PassOption, Pattern, PatternSet, convert, on_each_body,
     on_each_body_with,
@@ -28,8 +28,28 @@ const TRANSPOSE: PassOption = PassOption::new(
     "What transposes become: eltwise, shuffle1d, shuffle16x16 or llvmintr",
 );
 
+/// These add lowerings of a target's own dialect, which no input can have.
+const fn for_target(name: &'static str) -> PassOption {
+    PassOption::new(name, "false", "Accepted; the output is the same for every target")
+}
+
+const I8MM: PassOption = PassOption::new("enable-arm-i8mm", "false", "Not supported");
+const BF16: PassOption = PassOption::new("enable-arm-bf16", "false", "Not supported");
+
 pub static PASS: PassInfo = PassInfo {
-    options: &[REASSOCIATE, NARROW, ALIGNED, CONTRACT, TRANSPOSE],
+    options: &[
+        REASSOCIATE,
+        NARROW,
+        ALIGNED,
+        CONTRACT,
+        TRANSPOSE,
+        for_target("enable-amx"),
+        for_target("enable-arm-neon"),
+        for_target("enable-arm-sve"),
+        for_target("enable-x86vector"),
+        I8MM,
+        BF16,
+    ],
     ..PassInfo::new("convert-vector-to-llvm", "Convert the vector dialect to llvm", make_pass)
 };
 
@@ -70,6 +90,9 @@ fn legality(ir: &Body, op: Op) -> Legality {
 }
 
 fn make_pass(options: &Options, _: &Context) -> Result<Pass> {
+    for PassOption { name, .. } in [I8MM, BF16] {
+        ensure!(!options.flag(name)?, "'{name}' is not supported: it makes ops of Arm's dialects");
+    }
     let is_narrow = options.flag(NARROW.name)?;
     let mut patterns = PatternSet::new(&[
         vector::BEFORE_LOWERING,

@@ -12,7 +12,8 @@ pub use cse::eliminate_common_subexpressions;
 pub use hoist::{Loop, Speculation, is_pure};
 pub use inline::{Calls, Inlined, Inlining};
 
-pub const PASSES: &[&PassInfo] = &[&canonicalize::PASS, &cse::PASS, &hoist::PASS, &inline::PASS, &RECONCILE_CASTS, &symbol_dce::PASS];
+pub const PASSES: &[&PassInfo] =
+    &[&canonicalize::PASS, &cse::PASS, &hoist::PASS, &inline::PASS, &RECONCILE_CASTS, &symbol_dce::PASS];
 
 static RECONCILE_CASTS: PassInfo =
     PassInfo::new("reconcile-unrealized-casts", "Remove unrealized conversion casts that cancel out", |_, _| {

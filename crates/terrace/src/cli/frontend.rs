@@ -4,6 +4,7 @@ use std::io::{Read, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use terrace_ir::{Body, Context, Diagnostic, Source};
 use terrace_rewrite::Instruments;
@@ -93,6 +94,15 @@ pub fn read_bytes(path: &Path) -> Result<(String, Vec<u8>), String> {
     read.map_err(|error| format!("cannot read '{name}': {error}")).map(|_| (name, bytes))
 }
 
+/// As [`read_bytes`], for a text that diagnostics can point into.
+pub fn read_source(path: &Path) -> Outcome<Arc<Source>> {
+    let source = read_bytes(path).map(|(name, text)| Source::new(name, text)).map_err(Stop::Message)?;
+    if path == Path::new("-") {
+        super::panic::remember_standard_input(&source);
+    }
+    Ok(source)
+}
+
 /// The stretches of `text` between the lines that have `marker`.
 fn parts(text: &[u8], marker: Option<&str>) -> Vec<Range<usize>> {
     let (mut parts, mut start) = (Vec::new(), 0);
@@ -132,7 +142,7 @@ impl Files {
         needs: Needs<'_>,
         handle: impl Fn(&Context, Module, &[u8], &mut Output) -> Result<(), Failure>,
     ) -> Outcome {
-        let source = read_bytes(&self.input).map(|(name, text)| Source::new(name, text)).map_err(Stop::Message)?;
+        let source = read_source(&self.input)?;
         let mut output = Output::open(&self.output)?;
         let parts = parts(source.text(), testing.split_input_file.as_deref());
         let mut succeeded = true;

@@ -10,7 +10,9 @@ pub mod fortran;
 pub mod frontend;
 pub mod lowering;
 pub mod output;
+pub mod panic;
 pub mod program;
+pub mod unsupported;
 
 use std::process::ExitCode;
 

@@ -9,9 +9,9 @@ use terrace_ir::{Context, Diagnostic, Result, Source};
 use terrace_ll::Module;
 use terrace_sycl::aspects;
 
-use crate::cli::frontend::{read_bytes, reporting};
+use crate::cli::frontend::{read_source, reporting};
 use crate::cli::output::Output;
-use crate::cli::{Outcome, Stop, args};
+use crate::cli::{Outcome, args};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Pass {
@@ -55,7 +55,7 @@ pub(super) struct Flags {
 
 pub fn run(arguments: &[OsString]) -> Outcome {
     let flags: Flags = args::parse(Flags::command(), arguments, |_, _| false)?;
-    let source = read_bytes(&flags.input).map(|(name, text)| Source::new(name, text)).map_err(Stop::Message)?;
+    let source = read_source(&flags.input)?;
     let mut output = Output::open(&flags.output)?;
     let context = Context::new([]);
     let mut module = reporting(&context, |context| flags.transform(context, &source))?;

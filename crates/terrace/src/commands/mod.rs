@@ -186,6 +186,7 @@ fn is_help(argument: &OsString) -> bool {
 
 /// `arguments` starts with the name of the program.
 pub fn dispatch(arguments: &[OsString]) -> ExitCode {
+    crate::cli::panic::install_hook(arguments);
     match run(arguments) {
         Ok(()) => ExitCode::SUCCESS,
         Err(Stop::Status(status)) => status,

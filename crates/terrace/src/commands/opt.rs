@@ -10,7 +10,7 @@ use terrace_rewrite::{Instruments, PassInfo, Pipeline};
 use crate::cli::editions::{Module, Needs, old_passes};
 use crate::cli::frontend::{Failure, Files, Testing};
 use crate::cli::output::Output;
-use crate::cli::{Outcome, Stop, args};
+use crate::cli::{Outcome, Stop, args, unsupported};
 use crate::registry;
 
 /// Reads MLIR, runs the passes named by flags in their order, and prints the result
@@ -36,7 +36,14 @@ pub(super) struct Flags {
     /// Print the IR after each pass, on standard error
     #[arg(long)]
     mlir_print_ir_after_all: bool,
+    /// List the dialects, and stop
+    #[arg(long)]
+    show_dialects: bool,
 }
+
+/// Upstream's flags that change only when it verifies and how much it says with an error.
+const WITHOUT_EFFECT: [&str; 4] =
+    ["verify-each", "mlir-print-assume-verified", "mlir-print-op-on-diagnostic", "mlir-print-stacktrace-on-diagnostic"];
 
 fn pass_help(passes: &[&PassInfo]) -> String {
     let mut help = String::from("Passes (give options as --pass='name=value other=value'):\n");
@@ -77,33 +84,42 @@ pub fn run(arguments: &[OsString]) -> Outcome {
     };
     let own_flags: Vec<String> =
         command.get_arguments().filter_map(|argument| argument.get_long().map(String::from)).collect();
-    let (mut chosen, mut misspelt) = (Vec::new(), None);
+    let (mut chosen, mut refusal) = (Vec::new(), None);
     let mut flags: Flags = args::parse(command, arguments, |name, options| {
-        let is_unknown = name.contains('-') && !own_flags.iter().any(|flag| flag == name);
+        // A short flag may have its value attached, as in `-oout.mlir`.
+        let is_short = name.len() <= 1 || name.starts_with(['o', 'p']) && !name.contains('-');
+        if is_short || ["help", "version"].contains(&name) || own_flags.iter().any(|flag| flag == name) {
+            return false;
+        }
         let is_among = |passes: &[&PassInfo]| passes.iter().any(|pass| pass.name == name);
-        if is_among(&passes) || (is_unknown && is_among(&old_passes())) {
+        if is_among(&passes) || is_among(&old_passes()) {
             chosen.push((name.to_owned(), options.to_owned()));
-            return true;
+        } else if !WITHOUT_EFFECT.contains(&name) {
+            let known = passes.iter().map(|pass| pass.name).chain(own_flags.iter().map(String::as_str));
+            refusal.get_or_insert(unsupported::message(name).unwrap_or_else(|| {
+                format!("'--{name}' is not a pass or flag that Terrace has{}", terrace_ir::suggestion(name, known))
+            }));
         }
-        if is_unknown {
-            let hint = terrace_ir::suggestion(
-                name,
-                passes.iter().map(|pass| pass.name).chain(own_flags.iter().map(String::as_str)),
-            );
-            misspelt = Some(format!("'--{name}' is not a pass or flag that Terrace has{hint}"));
-        }
-        is_unknown
+        true
     })?;
-    misspelt.map_or(Ok(()), |message| Err(Stop::Message(message)))?;
+    refusal.map_or(Ok(()), |message| Err(Stop::Message(message)))?;
 
     if flags.pass_pipeline.is_some() && !chosen.is_empty() {
         return Err(Stop::Message("'--pass-pipeline' can't be used with individual pass flags".into()));
     }
     let context = registry::context();
+    if flags.show_dialects {
+        let mut names: Vec<&str> = context.dialects().iter().map(|dialect| dialect.name).collect();
+        names.sort_unstable();
+        return Output::open("-".as_ref())?.write(|out| writeln!(out, "Available Dialects: {}", names.join(",")));
+    }
     let build = |passes: &[&'static PassInfo]| pipeline(&context, passes, flags.pass_pipeline.as_deref(), &chosen);
     let are_met_by = |passes: &[&'static PassInfo]| build(passes).is_ok();
     let today = match build(&passes) {
-        Err(error) if !are_met_by(&old_passes()) => return Err(error.into()),
+        Err(error) if !are_met_by(&old_passes()) => {
+            let mut names = flags.pass_pipeline.iter().flat_map(|text| text.split(['(', ')', '{', ',', ' ']));
+            return Err(Stop::Message(names.find_map(unsupported::message).unwrap_or(error.message)));
+        }
         today => today,
     };
     let print = PrintOptions {

@@ -41,7 +41,8 @@ fn with_field(attr: Attr, name: &str, value: Option<Attr>) -> Attr {
 pub(super) fn add_for_noalias(b: &mut Builder<'_>, inlined: &Inlined<'_>, ops: &[Op]) {
     let parameters = b.args(inlined.blocks[0]).to_vec();
     let has = |index, name| parameter_attr(inlined.callee, index, name).is_some();
-    let marked: Vec<usize> = (0..parameters.len()).filter(|&at| has(at, "llvm.noalias") && !has(at, "llvm.byval")).collect();
+    let marked: Vec<usize> =
+        (0..parameters.len()).filter(|&at| has(at, "llvm.noalias") && !has(at, "llvm.byval")).collect();
     let Some(name) = inlined.callee.ir.symbol_name(inlined.callee.op).filter(|_| !marked.is_empty()) else { return };
     let domain = llvm::alias_domain(name.as_str());
     let new_scope = || with_field(llvm::alias_scope(domain, ""), "description", None);
@@ -81,7 +82,9 @@ fn objects(ir: &Body, op: Op, parameters: &[Value]) -> Option<HashSet<Value>> {
                 }
             }
             Definition::Result(op, _) if ir.is::<Alloca>(op) => _ = objects.insert(value),
-            Definition::Result(op, _) if ir.is::<Gep>(op) || ir.is::<AddrSpaceCast>(op) => pending.push(ir.operands(op)[0]),
+            Definition::Result(op, _) if ir.is::<Gep>(op) || ir.is::<AddrSpaceCast>(op) => {
+                pending.push(ir.operands(op)[0])
+            }
             Definition::Result(op, _) if ir.is::<Select>(op) => pending.extend(&ir.operands(op)[1..]),
             _ => return None,
         }

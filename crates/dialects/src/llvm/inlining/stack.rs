@@ -53,8 +53,10 @@ fn raise_alignment(b: &mut Builder<'_>, pointer: Value, wanted: i64) -> i64 {
     let stated = match b.definition(pointer) {
         Definition::Result(op, _) => (b.view::<AddressOf>(op))
             .and_then(|address| b.scope.lookup(b, op, address.global_name)?.view::<Global>()?.alignment),
-        Definition::Argument(block, index) => (b.block_owner(block).filter(|&op| b.is::<Func>(op) && b.is_entry(block)))
-            .and_then(|op| parameter_attr(OpRef { ir: b, op }, index, "llvm.align")?.as_i64()),
+        Definition::Argument(block, index) => {
+            (b.block_owner(block).filter(|&op| b.is::<Func>(op) && b.is_entry(block)))
+                .and_then(|op| parameter_attr(OpRef { ir: b, op }, index, "llvm.align")?.as_i64())
+        }
     };
     stated.unwrap_or(1)
 }
@@ -62,12 +64,14 @@ fn raise_alignment(b: &mut Builder<'_>, pointer: Value, wanted: i64) -> i64 {
 /// Moves the callee's slots of fixed size to the caller's entry, and frees the others at each return.
 /// Otherwise a call in a loop would grow the stack.
 pub(super) fn hoist_slots(b: &mut Builder<'_>, inlined: &Inlined<'_>) {
-    let is_frame = |op| [Traits::IsolatedFromAbove, Traits::AllocationScope].map(|it| b.kind(op).might_have(it)).contains(&true);
+    let is_frame =
+        |op| [Traits::IsolatedFromAbove, Traits::AllocationScope].map(|it| b.kind(op).might_have(it)).contains(&true);
     let outermost = b.ancestors(inlined.call).find(|&op| b.parent(op).is_some_and(is_frame));
     let Some(frame) = outermost.and_then(|op| b.entry(b.region_of(op)?)) else { return };
     let slots = |block| b.ops(block).filter_map(|op| b.view::<Alloca>(op));
     let count = |slot: &Alloca| b.constant(slot.count).filter(|count| count.as_int().is_some());
-    let fixed: Vec<(Alloca, Attr)> = slots(inlined.blocks[0]).filter_map(|slot| count(&slot).map(|it| (slot, it))).collect();
+    let fixed: Vec<(Alloca, Attr)> =
+        slots(inlined.blocks[0]).filter_map(|slot| count(&slot).map(|it| (slot, it))).collect();
     let has_dynamic = inlined.blocks.iter().flat_map(|&block| slots(block)).any(|slot| count(&slot).is_none());
     let start = b.start_of(inlined.blocks[0]);
     let saved = has_dynamic.then(|| b.at(start, |b| llvm::intr_stacksave(b, llvm::ptr())));

@@ -6,8 +6,8 @@ use terrace_rewrite::{Rewriter, Rewritten};
 use crate::arith::{self, CmpI, IntPredicate, MulI};
 use crate::vector::{
     self, CompressStore, ConstantMask, CreateMask, Dim, ExpandLoad, Extract, ExtractStridedSlice, Gather, Mask,
-    MaskedLoad, MaskedStore, Numbers, Scatter, ShapeCast, Step, Transpose, VScale, dims, has_unit_last_stride, masking_op,
-    numbers, uniform_mask,
+    MaskedLoad, MaskedStore, Numbers, Scatter, ShapeCast, Step, Transpose, VScale, dims, has_unit_last_stride,
+    masking_op, numbers, uniform_mask,
 };
 
 /// `n`, if `value` is `n * vscale`.

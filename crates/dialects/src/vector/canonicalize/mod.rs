@@ -27,8 +27,13 @@ pub const BEFORE_LOWERING: &[Pattern] = patterns![
 /// A `vector.mask` around no op becomes a choice between its value and its passthru.
 pub const EMPTY_MASKS: &[Pattern] = patterns![masks::empty_mask];
 
-const OF_MASKS: &[Pattern] =
-    patterns![masks::extract_of_mask, masks::shape_cast_of_mask, masks::slice_of_mask, masks::transpose_of_mask, masks::decided_step_comparison];
+const OF_MASKS: &[Pattern] = patterns![
+    masks::extract_of_mask,
+    masks::shape_cast_of_mask,
+    masks::slice_of_mask,
+    masks::transpose_of_mask,
+    masks::decided_step_comparison
+];
 
 const OF_MEMORY: &[Pattern] = patterns![
     memory::contiguous_gather,

@@ -174,7 +174,8 @@ impl Inliner {
             }
             round.graph.note_inlining(caller, site.callee, OpRef { ir, op: site.call });
             let loc = ir.loc(site.call);
-            let new_calls = splice::inline(&mut Builder::new(ir, scope, Point::Before(site.call), loc), site.call, callee)?;
+            let new_calls =
+                splice::inline(&mut Builder::new(ir, scope, Point::Before(site.call), loc), site.call, callee)?;
             round.add_sites(ir, new_calls, caller, Some(round.next - 1));
             round.has_inlined = true;
         }
