@@ -144,11 +144,23 @@ impl Array {
         }
     }
 
-    /// Asks for an element to be brought into the nearest cache. It need not exist.
+    /// Asks for an element to be brought into the first cache.
     pub fn prefetch(&self, b: &mut Builder<'_>, counters: &[Number]) {
-        let position = self.position(counters).value(b);
-        memref::prefetch(b, self.line, &[position], false, 3, true);
+        prefetch(b, self.line, self.position(counters), Cache::First);
     }
+}
+
+/// Each has the number by which `memref.prefetch` knows it.
+#[derive(Clone, Copy)]
+pub enum Cache {
+    First = 3,
+    Second = 2,
+}
+
+/// The element need not exist.
+pub fn prefetch(b: &mut Builder<'_>, line: Value, position: Formula, cache: Cache) {
+    let position = position.value(b);
+    memref::prefetch(b, line, &[position], false, cache as _, true);
 }
 
 /// The type of `count` elements: a scalar for 1.

@@ -2,7 +2,7 @@
 
 use crate::kernels::Machine;
 
-/// In elements.
+/// In elements. A block that has less than the whole `depth` has that many more `rows` and `columns`.
 pub struct Blocking {
     pub(super) lanes: i64,
     pub(super) tile_rows: i64,
@@ -20,8 +20,8 @@ impl Blocking {
         let tile_columns = vectors * lanes;
         let whole = |size: i64, granule: i64| (size / granule).max(1) * granule;
         // A sliver of the left panel must outlast the slivers of the right one that stream past it.
-        let depth = whole(first * 3 / 8 / (tile_rows * bytes.max(8)), lanes);
-        let columns = whole(second / 2 / (depth * bytes), tile_columns);
+        let depth = whole(first * 3 / 8 / (tile_rows * bytes), lanes);
+        let columns = whole(second / 4 / (depth * bytes), tile_columns);
         let rows = whole(last / 8 / (depth * bytes), tile_rows);
         Blocking { lanes, tile_rows, tile_columns, rows, columns, depth }
     }

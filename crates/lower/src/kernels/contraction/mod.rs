@@ -18,7 +18,7 @@ use terrace_dialects::memref::{self, Alloc};
 use terrace_ir::{Builder, DYNAMIC, Type, Values};
 
 use super::cell::Chunk;
-use super::emit::{Arithmetic, Flag, Number, Span, each, each_block};
+use super::emit::{Arithmetic, Flag, Formula, Number, Span, each, each_block};
 use super::nest::{Nest, nested};
 use super::shares::{Piece, Team};
 pub use blocking::Blocking;
@@ -47,8 +47,8 @@ pub fn build(b: &mut Builder<'_>, nest: &Nest<'_>, contraction: &Contraction, bl
 }
 
 /// The size of the fewest blocks of at most about `most` that cover `span` evenly, in whole granules.
-fn even_block(b: &mut Builder<'_>, span: Span, most: i64, granule: i64) -> Number {
-    let length = span.length().max(1).build(b);
+fn even_block(b: &mut Builder<'_>, span: Span, most: Formula, granule: i64) -> Number {
+    let (length, most) = (span.length().max(1).build(b), most.build(b));
     length.ceil_div(length.ceil_div(most)).round_up(granule).build(b)
 }
 
@@ -70,12 +70,13 @@ impl Kernel<'_> {
     fn multiply(&self, b: &mut Builder<'_>, counters: &[Number], rows: Span, columns: Span) {
         let (nest, contraction, sizes) = (self.nest, self.contraction, self.blocking);
         let all_terms = nest.span(contraction.depth);
-        let height = even_block(b, rows, sizes.rows, sizes.tile_rows);
-        let width = even_block(b, columns, sizes.columns, sizes.tile_columns);
-        let depth = even_block(b, all_terms, sizes.depth, sizes.lanes);
+        let depth = even_block(b, all_terms, sizes.depth.into(), sizes.lanes);
+        let height = even_block(b, rows, Number::Known(sizes.rows) * sizes.depth / depth, sizes.tile_rows);
+        let width = even_block(b, columns, Number::Known(sizes.columns) * sizes.depth / depth, sizes.tile_columns);
 
-        // Two allocations would make glibc return the memory to the system after each call.
-        let (size, ty) = (((width + height) * depth).value(b), Type::memref(&[DYNAMIC], nest.output().element));
+        // Two allocations would make glibc return the memory to the system after each call. Packing may write
+        // a vector past the end.
+        let (size, ty) = (((width + height) * depth + sizes.lanes).value(b), Type::memref(&[DYNAMIC], nest.output().element));
         let memory = Alloc::build(b, &[size], &[], Some(CACHE_LINE), ty).result;
         let left_start = (width * depth).build(b);
 

@@ -8,7 +8,7 @@ use super::recognize::Factor;
 use crate::kernels::array::store;
 use crate::kernels::cell::{Cell, Place};
 use crate::kernels::emit::{Arithmetic, Flag, Formula, Number, Span, each, each_block};
-use crate::kernels::nest::moved;
+use crate::kernels::nest::{Counters, moved};
 use crate::kernels::shuffle::transposed;
 
 /// How many lines of a factor are copied side by side, which keeps both the reads and the writes in a few streams.
@@ -66,11 +66,21 @@ impl Packer<'_> {
         self.kernel.blocking.lanes.min(8)
     }
 
+    fn counters(&self, b: &mut Builder<'_>, line: impl Into<Formula>, term: impl Into<Formula>) -> Counters {
+        let start = moved(b, self.counters, self.factor.along, line);
+        moved(b, &start, self.kernel.contraction.depth, term)
+    }
+
+    /// The pieces of a block are too short for the processor to see the next one coming.
+    fn prefetch(&self, b: &mut Builder<'_>, line: impl Into<Formula>, term: impl Into<Formula>) {
+        let counters = self.counters(b, line, term);
+        self.kernel.nest.array(self.factor.access).prefetch(b, &counters);
+    }
+
     /// The factor's values for `lanes` elements that lie side by side, from this row or column and term on.
     fn read(&self, b: &mut Builder<'_>, line: impl Into<Formula>, term: Number, lanes: i64) -> Value {
         let (nest, factor) = (self.kernel.nest, self.factor);
-        let mut counters = moved(b, self.counters, factor.along, line);
-        counters[self.kernel.contraction.depth] = term;
+        let counters = self.counters(b, line, term);
         let elements = nest.array(factor.access).load(b, &counters, lanes);
         let place = Place { counters, along: factor.along, lanes };
         let mut cell = Cell::new(nest, &place);
@@ -83,6 +93,7 @@ impl Packer<'_> {
         each_block(b, panel.terms, Number::Known(LINES_AT_ONCE), |b, terms| {
             each(b, slivers, panel.width, |b, first| {
                 each(b, terms, 1, |b, term| {
+                    self.prefetch(b, first, term + LINES_AT_ONCE);
                     let values = self.read(b, first, term, panel.width);
                     store(b, panel.memory, panel.position(first, term), values);
                 });
@@ -90,19 +101,26 @@ impl Packer<'_> {
         });
     }
 
+    /// A square that is wider than the sliver spills into the next term, which is stored after it.
     fn copy_transposed(&self, b: &mut Builder<'_>, terms: Span) {
         let (panel, side) = (self.panel, self.square());
         each(b, panel.span, panel.width, |b, first| {
             let lines: Vec<Number> =
                 (0..panel.width).map(|line| (first + line).min(panel.span.end - 1).build(b)).collect();
             each(b, terms, side, |b, term| {
-                for (lines, offset) in lines.chunks(side as usize).zip((0..).map(|square| square * side)) {
+                for &line in &lines {
+                    self.prefetch(b, line + panel.width, term);
+                }
+                let square = |lines: &[Number]| {
                     let mut rows: Vec<Value> = lines.iter().map(|&line| self.read(b, line, term, side)).collect();
                     rows.resize(side as usize, rows[0]);
-                    let kept: Vec<i64> = (0..lines.len() as i64).collect();
-                    for (column, later) in transposed(b, rows).into_iter().zip(0..) {
-                        let column = vector::shuffle(b, column, column, &kept);
-                        store(b, panel.memory, panel.position(first, term + later) + offset, column);
+                    transposed(b, rows)
+                };
+                let squares: Vec<Vec<Value>> = lines.chunks(side as usize).map(square).collect();
+                for later in 0..side {
+                    for (square, position) in squares.iter().zip(0..) {
+                        let start = panel.position(first, term + later) + position * side;
+                        store(b, panel.memory, start, square[later as usize]);
                     }
                 }
             });

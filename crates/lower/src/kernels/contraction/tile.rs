@@ -6,7 +6,7 @@ use terrace_ir::{Builder, Type, Value, Values};
 
 use super::pack::Panel;
 use super::{CACHE_LINE, Kernel};
-use crate::kernels::array::{load, store};
+use crate::kernels::array::{Cache, load, prefetch, store};
 use crate::kernels::cell::{Chunk, Place};
 use crate::kernels::combiner::zeros;
 use crate::kernels::emit::{Arithmetic, Flag, Number, Span, each, strips};
@@ -28,7 +28,7 @@ impl Kernel<'_> {
         let (down, along) = (self.contraction.left.along, self.contraction.right.along);
         let mut counters = counters.to_vec();
         [counters[down], counters[along]] = corner;
-        self.prefetch(b, &counters);
+        self.prefetch_output(b, &counters);
         let sums = self.outer_products(b, panels, corner);
 
         let size = [0, 1].map(|side| (panels[side].span.end - corner[side]).min(panels[side].width).build(b));
@@ -50,12 +50,16 @@ impl Kernel<'_> {
         moved(b, &start, along, corner[along] + column)
     }
 
+    fn elements_per_line(&self) -> usize {
+        (CACHE_LINE / self.nest.output().bytes) as usize
+    }
+
     /// Has the output arrive while the products are summed.
-    fn prefetch(&self, b: &mut Builder<'_>, corner: &[Number]) {
+    fn prefetch_output(&self, b: &mut Builder<'_>, corner: &[Number]) {
         let (output, columns) = (self.nest.output(), self.blocking.tile_columns);
         for row in 0..self.blocking.tile_rows {
             // The line before the first of these was the last of the tile before.
-            for column in (0..columns).rev().step_by((CACHE_LINE / output.bytes) as usize) {
+            for column in (0..columns).rev().step_by(self.elements_per_line()) {
                 let counters = self.inside(b, corner, Number::Known(row), Number::Known(column));
                 output.prefetch(b, &counters);
             }
@@ -70,6 +74,10 @@ impl Kernel<'_> {
         let terms = Span::up_to(left.terms.length().build(b));
         strips(b, terms, &[UNROLLED_TERMS], Flag::TRUE, &[nothing], |b, first, count, sums| {
             let positions = [(starts[0] + first * left.width).build(b), (starts[1] + first * right.width).build(b)];
+            // The next sliver of the left panel has far to come.
+            for offset in (0..count * left.width).step_by(self.elements_per_line()) {
+                prefetch(b, left.memory, positions[0] + terms.end * left.width + offset, Cache::Second);
+            }
             let add_term = |sums, term: i64| {
                 // Each element is loaded straight into all the lanes of a register.
                 let elements: Values = (0..left.width)
