@@ -64,6 +64,7 @@ pub fn lower(context: &Context, ir: &mut Body, settings: Settings) -> Result {
         // Conversions do not visit such blocks.
         erase_unreachable_blocks(ir, ir.root());
         linalg::decompose(ir, scope)?;
+        kernels::forward_fills(ir, scope, &settings.kernels);
         bufferization::bufferize(ir, scope)?;
         if settings.checks {
             checks::insert(ir, scope)?;

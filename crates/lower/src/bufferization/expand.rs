@@ -5,7 +5,7 @@ use terrace_dialects::mixed::{self, Mixed, MixedList};
 use terrace_dialects::shaping::Window;
 use terrace_dialects::tensor::{self, Bitcast, Gather, Pad, Scatter, shape_of};
 use terrace_dialects::{arith, scf, ub};
-use terrace_ir::{Builder, DYNAMIC, Op, Type, Value, Values};
+use terrace_ir::{Body, Builder, DYNAMIC, Op, Type, Value, Values};
 
 use super::copies::{copy_of, dynamic_sizes, size_in};
 use super::settings::Settings;
@@ -42,10 +42,15 @@ fn expand_to_run(b: &mut Builder<'_>, op: Op) {
         let blank = tensor::empty(b, &sizes, tensor::with_shape(ty, ty.shape().unwrap_or_default()));
         let result = tensor::cast_if_needed(b, blank, ty);
         b.replace_op(op, &[result]);
-    } else if let Some(parallel) = b.view::<scf::Parallel>(op).filter(|parallel| !parallel.results.is_empty()) {
+    } else if let Some(parallel) = b.view::<scf::Parallel>(op).filter(|parallel| reduces_arrays(b, parallel)) {
         let results = parallel.build_in_sequence(b);
         b.replace_op(op, &results);
     }
+}
+
+fn reduces_arrays(ir: &Body, op: &scf::Parallel) -> bool {
+    let is_array = |&value: &Value| ir.ty(value).is_tensor() || ir.ty(value).is_memref();
+    ir.walk(scf::terminator(ir, op.body)).flat_map(|inner| ir.operands(inner)).any(is_array)
 }
 
 fn generate(

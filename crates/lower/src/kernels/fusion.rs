@@ -30,7 +30,8 @@ pub fn groups(ir: &Body, ops: &[Structured]) -> Vec<Group> {
         while let Some(position) = run.iter().position(is_reduction) {
             let (mut group, mut before) = (Group::of(ir, &run[position]), &run[..position]);
             while let [rest @ .., last] = before
-                && let Some(larger) = group.with_earlier(ir, last).filter(is_small)
+                && group.stages().count() < MOST_STAGES
+                && let Some(larger) = group.with_earlier(ir, last)
             {
                 (group, before) = (larger, rest);
             }
@@ -43,19 +44,16 @@ pub fn groups(ir: &Body, ops: &[Structured]) -> Vec<Group> {
     groups
 }
 
-fn is_small(group: &Group) -> bool {
-    group.stages().count() <= MOST_STAGES
-}
-
 /// Adds to `group` as many of the first of `ops` as it can take, and returns the others.
 fn extend<'a>(ir: &Body, group: &mut Group, mut ops: &'a [Structured]) -> &'a [Structured] {
-    while let [first, rest @ ..] = ops
-        && !is_reduction(first)
-        && let Some(larger) = group.with_later(ir, first).filter(is_small)
-    {
-        (*group, ops) = (larger, rest);
+    loop {
+        let most = ops.iter().take(MOST_STAGES - group.stages().count()).take_while(|op| !is_reduction(op)).count();
+        let Some((larger, count)) = (1..=most).find_map(|count| Some((group.with_later(ir, &ops[..count])?, count)))
+        else {
+            return ops;
+        };
+        (*group, ops) = (larger, &ops[count..]);
     }
-    ops
 }
 
 /// Makes groups of elementwise `ops`.

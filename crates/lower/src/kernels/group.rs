@@ -121,11 +121,17 @@ impl Group {
         group.keeps_order().then_some(group)
     }
 
-    /// With the elementwise `op`, which runs just after, if that works on a result of the group.
-    pub fn with_later(&self, ir: &Body, op: &Structured) -> Option<Group> {
-        let results: Vec<Access> = self.anchor.outputs().chain(self.finish.iter().flat_map(Stage::outputs)).collect();
-        let mut group = self.clone();
-        group.finish.push(Stage::aligned(ir, op, 0, &results)?);
+    /// With the elementwise `ops`, which run just after, if the last works on a result of the group and the others
+    /// lead up to it.
+    pub fn with_later(&self, ir: &Body, ops: &[Structured]) -> Option<Group> {
+        let mut shared: Vec<Access> =
+            self.anchor.outputs().chain(self.finish.iter().flat_map(Stage::outputs)).collect();
+        let (mut group, rank) = (self.clone(), shared[0].map.results().len());
+        for op in ops.iter().rev() {
+            let stage = Stage::aligned(ir, op, 0, &shared)?;
+            shared.extend(stage.all().filter(|access| access.map.results().len() == rank));
+            group.finish.insert(self.finish.len(), stage);
+        }
         group.keeps_order().then_some(group)
     }
 

@@ -9,18 +9,34 @@ pub struct Machine {
     name: &'static str,
     pub(super) vector_bytes: i64,
     registers: i64,
+    has_fma: bool,
     /// The bytes of data that each level holds. The last is shared with other cores.
     pub(super) caches: [i64; 3],
 }
 
 impl Machine {
-    const SSE2: Machine = Machine { name: "sse2", vector_bytes: 16, ..Machine::AVX2 };
-    const AVX2: Machine =
-        Machine { name: "avx2", vector_bytes: 32, registers: 16, caches: [32 * KIB, 256 * KIB, 8192 * KIB] };
-    const AVX512: Machine =
-        Machine { name: "avx512", vector_bytes: 64, registers: 32, caches: [32 * KIB, 1024 * KIB, 16384 * KIB] };
-    const NEON: Machine =
-        Machine { name: "neon", vector_bytes: 16, registers: 32, caches: [64 * KIB, 1024 * KIB, 8192 * KIB] };
+    const SSE2: Machine = Machine { name: "sse2", vector_bytes: 16, has_fma: false, ..Machine::AVX2 };
+    const AVX2: Machine = Machine {
+        name: "avx2",
+        vector_bytes: 32,
+        registers: 16,
+        has_fma: true,
+        caches: [32 * KIB, 256 * KIB, 8192 * KIB],
+    };
+    const AVX512: Machine = Machine {
+        name: "avx512",
+        vector_bytes: 64,
+        registers: 32,
+        has_fma: true,
+        caches: [32 * KIB, 1024 * KIB, 16384 * KIB],
+    };
+    const NEON: Machine = Machine {
+        name: "neon",
+        vector_bytes: 16,
+        registers: 32,
+        has_fma: true,
+        caches: [64 * KIB, 1024 * KIB, 8192 * KIB],
+    };
 
     /// Each has caches that are small for its kind, since a block that is too large costs more than one too small.
     const KINDS: [Machine; 4] = [Machine::SSE2, Machine::AVX2, Machine::AVX512, Machine::NEON];
@@ -51,17 +67,18 @@ impl Machine {
         #[cfg(target_arch = "x86_64")]
         if is_x86_feature_detected!("avx512f") {
             return Machine::AVX512;
-        } else if is_x86_feature_detected!("avx") {
+        } else if is_x86_feature_detected!("fma") {
             return Machine::AVX2;
         }
         Machine::of_triple(std::env::consts::ARCH)
     }
 
     /// How many rows of sums, of how many vectors, fit in the registers beside a row and an element of the factors.
+    ///
+    /// LLVM keeps a row in registers only if its length is a power of two.
     pub(super) fn register_tile(&self) -> (i64, i64) {
-        const MOST_ROWS: i64 = 8;
-        let vectors = if self.registers < 32 { 2 } else { 3 };
-        (((self.registers - vectors - 1) / vectors).min(MOST_ROWS), vectors)
+        let (vectors, products) = (self.registers / 8, if self.has_fma { 0 } else { 2 });
+        ((self.registers - vectors - 1 - products) / vectors, vectors)
     }
 }
 

@@ -6,7 +6,8 @@
 //! 3. A [`contraction`] is packed; any other nest gets a [`direct`] kernel. Both run the ops' own bodies, in [`cell`]s.
 //! 4. The kernel goes under a test for [`overlap`], and the ops stay for when that fails.
 //!
-//! Later, [`threads`] hands each outermost parallel loop, a kernel's or the program's, to the run-time library.
+//! Earlier, on tensors, [`fills`] are taken to their users. Later, [`threads`] hands each outermost parallel
+//! loop, a kernel's or the program's, to the run-time library.
 
 mod array;
 mod cell;
@@ -14,6 +15,7 @@ mod combiner;
 mod contraction;
 mod direct;
 mod emit;
+mod fills;
 mod fusion;
 mod group;
 mod machine;
@@ -33,12 +35,14 @@ use terrace_rewrite::eliminate_common_subexpressions;
 
 use contraction::{Blocking, Contraction};
 use direct::Plan;
-use emit::Flag;
+use emit::{Flag, Number};
+pub use fills::forward_fills;
 use group::Group;
 pub use machine::Machine;
 use nest::Nest;
 pub use passes::PASSES;
 use shares::Team;
+use suitability::require;
 pub use threads::{MOST_THREADS, outline_parallel_loops};
 
 #[derive(Clone, Copy)]
@@ -65,11 +69,13 @@ impl Settings {
     }
 }
 
+const NEEDS_O3: &str = "only -O3 tiles and vectorises";
 const OVERLAPS: &str = "an output overlaps itself or another operand";
 
 /// Replaces the structured ops on memrefs that gain by it with loops over vectors.
 pub fn generate(ir: &mut Body, scope: Scope<'_>, settings: &Settings) {
-    if settings.machine.is_none() && settings.threads == 1 && !settings.remarks {
+    let is_idle = settings.machine.is_none() && settings.threads == 1;
+    if is_idle && !settings.remarks {
         return;
     }
     let (root, mark) = (ir.root(), ir.ops_made());
@@ -78,8 +84,9 @@ pub fn generate(ir: &mut Body, scope: Scope<'_>, settings: &Settings) {
     let loc = ir.loc(root);
     let b = &mut Builder::new(ir, scope, Point::Before(root), loc);
     ops.retain(|op| {
-        let verdict = suitability::can_reorder(b, op)
-            .and_then(|()| Group::of(b, op).keeps_order().then_some(()).ok_or_else(|| OVERLAPS.to_owned()));
+        let verdict = require(!is_idle, NEEDS_O3)
+            .and_then(|()| suitability::can_reorder(b, op))
+            .and_then(|()| require(Group::of(b, op).keeps_order(), OVERLAPS));
         verdict.inspect_err(|reason| settings.remark(b, op.id, || format!("stays as loops: {reason}"))).is_ok()
     });
     let groups = match settings.machine {
@@ -94,6 +101,11 @@ pub fn generate(ir: &mut Body, scope: Scope<'_>, settings: &Settings) {
         }
     }
     if ir.ops_made() > mark {
+        for op in ir.ops_made_since(mark).rev().collect::<Vec<_>>() {
+            if !ir.is_erased(op) && ir.is_dead(op) {
+                ir.erase_op(op);
+            }
+        }
         eliminate_common_subexpressions(ir);
     }
 }
@@ -109,7 +121,7 @@ impl Method {
     fn choose(ir: &Body, nest: &Nest<'_>, settings: &Settings, threads: i64) -> Result<(Method, Team), String> {
         let team = Team { threads, least_work: direct::LEAST_WORK };
         let vectorized = || {
-            let machine = settings.machine.ok_or("only -O3 tiles and vectorises")?;
+            let machine = settings.machine.ok_or(NEEDS_O3)?;
             suitability::can_vectorize(ir, &nest.group.anchor.op)?;
             Ok(match Contraction::of(ir, nest) {
                 Some(contraction) => (
@@ -155,9 +167,7 @@ fn replace(b: &mut Builder<'_>, group: &Group, settings: &Settings) -> Result<()
     let (method, team) = Method::choose(b, nest, settings, threads)?;
     let is_safe = overlap::is_safe(b, nest);
     if is_safe == Flag::FALSE {
-        return Err(
-            if nest.extents.contains(&emit::Number::ZERO) { "it has no iterations" } else { OVERLAPS }.to_owned()
-        );
+        return Err(if nest.extents.contains(&Number::ZERO) { "it has no iterations" } else { OVERLAPS }.to_owned());
     }
     settings.remark(b, anchor, || format!("is {}", method.describe()));
     for &op in ops.iter().filter(|&&op| op != anchor) {

@@ -3,13 +3,28 @@
 use terrace_ir::{Diagnostic, Result, ensure};
 use terrace_rewrite::{Options, PassInfo, PassOption, on_each_body};
 
-use super::{MOST_THREADS, Machine, Settings, generate, outline_parallel_loops};
+use super::{MOST_THREADS, Machine, Settings, forward_fills, generate, outline_parallel_loops};
 use crate::llvm::LlvmTypes;
 
-pub const PASSES: &[&PassInfo] = &[&GENERATE, &OUTLINE];
+pub const PASSES: &[&PassInfo] = &[&FORWARD, &GENERATE, &OUTLINE];
 
 const THREADS: PassOption = PassOption::new("threads", "1", "How many threads share the work");
 const REMARKS: PassOption = PassOption::new("remarks", "false", "Say what is done to each op, and why no more is");
+
+static FORWARD: PassInfo = PassInfo {
+    options: &[REMARKS],
+    ..PassInfo::new(
+        "forward-fills",
+        "Take fills, broadcasts and splats to the linalg ops that use them",
+        |options, _| {
+            let settings = Settings { machine: Some(Machine::host()), threads: 1, remarks: options.flag("remarks")? };
+            Ok(on_each_body(move |ir, scope| {
+                forward_fills(ir, scope, &settings);
+                Ok(())
+            }))
+        },
+    )
+};
 
 static GENERATE: PassInfo = PassInfo {
     options: &[

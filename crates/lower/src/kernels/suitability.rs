@@ -12,7 +12,7 @@ const FEWEST_ITERATIONS: i64 = 32;
 
 pub type Verdict = Result<(), String>;
 
-fn require(holds: bool, reason: &str) -> Verdict {
+pub fn require(holds: bool, reason: &str) -> Verdict {
     if holds { Ok(()) } else { Err(reason.to_owned()) }
 }
 
@@ -35,9 +35,13 @@ pub fn body_ops(ir: &Body, op: &Structured) -> impl Iterator<Item = Op> {
     ir.ops(op.block(ir)).filter(|&inner| ir.next_op(inner).is_some())
 }
 
+pub fn is_library_call(ir: &Body, op: Op) -> bool {
+    ir.view::<Generic>(op).is_some_and(|op| op.library_call.is_some())
+}
+
 /// Whether the iterations that write different elements of `op` may run in any order, if no operands overlap.
 pub fn can_reorder(ir: &Body, op: &Structured) -> Verdict {
-    require(ir.view::<Generic>(op.id).is_none_or(|op| op.library_call.is_none()), "it is a library call")?;
+    require(!is_library_call(ir, op.id), "it is a library call")?;
     require(op.iterators.len() <= MOST_LOOPS, "it has too many loops")?;
     let extents = op.static_extents(ir);
     let iterations = extents

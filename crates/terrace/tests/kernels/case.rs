@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 
 use crate::operand::Operand;
+use crate::writer::{Array, Writer, loops_in};
 
 /// An op, the indices of its operands with a word for each dimension, and what follows the operands.
 const NAMED: [(&str, &str, &str); 14] = [
@@ -56,13 +57,6 @@ fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
 /// The words of each operand, such as `m` or `m+r`.
 type Indices = Vec<Vec<&'static str>>;
 
-fn loops_in(words: &[&str]) -> Vec<char> {
-    let mut loops: Vec<char> = words.concat().chars().filter(char::is_ascii_alphabetic).collect();
-    loops.sort_unstable();
-    loops.dedup();
-    loops
-}
-
 fn shape(words: &[&str], extents: &BTreeMap<char, i64>) -> Vec<i64> {
     words.iter().map(|word| (loops_in(&[word]).iter().map(|name| extents[name] - 1).sum::<i64>() + 1).max(0)).collect()
 }
@@ -85,80 +79,6 @@ fn random_extents(rng: &mut Rng, indices: &Indices) -> BTreeMap<char, i64> {
     }
 }
 
-/// A value of the kernel, and its type.
-#[derive(Clone)]
-struct Array {
-    name: String,
-    ty: String,
-}
-
-/// Writes the ops of a kernel, on tensors or on memrefs.
-struct Writer {
-    text: String,
-    is_on_tensors: bool,
-    values: usize,
-}
-
-impl Writer {
-    /// Updates `output`.
-    fn op(&mut self, head: &str, inputs: &[&Array], output: &mut Array, tail: &str) {
-        let joined = |part: fn(&Array) -> &str| inputs.iter().map(|input| part(input)).collect::<Vec<_>>().join(", ");
-        let (names, types) = (joined(|input| &input.name), joined(|input| &input.ty));
-        let mut line = format!("{head} ins({names} : {types}) outs({} : {}) {tail}", output.name, output.ty);
-        if self.is_on_tensors {
-            self.values += 1;
-            output.name = format!("%v{}", self.values);
-            let arrow = if head == "linalg.transpose" { String::new() } else { format!(" -> {}", output.ty) };
-            line = format!("{} = {line}{arrow}", output.name);
-        }
-        self.text += &format!("  {line}\n");
-    }
-
-    /// `body` makes `%r` of the inputs `%x` and `%y`, and the output `%o`.
-    fn generic(
-        &mut self,
-        indices: &[&[&str]],
-        inputs: [&Array; 2],
-        output: &mut Array,
-        elements: [&str; 2],
-        body: &str,
-    ) {
-        let (loops, [narrow, wide]) = (loops_in(&indices.concat()), elements);
-        let counters = loops.iter().map(char::to_string).collect::<Vec<_>>().join(", ");
-        let maps: Vec<_> =
-            indices.iter().map(|words| format!("affine_map<({counters}) -> ({})>", words.join(", "))).collect();
-        let kinds: Vec<_> = loops
-            .iter()
-            .map(|name| if loops_in(indices[2]).contains(name) { "parallel" } else { "reduction" })
-            .collect();
-        let head = format!("linalg.generic {{indexing_maps = [{}], iterator_types = {kinds:?}}}", maps.join(", "));
-        let mut text = format!("{{\n  ^bb0(%x: {narrow}, %y: {narrow}, %o: {wide}):\n");
-        let mut body = body.replace('T', wide);
-        if narrow != wide {
-            let widen = if wide.starts_with('f') { "extf" } else { "extsi" };
-            text.extend(["x", "y"].map(|name| format!("    %w{name} = arith.{widen} %{name} : {narrow} to {wide}\n")));
-            body = body.replace("%x", "%wx").replace("%y", "%wy");
-        }
-        text += &format!("    {}\n    linalg.yield %r : {wide}\n  }}", body.replace("; ", "\n    "));
-        self.op(&head, &inputs, output, &text);
-    }
-
-    /// A new array like `operand`, with no elements yet.
-    fn temporary(&mut self, operand: &Operand) -> Array {
-        let mut sizes = Vec::new();
-        for size in operand.dynamic_sizes() {
-            self.values += 1;
-            self.text += &format!("  %v{} = arith.constant {size} : index\n", self.values);
-            sizes.push(format!("%v{}", self.values));
-        }
-        let (op, kind) = if self.is_on_tensors { ("tensor.empty", "tensor") } else { ("memref.alloc", "memref") };
-        self.values += 1;
-        let array = Array { name: format!("%v{}", self.values), ty: operand.plain_type(kind) };
-        self.text += &format!("  {} = {op}({}) : {}\n", array.name, sizes.join(", "), array.ty);
-        array
-    }
-}
-
 fn random_body(rng: &mut Rng, is_float: bool) -> &'static str {
     let floats = [
         "%p = arith.mulf %x, %y : T; %r = arith.addf %o, %p : T",
@@ -176,7 +96,7 @@ fn random_body(rng: &mut Rng, is_float: bool) -> &'static str {
 }
 
 pub struct Case {
-    seed: u64,
+    pub seed: u64,
     /// The inputs, the output, a bias, and a second output.
     operands: Vec<Operand>,
     /// Where each starts in the case's memory, in bytes, and then where that ends.
@@ -293,8 +213,16 @@ impl Case {
             out.generic(&[first, &indices[1], sums], [&arrays[0], &arrays[1]], &mut result, [narrow, wide], body);
         }
         if finish < 2 {
+            // The bias is read where it is, or is first spread over an array of its own.
+            let (mut addend, mut words) = (bias.clone(), last);
+            if rng.bool() {
+                (addend, words) = (out.temporary(&self.operands[output]), sums);
+                temporaries.push(addend.clone());
+                let added: Vec<usize> = (0..sums.len().saturating_sub(1)).collect();
+                out.op("linalg.broadcast", &[&bias], &mut addend, &format!("dimensions = {added:?}"));
+            }
             let body = format!("%p = arith.{add} %o, %x : T; %r = arith.{max} %p, %y : T");
-            out.generic(&[last, last, sums], [&bias; 2], &mut result, [wide; 2], &body);
+            out.generic(&[words, last, sums], [&addend, &bias], &mut result, [wide; 2], &body);
         }
         if finish == 0 {
             out.generic(
@@ -323,7 +251,7 @@ impl Case {
         self.starts[self.operands.len()] as usize
     }
 
-    fn functions(&self) -> String {
+    pub fn functions(&self) -> String {
         let (seed, bytes, memory) = (self.seed, self.bytes(), format!("memref<{}xi8>", self.bytes()));
         let (mut views, mut parameters, mut names, mut types) = (String::new(), Vec::new(), Vec::new(), Vec::new());
         for (position, (operand, start)) in self.operands.iter().zip(&self.starts).enumerate() {
@@ -369,56 +297,4 @@ func.func @case{seed}() {{
         let at = (0..expected.len()).filter(byte_differs).find(|&at| !(may_reorder && is_explained(at)))?;
         Some(format!("byte {at} of the memory of seed {} differs", self.seed))
     }
-}
-
-/// A function that fills a memref from a seed. Floats are from -1 to 1.
-fn scramble(element: &str) -> String {
-    let convert = match element {
-        "i64" => "%value = arith.muli %mixed, %mixed : i64".to_owned(),
-        _ if element.starts_with('i') => format!("%value = arith.trunci %mixed : i64 to {element}"),
-        _ => format!(
-            "%short = arith.trunci %mixed : i64 to i32
-    %whole = arith.sitofp %short : i32 to {element}
-    %limit = arith.constant 2147483659.0 : {element}
-    %value = arith.divf %whole, %limit : {element}"
-        ),
-    };
-    format!(
-        "func.func @scramble_{element}(%line: memref<?x{element}>, %seed: index) attributes {{no_inline}} {{
-  %zero = arith.constant 0 : index
-  %one = arith.constant 1 : index
-  %factor = arith.constant 6364136223846793005 : i64
-  %half = arith.constant 32 : i64
-  %size = memref.dim %line, %zero : memref<?x{element}>
-  %first = arith.index_cast %seed : index to i64
-  scf.for %i = %zero to %size step %one iter_args(%state = %first) -> i64 {{
-    %product = arith.muli %state, %factor : i64
-    %next = arith.addi %product, %factor : i64
-    %mixed = arith.shrui %next, %half : i64
-    {convert}
-    memref.store %value, %line[%i] : memref<?x{element}>
-    scf.yield %next : i64
-  }}
-  return
-}}\n"
-    )
-}
-
-const DUMP: &str = "llvm.func @write(i32, !llvm.ptr, i64) -> i64
-func.func @dump(%memory: memref<?xi8>, %bytes: index) {
-  %stdout = arith.constant 1 : i32
-  %start = memref.extract_aligned_pointer_as_index %memory : memref<?xi8> -> index
-  %address = arith.index_cast %start : index to i64
-  %pointer = llvm.inttoptr %address : i64 to !llvm.ptr
-  %count = arith.index_cast %bytes : index to i64
-  llvm.call @write(%stdout, %pointer, %count) : (i32, !llvm.ptr, i64) -> i64
-  return
-}\n";
-
-/// A program that runs `cases` in turn.
-pub fn program(cases: &[Case]) -> String {
-    let functions: String = cases.iter().map(Case::functions).collect();
-    let calls: String = cases.iter().map(|case| format!("  call @case{}() : () -> ()\n", case.seed)).collect();
-    let helpers = ["i8", "i16", "i32", "i64", "f32", "f64"].map(scramble).concat();
-    format!("{functions}func.func @main() {{\n{calls}  return\n}}\n{helpers}{DUMP}")
 }

@@ -5,11 +5,14 @@
 
 mod case;
 mod operand;
+mod program;
+mod writer;
 
 use std::ops::Range;
 use std::process::Command;
 
 use case::Case;
+use program::program;
 
 /// Cases in one program, so that the tools start less often.
 const BATCH: usize = 8;
@@ -17,7 +20,7 @@ const BATCH: usize = 8;
 /// All the memory of `cases`, after they have run.
 fn run(cases: &[Case], flags: &str) -> Vec<u8> {
     let file = tempfile::NamedTempFile::with_suffix(".mlir").unwrap();
-    std::fs::write(&file, case::program(cases)).unwrap();
+    std::fs::write(&file, program(cases)).unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_terrace"));
     let output = command.arg("run").arg(file.path()).args(flags.split(' ')).output().unwrap();
     let errors = String::from_utf8_lossy(&output.stderr);
@@ -41,7 +44,7 @@ fn check(seeds: Range<u64>, variants: &[&str]) {
             let bytes = start..start + case.bytes();
             start = bytes.end;
             if let Some(difference) = case.difference(&expected[bytes.clone()], &found[bytes], flags.contains("-O3")) {
-                panic!("with {flags}, {difference} in:\n{}", case::program(std::slice::from_ref(case)));
+                panic!("with {flags}, {difference} in:\n{}", program(std::slice::from_ref(case)));
             }
         }
     }

@@ -2,6 +2,9 @@
 
 use crate::kernels::Machine;
 
+/// With this many terms, adding a tile to the output already takes little of its time.
+const MOST_DEPTH: i64 = 256;
+
 /// In elements. A block that has less than the whole `depth` has that many more `rows` and `columns`.
 pub struct Blocking {
     pub(super) lanes: i64,
@@ -20,7 +23,7 @@ impl Blocking {
         let tile_columns = vectors * lanes;
         let whole = |size: i64, granule: i64| (size / granule).max(1) * granule;
         // A sliver of the left panel must outlast the slivers of the right one that stream past it.
-        let depth = whole(first * 3 / 8 / (tile_rows * bytes), lanes);
+        let depth = whole(first * 3 / 8 / (tile_rows * bytes), lanes).min(MOST_DEPTH);
         let columns = whole(second / 4 / (depth * bytes), tile_columns);
         let rows = whole(last / 8 / (depth * bytes), tile_rows);
         Blocking { lanes, tile_rows, tile_columns, rows, columns, depth }

@@ -24,6 +24,7 @@ use super::shares::{Piece, Team};
 pub use blocking::Blocking;
 use pack::Panel;
 pub use recognize::Contraction;
+use tile::Tile;
 
 /// The multiplications that take about as long as handing out their parts, and packing a factor for each.
 pub const LEAST_WORK: i64 = 1 << 20;
@@ -74,11 +75,12 @@ impl Kernel<'_> {
         let height = even_block(b, rows, Number::Known(sizes.rows) * sizes.depth / depth, sizes.tile_rows);
         let width = even_block(b, columns, Number::Known(sizes.columns) * sizes.depth / depth, sizes.tile_columns);
 
-        // Two allocations would make glibc return the memory to the system after each call. Packing may write
-        // a vector past the end.
-        let (size, ty) = (((width + height) * depth + sizes.lanes).value(b), Type::memref(&[DYNAMIC], nest.output().element));
-        let memory = Alloc::build(b, &[size], &[], Some(CACHE_LINE), ty).result;
-        let left_start = (width * depth).build(b);
+        // Room for one tile, the two panels, and a vector that packing may write past their end. As several
+        // allocations, glibc would return it to the system after each call.
+        let right_start = Number::Known(sizes.tile_rows * sizes.tile_columns);
+        let left_start = (right_start + width * depth).build(b);
+        let (size, ty) = ((left_start + height * depth + sizes.lanes).value(b), nest.output().element);
+        let memory = Alloc::build(b, &[size], &[], Some(CACHE_LINE), Type::memref(&[DYNAMIC], ty)).result;
 
         let outer = nest.whole(nest.reduction_loops().into_iter().filter(|&along| along != contraction.depth));
         nested(b, counters, &outer, &[], &|b, counters, _| {
@@ -88,11 +90,12 @@ impl Kernel<'_> {
                     let left = Panel { memory, start: left_start, span: rows, terms, width: sizes.tile_rows };
                     self.pack(b, counters, &contraction.left, &left);
                     each_block(b, columns, width, |b, columns| {
-                        let right = Panel { start: Number::ZERO, span: columns, width: sizes.tile_columns, ..left };
+                        let right = Panel { start: right_start, span: columns, width: sizes.tile_columns, ..left };
                         self.pack(b, counters, &contraction.right, &right);
                         each(b, rows, left.width, |b, row| {
                             each(b, columns, right.width, |b, column| {
-                                self.tile(b, counters, [&left, &right], [row, column], chunk);
+                                let corner = [row, column];
+                                Tile { kernel: self, left: &left, right: &right, counters, corner, chunk }.build(b);
                             });
                         });
                     });

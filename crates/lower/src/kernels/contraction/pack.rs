@@ -1,6 +1,5 @@
 //! Copying a block of a factor into the order in which the tiles read it.
 
-use terrace_dialects::vector;
 use terrace_ir::{Builder, Value};
 
 use super::Kernel;
