@@ -26,10 +26,10 @@ pub fn is_used(ir: &Body) -> bool {
     let is_fir_type = |ty: &Type| ty.def().is_some_and(|def| def.dialect == ops::DIALECT.name);
     let root = ir.root();
     let signature = ir.is::<Func>(root).then(|| function::signature(ir, root)).flatten();
-    let uses_fir = |op| !ir.is_erased(op) && (is_fir_op(ir, op) || ir.inner(op).is_some_and(is_used));
+    let uses_fir = |op| is_fir_op(ir, op) || ir.inner(op).is_some_and(is_used);
     ir.attrs(root).get("fir.defaultkind").is_some()
         || signature.is_some_and(|ty| ty.inputs.iter().chain(ty.results).any(is_fir_type))
-        || ir.ops_made_since(0).any(uses_fir)
+        || ir.unordered_ops().any(uses_fir)
 }
 
 /// Whether the module `ir` makes an internal procedure a value, which takes a trampoline on the stack.

@@ -213,7 +213,6 @@ pub struct CallingConv(pub u32);
 
 impl CallingConv {
     pub const PTX_KERNEL: CallingConv = CallingConv(71);
-    pub const SPIR_FUNC: CallingConv = CallingConv(75);
     pub const SPIR_KERNEL: CallingConv = CallingConv(76);
 
     /// The rest are written `cc N`.

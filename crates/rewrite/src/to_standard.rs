@@ -48,7 +48,13 @@ impl ToStandard {
         (self.types)(ty).unwrap_or_else(|| match *ty.kind() {
             TypeKind::Function(function) => Type::function(&all(function.inputs), &all(function.results)),
             TypeKind::Tuple(members) => Type::new(TypeKind::Tuple(&all(members))),
-            _ => ty.element().map_or(ty, |element| ty.with_element(self.counterpart(element))),
+            // A container that cannot hold the new element stays, and a later step refuses it.
+            _ => match ty.element().map(|element| self.counterpart(element)) {
+                Some(new) if ty.is_vector() && new.is_vector_element() => ty.with_element(new),
+                Some(new) if ty.is_tensor() && new.is_tensor_element() => ty.with_element(new),
+                Some(new) if ty.is_memref() && new.is_memref_element() => ty.with_element(new),
+                _ => ty,
+            },
         })
     }
 

@@ -1,3 +1,5 @@
+//! The ops of the `sycl` dialect.
+
 use terrace_ir::class::{AnyType, FlatSymbol};
 use terrace_ir::{Type, enums, ops};
 

@@ -1,3 +1,5 @@
+//! The kinds of device, and how a module names one.
+
 use terrace_ir::{Attr, Body, Op, Scope};
 
 const TRIPLE: &str = "llvm.target_triple";

@@ -1,3 +1,5 @@
+//! The verifiers of the ops, and of the attributes that mark kernels.
+
 use terrace_dialects::{func, llvm};
 use terrace_ir::{Attr, Name, Op, Result, Traits, Type, Verifier, bail, ensure};
 

@@ -1,7 +1,7 @@
 //! Ops, values, types and attributes: reading them and building them.
 //!
 //! A [`Body`] holds one function or module. [`Op`], [`Value`], [`Block`] and [`Region`] are small handles into it, and
-//! mean nothing in another body. Misusing one is a bug in the caller: it may panic, but is never unsafe. A [`Type`],
+//! mean nothing in another body, or after the step that found them. Misusing one is a bug in the caller: it may panic, but is never unsafe. A [`Type`],
 //! [`Attr`] or [`Name`] is interned for the life of the process, and so needs no context.
 //!
 //! # Building

@@ -4,9 +4,9 @@ use terrace_dialects::{func, llvm};
 use terrace_ir::function::{ARG_ATTRS, RES_ATTRS, attr_list, attrs_at};
 use terrace_ir::{Attr, Body, Builder, Dictionary, NewOp, Op, Point, Result, Type, Types, Value, Values, ensure};
 
+use super::memory::{c_address_field, load_as, pack, unpack};
 use super::{
-    Conventions, Passing, Plan, Returning, address_and_length, are_members, c_address_field, in_memory, is_bind_c,
-    load_as, pack, unpack, with_extension,
+    Conventions, Passing, Plan, Returning, address_and_length, are_members, in_memory, is_bind_c, with_extension,
 };
 use crate::{ops as fir, types};
 

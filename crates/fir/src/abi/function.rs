@@ -4,10 +4,8 @@ use terrace_dialects::func::{Func, Return};
 use terrace_ir::function::{attr_list, attrs_at};
 use terrace_ir::{Attr, Block, Builder, Dictionary, Point, Result, Type, Value, Values};
 
-use super::{
-    Conventions, Passing, Plan, Returning, are_members, c_address_field, is_bind_c, load_as, pack, unpack,
-    with_extension,
-};
+use super::memory::{c_address_field, load_as, pack, unpack};
+use super::{Conventions, Passing, Plan, Returning, are_members, is_bind_c, with_extension};
 use crate::{ops as fir, types};
 
 pub(super) fn rewrite(b: &mut Builder<'_>, function: Func, conventions: Conventions) -> Result {

@@ -3,14 +3,13 @@
 mod aarch64;
 mod call;
 mod function;
+mod memory;
 mod power;
 mod riscv;
 mod x86_64;
 
 use terrace_dialects::func;
-use terrace_ir::{
-    Attr, Body, Builder, Dictionary, FunctionType, Op, Result, Scope, SmallVec, Type, Types, Value, bail,
-};
+use terrace_ir::{Attr, Body, Dictionary, FunctionType, Op, Result, Scope, SmallVec, Type, Types, bail};
 
 use crate::attrs::ProcedureFlags;
 use crate::codegen::layout_of;
@@ -306,43 +305,6 @@ pub fn is_bind_c(ir: &Body, op: Op) -> bool {
 /// The type that a signature gives to a `ty` in memory.
 fn in_memory(ty: Type) -> Type {
     ty.as_complex().map_or(ty, |part| types::tuple(&[part; 2]))
-}
-
-/// The address of a `passed` on the stack, with room for an `own` too.
-fn slot_for(b: &mut Builder<'_>, passed: Type, own: Type) -> Value {
-    let covers =
-        layout_of(passed).and_then(|it| layout_of(own).map(|own| it.size() >= own.size() && it.align >= own.align));
-    let slot = fir::alloca(b, if covers.unwrap_or(true) { passed } else { types::tuple(&[passed, own]) }, &[], &[]);
-    fir::cast(b, slot, types::reference(passed))
-}
-
-/// The bytes of `value` as the type in which they are `passed`.
-fn pack(b: &mut Builder<'_>, value: Value, passed: Type) -> Value {
-    let own = b.ty(value);
-    let slot = slot_for(b, passed, own);
-    let as_own = fir::convert(b, slot, types::reference(own));
-    fir::store(b, value, as_own);
-    fir::load(b, slot)
-}
-
-/// The reverse of [`pack`].
-fn unpack(b: &mut Builder<'_>, value: Value, own: Type) -> Value {
-    let slot = slot_for(b, b.ty(value), own);
-    fir::store(b, value, slot);
-    load_as(b, slot, own)
-}
-
-fn load_as(b: &mut Builder<'_>, address: Value, ty: Type) -> Value {
-    let address = fir::convert(b, address, types::reference(ty));
-    fir::load(b, address)
-}
-
-/// The address of the one field of the `C_PTR` or `C_FUNPTR` at `variable`.
-fn c_address_field(b: &mut Builder<'_>, variable: Value) -> Value {
-    let (ty, field) = (b.ty(variable), types::reference(Type::I64));
-    // Upstream leaves this unused, and CHECK lines expect it.
-    fir::field_index(b, "__address".into(), types::referent(ty), &[], types::field_type());
-    fir::coordinate_of(b, variable, &[], ty, Some(&[0]), field)
 }
 
 /// Whether `parts` are the real and the imaginary part of a `ty`.

@@ -1,3 +1,5 @@
+//! What is declared about a kind of op, and about each of its fields.
+
 use std::any::Any;
 use std::fmt;
 use std::ops::{Deref, Range};

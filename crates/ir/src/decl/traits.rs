@@ -1,3 +1,5 @@
+//! Facts about every op of a kind.
+
 bitflags::bitflags! {
     /// Facts about every op of a kind. They are spelt as `traits(...)` lists them.
     #[derive(Clone, Copy, PartialEq, Eq, Debug)]

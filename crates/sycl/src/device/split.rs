@@ -23,7 +23,8 @@ fn is_ours(item: &OpRef<'_>) -> bool {
 
 /// Whether the module `ir` has device code.
 pub fn is_used(ir: &Body) -> bool {
-    items(ir).any(|op| is_entry_point(ir, op) || contents(ir, op).any(|item| is_ours(&item)))
+    let has_own_op = |ir: &Body| ir.unordered_ops().any(|op| is_ours(&OpRef { ir, op }));
+    has_own_op(ir) || items(ir).any(|op| is_entry_point(ir, op) || ir.inner(op).is_some_and(has_own_op))
 }
 
 /// `roots`, and the symbols that they need. A launch does not need its kernel.

@@ -45,7 +45,8 @@ impl LowerOptions {
         LowerOptions::default()
     }
 
-    /// Sets how hard to optimise, from 0 to 3, as `-O` does.
+    /// Sets how hard to optimise, from 0 to 3, as `-O` does. Level 3 may reorder floating-point reductions, and unless
+    /// there is a [target](LowerOptions::target) suits its vectors to this machine.
     pub fn level(self, level: u8) -> LowerOptions {
         LowerOptions { level, ..self }
     }
