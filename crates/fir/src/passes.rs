@@ -1,17 +1,16 @@
 //! The passes that `fir-opt` knows by these names.
 
 use terrace_dialects::llvm;
-use terrace_ir::builtin::{Module, UnrealizedCast};
-use terrace_ir::{Attr, Body, Context, Op, Params, Result, Scope, ensure};
-use terrace_lower::llvm::{LlvmTypes, OtherTypes, dialect_conversions};
+use terrace_ir::{Attr, Body, Context, Params, Result, Scope, ensure};
+use terrace_lower::llvm::{LlvmTypes, dialect_conversions, must_be_llvm};
 use terrace_lower::{complex, math};
 use terrace_rewrite::{
-    ConversionSet, KeepTypes, Legality, Options, Pass, PassInfo, PassOption, convert, erase_unreachable_blocks,
-    on_each_body, reconcile_casts,
+    ConversionSet, KeepTypes, Options, Pass, PassInfo, PassOption, convert, erase_unreachable_blocks, on_each_body,
+    reconcile_casts,
 };
 
 use crate::abi::{Conventions, Machine};
-use crate::codegen::{APPLY_TBAA, builtin_type};
+use crate::codegen::APPLY_TBAA;
 use crate::pipeline::{edit_code, settle_target};
 use crate::transform::{self, cfg, flatten, symbols};
 use crate::types;
@@ -153,11 +152,6 @@ static TO_LLVM: PassInfo = PassInfo {
     )
 };
 
-fn must_be_llvm(ir: &Body, op: Op) -> Legality {
-    let may_stay = *ir.kind(op).dialect() == llvm::DIALECT || ir.is::<UnrealizedCast>(op) || ir.is::<Module>(op);
-    if may_stay { Legality::Legal } else { Legality::Illegal }
-}
-
 fn create_to_llvm(options: &Options, context: &Context) -> Result<Pass> {
     let mut attrs = module_attrs(options)?;
     let layout = Some(options.text("datalayout")).filter(|layout| !layout.is_empty());
@@ -166,7 +160,7 @@ fn create_to_llvm(options: &Options, context: &Context) -> Result<Pass> {
     let expansions = ConversionSet::new([complex::TO_STANDARD]);
     let lists = dialect_conversions(context).into_iter().map(|(_, list)| list);
     let conversions = ConversionSet::new([math::REMAINING_TO_LLVM].into_iter().chain(lists));
-    let types = LlvmTypes { other_types: OtherTypes(builtin_type), ..LlvmTypes::default() };
+    let types = LlvmTypes { tuples: true, ..LlvmTypes::default() };
     Ok(Pass::new(move |ir, scope| {
         set_module_attrs(ir, &attrs);
         settle_target(ir)?;

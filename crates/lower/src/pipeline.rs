@@ -1,14 +1,13 @@
 //! From any supported input to the llvm dialect, with no pass list.
 
-use terrace_dialects::{func, llvm};
-use terrace_ir::builtin::{Module, UnrealizedCast};
+use terrace_dialects::func;
 use terrace_ir::{Body, Context, Diagnostic, Op, Result, Scope, with_deep_stack};
 use terrace_rewrite::{
     ConversionSet, Greedy, KeepTypes, Legality, PatternSet, convert, eliminate_common_subexpressions,
     erase_unreachable_blocks, reconcile_casts,
 };
 
-use crate::llvm::{LlvmTypes, OtherTypes, dialect_conversions};
+use crate::llvm::{LlvmTypes, dialect_conversions, must_be_llvm};
 use crate::{
     affine, arith, blas, bufferization, checks, complex, kernels, linalg, math, memref, runtime, scf, stack, vector,
 };
@@ -29,12 +28,6 @@ fn must_be_expanded(ir: &Body, op: Op) -> Legality {
     if affine::legality(ir, op) == Legality::Illegal { Legality::Illegal } else { complex::legality(ir, op) }
 }
 
-/// Only ops of the llvm dialect may stay. Casts are dealt with afterwards.
-fn must_be_llvm(ir: &Body, op: Op) -> Legality {
-    let may_stay = *ir.kind(op).dialect() == llvm::DIALECT || ir.is::<UnrealizedCast>(op) || ir.is::<Module>(op);
-    if may_stay { Legality::Legal } else { Legality::Illegal }
-}
-
 /// Lowers all of the module `ir`, or fails at the op that stops it.
 ///
 /// Each function goes through every step before the next is started, while it is in the cache.
@@ -52,10 +45,8 @@ pub fn lower(context: &Context, ir: &mut Body, settings: Settings) -> Result {
     ];
     let to_llvm =
         ConversionSet::new(preferred.into_iter().chain(dialect_conversions(context).into_iter().map(|(_, list)| list)));
-    let mut types = LlvmTypes { flushes_on_abort: true, ..LlvmTypes::default() }.with_layout(Scope::new(context), ir);
-    if let Some(&other_types) = context.dialects().iter().find_map(|dialect| dialect.interface::<OtherTypes>()) {
-        types.other_types = other_types;
-    }
+    let types =
+        LlvmTypes { flushes_on_abort: true, tuples: true, ..LlvmTypes::default() }.with_layout(Scope::new(context), ir);
     let to_loops = |ir: &mut Body, scope: Scope<'_>| {
         if let Some(patterns) = &simplifications {
             Greedy { top_down: true, ..Greedy::default() }.apply(ir, scope, patterns);

@@ -4,12 +4,13 @@ use std::sync::{LazyLock, OnceLock};
 
 use terrace_dialects::llvm::{self, DataLayout, TypeLayout};
 use terrace_ir::{DYNAMIC, Diagnostic, Params, Result, Type, TypeKind, Types, limits};
-use terrace_lower::llvm::{LlvmTypes, TypeToLlvm};
+use terrace_lower::llvm::{LlvmTypes, MemberToLlvm, TypeToLlvm};
 use terrace_rewrite::TypeConverter;
 
 use crate::types::{self, MAX_RANK};
 
 pub static TYPE_TO_LLVM: TypeToLlvm = TypeToLlvm(value_type);
+pub static MEMBER_TO_LLVM: MemberToLlvm = MemberToLlvm(|ty| nested(ty, 0));
 
 /// The 64-bit machines that Flang supports agree on these.
 static LAYOUT: LazyLock<DataLayout> =
@@ -17,11 +18,6 @@ static LAYOUT: LazyLock<DataLayout> =
 
 fn value_type(ty: Type, _: &LlvmTypes) -> Option<Type> {
     if types::is_box(ty) { Some(llvm::ptr()) } else { nested(ty, 0) }
-}
-
-/// What the builtin types that only FIR uses become.
-pub fn builtin_type(ty: Type, _: &LlvmTypes) -> Option<Type> {
-    matches!(ty.kind(), TypeKind::Tuple(_) | TypeKind::None).then(|| nested(ty, 0))?
 }
 
 /// The type that a `ty` has in memory. That of an array or a string of dynamic size is its largest constant part.

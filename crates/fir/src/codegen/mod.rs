@@ -23,7 +23,7 @@ use terrace_rewrite::{Conversion, Rewritten, conversions};
 use crate::{cg, ops as fir};
 
 pub use descriptor::{APPLY_TBAA, access_tag};
-pub use layout::{TYPE_TO_LLVM, builtin_type, layout_of, scalars_in, type_code};
+pub use layout::{MEMBER_TO_LLVM, TYPE_TO_LLVM, layout_of, scalars_in, type_code};
 
 pub const TO_LLVM: &[Conversion<LlvmTypes>] = conversions![
     address::lower_coordinate,

@@ -17,7 +17,7 @@ mod variable;
 
 use terrace_dialects::arith;
 use terrace_ir::{AbsentDialects, Dialect, ExactFloats};
-use terrace_lower::llvm::{OtherTypes, ToLlvm};
+use terrace_lower::llvm::ToLlvm;
 
 use crate::{attrs, codegen, types};
 
@@ -66,9 +66,8 @@ pub static DIALECT: Dialect = Dialect {
     materialize: arith::materialize,
     interfaces: &[
         &ABSENT,
-        &ExactFloats("flang version"),
+        &ExactFloats { attribute: "llvm.ident", producer: "flang version" },
         &ToLlvm(codegen::TO_LLVM),
-        &OtherTypes(codegen::builtin_type),
     ],
     ..Dialect::named("fir")
 };

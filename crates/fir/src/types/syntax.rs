@@ -9,7 +9,7 @@ macro_rules! type_defs {
     ($($(#[$doc:meta])* $def:ident($mnemonic:literal) = $parse:expr, $print:expr;)*) => {
         $($(#[$doc])* pub static $def: TypeDef = TypeDef {
             print: $print,
-            interfaces: &[&crate::codegen::TYPE_TO_LLVM],
+            interfaces: &[&crate::codegen::TYPE_TO_LLVM, &crate::codegen::MEMBER_TO_LLVM],
             ..TypeDef::new("fir", $mnemonic, $parse)
         };)*
         pub const DEFS: &[&TypeDef] = &[$(&$def),*];

@@ -2,13 +2,38 @@
 
 use num_bigint::BigInt;
 
-use super::lexer::{Token, TokenKind};
+use super::lexer::{Token, TokenKind, lex};
 use crate::{Attr, AttrKind, Diagnostic, Float, FloatKind, Int, Loc, Parser, Result, Signedness, Type};
 
-/// Offered by a dialect: words that show a file to be a compiler's output, whose floats mean all their digits.
+/// Offered by a dialect: the attribute by which a compiler signs its output, whose floats mean all their digits.
 ///
 /// Upstream reads every decimal through `f64`, which changes an `f80` or an `f128` that it printed itself.
-pub struct ExactFloats(pub &'static str);
+pub struct ExactFloats {
+    pub attribute: &'static str,
+    /// Words in that attribute's string.
+    pub producer: &'static str,
+}
+
+impl ExactFloats {
+    /// It looks at the text, since in generic form a module's attributes come after its ops.
+    fn signs(&self, text: &[u8]) -> bool {
+        let mut token = lex(text, 0);
+        memchr::memmem::find_iter(text, self.attribute).any(|at| {
+            // No comment or string goes past its line, so lexing can start there.
+            if token.start < at {
+                let line = memchr::memrchr(b'\n', &text[token.start..at]).unwrap_or(0);
+                token = lex(text, token.start + line);
+            }
+            while token.start < at && !token.text.is_empty() {
+                token = lex(text, token.end());
+            }
+            let is_key = token.start == at && token.text == self.attribute.as_bytes();
+            let value =
+                is_key.then(|| lex(text, token.end())).filter(|it| it.text == b"=").map(|it| lex(text, it.end()));
+            value.is_some_and(|value| memchr::memmem::find(value.text, self.producer.as_bytes()).is_some())
+        })
+    }
+}
 
 /// A number as written, before its type is known.
 #[derive(Clone, Copy)]
@@ -140,9 +165,7 @@ impl<'a> Parser<'a> {
 
     fn has_exact_floats(&mut self) -> bool {
         let mut marks = self.context.dialects().iter().filter_map(|dialect| dialect.interface::<ExactFloats>());
-        *self
-            .exact_floats
-            .get_or_insert_with(|| marks.any(|mark| memchr::memmem::find(self.text, mark.0.as_bytes()).is_some()))
+        *self.exact_floats.get_or_insert_with(|| marks.any(|mark| mark.signs(self.text)))
     }
 
     /// An integer that fits in a `T`.

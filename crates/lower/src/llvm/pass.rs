@@ -1,7 +1,7 @@
 //! The passes that lower to the llvm dialect.
 
 use terrace_dialects::llvm;
-use terrace_ir::builtin::UnrealizedCast;
+use terrace_ir::builtin::{Module, UnrealizedCast};
 use terrace_ir::{Body, Context, Op, Result, Type, bail, ensure, limits};
 use terrace_rewrite::{
     Conversion, ConversionSet, Legality, Options, Pass, PassInfo, PassOption, convert, on_each_body_with,
@@ -43,6 +43,11 @@ pub fn legality(ir: &Body, op: Op) -> Legality {
     } else {
         Legality::Unknown
     }
+}
+
+/// Only ops of the llvm dialect may stay. Casts are dealt with afterwards.
+pub fn must_be_llvm(ir: &Body, op: Op) -> Legality {
+    if legality(ir, op) == Legality::Legal || ir.is::<Module>(op) { Legality::Legal } else { Legality::Illegal }
 }
 
 pub const INDEX_BITWIDTH: PassOption =

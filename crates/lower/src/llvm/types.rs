@@ -17,12 +17,12 @@ pub struct LlvmTypes {
     pub generic_functions: bool,
     /// Flush output before a failed assertion aborts. Upstream does not, and so loses the message in a pipe.
     pub flushes_on_abort: bool,
-    pub other_types: OtherTypes,
+    /// Make structs of tuples and of `none`, which upstream does only for FIR.
+    pub tuples: bool,
 }
 
-/// Offered by a dialect that gives a meaning to builtin types which have no standard counterpart, such as tuples.
-#[derive(Clone, Copy)]
-pub struct OtherTypes(pub fn(Type, &LlvmTypes) -> Option<Type>);
+/// Offered by a dialect's type that is held in another form than it is passed: what it becomes in a tuple.
+pub struct MemberToLlvm(pub fn(Type) -> Option<Type>);
 
 impl Default for LlvmTypes {
     fn default() -> LlvmTypes {
@@ -32,7 +32,7 @@ impl Default for LlvmTypes {
             aligned_alloc: false,
             generic_functions: false,
             flushes_on_abort: false,
-            other_types: OtherTypes(|_, _| None),
+            tuples: false,
         }
     }
 }
@@ -141,7 +141,15 @@ impl TypeConverter for LlvmTypes {
             TypeKind::Dialect(def, _) => def
                 .interface::<super::pass::TypeToLlvm>()
                 .map_or_else(|| self.container(ty), |convert| convert.0(ty, self)),
-            _ => self.other_types.0(ty, self),
+            TypeKind::Tuple(members) if self.tuples => {
+                let member = |&ty: &Type| {
+                    let own = ty.def().and_then(|def| def.interface::<MemberToLlvm>());
+                    own.map_or_else(|| self.convert(ty), |convert| convert.0(ty))
+                };
+                Some(llvm::struct_type(&members.iter().map(member).collect::<Option<Types>>()?))
+            }
+            TypeKind::None if self.tuples => Some(llvm::struct_type(&[])),
+            _ => None,
         }
     }
 
