@@ -4,12 +4,12 @@ use foldhash::HashMap;
 use terrace_ir::{Attr, Body, Context, Field, Op, Result, Scope, Type, TypeKind, Types, verify, with_deep_stack};
 
 use crate::{
-    Conversion, ConversionSet, Legality, Pass, TypeConverter, convert, erase_unreachable_blocks, on_each_body,
-    reconcile_casts,
+    Conversion, ConversionSet, Greedy, Legality, Pass, PatternSet, TypeConverter, convert, erase_unreachable_blocks,
+    on_each_body, reconcile_casts,
 };
 
 /// How a dialect becomes other dialects. List it among the dialect's `interfaces`, and `lower`, `run` and `build`
-/// apply it before anything else.
+/// apply it before Terrace's own steps. From `-O1` up, they first apply the dialect's folds and patterns.
 ///
 /// It may build ops of Terrace's dialects, and of those that were registered before its own. Other ops that merely
 /// pass the dialect's types along, such as functions, calls, loops and loads, need no conversion.
@@ -29,10 +29,7 @@ impl ToStandard {
     /// The lowering alone, as a pass for `opt`.
     pub fn pass(self) -> Pass {
         let conversions = ConversionSet::new([self.conversions]);
-        let legality = move |ir: &Body, op: Op| {
-            let is_own = self.conversions.iter().any(|own| own.kind.dialect() == ir.kind(op).dialect());
-            if is_own { Legality::Illegal } else { Legality::Legal }
-        };
+        let legality = move |ir: &Body, op| if self.is_for(ir, op) { Legality::Illegal } else { Legality::Legal };
         on_each_body(move |ir, scope| {
             // Conversions do not visit such blocks.
             erase_unreachable_blocks(ir, ir.root());
@@ -41,6 +38,11 @@ impl ToStandard {
             reconcile_casts(ir);
             Ok(())
         })
+    }
+
+    /// Whether `op` is of the dialect that this lowers.
+    fn is_for(&self, ir: &Body, op: Op) -> bool {
+        self.conversions.iter().any(|own| own.kind.dialect() == ir.kind(op).dialect())
     }
 
     fn counterpart(&self, ty: Type) -> Type {
@@ -85,10 +87,21 @@ impl TypeConverter for ToStandard {
 }
 
 /// Applies the [`ToStandard`] of each dialect that has one to the module `ir`, the last registered first.
-pub fn lower_to_standard(context: &Context, ir: &mut Body) -> Result {
+///
+/// With `optimize`, the bodies that use a dialect are canonicalized before it goes, as its patterns get no later chance.
+pub fn lower_to_standard(context: &Context, ir: &mut Body, optimize: bool) -> Result {
     for lowering in context.dialects().iter().rev().filter_map(|dialect| dialect.interface::<ToStandard>()) {
-        let changes = ir.changes();
-        with_deep_stack(|| lowering.pass().run(ir, Scope::new(context)))?;
+        let (changes, scope) = (ir.changes(), Scope::new(context));
+        if let Some(patterns) = optimize.then(|| PatternSet::canonical(context)) {
+            let simplify = |ir: &mut Body, scope: Scope<'_>| {
+                if ir.unordered_ops().any(|op| lowering.is_for(ir, op)) {
+                    Greedy { top_down: true, ..Greedy::default() }.apply(ir, scope, &patterns);
+                }
+                Ok(())
+            };
+            with_deep_stack(|| ir.edit_each_body(scope, &simplify))?;
+        }
+        with_deep_stack(|| lowering.pass().run(ir, scope))?;
         // The steps that follow trust their input, and this lowering is not ours.
         if ir.changes() != changes {
             verify(context, ir)?;

@@ -204,6 +204,14 @@ fn one_dialect_lowers_through_another_and_runs() {
 }
 
 #[test]
+fn optimising_folds_a_dialect_before_it_is_lowered() {
+    // Only the folded constant is small enough to be lowered.
+    let text = "func.func @f() -> i64 { %a = tally.constant 1000  %b = tally.step down %a  %c = tally.read %b  return %c : i64 }";
+    assert!(parse(text).lower(&LowerOptions::new()).is_err());
+    assert!(parse(text).lower(&LowerOptions::new().level(1)).unwrap().to_string().contains("999"));
+}
+
+#[test]
 fn an_op_that_is_not_converted_is_named() {
     for (op, message) in [
         ("tally.forgotten", "failed to legalize operation 'tally.forgotten'"),

@@ -127,7 +127,7 @@ fn lower_work_item_query(op: WorkItemQuery, _: WorkItemQuery, cx: &mut Cx<'_>) -
     ];
     let (what, index) = (by_kind(cx, op.id, &table), cx.converter.index);
     let wide = device_of(cx, op.id).work_item(cx, what, op.dimension);
-    let answer = words::resize(cx, wide, index);
+    let answer = terrace_lower::arith::resize(cx, wide, index, false);
     Ok(cx.replace(op, answer))
 }
 

@@ -2,6 +2,7 @@
 
 use terrace_dialects::llvm;
 use terrace_ir::{Type, Value};
+use terrace_lower::arith::resize;
 use terrace_lower::llvm::Cx;
 
 /// Those of a vector, an array or a struct.
@@ -40,15 +41,6 @@ pub(super) fn map_members(cx: &mut Cx<'_>, whole: Value, mut change: impl FnMut(
         let old = member(cx, whole, index);
         change(cx, old)
     })
-}
-
-/// Truncates an integer, or extends it with zeros.
-pub(super) fn resize(cx: &mut Cx<'_>, bits: Value, ty: Type) -> Value {
-    match cx.ty(bits).int_width().cmp(&ty.int_width()) {
-        std::cmp::Ordering::Less => llvm::zext(cx, bits, ty),
-        std::cmp::Ordering::Equal => bits,
-        std::cmp::Ordering::Greater => llvm::trunc(cx, bits, ty),
-    }
 }
 
 /// The width of a *piece*: a type that one cast turns into an integer.
@@ -115,7 +107,7 @@ impl Cursor {
         let (offset, bits) = (self.place(width), to_bits(cx, value));
         for start in (0..width).step_by(self.word as usize) {
             let part = shifted(cx, bits, start, false);
-            let part = resize(cx, part, Type::int(self.word));
+            let part = resize(cx, part, Type::int(self.word), false);
             let part = shifted(cx, part, offset % self.word, true);
             match words.get_mut(((offset + start) / self.word) as usize) {
                 Some(word) => *word = llvm::or(cx, *word, part),
@@ -131,7 +123,7 @@ impl Cursor {
         let (offset, mut bits) = (self.place(width), None);
         for start in (0..width).step_by(self.word as usize) {
             let part = shifted(cx, words[((offset + start) / self.word) as usize], offset % self.word, false);
-            let part = resize(cx, part, Type::int(width));
+            let part = resize(cx, part, Type::int(width), false);
             let part = shifted(cx, part, start, true);
             bits = Some(bits.map_or(part, |low| llvm::or(cx, low, part)));
         }

@@ -217,7 +217,7 @@ impl Program {
         }
         let read = |(name, text)| {
             let mut ir = self.editions.read_upgraded(context, &Source::new(name, text))?;
-            terrace_rewrite::lower_to_standard(context, &mut ir).map(|()| ir)
+            terrace_rewrite::lower_to_standard(context, &mut ir, self.lowering.level > 0).map(|()| ir)
         };
         texts.into_iter().map(read).collect()
     }

@@ -36,7 +36,7 @@ pub fn run(arguments: &[OsString]) -> Outcome {
     let flags: Flags = args::parse(Flags::command(), arguments, |_, _| false)?;
     let instruments = Instruments::default();
     flags.files.process(&Testing::default(), &instruments, |context, ir, output| {
-        terrace_rewrite::lower_to_standard(context, ir)?;
+        terrace_rewrite::lower_to_standard(context, ir, flags.lowering.level > 0)?;
         let device = Device::for_module(flags.lowering.target.as_deref(), ir)?;
         if let Some(device) = device {
             instruments.time("Lowering", || device.lower(context, ir, flags.lowering.level))?;

@@ -157,8 +157,8 @@ impl Module {
     fn prepare(&mut self, options: &LowerOptions) -> Result<Lowering, Error> {
         let flags = step(ErrorKind::Options, &self.context, || options.as_flags())?;
         self.verify()?;
-        step(ErrorKind::Lower, &self.context, || terrace_rewrite::lower_to_standard(&self.context, &mut self.ir))?;
-        Ok(flags)
+        let lower = || terrace_rewrite::lower_to_standard(&self.context, &mut self.ir, flags.level > 0);
+        step(ErrorKind::Lower, &self.context, lower).map(|()| flags)
     }
 }
 
