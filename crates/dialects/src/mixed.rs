@@ -69,13 +69,11 @@ impl Print for Mixed {
 
 /// The list that an op stores as `statics` and `values`, which [`verify`] has found to agree.
 pub fn join(statics: &[i64], values: &[Value]) -> MixedList {
-    let mut values = values.iter();
-    statics
-        .iter()
-        .filter_map(
-            |&number| if number == DYNAMIC { values.next().copied().map(Mixed::Dynamic) } else { Some(number.into()) },
-        )
-        .collect()
+    let mut values = values.iter().copied().map(Mixed::Dynamic);
+    let mut item = |number| if number == DYNAMIC { values.next() } else { Some(Mixed::Static(number)) };
+    let mut list = MixedList::new();
+    statics.iter().filter_map(|&number| item(number)).for_each(|item| list.push(item));
+    list
 }
 
 /// A list as an op stores it.

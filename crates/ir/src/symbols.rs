@@ -65,14 +65,18 @@ impl<'a> Scope<'a> {
 
     /// `op`, its parent and so on, across bodies.
     pub fn ancestors(self, ir: &'a Body, op: Op) -> impl Iterator<Item = OpRef<'a>> {
-        let step = |&(mut scope, mut at): &(Scope<'a>, OpRef<'a>)| loop {
-            if let Some(op) = at.ir.parent(at.op) {
-                return Some((scope, OpRef { op, ..at }));
+        let (mut scope, mut at, mut is_first) = (self, OpRef { ir, op }, true);
+        std::iter::from_fn(move || {
+            while !std::mem::take(&mut is_first) {
+                if let Some(op) = at.ir.parent(at.op) {
+                    at.op = op;
+                    break;
+                }
+                let (stub, outer) = scope.outer?;
+                (scope, at) = (*outer, stub);
             }
-            let (stub, outer) = scope.outer?;
-            (scope, at) = (*outer, stub);
-        };
-        std::iter::successors(Some((self, OpRef { ir, op })), step).map(|(_, at)| at)
+            Some(at)
+        })
     }
 
     #[doc(hidden)]

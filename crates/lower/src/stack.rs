@@ -39,6 +39,9 @@ pub fn hoist_slots(ir: &mut Body, scope: Scope<'_>) {
     let root = ir.root();
     let entry = ir.regions(root).first().and_then(|&body| ir.entry(body));
     let Some(entry) = entry.filter(|_| ir.kind(root).has(Traits::Function)) else { return };
+    if !ir.unordered_ops().any(|op| ir.is::<Alloca>(op)) {
+        return;
+    }
     let slots: Vec<Alloca> = ir.walk(root).filter_map(|op| ir.view(op)).collect();
     for slot in slots {
         let Some(users) = may_repeat(ir, slot.id).then(|| confined_users(ir, slot.result)).flatten() else { continue };

@@ -154,6 +154,8 @@ pub fn op_info(ir: &TokenStream, op: &Declaration<'_>) -> TokenStream {
     let regions = shape.with_role(Role::Region).map(|field| region_info(ir, field));
     let successors = shape.with_role(Role::Successor).map(|field| successor_info(ir, shape, field));
     let (segments, field_effects) = (optional(shape.segments()), effects(ir, &shape.fields));
+    let mut sources = shape.fields.iter().flat_map(|field| &field.derivation).flat_map(|(_, sources)| sources);
+    let derives_from_props = sources.any(|source| shape.known(source).role == Role::Prop);
     let terminator = optional(settings.get("terminator").map(|terminator| quote!(|| <#terminator as #ir::View>::KIND)));
     let default_dialect = settings.get("default_dialect").map_or(quote!(""), |dialect| quote!(#dialect));
     let roles = [Role::Operand, Role::Result, Role::Region, Role::Successor];
@@ -178,6 +180,7 @@ pub fn op_info(ir: &TokenStream, op: &Declaration<'_>) -> TokenStream {
                     successors: &[#(#successors),*],
                     varying: [#(#varying),*],
                     segments: #segments,
+                    derives_from_props: #derives_from_props,
                     field_effects: #field_effects,
                     syntax: #ir::decl::Syntax::#syntax,
                     parents: &[#(|| <#parents as #ir::View>::KIND),*],

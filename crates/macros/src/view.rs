@@ -85,11 +85,15 @@ fn read_field(ir: &TokenStream, shape: &Shape, field: &Field) -> TokenStream {
         }
     };
     let has_fixed_position = shape.varying(field.role).all(|other| other.index > field.index);
+    let range = match (field.role, shape.segments()) {
+        (Role::Operand, Some(_)) => quote!(#ir::decl::segment(segments, #index)),
+        _ => quote!(body.range(id, #reference)),
+    };
     match field.arity {
         Arity::One if has_fixed_position => quote!(#all[#index]),
-        Arity::One => quote!(#all[body.range(id, #reference).start]),
-        Arity::Optional => quote!(#all[body.range(id, #reference)].first().copied()),
-        Arity::Many => quote!(#ir::SmallVec::from_slice(&#all[body.range(id, #reference)])),
+        Arity::One => quote!(#all[#range.start]),
+        Arity::Optional => quote!(#all[#range].first().copied()),
+        Arity::Many => quote!(#ir::decl::short_list(&#all[#range])),
     }
 }
 
@@ -140,6 +144,7 @@ pub fn shape_struct(ir: &TokenStream, shape: &Shape) -> TokenStream {
     let docs = shape.fields.iter().map(field_doc);
     let types = shape.fields.iter().map(|field| field_type(ir, field));
     let reads = shape.fields.iter().map(|field| read_field(ir, shape, field));
+    let segments = shape.segments().into_iter();
     let (shared, prop_count) = (shared_items(ir, ident, shape), shape.prop_names.len());
     quote! {
         #[doc = #doc]
@@ -158,6 +163,7 @@ pub fn shape_struct(ir: &TokenStream, shape: &Shape) -> TokenStream {
             #[allow(unused_variables)]
             fn read_with(body: &#ir::Body, id: #ir::Op, operands: &[#ir::Value]) -> #ident {
                 let props = &body.props(id)[..#prop_count];
+                #(let segments = body.segment_sizes(id, #segments);)*
                 #ident { id, #(#names: #reads,)* }
             }
         }

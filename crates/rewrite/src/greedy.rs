@@ -147,6 +147,7 @@ impl Driver<'_> {
         self.constants.is_kept = IdMap::default();
         let ops = if top_down { self.rw.pre_order(self.root) } else { self.rw.post_order(self.root) };
         self.worklist.reserve(ops.len());
+        self.queued.make_room(self.rw.ops_made());
         self.constants.known.reserve((ops.len() / 4).min(256));
         let mut last_block = None;
         for op in ops {

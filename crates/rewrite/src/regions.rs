@@ -66,6 +66,9 @@ impl Liveness {
 
     fn propagate(&mut self, ir: &Body) {
         while let Some(value) = self.pending.pop() {
+            if ir.def_op(value).is_some_and(|op| self.ops.get(op)) {
+                continue;
+            }
             match ir.definition(value) {
                 Definition::Result(op, _) => self.keep_op(ir, op),
                 Definition::Argument(block, index) => {
@@ -82,8 +85,15 @@ impl Liveness {
 fn erase_dead_code(ir: &mut Body, root: Op) -> bool {
     let changes = ir.changes();
     let ops = ir.pre_order(root);
-    let mut live = Liveness::default();
-    ops.iter().filter(|&&op| op == root || !ir.is_removable(op)).for_each(|&op| live.keep_op(ir, op));
+    let mut live = Liveness { pending: Vec::with_capacity(ops.len()), ..Liveness::default() };
+    live.ops.make_room(ir.ops_made());
+    live.values.make_room(ir.all_value_types().len());
+    // Last to first, nearly every op is found live before what it uses, and memory is read in order.
+    for &op in ops.iter().rev() {
+        if op == root || ir.results(op).iter().any(|&result| live.values.get(result)) || !ir.is_removable(op) {
+            live.keep_op(ir, op);
+        }
+    }
     live.propagate(ir);
     let blocks: Vec<Block> =
         ir.branching_regions(root).into_iter().flat_map(|region| ir.blocks(region).skip(1)).collect();

@@ -9,6 +9,7 @@ mod mpi_corrections;
 mod programs;
 mod tools;
 
+use std::cell::RefCell;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{BufReader, BufWriter};
@@ -36,6 +37,9 @@ pub struct Flags {
     /// Let both sides use threads
     #[arg(long)]
     threads: bool,
+    /// Draw the compiler's ratios to this SVG file
+    #[arg(long, value_name = "FILE")]
+    compiler_chart: Option<PathBuf>,
     /// Draw the generated kernels' ratios to this SVG file
     #[arg(long, value_name = "FILE")]
     kernel_chart: Option<PathBuf>,
@@ -50,6 +54,8 @@ enum Comparison {
     LlvmIr,
     /// Both must be LLVM IR that `opt` accepts, but need not be the same.
     ValidLlvmIr,
+    /// The two sides have different inputs.
+    None,
 }
 
 type Words = Vec<OsString>;
@@ -72,6 +78,8 @@ struct Bench<'a> {
     flags: &'a Flags,
     terrace: &'a Path,
     folder: &'a Path,
+    /// The name of each job so far, and its ratio of CPU times.
+    ratios: RefCell<Vec<(String, f64)>>,
 }
 
 fn words<const N: usize>(words: [&dyn AsRef<OsStr>; N]) -> Words {
@@ -84,7 +92,7 @@ fn split(line: &str) -> Words {
 
 pub fn run(flags: &Flags, terrace: &Path) -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let bench = Bench { flags, terrace, folder: folder.path() };
+    let bench = Bench { flags, terrace, folder: folder.path(), ratios: RefCell::default() };
     println!("| Job | CPU ms | Peer | Ratio | Wall ms | Peer | Ratio | Peak MB | Peer | Share |");
     println!("| --- |{}", " ---: |".repeat(9));
     bench.tools()?;
@@ -112,6 +120,7 @@ impl Bench<'_> {
             let digits = if peer / ours < 2.0 { 2 } else { 1 };
             format!("{:.1} | {:.1} | {:.digits$}x", ours * 1e3, peer * 1e3, peer / ours)
         };
+        self.ratios.borrow_mut().push((job.name.clone(), peer.cpu / ours.cpu));
         let memory = format!("{:.0} | {:.0} | {:.2}", ours.memory, peer.memory, ours.memory / peer.memory);
         println!("| {} | {} | {} | {memory} |", job.name, time(ours.cpu, peer.cpu), time(ours.wall, peer.wall));
         Ok(())
@@ -126,11 +135,11 @@ impl Bench<'_> {
         }
         let [ours, peer] = outputs;
         let [ours, peer] = match job.comparison {
-            Comparison::Bytes => [ours, peer],
+            Comparison::Bytes | Comparison::None => [ours, peer],
             Comparison::WithoutMpiCorrections => [without_mpi_corrections(&ours)?, peer],
             Comparison::LlvmIr | Comparison::ValidLlvmIr => [canonical_llvm_ir(&ours)?, canonical_llvm_ir(&peer)?],
         };
-        let agree = matches!(job.comparison, Comparison::ValidLlvmIr)
+        let agree = matches!(job.comparison, Comparison::ValidLlvmIr | Comparison::None)
             || Command::new("cmp").args([ours, peer]).status()?.success();
         ensure!(agree, "{}: the outputs differ for {:?}", job.name, commands[0]);
         Ok(costs.map(|costs| Cost::median(&costs)))

@@ -2,12 +2,8 @@
 
 use std::ops::Range;
 
+use crate::decl::segment;
 use crate::{Attr, AttrClass, Block, Body, Field, Op, PropField, Region, Type, Use, Value, Values};
-
-fn segment(sizes: &[i64], index: usize) -> Range<usize> {
-    let start = sizes[..index].iter().sum::<i64>() as usize;
-    start..start + sizes[index] as usize
-}
 
 impl Body {
     /// The positions that a field has among the op's operands, results, regions or successors.
@@ -39,7 +35,9 @@ impl Body {
         start_of(index)..start_of(index + 1)
     }
 
-    pub(crate) fn segment_sizes(&self, op: Op, prop: u8) -> &'static [i64] {
+    #[doc(hidden)]
+    #[inline]
+    pub fn segment_sizes(&self, op: Op, prop: u8) -> &'static [i64] {
         self.props(op)[usize::from(prop)].and_then(|sizes| sizes.as_dense_array(Type::I32)).unwrap_or_default()
     }
 

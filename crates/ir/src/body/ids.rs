@@ -157,6 +157,11 @@ impl<I: Id, T: Copy + Default> IdMap<I, T> {
         self.items.get(id.index()).copied().unwrap_or_default()
     }
 
+    /// Spares the table from growing until an id is past the first `count`.
+    pub fn make_room(&mut self, count: usize) {
+        self.items.resize(count.max(self.items.len()), T::default());
+    }
+
     /// Returns what was there.
     #[inline]
     pub fn set(&mut self, id: I, item: T) -> T {

@@ -16,6 +16,7 @@ use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 
+use crate::intern::CONTEXTUAL;
 use crate::symbols::SymbolIndex;
 use crate::{Attr, Dictionary, Loc, OpKind, Type};
 use ids::{Arena, Label};
@@ -262,8 +263,8 @@ impl Body {
         let has_attrs = |op| !self.attrs(op).is_empty() && self.attrs(op).to_attr().is_contextual();
         let has_props = |op| self.props(op).iter().flatten().any(|attr| attr.is_contextual());
         // Erased ops leave their properties behind, so one that is found must be traced to its op.
-        let any_props = self.props.iter().flatten().any(|attr| attr.is_contextual());
-        self.value_types.iter().any(|ty| ty.is_contextual())
+        let any_props = self.props.iter().fold(0, |ids, prop| ids | prop.map_or(0, Attr::id)) & CONTEXTUAL != 0;
+        self.value_types.iter().fold(0, |ids, ty| ids | ty.id()) & CONTEXTUAL != 0
             || self.unordered_ops().any(|op| has_attrs(op) || (any_props && has_props(op)))
     }
 

@@ -161,7 +161,7 @@ impl Body {
         if renames.is_empty() {
             return;
         }
-        for op in self.ops_made_since(0).filter(|&op| !self.is_erased(op)).collect::<Vec<_>>() {
+        for op in self.unordered_ops().collect::<Vec<_>>() {
             for index in 0..self.props(op).len() {
                 if let Some(&renamed) = self.props(op)[index].and_then(|attr| renames.get(&attr)) {
                     self.set_prop(op, Field::Prop(index as u8), Some(renamed));

@@ -34,6 +34,8 @@ pub struct OpInfo {
     pub varying: [u8; 4],
     /// The property that holds the size of each operand field, if several vary.
     pub segments: Option<u8>,
+    /// Whether the type of a field follows from a property.
+    pub derives_from_props: bool,
     /// What its fields say it does to memory.
     pub field_effects: Effects,
     pub syntax: Syntax,
@@ -157,6 +159,7 @@ impl OpInfo {
             successors: &[],
             varying: [u8::MAX; 4],
             segments: None,
+            derives_from_props: false,
             field_effects: Effects::empty(),
             syntax: Syntax::Generic,
             parents: &[],
@@ -202,11 +205,8 @@ impl OpInfo {
     }
 
     pub fn prop_named(&self, name: &str) -> Option<Field> {
-        // Names mostly differ in their first byte, so a call of `memcmp` would cost more than it saves.
-        self.props
-            .binary_search_by(|prop| prop.name.bytes().cmp(name.bytes()))
-            .ok()
-            .map(|index| Field::Prop(index as u8))
+        // Most names are told apart by their length, so this beats a binary search.
+        self.props.iter().position(|prop| prop.name == name).map(|index| Field::Prop(index as u8))
     }
 
     /// The declaration of an operand or result field.

@@ -100,3 +100,21 @@ impl Read for Op {
         op
     }
 }
+
+/// The positions of group `index` among groups of these `sizes`.
+#[inline]
+pub fn segment(sizes: &[i64], index: usize) -> std::ops::Range<usize> {
+    let start = sizes[..index].iter().sum::<i64>() as usize;
+    start..start + sizes[index] as usize
+}
+
+/// A copy of `items`, which for the usual few takes no call of `memcpy`.
+#[inline]
+pub fn short_list<T: Copy>(items: &[T]) -> crate::SmallVec<[T; 4]> {
+    match *items {
+        [] => crate::SmallVec::new(),
+        [a] => crate::SmallVec::from_buf_and_len([a; 4], 1),
+        [a, b] => crate::SmallVec::from_buf_and_len([a, b, b, b], 2),
+        _ => crate::SmallVec::from_slice(items),
+    }
+}

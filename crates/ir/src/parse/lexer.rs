@@ -73,16 +73,30 @@ fn skip_class(text: &[u8], from: usize, class: u8) -> usize {
     skip(text, from, |byte| CLASSES[usize::from(byte)] & class != 0)
 }
 
+#[inline(always)]
+fn skip_blanks(text: &[u8], from: usize) -> usize {
+    match text[from..] {
+        [b'!'..=b'~', ..] => from,
+        [b' ', b'!'..=b'~', ..] => from + 1,
+        [b'\n', ref rest @ ..] if let Some(&indent) = rest.first_chunk() => {
+            let spaces = (u128::from_le_bytes(indent) ^ u128::from_le_bytes([b' '; 16])).trailing_zeros() / 8;
+            skip_class(text, from + 1 + spaces as usize, BLANK)
+        }
+        _ => skip_class(text, from, BLANK),
+    }
+}
+
 /// The token at or after `start`.
 #[inline(always)]
 pub(super) fn lex(text: &[u8], start: usize) -> Token<'_> {
     // Nine tokens in ten are a mark, a word or a value.
-    let start = skip_class(text, start, BLANK);
+    let start = skip_blanks(text, start);
     let (kind, end) = match text[start..] {
         [first, ..] if CLASSES[usize::from(first)] & MARK != 0 => (TokenKind::Punctuation, start + 1),
         [b'a'..=b'z', ..] => (TokenKind::Word, skip_class(text, start + 1, WORD)),
         [b'%', b'a'..=b'z', ..] => (TokenKind::Percent, skip_class(text, start + 2, SUFFIX)),
         [b'%', b'0'..=b'9', ..] => (TokenKind::Percent, skip(text, start + 2, |byte| byte.is_ascii_digit())),
+        [b'0'..=b'9', ..] => number(text, start),
         _ => return lex_any(text, start),
     };
     Token { kind, start, text: &text[start..end] }

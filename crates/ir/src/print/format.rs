@@ -7,6 +7,7 @@ use crate::{Field, Op, Printer, Region, RegionStyle};
 impl Printer<'_> {
     pub(super) fn format(&mut self, elements: &[Element], op: Op) {
         let ir = self.ir;
+        let (operands, varying) = (ir.operands(op), ir.kind(op).varying);
         for element in elements {
             match *element {
                 Element::Literal(text) => self.bytes(text.as_bytes()),
@@ -15,6 +16,7 @@ impl Printer<'_> {
                 Element::AttrDict { keyword, elided } => {
                     self.masked_attr_dict(op, if keyword { " attributes " } else { " " }, elided, false)
                 }
+                Element::Field(Field::Operand(index)) if index < varying[0] => self.put(operands[usize::from(index)]),
                 Element::Field(field) => self.field(op, field),
                 Element::QualifiedProp(index) => {
                     ir.prop(op, Field::Prop(index)).into_iter().for_each(|attr| self.put(attr))
@@ -51,7 +53,7 @@ impl Printer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn field(&mut self, op: Op, field: Field) {
         let ir = self.ir;
         match field {

@@ -101,7 +101,9 @@ impl Names {
         let namer = Namer { ir, text: String::new(), suggestions: Vec::new() };
         let Inherited { counters, used: outer } = inherited;
         let used = HashTable::with_capacity((ir.ops_made() / 4).min(256));
-        let mut naming = Naming { names: Names::default(), namer, generic, counters, used, scoped: Vec::new(), outer };
+        let mut names = Names { bytes: Vec::with_capacity(256), texts: Vec::with_capacity(32), ..Names::default() };
+        names.values.make_room(ir.all_value_types().len());
+        let mut naming = Naming { names, namer, generic, counters, used, scoped: Vec::with_capacity(32), outer };
         ir.regions(ir.root()).iter().rev().for_each(|&region| naming.region(ir.root(), region));
         naming.names
     }
@@ -299,19 +301,20 @@ impl Naming<'_> {
             }
         }
         let stem_end = names.bytes.len();
-        loop {
+        let own_hash = loop {
             let text = &names.bytes[start..];
-            let is_used = self.used.find(hash(text), |&index| names.text(index) == text).is_some();
+            let own_hash = hash(text);
+            let is_used = self.used.find(own_hash, |&index| names.text(index) == text).is_some();
             if !is_used && !self.outer.as_ref().is_some_and(|outer| outer.contains(text)) {
-                break;
+                break own_hash;
             }
             names.bytes.truncate(stem_end);
             names.bytes.push(b'_');
             names.bytes.extend_from_slice(itoa::Buffer::new().format(next(&mut self.counters.conflict)).as_bytes());
-        }
+        };
         let index = names.texts.len() as u32;
         names.texts.push(start..names.bytes.len());
-        self.used.insert_unique(hash(names.text(index)), index, |&index| hash(names.text(index)));
+        self.used.insert_unique(own_hash, index, |&index| hash(names.text(index)));
         self.scoped.push(index);
         index
     }
@@ -321,20 +324,37 @@ fn next(counter: &mut u32) -> u32 {
     std::mem::replace(counter, *counter + 1)
 }
 
+/// `%0` to `%999`, each followed by padding.
+static SHORT_NAMES: [[u8; 4]; 1000] = {
+    let (mut names, mut number) = ([[0; 4]; 1000], 0);
+    while number < names.len() {
+        let [a, b, c] = [b'0' + (number / 100) as u8, b'0' + (number / 10 % 10) as u8, b'0' + (number % 10) as u8];
+        names[number] = match number {
+            ..10 => [b'%', c, 0, 0],
+            10..100 => [b'%', b, c, 0],
+            _ => [b'%', a, b, c],
+        };
+        number += 1;
+    }
+    names
+};
+
 impl Printer<'_> {
-    #[inline]
+    #[inline(always)]
     fn stem(&mut self, stem: Stem) {
         match stem {
-            Stem::Number(number @ ..10_000_000) => {
-                // The text fits in one word, and so takes one store.
-                let (mut rest, mut text, mut length) = (number, 0, 1);
-                while rest > 0 || length == 1 {
-                    (rest, text, length) = (rest / 10, text << 8 | u64::from(u32::from(b'0') + rest % 10), length + 1);
-                }
-                let end = self.out.len() + length;
-                self.out.extend_from_slice(&(text << 8 | u64::from(b'%')).to_le_bytes());
+            Stem::Number(number @ ..1000) => {
+                // One store of a known length, and then what is too much is cut off.
+                let end = self.out.len() + 2 + usize::from(number >= 10) + usize::from(number >= 100);
+                self.out.extend_from_slice(&SHORT_NAMES[number as usize]);
                 self.out.truncate(end);
             }
+            _ => self.rare_stem(stem),
+        }
+    }
+
+    fn rare_stem(&mut self, stem: Stem) {
+        match stem {
             Stem::Number(number) => emit!(self, "%", number),
             Stem::Argument(number) => emit!(self, "%arg", number),
             Stem::Text(index) => {
@@ -348,6 +368,10 @@ impl Printer<'_> {
     /// `%a, %b:2 = `, or nothing.
     #[inline]
     pub(super) fn result_names(&mut self, mut results: &[Value]) {
+        if let [only] = *results {
+            self.stem(self.names.values.get(only).stem);
+            return self.put(" = ");
+        }
         while let [first, rest @ ..] = results {
             let followers = rest.iter().take_while(|&&value| self.names.values.get(value).member > 1).count();
             self.stem(self.names.values.get(*first).stem);

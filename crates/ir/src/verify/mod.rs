@@ -104,6 +104,7 @@ impl<'a> Verifier<'a> {
         walk.undominated.map_or(Ok(walk.uses_symbols), Err)
     }
 
+    #[inline(always)]
     fn op(&self, op: Op, walk: &mut Walk) -> Result {
         if self.is_stub(op) {
             walk.uses_symbols |= walk.nested.pop().expect("a verdict for each stub")?;
@@ -118,6 +119,12 @@ impl<'a> Verifier<'a> {
         if self.regions(op).is_empty() && kind.verify_regions.is_none() {
             return Ok(());
         }
+        self.contents(op, walk)
+    }
+
+    #[inline(never)]
+    fn contents(&self, op: Op, walk: &mut Walk) -> Result {
+        let kind = self.kind(op);
         for &region in self.regions(op) {
             self.region(op, region, walk).map_err(|error| blame(self, op, error))?;
         }
@@ -125,10 +132,10 @@ impl<'a> Verifier<'a> {
         traits::verify_region_traits(op, self).and_then(|()| own()).map_err(|error| blame(self, op, error))
     }
 
+    #[inline(always)]
     fn on_entry(&self, op: Op) -> Result {
-        for &(name, value) in self.attrs(op).entries() {
-            let dialect = name.as_str().split_once('.').and_then(|(prefix, _)| self.scope.context.dialect(prefix));
-            dialect.map_or(Ok(()), |dialect| (dialect.verify_attr)(op, name, value, self))?;
+        if !self.attrs(op).is_empty() {
+            self.dialect_attrs(op)?;
         }
         let kind = self.kind(op);
         if kind.is_registered() {
@@ -136,15 +143,20 @@ impl<'a> Verifier<'a> {
             if cfg!(debug_assertions) {
                 verify_structure(self, op)?;
             }
-            let signature = signatures::Signature::of(self, op);
-            if !signature.is_some_and(|signature| signature.has_passed()) {
-                declared::verify_types(self, op)?;
-                traits::verify_shapes(op, self)?;
-                signature.into_iter().for_each(|signature| signature.mark_passed());
-            }
+            signatures::check_once(self, op, || {
+                declared::verify_types(self, op).and_then(|()| traits::verify_shapes(op, self))
+            })?;
             traits::verify_placement(op, self)?;
         }
         kind.verify.map_or(Ok(()), |verify| verify(op, self))
+    }
+
+    #[inline(never)]
+    fn dialect_attrs(&self, op: Op) -> Result {
+        self.attrs(op).entries().iter().try_for_each(|&(name, value)| {
+            let dialect = name.as_str().split_once('.').and_then(|(prefix, _)| self.scope.context.dialect(prefix));
+            dialect.map_or(Ok(()), |dialect| (dialect.verify_attr)(op, name, value, self))
+        })
     }
 
     #[inline(never)]

@@ -27,6 +27,7 @@ pub(super) fn verify_placement(op: Op, v: &Verifier<'_>) -> Result {
     if is_structural { structural(op, v) } else { Ok(()) }
 }
 
+#[inline(never)]
 fn structural(op: Op, v: &Verifier<'_>) -> Result {
     let kind = v.kind(op);
     if kind.has(Traits::Terminator) {

@@ -100,8 +100,10 @@ pub fn normalize_layouts(ir: &mut Body, scope: Scope<'_>) -> Result {
     };
     let root = ir.root();
     normalize_signature(ir, root).map_err(|error| blame(ir, root, error))?;
-    let live = ir.ops_made_since(0).filter(|&op| !ir.is_erased(op));
-    let found = live.flat_map(|op| defined(ir, op).map(move |value| (op, value)));
+    if ir.all_value_types().iter().all(|&ty| general_layout(ty).is_none()) {
+        return Ok(());
+    }
+    let found = ir.unordered_ops().flat_map(|op| defined(ir, op).map(move |value| (op, value)));
     let found: Vec<(Op, Value)> = found.filter(|&(_, value)| general_layout(ir.ty(value)).is_some()).collect();
     let mut b = Builder::new(ir, scope, Point::Before(root), Loc::UNKNOWN);
     let mut types = Types::new();

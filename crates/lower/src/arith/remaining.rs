@@ -48,7 +48,7 @@ fn must_be_expanded(ir: &Body, op: Op) -> bool {
 
 /// Rewrites the ops that [`super::TO_LLVM`] declines as ones that it converts.
 pub fn expand_remaining(ir: &mut Body, scope: Scope<'_>) -> Result {
-    if !ir.ops_made_since(0).any(|op| !ir.is_erased(op) && must_be_expanded(ir, op)) {
+    if !ir.unordered_ops().any(|op| must_be_expanded(ir, op)) {
         return Ok(());
     }
     let legality = |ir: &Body, op| if must_be_expanded(ir, op) { Legality::Illegal } else { Legality::Legal };

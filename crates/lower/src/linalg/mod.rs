@@ -63,7 +63,7 @@ fn replace_each(
     is_wanted: impl Fn(&Body, Op) -> bool,
     build: impl Fn(&mut Builder<'_>, Op) -> Result<Values>,
 ) -> Result {
-    let ops: Vec<Op> = ir.ops_made_since(0).filter(|&op| !ir.is_erased(op) && is_wanted(ir, op)).collect();
+    let ops: Vec<Op> = ir.unordered_ops().filter(|&op| is_wanted(ir, op)).collect();
     let start = Point::Before(ir.root());
     let mut b = Builder::new(ir, scope, start, Loc::UNKNOWN);
     for op in ops {

@@ -34,7 +34,7 @@ fn compile(context: &Context, names: &[&str]) -> Result<Body> {
 
 /// Whether LLVM may call a function to round the result of an op in `ir`.
 fn makes_bfloats(ir: &Body) -> bool {
-    ir.walk(ir.root()).flat_map(|op| ir.result_types(op)).any(|ty| ty.element_or_self() == Type::BF16)
+    ir.unordered_ops().any(|op| ir.result_types(op).iter().any(|ty| ty.element_or_self() == Type::BF16))
 }
 
 /// Adds to the lowered module `ir` the functions of the library that it declares and does not define.

@@ -138,7 +138,7 @@ impl Abi {
 }
 
 fn first_mpi_op(ir: &Body) -> Option<terrace_ir::Loc> {
-    ir.walk(ir.root())
+    ir.unordered_ops()
         .find_map(|op| if *ir.kind(op).dialect() == DIALECT { Some(ir.loc(op)) } else { first_mpi_op(ir.inner(op)?) })
 }
 

@@ -40,19 +40,22 @@ pub struct Lowering<'a, C> {
 
 impl<'a, C: TypeConverter> Lowering<'a, C> {
     pub(super) fn new(ir: &'a mut Body, scope: Scope<'a>, converter: &'a C) -> Self {
-        let point = Point::End(ir.top());
+        let (point, mut replacements, mut roles) = (Point::End(ir.top()), IdMap::default(), IdMap::default());
+        replacements.make_room(ir.all_value_types().len());
+        roles.make_room(ir.ops_made());
+        let room = ir.ops_made().min(1024);
         Lowering {
             builder: Builder::new(ir, scope, point, Loc::UNKNOWN),
             converter,
             types: HashMap::with_capacity_and_hasher(14, Default::default()),
             last_type: None,
-            replacements: IdMap::default(),
+            replacements,
             parts: HashMap::default(),
             casts: HashMap::default(),
             made_casts: Vec::new(),
-            roles: IdMap::default(),
-            replaced_values: Vec::new(),
-            replaced_ops: Vec::new(),
+            roles,
+            replaced_values: Vec::with_capacity(room),
+            replaced_ops: Vec::with_capacity(room),
         }
     }
 
