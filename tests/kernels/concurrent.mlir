@@ -2,7 +2,10 @@
 // RUN: terrace run %s --threads=2 | FileCheck %s
 // RUN: terrace run %s --threads=2 -O2 | FileCheck %s
 
+func.func private @fflush(!llvm.ptr) -> i32
+func.func private @fork() -> i32
 func.func private @usleep(i32) -> i32
+func.func private @wait(!llvm.ptr) -> i32
 
 func.func @meet() {
   %zero = arith.constant 0 : i32
@@ -24,12 +27,17 @@ func.func @meet() {
   return
 }
 
-// The second time, the worker has gone to sleep.
-// CHECK-COUNT-2: met
+// The second time, the worker has gone to sleep. Then a child process needs one of its own.
+// CHECK-COUNT-4: met
 func.func @main() {
   %microseconds = arith.constant 200000 : i32
   call @meet() : () -> ()
   call @usleep(%microseconds) : (i32) -> i32
   call @meet() : () -> ()
+  %null = llvm.mlir.zero : !llvm.ptr
+  call @fflush(%null) : (!llvm.ptr) -> i32
+  call @fork() : () -> i32
+  call @meet() : () -> ()
+  call @wait(%null) : (!llvm.ptr) -> i32
   return
 }

@@ -1,6 +1,6 @@
 // What the random programs of crates/terrace/tests/kernels do not cover. Each line is what -O0 prints.
 // RUN: terrace run %s | FileCheck %s
-// RUN: terrace run %s -O3 --backend=jit | FileCheck %s
+// RUN: terrace run %s -O3 --backend=jit --tune=avx2 | FileCheck %s
 // RUN: terrace run %s -O3 --threads=2 | FileCheck %s
 
 !part = memref<?x?xf32, strided<[?, 1], offset: ?>>
@@ -144,6 +144,22 @@ func.func @others() {
   return
 }
 
+// More rows and terms than a block has, between a fill and an activation that must each run once.
+func.func @blocks() {
+  %m = call @numbers() : () -> memref<100x100xf32>
+  %n = call @numbers() : () -> memref<100x100xf32>
+  %left = memref.reinterpret_cast %n to offset: [0], sizes: [1100, 511], strides: [8, 1]
+    : memref<100x100xf32> to memref<1100x511xf32, strided<[8, 1]>>
+  %right = memref.reinterpret_cast %n to offset: [0], sizes: [511, 9], strides: [9, 1] : memref<100x100xf32> to memref<511x9xf32>
+  %out = memref.reinterpret_cast %m to offset: [0], sizes: [1100, 9], strides: [9, 1] : memref<100x100xf32> to memref<1100x9xf32>
+  %start = arith.constant -200.0 : f32
+  linalg.fill ins(%start : f32) outs(%out : memref<1100x9xf32>)
+  linalg.matmul ins(%left, %right : memref<1100x511xf32, strided<[8, 1]>>, memref<511x9xf32>) outs(%out : memref<1100x9xf32>)
+  linalg.abs ins(%out : memref<1100x9xf32>) outs(%out : memref<1100x9xf32>)
+  call @print_hash(%m) : (memref<100x100xf32>) -> ()
+  return
+}
+
 // A sum of negative zeros is one.
 func.func @negative_zero() {
   %zero = arith.constant -0.0 : f32
@@ -168,6 +184,7 @@ func.func @main() {
   call @double(%one) : (index) -> ()
   call @pairs() : () -> ()
   call @others() : () -> ()
+  call @blocks() : () -> ()
   call @negative_zero() : () -> ()
   return
 }
@@ -181,4 +198,5 @@ func.func @main() {
 // CHECK-NEXT: -689473014
 // CHECK-NEXT: -468702178
 // CHECK-NEXT: -172855957
+// CHECK-NEXT: 1626938762
 // CHECK-NEXT: -0

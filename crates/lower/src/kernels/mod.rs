@@ -19,6 +19,7 @@ mod fills;
 mod fusion;
 mod group;
 mod machine;
+mod method;
 mod nest;
 mod overlap;
 mod passes;
@@ -33,15 +34,13 @@ use terrace_dialects::scf;
 use terrace_ir::{Body, Builder, Diagnostic, Op, Point, Scope, Severity};
 use terrace_rewrite::eliminate_common_subexpressions;
 
-use contraction::{Blocking, Contraction};
-use direct::Plan;
 use emit::{Flag, Number};
 pub use fills::forward_fills;
 use group::Group;
 pub use machine::Machine;
+use method::Method;
 use nest::Nest;
 pub use passes::PASSES;
-use shares::Team;
 use suitability::require;
 pub use threads::{MOST_THREADS, outline_parallel_loops};
 
@@ -110,49 +109,6 @@ pub fn generate(ir: &mut Body, scope: Scope<'_>, settings: &Settings) {
     }
 }
 
-enum Method {
-    Packed(Contraction, Blocking),
-    Vectorized(Plan),
-    /// With the reason why it has no vectors.
-    Scalar(Plan, String),
-}
-
-impl Method {
-    fn choose(ir: &Body, nest: &Nest<'_>, settings: &Settings, threads: i64) -> Result<(Method, Team), String> {
-        let team = Team { threads, least_work: direct::LEAST_WORK };
-        let vectorized = || {
-            let machine = settings.machine.ok_or(NEEDS_O3)?;
-            suitability::can_vectorize(ir, &nest.group.anchor.op)?;
-            Ok(match Contraction::of(ir, nest) {
-                Some(contraction) => (
-                    Method::Packed(contraction, Blocking::new(&machine, nest.output().bytes)),
-                    Team { least_work: contraction::LEAST_WORK, ..team },
-                ),
-                None => (Method::Vectorized(Plan::vectorized(ir, nest, &machine)?), team),
-            })
-        };
-        vectorized().or_else(|reason| match Plan::scalar(nest) {
-            Some(plan) if nest.group.is_fused() || team.may_share(nest) => Ok((Method::Scalar(plan, reason), team)),
-            _ => Err(reason),
-        })
-    }
-
-    fn build(&self, b: &mut Builder<'_>, nest: &Nest<'_>, team: Team) {
-        match self {
-            Method::Packed(contraction, blocking) => contraction::build(b, nest, contraction, blocking, team),
-            Method::Vectorized(plan) | Method::Scalar(plan, _) => direct::build(b, nest, plan, team),
-        }
-    }
-
-    fn describe(&self) -> String {
-        match self {
-            Method::Packed(_, blocking) => blocking.describe(),
-            Method::Vectorized(plan) => plan.describe(),
-            Method::Scalar(_, reason) => format!("not vectorised: {reason}"),
-        }
-    }
-}
-
 /// Puts a kernel where the last op of `group` is. The error says why there is none.
 fn replace(b: &mut Builder<'_>, group: &Group, settings: &Settings) -> Result<(), String> {
     let mut ops: Vec<Op> = group.stages().map(|stage| stage.op.id).collect();
@@ -178,7 +134,7 @@ fn replace(b: &mut Builder<'_>, group: &Group, settings: &Settings) -> Result<()
         let after = b.after(last);
         b.insert(free, after);
     }
-    let Flag::Dynamic(is_safe) = is_safe else {
+    let Flag::Dynamic(is_taken) = method.pays(b, nest).and(b, is_safe) else {
         method.build(b, nest, team);
         ops.into_iter().for_each(|op| b.erase_op(op));
         return Ok(());
@@ -187,7 +143,7 @@ fn replace(b: &mut Builder<'_>, group: &Group, settings: &Settings) -> Result<()
         method.build(b, nest, team);
         []
     };
-    let choice = scf::build_if_else(b, is_safe, &[], kernel, |_| []);
+    let choice = scf::build_if_else(b, is_taken, &[], kernel, |_| []);
     let otherwise = Point::Before(scf::terminator(b, choice.else_region));
     ops.into_iter().for_each(|op| b.insert(op, otherwise));
     Ok(())

@@ -2,11 +2,12 @@
 
 use terrace_dialects::arith;
 use terrace_dialects::vector::CombiningKind;
-use terrace_ir::{Body, Value};
+use terrace_ir::{Body, Builder, Value};
 
 use crate::kernels::array::Pace;
 use crate::kernels::cell::slice;
 use crate::kernels::combiner::Combiner;
+use crate::kernels::emit::{Flag, Formula};
 use crate::kernels::group::Access;
 use crate::kernels::nest::Nest;
 
@@ -15,6 +16,9 @@ const LEAST_EXTENT: i64 = 8;
 
 /// Nor for so few multiplications, whose operands are all in the first cache anyway.
 const MOST_UNPACKED_WORK: i64 = 32 * 32 * 32;
+
+/// Plain loops are through this many in the time that it takes to allocate the panels and do one tile.
+const MOST_WORK_FOR_LOOPS: i64 = 6 * 6 * 6;
 
 pub struct Factor {
     pub access: Access,
@@ -63,10 +67,13 @@ impl Contraction {
         let [right, left] = factors;
         let work = [left.along, right.along, depth].map(|along| nest.likely_extent(along));
         let is_large = work.into_iter().fold(1, i64::saturating_mul) > MOST_UNPACKED_WORK;
-        (is_large && !nest.reads_counters && nest.group.producers.is_empty()).then_some(Contraction {
-            left,
-            right,
-            depth,
-        })
+        let is_plain = !nest.reads_counters && nest.group.producers.is_empty();
+        (is_large && is_plain).then_some(Contraction { left, right, depth })
+    }
+
+    /// Whether the dynamic sizes make it faster than plain loops.
+    pub fn pays(&self, b: &mut Builder<'_>, nest: &Nest<'_>) -> Flag {
+        let extents = [self.left.along, self.right.along, self.depth].map(|along| nest.extents[along]);
+        Flag::less(b, MOST_WORK_FOR_LOOPS, Formula::product(extents))
     }
 }

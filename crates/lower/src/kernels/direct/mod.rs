@@ -105,7 +105,7 @@ impl Kernel<'_> {
         body: impl Fn(&mut Builder<'_>, &[Place], &[Value]) -> Values,
     ) -> Values {
         let along = self.plan.along;
-        strips(b, columns, &[self.plan.width(), self.plan.lanes], self.is_dense, initial, |b, first, width, carried| {
+        strips(b, columns, &self.plan.widths(), self.is_dense, initial, |b, first, width, carried| {
             let (lanes, mut places) = (self.plan.lanes.min(width), Vec::new());
             for row in rows {
                 let place = |vector| Place { counters: moved(b, row, along, first + vector * lanes), along, lanes };

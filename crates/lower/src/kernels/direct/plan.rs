@@ -39,6 +39,11 @@ pub(super) fn is_crosswise(array: &Array, along: usize, across: usize) -> bool {
     !array.is_written && array.pace(along) == Pace::Strided && array.pace(across) == Pace::Dense
 }
 
+/// Whether the turns of the loop `across` use the same vectors of some array, if those run `along` another.
+fn shares_vectors(nest: &Nest<'_>, along: usize, across: usize) -> bool {
+    nest.busy_arrays().any(|array| array.pace(along) != Pace::Still && array.pace(across) == Pace::Still)
+}
+
 fn power_of_two_within(number: i64) -> i64 {
     1 << number.max(1).ilog2()
 }
@@ -68,7 +73,12 @@ impl Plan {
         let full = machine.vector_bytes / widest;
         let lanes_along = |along| full.min(power_of_two_within(nest.likely_extent(along)));
         let is_dense = |along: &usize| nest.busy_arrays().any(|array| array.pace(*along) == Pace::Dense);
-        let dense: Vec<usize> = nest.loops().filter(is_dense).collect();
+        // A convolution with strides gathers its input, but then uses it for several filters.
+        let gathers_once = |along: &usize| {
+            let is_shared = nest.parallel_loops().into_iter().any(|across| shares_vectors(nest, *along, across));
+            nest.is_reduction() && nest.output().pace(*along) == Pace::Dense && is_shared
+        };
+        let dense: Vec<usize> = nest.loops().filter(|along| is_dense(along) || gathers_once(along)).collect();
         let combiners = Combiner::all_of(ir, &nest.group.anchor.op);
         let suits = |&along: &usize| !nest.reduces[along] || combiners.is_some() && lanes_along(along) == full;
         let rank = |&along: &usize| (cost(nest, along, lanes_along(along)), nest.reduces[along]);
@@ -102,12 +112,8 @@ impl Plan {
         }
     }
 
-    /// The loop among `others` whose turns can share the vectors that are loaded from some array.
     fn sharing_loop(&self, nest: &Nest<'_>, others: &[usize]) -> Option<usize> {
-        let shares = |&across: &usize| {
-            nest.busy_arrays().any(|array| array.pace(self.along) != Pace::Still && array.pace(across) == Pace::Still)
-        };
-        others.iter().copied().rfind(shares)
+        others.iter().copied().rfind(|&across| shares_vectors(nest, self.along, across))
     }
 
     fn for_sums(self, nest: &Nest<'_>, others: &[usize], machine: &Machine) -> Plan {
@@ -139,6 +145,12 @@ impl Plan {
     /// The columns of a tile.
     pub(super) fn width(&self) -> i64 {
         self.lanes * self.vectors
+    }
+
+    /// Those, and the columns of the narrower tiles that end a row.
+    pub(super) fn widths(&self) -> [i64; 3] {
+        let narrowest = if matches!(self.shape, Shape::SumsInLanes) { self.lanes / 2 } else { self.lanes };
+        [self.width(), self.lanes, narrowest]
     }
 
     pub fn describe(&self) -> String {

@@ -1,6 +1,8 @@
 // The pool of threads that runs parallel loops. Workers start when they are first needed, and stay.
 // The caller takes parts as a worker does, and waits only for parts that were taken. So a loop ends even if no worker
-// could be started, or if the workers were left behind by `fork`.
+// could be started.
+
+llvm.func @c.getpid() -> i32
 
 llvm.func @c.pthread_cond_broadcast(!llvm.ptr) -> i32
 
@@ -21,7 +23,10 @@ llvm.func @c.sched_yield() -> i32
 // 1 while a loop has the pool.
 llvm.mlir.global internal @pool.is_taken(0 : i64) : i64
 
-// How many threads there are, or were meant to be, counting the caller. It is 0 before the first loop.
+// The process that the workers are in, or 0 before the first loop. A child of `fork` must start its own.
+llvm.mlir.global internal @pool.owner(0 : i32) : i32
+
+// How many threads there are, or were meant to be, counting the caller.
 llvm.mlir.global internal @pool.size(0 : i64) : i64
 
 // The function that does a part, and its frame.
@@ -117,15 +122,21 @@ func.func @grow_pool(%threads: i64) {
   %size = llvm.mlir.addressof @pool.size : !llvm.ptr
   %work = llvm.mlir.addressof @work : !llvm.ptr
   %handle = llvm.alloca %one x i64 : (i64) -> !llvm.ptr
-  %old = llvm.load %size : !llvm.ptr -> i64
-  %is_new = arith.cmpi eq, %old, %zero : i64
+  %owner = llvm.mlir.addressof @pool.owner : !llvm.ptr
+  %known = llvm.load %owner : !llvm.ptr -> i32
+  %process = llvm.call @c.getpid() : () -> i32
+  %is_new = arith.cmpi ne, %known, %process : i32
   scf.if %is_new {
+    %sleepers = llvm.mlir.addressof @pool.sleepers : !llvm.ptr
+    llvm.store %process, %owner : i32, !llvm.ptr
+    llvm.store %one, %size : i64, !llvm.ptr
+    llvm.store %zero, %sleepers : i64, !llvm.ptr
     %mutex = llvm.mlir.addressof @pool.mutex : !llvm.ptr
     %has_work = llvm.mlir.addressof @pool.has_work : !llvm.ptr
     llvm.call @c.pthread_mutex_init(%mutex, %default) : (!llvm.ptr, !llvm.ptr) -> i32
     llvm.call @c.pthread_cond_init(%has_work, %default) : (!llvm.ptr, !llvm.ptr) -> i32
   }
-  %running = arith.maxsi %old, %one : i64
+  %running = llvm.load %size : !llvm.ptr -> i64
   scf.for %thread = %running to %threads step %one : i64 {
     llvm.call @c.pthread_create(%handle, %default, %work, %default) : (!llvm.ptr, !llvm.ptr, !llvm.ptr, !llvm.ptr) -> i32
   }
