@@ -16,7 +16,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MOST_OPERANDS = 4, MOST_DIMENSIONS = 4, FEWEST_ROUNDS = 5 };
+enum { MOST_OPERANDS = 4, MOST_DIMENSIONS = 4, FEWEST_ROUNDS = 9 };
 
 typedef struct {
     REAL *allocated, *data;
@@ -27,6 +27,9 @@ typedef struct {
 } Memref;
 
 typedef void Kernel(Memref *, Memref *, Memref *, Memref *);
+
+// On one thread, CPU time leaves out the waits for a core.
+static clockid_t timer = CLOCK_THREAD_CPUTIME_ID;
 
 static void fail(const char *message) {
     fprintf(stderr, "kernels: %s\n", message);
@@ -86,9 +89,9 @@ static Memref random_memref(char *shape) {
 
 static double seconds_for(Kernel *kernel, Memref *operands, long calls) {
     struct timespec start, end;
-    clock_gettime(CLOCK_MONOTONIC, &start);
+    clock_gettime(timer, &start);
     for (long call = 0; call < calls; call++) kernel(operands, operands + 1, operands + 2, operands + 3);
-    clock_gettime(CLOCK_MONOTONIC, &end);
+    clock_gettime(timer, &end);
     return (end.tv_sec - start.tv_sec) + (end.tv_nsec - start.tv_nsec) * 1e-9;
 }
 
@@ -113,6 +116,7 @@ int main(int count, char **words) {
     if (operand_count < 1 || operand_count > MOST_OPERANDS) fail("expected THREADS SECONDS KERNEL.so PEER SHAPE...");
     int threads = atoi(words[1]);
     openblas_set_num_threads(threads);
+    if (threads > 1) timer = CLOCK_MONOTONIC;
     Kernel *sides[2] = {find(words[3]), find(words[4])};
     Memref operands[MOST_OPERANDS];
     for (int i = 0; i < operand_count; i++) operands[i] = random_memref(words[5 + i]);
@@ -123,8 +127,11 @@ int main(int count, char **words) {
     double best[2] = {INFINITY, INFINITY}, spent = 0;
     for (int round = 0; round < FEWEST_ROUNDS || spent < atof(words[2]); round++)
         for (int side = 0; side < 2; side++) {
-            // The other side's idle threads spin for a while before they sleep.
-            if (threads > 1) usleep(200000);
+            if (threads > 1) {
+                // The other side's threads spin for a while before they sleep, and then this side's must wake.
+                usleep(200000);
+                seconds_for(sides[side], operands, calls);
+            }
             double seconds = seconds_for(sides[side], operands, calls);
             best[side] = fmin(best[side], seconds / calls);
             spent += seconds;

@@ -116,6 +116,12 @@ fn beside_openblas() -> [(&'static str, Vec<Kernel>); 5] {
     ]
 }
 
+/// With at least three digits.
+fn microseconds(seconds: f64) -> String {
+    let decimals = (2.0 - (seconds * 1e6).log10().floor()).max(0.0) as usize;
+    format!("{:.decimals$}", seconds * 1e6)
+}
+
 impl Bench<'_> {
     pub(super) fn kernels(&self) -> Result<()> {
         let (mut has_heading, mut openblas) = (false, String::new());
@@ -126,7 +132,13 @@ impl Bench<'_> {
                 }
                 let [ours, peer];
                 ([ours, peer], openblas) = self.time_kernel(kernel)?;
-                println!("| {} | {:.2} | {:.2} | {:.2}x |", kernel.title(), ours * 1e6, peer * 1e6, peer / ours);
+                println!(
+                    "| {} | {} | {} | {:.2}x |",
+                    kernel.title(),
+                    microseconds(ours),
+                    microseconds(peer),
+                    peer / ours
+                );
                 Ok(peer / ours)
             };
             kernels.iter().filter(|kernel| self.wants(&format!("generated: {}", kernel.title()))).map(row).collect()
