@@ -56,7 +56,7 @@ pub fn draw(title: &str, series: &[Series]) -> String {
         parts.push(text(LEFT - 10.0, top + BAR + 5.0, "end", series.name));
         for ((ratio, y), (_, colour)) in [(series.mean(), top), (series.worst(), top + BAR + 1.0)].into_iter().zip(BARS)
         {
-            let label = text(LEFT + ratio * scale + 6.0, y + BAR - 2.0, "start", &format!("{ratio:.2}"));
+            let label = text(LEFT + ratio.max(1.0) * scale + 6.0, y + BAR - 2.0, "start", &format!("{ratio:.2}"));
             parts.extend([bar(LEFT, y, ratio * scale, colour), label]);
         }
     }
