@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Fill fuzz/corpus with small seeds, cut from the tests in the given folders."""
+"""usage: seed.py OUT FOLDER...
+
+Fill OUT/TARGET with small seeds, cut from the tests in the folders.
+"""
 
 import hashlib
 import re
@@ -39,10 +42,10 @@ def seeds(path: Path) -> Iterator[tuple[str, bytes]]:
 
 
 def main() -> None:
-    paths = (path for folder in sys.argv[1:] for path in Path(folder).rglob("*"))
+    paths = (path for folder in sys.argv[2:] for path in Path(folder).rglob("*"))
     for path in filter(Path.is_file, paths):
         for target, seed in seeds(path):
-            folder = Path(__file__).parent / "corpus" / target
+            folder = Path(sys.argv[1]) / target
             folder.mkdir(parents=True, exist_ok=True)
             if len(seed) <= MAX_BYTES:
                 (folder / hashlib.sha1(seed).hexdigest()).write_bytes(seed)

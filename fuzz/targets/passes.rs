@@ -7,6 +7,8 @@ use libfuzzer_sys::{fuzz_mutator, fuzz_target};
 use terrace_fuzz::{context, mutate, passes, read};
 use terrace_ir::{Body, Context, PrintOptions, Result, print_to_string, verify, with_deep_stack};
 use terrace_legacy::{Edition, Old};
+use terrace_lower::Settings;
+use terrace_lower::kernels::{self, Machine};
 use terrace_rewrite::{Instruments, PassInfo, Pipeline};
 
 /// Each pass in a pipeline of its own.
@@ -36,11 +38,11 @@ fn run_each(pipelines: &[Pipeline], context: &Context, ir: &Body) {
 }
 
 /// As `terrace lower` does.
-fn lower(context: &Context, mut ir: Body, optimize: bool) -> Result {
-    let ir = &mut ir;
+fn lower(context: &Context, mut ir: Body, level: u8) -> Result {
+    let (ir, optimize) = (&mut ir, level > 0);
     let module = if terrace_sycl::device::is_used(ir) {
         let target = terrace_sycl::Target::of_module(ir).unwrap_or_default();
-        terrace_sycl::device::lower(context, ir, target, optimize.into())?;
+        terrace_sycl::device::lower(context, ir, target, level)?;
         verify(context, ir)?;
         terrace_sycl::device::export(context, ir, target)?
     } else {
@@ -48,11 +50,9 @@ fn lower(context: &Context, mut ir: Body, optimize: bool) -> Result {
         if terrace_fir::is_used(ir) {
             terrace_fir::prepare(context, ir, terrace_fir::Settings { optimize, external_names: optimize })?;
         }
-        terrace_lower::lower(
-            context,
-            ir,
-            terrace_lower::Settings { optimize, checks: !optimize, ..Default::default() },
-        )?;
+        let machine = Machine::named("avx2").ok().filter(|_| level == 3);
+        let kernels = kernels::Settings { machine, threads: if level < 2 { 1 } else { 4 }, remarks: true };
+        terrace_lower::lower(context, ir, Settings { optimize, checks: !optimize, blas: level == 1, kernels })?;
         verify(context, ir)?;
         terrace_lower::export::to_llvm_ir(context, ir)?
     };
@@ -61,18 +61,19 @@ fn lower(context: &Context, mut ir: Body, optimize: bool) -> Result {
 }
 
 fn check(text: &[u8]) {
-    let optimize = text.len() % 2 == 1;
+    // The length picks the level, so that any test is a seed.
+    let level = (text.len() % 4) as u8;
     if let Ok((context, ir)) = read(text, None) {
         run_each(&TODAY, &context, &ir);
         _ = terrace_lower::export::to_llvm_ir(&context, &ir);
-        _ = lower(&context, ir, optimize);
+        _ = lower(&context, ir, level);
         return;
     }
     for (edition, pipelines) in Edition::ALL.into_iter().zip(&*OLD) {
         let Ok((old_context, ir)) = read(text, Some(edition)) else { continue };
         run_each(pipelines, &old_context, &ir);
         let today = context();
-        _ = Old { edition, context: old_context, ir }.upgrade(&today).and_then(|ir| lower(&today, ir, optimize));
+        _ = Old { edition, context: old_context, ir }.upgrade(&today).and_then(|ir| lower(&today, ir, level));
     }
 }
 

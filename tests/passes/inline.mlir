@@ -113,3 +113,16 @@ llvm.func @scopes(%a: !llvm.ptr, %b: !llvm.ptr) {
   llvm.call @copy(%b, %a) : (!llvm.ptr, !llvm.ptr) -> ()
   llvm.return
 }
+
+// -----
+
+llvm.func @never() -> i32 {
+  llvm.unreachable
+}
+
+// CHECK-LABEL: @no_return
+// CHECK-NEXT: llvm.unreachable
+llvm.func @no_return() -> i32 {
+  %r = llvm.call @never() : () -> i32
+  llvm.return %r : i32
+}

@@ -1,7 +1,7 @@
 //! Folding and applying patterns until nothing changes, in upstream's order.
 
 use foldhash::HashMap;
-use terrace_ir::{Attr, Body, Builder, Dialect, Folded, IdMap, Loc, Op, Point, Region, Scope, Traits, Type};
+use terrace_ir::{Attr, Body, Builder, Dialect, Folded, IdMap, Loc, Op, Point, Region, Scope, Traits, Type, limits};
 
 use crate::{PatternSet, Rewriter, merging, regions};
 
@@ -47,6 +47,7 @@ impl Greedy {
         if ir.is_settled(level) && !ir.unordered_ops().any(|op| patterns.handles(ir.kind(op))) {
             return true;
         }
+        let most_made = ir.ops_made() * 65 + limits::MADE_OPS;
         ir.keep_journal(true);
         let rw = Rewriter(Builder::new(ir, scope, Point::Before(root), Loc::UNKNOWN));
         let mut driver = Driver {
@@ -58,8 +59,9 @@ impl Greedy {
             touched: Vec::new(),
             constants: Constants::default(),
             simplified_at: None,
+            most_made,
         };
-        let converged = (0..self.max_iterations).any(|_| !driver.sweep(self));
+        let converged = (0..self.max_iterations).any(|_| !driver.sweep(self)) && ir.ops_made() <= most_made;
         ir.keep_journal(false);
         if converged && self.max_rewrites == usize::MAX {
             ir.mark_settled(level);
@@ -78,6 +80,8 @@ struct Driver<'a> {
     constants: Constants,
     /// The count of changes when control flow was last known to be as simple as it gets.
     simplified_at: Option<u64>,
+    /// The count of ops past which no more are visited.
+    most_made: usize,
 }
 
 /// The one op kept for each constant, by the region that it is hoisted to and its dialect.
@@ -118,7 +122,8 @@ impl Driver<'_> {
         let mut rewrites = 0;
         while let Some(op) = self.worklist.pop() {
             self.queued.set(op, false);
-            if !self.rw.is_erased(op) && rewrites < settings.max_rewrites && self.visit(op, &mut rewrites) {
+            let may_go_on = rewrites < settings.max_rewrites && self.rw.ops_made() <= self.most_made;
+            if !self.rw.is_erased(op) && may_go_on && self.visit(op, &mut rewrites) {
                 changed = true;
                 self.queue_touched();
             }

@@ -79,6 +79,38 @@ fn llvm_ir_nests_as_deep() {
 }
 
 #[test]
+fn many_results_give_text_of_linear_size() {
+    let types = vec!["i32"; 5000].join(", ");
+    let module = format!(
+        "func.func private @g() -> ({types})\nfunc.func @f() {{ %r:5000 = call @g() : () -> ({types}) return }}"
+    );
+    assert!(succeeds(&["lower"], module).len() < 5000 * 100);
+}
+
+#[test]
+#[ignore = "makes a million ops, which takes long in a debug build"]
+fn doubling_calls_stop_at_the_limit() {
+    let callers: String = (0..40).map(|i| format!("llvm.func @f{}() {{ llvm.call @f{i}() : () -> () loc(unknown)\nllvm.call @f{i}() : () -> () loc(unknown)\nllvm.return }}\n", i + 1)).collect();
+    let module = format!("llvm.func @f0() {{ llvm.intr.trap\nllvm.return }}\n{callers}");
+    let output = terrace(&["opt", "--inline=default-pipeline="], module);
+    assert!(String::from_utf8_lossy(&output.stderr).contains("inlining takes this function past the limit"));
+}
+
+#[test]
+#[ignore = "makes two million ops, which takes long in a debug build"]
+fn unrolling_stops_at_the_limit() {
+    let [narrow, scale, wide] =
+        ["f4E2M1FN", "f8E8M0FNU", "f16"].map(|element| format!("vector<65536x65536x{element}>"));
+    let module = format!(
+        "func.func @f(%a: {narrow}, %s: {scale}) -> {wide} {{
+           %r = arith.scaling_extf %a, %s : {narrow}, {scale} to {wide}
+           return %r : {wide}
+         }}"
+    );
+    assert_eq!(terrace(&["lower"], module).status.code(), Some(1));
+}
+
+#[test]
 fn bytecode_is_recognised() {
     assert_refused(b"ML\xEFR\x0D", "MLIR bytecode; turn it into text with");
 }

@@ -120,18 +120,18 @@ impl Body {
     }
 
     fn erase_one(&mut self, op: Op) {
-        if self.journal.is_some() {
-            // An operand left with one user or none may now simplify or die.
-            for slot in self.op(op).operands.range() {
-                let operand = self.operands.targets[slot];
-                let mut others = self.users(operand).filter(|&user| user != op);
-                let few = others.next().is_none_or(|first| others.all(|user| user == first));
-                drop(others);
-                self.def_op(operand).filter(|_| few).into_iter().for_each(|def| self.touch(def));
-            }
-        }
         for slot in self.op(op).operands.range() {
             self.unlink_operand(slot);
+        }
+        if self.journal.is_some() {
+            // An operand left with one user or none may now simplify or die. One op can have very many of its uses.
+            for slot in self.op(op).operands.range() {
+                let operand = self.operands.targets[slot];
+                let mut users = self.users(operand).take(64);
+                let few = users.next().is_none_or(|first| users.all(|user| user == first));
+                drop(users);
+                self.def_op(operand).filter(|_| few).into_iter().for_each(|def| self.touch(def));
+            }
         }
         for slot in self.rare(op).map_or(0..0, |rare| rare.successors.range()) {
             self.successors.unlink(slot, &mut self.blocks[self.successors.targets[slot]].uses);

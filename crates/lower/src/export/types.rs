@@ -1,5 +1,6 @@
 //! Types, translated once for all threads.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{Mutex, PoisonError};
 
 use foldhash::HashMap;
@@ -11,6 +12,9 @@ use super::name;
 
 /// The widest integer that LLVM has.
 const WIDEST_INT: u32 = 1 << 23;
+
+/// A wider struct gets a name, or the text that takes it apart would grow with the square of its width.
+const MOST_LITERAL_FIELDS: usize = 1024;
 
 #[derive(Default)]
 pub struct Types(Mutex<Table>);
@@ -97,9 +101,22 @@ impl Table {
         })
     }
 
+    /// Defines a struct that is named after its contents.
+    fn named(&mut self, body: ll::Type) -> TypeKind {
+        let digest = BuildHasherDefault::<DefaultHasher>::new().hash_one(body.to_string());
+        let ident = ll::Ident::from(format!("wide.{digest:016x}").as_str());
+        self.structs.push(ll::StructDefinition { name: ident.clone(), body: Some(body) });
+        TypeKind::Named(ident)
+    }
+
     fn structure(&mut self, ty: Type, parts: llvm::StructType) -> Result<TypeKind> {
         let Some(own_name) = parts.name else {
-            return Ok(TypeKind::Struct { fields: self.all(parts.fields)?, packed: parts.packed });
+            let literal = TypeKind::Struct { fields: self.all(parts.fields)?, packed: parts.packed };
+            return Ok(if parts.fields.len() > MOST_LITERAL_FIELDS {
+                self.named(ll::Type::new(literal))
+            } else {
+                literal
+            });
         };
         ensure!(!self.open.contains(&ty), "struct '{own_name}' holds itself");
         self.open.push(ty);

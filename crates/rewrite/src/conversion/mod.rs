@@ -9,6 +9,7 @@ mod lowering;
 use foldhash::HashMap;
 use terrace_ir::{
     Block, Body, Builder, Diagnostic, Folded, IdMap, Op, OpKind, Result, Scope, SmallVec, Type, Value, Values, View,
+    limits,
 };
 
 use crate::Rewritten;
@@ -114,8 +115,11 @@ pub fn convert<C: TypeConverter>(
         return Ok(());
     }
     ir.reserve(ops.len() + ops.len() / 4);
-    let mut driver = Driver { cx: Lowering::new(ir, scope, types), conversions, legality };
-    let outcome = ops.into_iter().try_for_each(|op| driver.legalize(op, 0));
+    let mut driver = Driver { cx: Lowering::new(ir, scope, types), conversions, legality, most_made: 0 };
+    let outcome = ops.into_iter().try_for_each(|op| {
+        driver.most_made = driver.cx.ops_made() + limits::MADE_OPS;
+        driver.legalize(op, 0)
+    });
     driver.cx.commit();
     outcome
 }
@@ -145,6 +149,8 @@ struct Driver<'a, C: 'static> {
     cx: Lowering<'a, C>,
     conversions: &'a ConversionSet<C>,
     legality: &'a dyn Fn(&Body, Op) -> Legality,
+    /// The count of ops at which the conversion of the current original op is given up.
+    most_made: usize,
 }
 
 impl<C: TypeConverter> Driver<'_, C> {
@@ -162,6 +168,12 @@ impl<C: TypeConverter> Driver<'_, C> {
             return Ok(());
         }
         let (kind, loc, mark) = (self.cx.kind(op), self.cx.loc(op), self.cx.ops_made());
+        if mark > self.most_made {
+            return Err(Diagnostic::error(
+                loc,
+                format!("converting this takes more than the limit of {} ops", limits::MADE_OPS),
+            ));
+        }
         let mut reason = String::new();
         if depth < MAX_DEPTH && (self.fold(op) || self.apply_conversions(op, &mut reason)?) {
             for index in mark..self.cx.ops_made() {
