@@ -14,7 +14,8 @@ pub(super) static PASS: PassInfo = PassInfo::new("symbol-dce", "Remove private s
             ir.kind(root)
         );
         let mut liveness = Liveness::default();
-        liveness.keep_visible(OpRef { ir, op: root }, Vec::new(), scope.parent(ir, root).is_none());
+        let is_hidden = scope.parent(ir, root).is_none() || hides_its_symbols(ir, root);
+        liveness.keep_visible(OpRef { ir, op: root }, Vec::new(), is_hidden);
         liveness.propagate();
         let live = liveness.live;
         erase_dead(ir, scope, &[], &live)
@@ -34,6 +35,11 @@ struct Liveness<'a> {
 pub(super) fn members<'a>(table: OpRef<'a>) -> impl Iterator<Item = Op> + 'a {
     let ir = table.ir;
     ir.regions(table.op).iter().flat_map(|&region| ir.blocks(region)).flat_map(|block| ir.ops(block))
+}
+
+/// Whether no reference from outside can lead into the symbol table `table`.
+fn hides_its_symbols(ir: &Body, table: Op) -> bool {
+    ir.symbol_name(table).is_none() || ir.visibility(table) == Visibility::Private
 }
 
 fn extended(path: &[Op], op: Op) -> Path {
@@ -63,7 +69,7 @@ impl<'a> Liveness<'a> {
         }
         self.pending.push((OpRef { ir, op }, table, path.to_vec()));
         if ir.kind(op).has(Traits::SymbolTable) {
-            let is_hidden = is_hidden || ir.symbol_name(op).is_none() || ir.visibility(op) == Visibility::Private;
+            let is_hidden = is_hidden || hides_its_symbols(ir, op);
             self.keep_visible(OpRef { ir, op }.opened(), inside(ir, path, op), is_hidden);
         }
     }
