@@ -34,6 +34,7 @@ const SUFFIX: u8 = 2;
 const BLANK: u8 = 4;
 /// A token by itself, whatever follows.
 const MARK: u8 = 8;
+const DIGIT: u8 = 16;
 
 static CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
@@ -43,6 +44,7 @@ static CLASSES: [u8; 256] = {
             classes[byte] = WORD | SUFFIX;
         }
         match byte as u8 {
+            b'0'..=b'9' => classes[byte] |= DIGIT,
             b' ' | b'\n' | b'\t' | b'\r' | 0 => classes[byte] = BLANK,
             b':' | b',' | b'(' | b')' | b'}' | b'[' | b']' | b'<' | b'>' | b'=' | b'+' | b'*' | b'?' | b'|' => {
                 classes[byte] = MARK
@@ -73,37 +75,35 @@ fn skip_class(text: &[u8], from: usize, class: u8) -> usize {
     skip(text, from, |byte| CLASSES[usize::from(byte)] & class != 0)
 }
 
+/// As [`lex`], for the nine tokens in ten that are a mark, a short word, a value or an integer. Within a window of
+/// fixed size, it needs no test for the end of the text.
 #[inline(always)]
-fn skip_blanks(text: &[u8], from: usize) -> usize {
-    match text[from..] {
-        [b'!'..=b'~', ..] => from,
-        [b' ', b'!'..=b'~', ..] => from + 1,
-        [b'\n', ref rest @ ..] if let Some(&indent) = rest.first_chunk() => {
-            let spaces = (u128::from_le_bytes(indent) ^ u128::from_le_bytes([b' '; 16])).trailing_zeros() / 8;
-            skip_class(text, from + 1 + spaces as usize, BLANK)
+pub(super) fn lex_common(text: &[u8], from: usize) -> Option<Token<'_>> {
+    let window: &[u8; 48] = text.get(from..)?.first_chunk()?;
+    let blanks = match window[0] {
+        b' ' => 1,
+        b'\n' => {
+            let spaces = u128::from_le_bytes(*window[1..].first_chunk()?) ^ u128::from_le_bytes([b' '; 16]);
+            1 + (spaces.trailing_zeros() / 8).min(15) as usize
         }
-        _ => skip_class(text, from, BLANK),
-    }
+        _ => 0,
+    };
+    let rest: &[u8; 32] = window[blanks..].first_chunk()?;
+    let run = |from: usize, class: u8| (from..rest.len()).find(|&at| CLASSES[usize::from(rest[at])] & class == 0);
+    let (kind, length) = match *rest {
+        [first, ..] if CLASSES[usize::from(first)] & MARK != 0 => (TokenKind::Punctuation, 1),
+        [b'a'..=b'z', ..] => (TokenKind::Word, run(1, WORD)?),
+        [b'%', b'a'..=b'z', ..] => (TokenKind::Percent, run(2, SUFFIX)?),
+        [b'%', b'0'..=b'9', ..] => (TokenKind::Percent, run(2, DIGIT)?),
+        [b'0'..=b'9', ..] => (TokenKind::Integer, run(1, DIGIT).filter(|&end| !matches!(rest[end], b'.' | b'x'))?),
+        _ => return None,
+    };
+    Some(Token { kind, start: from + blanks, text: &rest[..length] })
 }
 
 /// The token at or after `start`.
-#[inline(always)]
-pub(super) fn lex(text: &[u8], start: usize) -> Token<'_> {
-    // Nine tokens in ten are a mark, a word or a value.
-    let start = skip_blanks(text, start);
-    let (kind, end) = match text[start..] {
-        [first, ..] if CLASSES[usize::from(first)] & MARK != 0 => (TokenKind::Punctuation, start + 1),
-        [b'a'..=b'z', ..] => (TokenKind::Word, skip_class(text, start + 1, WORD)),
-        [b'%', b'a'..=b'z', ..] => (TokenKind::Percent, skip_class(text, start + 2, SUFFIX)),
-        [b'%', b'0'..=b'9', ..] => (TokenKind::Percent, skip(text, start + 2, |byte| byte.is_ascii_digit())),
-        [b'0'..=b'9', ..] => number(text, start),
-        _ => return lex_any(text, start),
-    };
-    Token { kind, start, text: &text[start..end] }
-}
-
 #[inline(never)]
-fn lex_any(text: &[u8], mut start: usize) -> Token<'_> {
+pub(super) fn lex(text: &[u8], mut start: usize) -> Token<'_> {
     let at = |index: usize| text.get(index).copied().unwrap_or(b'\n');
     loop {
         start = skip_class(text, start, BLANK);
@@ -214,5 +214,25 @@ impl<'a> Token<'a> {
             bytes.push(byte);
             rest = &rest[length..];
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{lex, lex_common};
+
+    #[test]
+    fn the_short_way_agrees_with_the_long() {
+        let pieces = [" ", "\n", "\n                  ", "\t", "%", "0", "12", "x", "f", ".", "-", "e", ",", "//", "a_long_word_of_many_bytes"];
+        let mut agreed = 0;
+        for choice in 0..pieces.len().pow(4) {
+            let text: String = (0..4).map(|place| pieces[choice / pieces.len().pow(place) % pieces.len()]).collect();
+            let text = text + &" ".repeat(48);
+            let Some(short) = lex_common(text.as_bytes(), 0) else { continue };
+            let long = lex(text.as_bytes(), 0);
+            assert_eq!((short.kind, short.start, short.text), (long.kind, long.start, long.text), "{text:?}");
+            agreed += 1;
+        }
+        assert!(agreed > 10_000);
     }
 }

@@ -78,6 +78,14 @@ impl<'a> Parser<'a> {
     #[inline(never)]
     fn resume_at(&mut self, offset: usize) {
         self.previous_end = offset;
+        match lexer::lex_common(self.text, offset) {
+            Some(token) => self.token = token,
+            None => self.resume_at_any(offset),
+        }
+    }
+
+    #[inline(never)]
+    fn resume_at_any(&mut self, offset: usize) {
         self.token = lex(self.text, offset);
     }
 
