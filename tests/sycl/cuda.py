@@ -61,7 +61,9 @@ def descriptor(data: bytes, length: int) -> list[int]:
 
 
 def model(module: ctypes.c_void_p) -> None:
-    buffers = r'@in(\d+) : \S+ = dense<"0x(\w+)">\nmemref.global @out\d+ : memref<(\d+)x'
+    buffers = (
+        r'@in(\d+) : \S+ = dense<"0x(\w+)">\nmemref.global @out\d+ : memref<(\d+)x'
+    )
     for n, data, words in re.findall(buffers, sys.stdin.read()):
         sizes = (1, 1, 1, 2 * WARP, 1, 1)
         print(*launch(module, f"kernel{n}", sizes, bytes.fromhex(data), int(words)))

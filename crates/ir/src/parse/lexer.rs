@@ -223,7 +223,23 @@ mod tests {
 
     #[test]
     fn the_short_way_agrees_with_the_long() {
-        let pieces = [" ", "\n", "\n                  ", "\t", "%", "0", "12", "x", "f", ".", "-", "e", ",", "//", "a_long_word_of_many_bytes"];
+        let pieces = [
+            " ",
+            "\n",
+            "\n                  ",
+            "\t",
+            "%",
+            "0",
+            "12",
+            "x",
+            "f",
+            ".",
+            "-",
+            "e",
+            ",",
+            "//",
+            "a_long_word_of_many_bytes",
+        ];
         let mut agreed = 0;
         for choice in 0..pieces.len().pow(4) {
             let text: String = (0..4).map(|place| pieces[choice / pieces.len().pow(place) % pieces.len()]).collect();
