@@ -8,3 +8,8 @@ func.func @terminator_with_operands_left_out(%t: tensor<4xf32>) {
   } : tensor<4xf32> to tensor<6xf32>
   return
 }
+
+// -----
+
+// This is how two entries at [0, 0] print.
+module attributes {a.a = sparse<0, [0.5, 2.5]> : tensor<2x2xf32>} {}

@@ -136,7 +136,9 @@ impl Parser<'_> {
         let shape_or = |written: &Written, splat: &[i64]| {
             if written.shape.is_empty() { splat.to_vec() } else { written.shape.clone() }
         };
-        let index_shape = shape_or(&indices, &[i64::from(!indices.is_empty), shape.len() as i64]);
+        // Indices that are all equal print as one number, however many values there are. Upstream cannot read that back.
+        let count = if indices.is_empty { 0 } else { values.shape.first().copied().unwrap_or(1) };
+        let index_shape = shape_or(&indices, &[count, shape.len() as i64]);
         let value_shape = shape_or(&values, &index_shape[..1]);
         let matches = value_shape == index_shape[..1]
             && (index_shape[1..] == [shape.len() as i64] || (shape.len() == 1 && index_shape.len() == 1));
