@@ -143,6 +143,10 @@ impl<'a> Parser<'a> {
                 Ok(expr)
             }
             _ if self.at("(") => self.nested(|p| p.between("(", ")", |p| p.affine_sum(inputs))),
+            // The least integer has no positive counterpart to negate.
+            _ if self.at("-") && super::lex(self.text, self.token.end()).kind == TokenKind::Integer => {
+                self.integer().map(AffineExpr::constant)
+            }
             _ if self.eat("-") => Ok(-self.nested(|p| p.affine_operand(inputs))?),
             _ => Err(self.error("expected an affine expression")),
         }

@@ -51,18 +51,18 @@ impl Printer<'_> {
         self.affine(rhs, true, inputs);
     }
 
-    /// A negative term shows as a subtraction.
+    /// A negative term shows as a subtraction, unless its magnitude is too large to read back.
     fn affine_sum(&mut self, lhs: AffineExpr, rhs: AffineExpr, inputs: Inputs<'_>) {
         self.affine(lhs, false, inputs);
         match (rhs.with_constant(AffineOp::Mul), rhs.as_constant()) {
-            (Some((term, factor @ ..0)), _) => {
+            (Some((term, factor @ ..0)), _) if factor != i64::MIN => {
                 self.put(" - ");
                 self.affine(term, factor < -1 || term.as_binary(AffineOp::Add).is_some(), inputs);
                 if factor < -1 {
                     emit!(self, " * ", factor.unsigned_abs());
                 }
             }
-            (_, Some(constant @ ..0)) => emit!(self, " - ", constant.unsigned_abs()),
+            (_, Some(constant @ ..0)) if constant != i64::MIN => emit!(self, " - ", constant.unsigned_abs()),
             _ => {
                 self.put(" + ");
                 self.affine(rhs, false, inputs);
