@@ -1,6 +1,6 @@
 //! The binary's allocator: mimalloc for small blocks, and the system's for large ones.
 //!
-//! mimalloc is several times faster on the arenas and side tables of small functions. But it copies a block to
+//! mimalloc is faster on the arenas and side tables of small functions. But it copies a block to
 //! grow it, which would double the memory that one huge function takes; the system remaps such a block in place.
 
 #![expect(unsafe_code, reason = "an allocator cannot be written without it")]

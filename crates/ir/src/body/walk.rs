@@ -77,7 +77,7 @@ impl Body {
 
     /// Every op that is not erased, in the order of making, with any that is in no block.
     ///
-    /// It is several times faster than a walk, and so suits the question of whether a pass has work to do.
+    /// It reads memory in order, unlike a walk, and so suits the question of whether a pass has work to do.
     #[doc(hidden)]
     #[inline]
     pub fn unordered_ops(&self) -> impl Iterator<Item = Op> {
