@@ -1,5 +1,5 @@
 // REQUIRES: clang-22, valgrind
-// RUN: terrace build %s -o %t
+// RUN: %build-for-valgrind %s -o %t
 // RUN: valgrind -q --error-exitcode=1 --leak-check=full --errors-for-leak-kinds=all %t | FileCheck %s
 
 // Every buffer is freed once, whichever way control goes.
