@@ -38,10 +38,9 @@ impl<'a> Builder<'a> {
     }
 
     #[doc(hidden)]
+    #[inline]
     pub fn create(&mut self, new: &NewOp<'_>) -> Op {
-        let op = self.ir.create_op(new, self.loc);
-        self.ir.insert_new(op, self.point);
-        op
+        self.ir.create_op_at(new, self.loc, self.point)
     }
 
     /// Copies `op` here.

@@ -13,6 +13,9 @@ use hashbrown::HashTable;
 /// not look it up to know. The bit above it is [`crate::Loc`]'s.
 pub(crate) const CONTEXTUAL: u32 = 1 << 30;
 
+/// Set in the id of an attribute that is not interned, but holds its value.
+pub(crate) const INLINE: u32 = 1 << 29;
+
 const SHARDS: usize = 16;
 const RECENT: usize = 2048;
 
@@ -22,32 +25,41 @@ thread_local! {
 }
 
 /// Gives equal values one id. Reads take no lock.
-pub(crate) struct Interner<T> {
+pub(crate) struct Interner<T, const FIRST_ID: u32 = 1> {
     entries: boxcar::Vec<T>,
     shards: [Mutex<HashTable<(u32, NonZeroU32)>>; SHARDS],
 }
 
-impl<T> Interner<T> {
+impl<T, const FIRST_ID: u32> Interner<T, FIRST_ID> {
     pub(crate) const fn new() -> Self {
         Self { entries: boxcar::Vec::new(), shards: [const { Mutex::new(HashTable::new()) }; SHARDS] }
     }
 
     #[inline]
     pub(crate) fn get(&self, id: NonZeroU32) -> &T {
-        &self.entries[(id.get() & !CONTEXTUAL) as usize - 1]
+        &self.entries[(id.get() & !CONTEXTUAL).wrapping_sub(FIRST_ID) as usize]
     }
 
     /// The id of the entry that `matches`. `make` must not use this interner to add entries.
     #[inline]
     pub(crate) fn intern(&self, key: &impl Hash, matches: impl Fn(&T) -> bool, make: impl FnOnce() -> T) -> NonZeroU32 {
-        let hash = foldhash::fast::FixedState::default().hash_one(key);
+        // The first hash is quick on keys of many small words, and the second spreads its bits.
+        let hash = foldhash::fast::FixedState::default().hash_one(rustc_hash::FxBuildHasher.hash_one(key));
         let slot = (hash >> 40) as usize % RECENT;
         let (short, recent) = (hash as u32, RECENT_HITS.with(|hits| hits[slot].get()));
         if let Some(id) = NonZeroU32::new(recent.1).filter(|_| recent.0 == short)
-            && self.entries.get(id.get() as usize - 1).is_some_and(&matches)
+            && self.entries.get(id.get().wrapping_sub(FIRST_ID) as usize).is_some_and(&matches)
         {
             return id;
         }
+        let id = self.intern_shared(hash, matches, make);
+        RECENT_HITS.with(|hits| hits[slot].set((short, id.get())));
+        id
+    }
+
+    #[inline(never)]
+    fn intern_shared(&self, hash: u64, matches: impl Fn(&T) -> bool, make: impl FnOnce() -> T) -> NonZeroU32 {
+        let short = hash as u32;
         let spread = |short: u32| u64::from(short) << 32 | u64::from(short);
         let shard = &self.shards[(hash >> 32) as usize % SHARDS];
         let mut table = shard.lock().unwrap_or_else(PoisonError::into_inner);
@@ -55,11 +67,10 @@ impl<T> Interner<T> {
         let (_, id) = *entry
             .or_insert_with(|| {
                 let index = self.entries.push(make());
-                assert!(index + 1 < CONTEXTUAL as usize, "too many distinct types, attributes or names");
-                (short, NonZeroU32::MIN.saturating_add(index as u32))
+                assert!(index < (INLINE - FIRST_ID) as usize, "too many distinct types, attributes or names");
+                (short, NonZeroU32::MIN.saturating_add(index as u32 + FIRST_ID - 1))
             })
             .get();
-        RECENT_HITS.with(|hits| hits[slot].set((short, id.get())));
         id
     }
 }
@@ -95,7 +106,16 @@ impl Name {
         Name(NAMES.intern(&bytes, |entry| entry.bytes == bytes, make))
     }
 
+    pub(crate) fn id(self) -> NonZeroU32 {
+        self.0
+    }
+
+    pub(crate) fn from_id(id: NonZeroU32) -> Name {
+        Name(id)
+    }
+
     /// The bytes of the name.
+    #[inline]
     pub fn as_bytes(self) -> &'static [u8] {
         NAMES.get(self.0).bytes
     }

@@ -31,7 +31,7 @@ mod verify;
 
 pub use affine::{AffineExpr, AffineKind, AffineMap, AffineOp, IntegerSet};
 pub use attrs::class::{AttrClass, AttrSpec, AttrSyntax};
-pub use attrs::{Attr, AttrKind, Dense, Dictionary, EnumSpec};
+pub use attrs::{Attr, AttrKind, Dense, Dictionary, EnumSpec, EnumStorage};
 pub use body::{Block, Body, Definition, IdMap, Mapping, NewOp, Op, Placement, Point, Region, Use, Value, Values};
 pub use builder::Builder;
 pub use context::Context;
@@ -47,7 +47,7 @@ pub use notation::{Notation, Spelling};
 pub use num::{Float, FloatKind, Int, Rounding};
 pub use parallel::with_deep_stack;
 pub use parse::{AbsentDialects, Argument, Draft, ExactFloats, Parser, Unresolved, parse, parse_range};
-pub use print::{Namer, Print, PrintOptions, Printer, RegionStyle, print, print_to_string};
+pub use print::{Namer, Print, PrintOptions, Printer, PrintsLocally, RegionStyle, print, print_to_string};
 pub use smallvec::{SmallVec, smallvec};
 pub use source::Source;
 pub use symbols::{OpRef, Scope, Visibility};

@@ -128,7 +128,7 @@ impl Body {
     pub fn symbol_in(&self, table: Op, name: Name) -> Option<OpRef<'_>> {
         let index = self.symbols.get_or_init(|| {
             let live = self.ops_made_since(0).rev().filter(|&op| !self.is_erased(op));
-            Box::new(live.filter_map(|op| Some(((self.parent(op)?, self.symbol_name(op)?), op))).collect())
+            live.filter_map(|op| Some(((self.parent(op)?, self.symbol_name(op)?), op))).collect()
         });
         index.get(&(table, name)).map(|&op| OpRef { ir: self, op })
     }

@@ -88,7 +88,12 @@ impl Function {
         )
     }
 
+    pub fn reserve_values(&mut self, more: usize) {
+        self.values.reserve(more);
+    }
+
     /// A parameter, result or block with no name.
+    #[inline]
     pub fn add_local(&mut self, ty: Type) -> Value {
         self.add_value(ty, ValueKind::Local(None))
     }

@@ -9,9 +9,13 @@ use crate::{FloatKind, Ident, Name};
 #[derive(Clone, Copy)]
 pub struct Type(&'static Interned);
 
+const SHORT_TEXT: usize = 16;
+
 struct Interned {
     kind: TypeKind,
     text: Box<[u8]>,
+    /// The text and then padding, if it fits.
+    short_text: Option<[u8; SHORT_TEXT]>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
@@ -56,6 +60,7 @@ static TYPES: LazyLock<Mutex<foldhash::HashMap<&'static TypeKind, Type>>> = Lazy
 
 macro_rules! common_types {
     ($($name:ident = $kind:expr;)*) => {$(
+        #[inline]
         pub fn $name() -> Type {
             static CACHED: LazyLock<Type> = LazyLock::new(|| Type::new($kind));
             *CACHED
@@ -68,7 +73,9 @@ impl Type {
     pub fn new(kind: TypeKind) -> Type {
         let mut types = TYPES.lock().unwrap_or_else(PoisonError::into_inner);
         types.get(&kind).copied().unwrap_or_else(|| {
-            let interned = Box::leak(Box::new(Interned { text: crate::write::type_text(&kind).into(), kind }));
+            let text: Box<[u8]> = crate::write::type_text(&kind).into();
+            let short_text = (text.len() <= SHORT_TEXT).then(|| std::array::from_fn(|at| *text.get(at).unwrap_or(&0)));
+            let interned = Box::leak(Box::new(Interned { kind, text, short_text }));
             types.insert(&interned.kind, Type(interned));
             Type(interned)
         })
@@ -93,6 +100,11 @@ impl Type {
     #[inline]
     pub fn text(self) -> &'static [u8] {
         &self.0.text
+    }
+
+    #[inline]
+    pub(crate) fn short_text(self) -> Option<&'static [u8; SHORT_TEXT]> {
+        self.0.short_text.as_ref()
     }
 
     /// The length and element of an array or a vector. That of a scalable vector is its least.

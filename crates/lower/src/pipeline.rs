@@ -45,8 +45,8 @@ pub fn lower(context: &Context, ir: &mut Body, settings: Settings) -> Result {
     ];
     let to_llvm =
         ConversionSet::new(preferred.into_iter().chain(dialect_conversions(context).into_iter().map(|(_, list)| list)));
-    let types =
-        LlvmTypes { flushes_on_abort: true, tuples: true, ..LlvmTypes::default() }.with_layout(Scope::new(context), ir);
+    let types = LlvmTypes { flushes_on_abort: true, tuples: true, in_place: true, ..LlvmTypes::default() }
+        .with_layout(Scope::new(context), ir);
     let to_loops = |ir: &mut Body, scope: Scope<'_>| {
         if let Some(patterns) = &simplifications {
             Greedy { top_down: true, ..Greedy::default() }.apply(ir, scope, patterns);
@@ -65,7 +65,9 @@ pub fn lower(context: &Context, ir: &mut Body, settings: Settings) -> Result {
         }
         kernels::generate(ir, scope, &settings.kernels);
         linalg::to_loops(ir, scope)?;
-        convert(ir, scope, &KeepTypes, &expansions, &must_be_expanded)?;
+        if ir.may_use("affine") || ir.may_use("complex") {
+            convert(ir, scope, &KeepTypes, &expansions, &must_be_expanded)?;
+        }
         unrolling.apply(ir, scope);
         arith::expand_remaining(ir, scope)?;
         affine::normalize_layouts(ir, scope)?;
@@ -74,7 +76,9 @@ pub fn lower(context: &Context, ir: &mut Body, settings: Settings) -> Result {
     };
     let to_llvm_dialect = |ir: &mut Body, scope: Scope<'_>| {
         stack::hoist_slots(ir, scope);
-        convert(ir, scope, &KeepTypes, &to_branches, &scf::legality)?;
+        if ir.may_use("scf") {
+            convert(ir, scope, &KeepTypes, &to_branches, &scf::legality)?;
+        }
         erase_unreachable_blocks(ir, ir.root());
         convert(ir, scope, &types, &to_llvm, &must_be_llvm)?;
         reconcile_casts(ir).map_or(Ok(()), |cast| {

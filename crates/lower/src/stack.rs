@@ -39,7 +39,7 @@ pub fn hoist_slots(ir: &mut Body, scope: Scope<'_>) {
     let root = ir.root();
     let entry = ir.regions(root).first().and_then(|&body| ir.entry(body));
     let Some(entry) = entry.filter(|_| ir.kind(root).has(Traits::Function)) else { return };
-    if !ir.unordered_ops().any(|op| ir.is::<Alloca>(op)) {
+    if !ir.may_use(memref::DIALECT.name) || !ir.unordered_ops().any(|op| ir.is::<Alloca>(op)) {
         return;
     }
     let slots: Vec<Alloca> = ir.walk(root).filter_map(|op| ir.view(op)).collect();

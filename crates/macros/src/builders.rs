@@ -7,6 +7,9 @@ use syn::Ident;
 use crate::declaration::{Declaration, Shape};
 use crate::fields::{Arity, Field, Role};
 
+/// An op with more properties than this gets a builder that returns no view.
+const MOST_CHEAP_PROPS: usize = 16;
+
 /// An expression for the type of a result, if the other arguments decide it.
 fn implied_type(ir: &TokenStream, shape: &Shape, field: &Field, builder: &Ident) -> Option<TokenStream> {
     if field.arity != Arity::One {
@@ -62,7 +65,7 @@ fn joined(ir: &TokenStream, shape: &Shape, role: Role, item: impl Fn(&Field) -> 
     match (shape.varying(role).count(), items.len()) {
         (0, _) => quote!(&[#(#items),*]),
         (_, 1) => quote!(#(#slices)*),
-        _ => quote!(&[#(#slices),*].into_iter().flatten().copied().collect::<#ir::SmallVec<[_; 8]>>()),
+        _ => quote!(&#ir::decl::joined(&[#(#slices),*])),
     }
 }
 
@@ -145,6 +148,17 @@ pub fn builders(ir: &TokenStream, op: &Declaration<'_>) -> TokenStream {
         [Field { role: Role::Result, arity: Arity::One, .. }] => (quote!(#ir::Value), quote!(#b.result(#id))),
         _ => (quote!(#ident), quote!(#ir::Read::read(#b, #id))),
     };
+    // Some views are large, and most callers want none.
+    let create = (op.shape.prop_names.len() > MOST_CHEAP_PROPS).then(|| {
+        quote! {
+            #[doc(hidden)]
+            #[inline]
+            #[allow(dead_code, clippy::too_many_arguments, clippy::iter_count)]
+            pub fn create(#parameters) -> #ir::Op {
+                #make
+            }
+        }
+    });
     let doc =
         format!("Builds [`{}`]({ident}), leaving out what is optional. Its regions start empty.", op.name.value());
     quote! {
@@ -156,6 +170,8 @@ pub fn builders(ir: &TokenStream, op: &Declaration<'_>) -> TokenStream {
                 let #id = #make_full;
                 #ir::Read::read(#b, #id)
             }
+
+            #create
         }
 
         #[doc = #doc]

@@ -64,6 +64,12 @@ fn prop_info(ir: &TokenStream, shape: &Shape, name: &str) -> TokenStream {
     quote!(#ir::decl::PropInfo { name: #name, spec: #class::SPEC, presence: #ir::decl::Presence::#presence })
 }
 
+/// A bit for each property whose field passes `test`. The sizes of segments have no field.
+fn prop_mask(shape: &Shape, test: impl Fn(Option<&Field>) -> bool) -> u64 {
+    let field = |name: &String| shape.with_role(Role::Prop).find(|field| field.name == *name);
+    shape.prop_names.iter().enumerate().filter(|(_, name)| test(field(name))).map(|(index, _)| 1 << index).sum()
+}
+
 fn region_info(ir: &TokenStream, field: &Field) -> TokenStream {
     let (name, arity) = (&field.name, arity(ir, field));
     let blocks = optional(field.blocks.as_ref().map(|blocks| match blocks {
@@ -113,7 +119,7 @@ fn ssa_names(ir: &TokenStream, shape: &Shape) -> Option<TokenStream> {
     (!named.is_empty()).then(|| {
         quote!(|id, namer| {
             #(if let Some(&first) = namer.ir.field_values(id, #fields).first() {
-                namer.set(first, #names);
+                namer.set_text(first, #names);
             })*
         })
     })
@@ -151,6 +157,8 @@ pub fn op_info(ir: &TokenStream, op: &Declaration<'_>) -> TokenStream {
     let operands = shape.with_role(Role::Operand).map(|field| value_info(ir, shape, field));
     let results = shape.with_role(Role::Result).map(|field| value_info(ir, shape, field));
     let props = shape.prop_names.iter().map(|name| prop_info(ir, shape, name));
+    let required_props = prop_mask(shape, |field| field.is_none_or(|it| it.default.is_none() && it.is_required_prop()));
+    let filled_props = prop_mask(shape, |field| field.is_some_and(|it| it.default.is_some() && it.arity == Arity::One));
     let regions = shape.with_role(Role::Region).map(|field| region_info(ir, field));
     let successors = shape.with_role(Role::Successor).map(|field| successor_info(ir, shape, field));
     let (segments, field_effects) = (optional(shape.segments()), effects(ir, &shape.fields));
@@ -172,10 +180,13 @@ pub fn op_info(ir: &TokenStream, op: &Declaration<'_>) -> TokenStream {
                     name: #name,
                     doc: #doc,
                     dialect: || &#dialect,
+                    dialect_bit: #ir::decl::dialect_bit(#name),
                     traits: #ir::Traits::empty() #(.union(#ir::Traits::#traits))*,
                     operands: &[#(#operands),*],
                     results: &[#(#results),*],
                     props: &[#(#props),*],
+                    required_props: #required_props,
+                    filled_props: #filled_props,
                     regions: &[#(#regions),*],
                     successors: &[#(#successors),*],
                     varying: [#(#varying),*],

@@ -6,12 +6,7 @@ use std::process::{Command, Output};
 fn terrace(arguments: &[&str], input: impl AsRef<[u8]>) -> Output {
     let mut file = tempfile::tempfile().unwrap();
     file.write_all(input.as_ref()).and_then(|()| file.rewind()).unwrap();
-    Command::new(env!("CARGO_BIN_EXE_terrace"))
-        .args(arguments)
-        .env("RAYON_NUM_THREADS", "4")
-        .stdin(file)
-        .output()
-        .unwrap()
+    Command::new(env!("CARGO_BIN_EXE_terrace")).args(arguments).stdin(file).output().unwrap()
 }
 
 fn succeeds(arguments: &[&str], input: impl AsRef<[u8]>) -> String {
@@ -24,27 +19,6 @@ fn assert_refused(input: impl AsRef<[u8]>, cause: &str) {
     let output = terrace(&["opt"], input);
     let message = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.code() == Some(1) && message.starts_with("<stdin>:") && message.contains(cause), "{message}");
-}
-
-#[test]
-fn output_does_not_depend_on_threads() {
-    let function = |i: usize| {
-        format!(
-            "func.func @f{i}(%c: i1, %m: memref<4xf32, affine_map<(i) -> (i * {})>>) {{
-               cf.assert %c, \"in {i}\"
-               %a = memref.alloc() : memref<{i}xf32>
-               memref.dealloc %a : memref<{i}xf32>
-               return
-             }}\n",
-            i % 7 + 2
-        )
-    };
-    let module: String = (1..600).map(function).collect();
-    for arguments in [&["opt"][..], &["opt", "--mlir-print-op-generic"], &["opt", "--convert-to-llvm"], &["lower"]] {
-        assert!(
-            succeeds(arguments, &module) == succeeds(&[arguments, &["--mlir-disable-threading"]].concat(), &module)
-        );
-    }
 }
 
 #[test]

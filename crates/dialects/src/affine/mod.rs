@@ -13,7 +13,7 @@ mod ranges;
 mod roles;
 mod syntax;
 
-use terrace_ir::{Body, Dialect, Op, Traits};
+use terrace_ir::{Body, Dialect, Op, PrintsLocally, Traits};
 use terrace_rewrite::{Canonicalize, Inlining, Speculation};
 
 pub use access::*;
@@ -27,7 +27,7 @@ pub use parallel::*;
 pub static DIALECT: Dialect = Dialect {
     ops: &[arithmetic::OPS, control::OPS, parallel::OPS, access::OPS, dma::OPS, indexing::OPS],
     materialize: crate::arith::materialize,
-    interfaces: &[&Canonicalize(canonicalize::PATTERNS), &INLINING, &Speculation(is_speculatable)],
+    interfaces: &[&PrintsLocally, &Canonicalize(canonicalize::PATTERNS), &INLINING, &Speculation(is_speculatable)],
     ..Dialect::named("affine")
 };
 

@@ -52,11 +52,10 @@ fn name_constant(op: Constant, namer: &mut Namer<'_>) {
     let (result, ty) = (op.result, namer.ir.ty(op.result));
     match (op.value.as_i64(), ty.int_width()) {
         (Some(value), Some(1)) => namer.set(result, value != 0),
-        (Some(value), Some(width)) => namer.set_numbered(result, &[("c", value), ("_i", width.into())]),
-        (Some(value), None) => namer.set_numbered(result, &[("c", value)]),
+        (Some(value), width) => namer.set_integer(result, value, width),
         (None, _) => match op.value.as_int() {
             Some(wide) => namer.set(result, format_args!("c{}_{ty}", wide.to_decimal(true))),
-            None => namer.set(result, "cst"),
+            None => namer.set_text(result, "cst"),
         },
     }
 }

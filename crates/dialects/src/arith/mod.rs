@@ -8,7 +8,7 @@ mod constant;
 mod float;
 mod integer;
 
-use terrace_ir::{Body, Dialect, Int, Op, Value};
+use terrace_ir::{Body, Dialect, Int, Op, PrintsLocally, Value};
 use terrace_rewrite::{Canonicalize, Inlining, Speculation};
 
 pub use attrs::*;
@@ -22,7 +22,7 @@ pub static DIALECT: Dialect = Dialect {
     ops: &[constant::OPS, integer::OPS, float::OPS, cast::OPS, compare::OPS],
     attrs: &[FastMath::DEF, Overflow::DEF],
     materialize,
-    interfaces: &[&Canonicalize(canonicalize::PATTERNS), &Inlining::OPS, &Speculation(is_speculatable)],
+    interfaces: &[&PrintsLocally, &Canonicalize(canonicalize::PATTERNS), &Inlining::OPS, &Speculation(is_speculatable)],
     ..Dialect::named("arith")
 };
 

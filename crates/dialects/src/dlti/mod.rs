@@ -65,8 +65,8 @@ pub fn pairs(table: Attr) -> impl Iterator<Item = (Attr, Attr)> {
 
 /// The value of `key` in the nearest table on `op`, or on an op around it, that has one.
 pub fn query(scope: Scope<'_>, ir: &Body, op: Op, key: Attr) -> Option<Attr> {
-    let tables = scope.ancestors(ir, op).flat_map(|at| at.ir.attrs(at.op).entries());
-    tables.flat_map(|&(_, table)| pairs(table)).find(|pair| pair.0 == key).map(|pair| pair.1)
+    let in_table = |&(_, table): &(_, Attr)| pairs(table).find(|pair| pair.0 == key).map(|pair| pair.1);
+    scope.ancestors(ir, op).find_map(|at| at.ir.attrs(at.op).entries().iter().find_map(in_table))
 }
 
 /// The width of `index` that the data layout around `op` gives, if it gives one.

@@ -100,7 +100,7 @@ pub(super) fn name_elements(op: Op, namer: &mut Namer<'_>, output: &str) {
     let ir = namer.ir;
     let inputs = DestinationStyle::inits(ir, op).unwrap_or_default().start;
     for (position, &element) in ir.entry_args(ir.regions(op)[0]).iter().enumerate() {
-        namer.set(element, if position < inputs { "in" } else { output });
+        namer.set_text(element, if position < inputs { "in" } else { output });
     }
 }
 

@@ -305,30 +305,33 @@ pub(super) fn verify_call_site(
     check_signature(op, arguments_of(callee, operands), ty, v)
 }
 
-fn verify_call(op: Call, v: &Verifier<'_>) -> Result {
-    if !op.bundle_operands.is_empty() || !op.op_bundle_sizes.is_empty() || op.op_bundle_tags.is_some() {
-        verify_bundles(op.id, &op.bundle_operands, v)?;
+/// Neither verifier takes a view, which for a call costs more than the checks.
+fn verify_call(op: Op, v: &Verifier<'_>) -> Result {
+    let (operands, bundled) = v.operands(op).split_at(v.range(op, Call::CALLEE_OPERANDS).end);
+    let has_sizes = v.get(op, Call::OP_BUNDLE_SIZES).is_some_and(|sizes| !sizes.is_empty());
+    if !bundled.is_empty() || has_sizes || v.prop(op, Call::OP_BUNDLE_TAGS).is_some() {
+        verify_bundles(op, bundled, v)?;
     }
-    verify_call_site(op.id, op.callee, &op.callee_operands, op.var_callee_type, v)
+    verify_call_site(op, v.get(op, Call::CALLEE), operands, v.get(op, Call::VAR_CALLEE_TYPE), v)
 }
 
-fn verify_call_target(op: Call, v: &Verifier<'_>) -> Result {
-    let Some(name) = op.callee else { return Ok(()) };
-    let Some(symbol) = v.lookup(op.id, name) else {
-        bail!("'{name}' does not reference a symbol in the current scope")
-    };
+fn verify_call_target(op: Op, v: &Verifier<'_>) -> Result {
+    let Some(name) = v.get(op, Call::CALLEE) else { return Ok(()) };
+    let Some(symbol) = v.lookup(op, name) else { bail!("'{name}' does not reference a symbol in the current scope") };
     // Not a whole view of the function, which has over 50 properties.
-    let ty =
-        (symbol.ir.is::<Func>(symbol.op).then(|| symbol.ir.prop(symbol.op, Func::FUNCTION_TYPE)?.as_type()).flatten())
-            .or_else(|| symbol.view::<IFunc>().map(|ifunc| ifunc.i_func_type))
-            .or_else(|| symbol.view::<Alias>().map(|alias| alias.alias_type));
+    let ty = (symbol.ir.is::<Func>(symbol.op).then(|| symbol.ir.get(symbol.op, Func::FUNCTION_TYPE)).flatten())
+        .or_else(|| symbol.view::<IFunc>().map(|ifunc| ifunc.i_func_type))
+        .or_else(|| symbol.view::<Alias>().map(|alias| alias.alias_type));
     let Some(ty) = ty.and_then(as_func) else { bail!("'{name}' does not reference an LLVM function") };
-    ensure!(!ty.variadic || op.var_callee_type.is_some(), "calls a variadic function, so it needs 'vararg(...)'");
-    if v.loc(op.id) == Loc::UNKNOWN && symbol.ir.has_contents(symbol.op) {
-        let caller = v.ancestors(op.id).find(|&outer| v.is::<Func>(outer));
+    ensure!(
+        !ty.variadic || v.prop(op, Call::VAR_CALLEE_TYPE).is_some(),
+        "calls a variadic function, so it needs 'vararg(...)'"
+    );
+    if v.loc(op) == Loc::UNKNOWN && symbol.ir.has_contents(symbol.op) {
+        let caller = v.ancestors(op).find(|&outer| v.is::<Func>(outer));
         let both_described =
             subprogram(symbol.ir.loc(symbol.op)).and(caller.and_then(|caller| subprogram(v.loc(caller)))).is_some();
         ensure!(!both_described, "could be inlined into a function with debug information, so it needs a location");
     }
-    check_signature(op.id, op.arguments(), ty, v)
+    check_signature(op, v.field_values(op, Call::CALLEE_OPERANDS), ty, v)
 }

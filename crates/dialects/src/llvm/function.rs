@@ -5,7 +5,9 @@ use terrace_ir::class::{
     SymbolRef,
 };
 use terrace_ir::function::Signature;
-use terrace_ir::{Attr, Builder, Draft, Name, Parser, Printer, RegionStyle, Result, Type, Verifier, emit, ensure, ops};
+use terrace_ir::{
+    Attr, Builder, Draft, Name, Op, Parser, Printer, RegionStyle, Result, Type, Verifier, emit, ensure, ops,
+};
 
 use super::attrs::vscale_range;
 use super::enums::{optional_case, print_word};
@@ -25,7 +27,7 @@ ops! {
     ///     }
     #[op("llvm.func", traits(IsolatedFromAbove, Symbol, Function, AffineScope, AllocationScope))]
     #[op(parse = parse_func, print = print_func, verify = verify_func)]
-    #[op(verify_regions = verify_exception_types, verify_symbols = |op, v| verify_comdat(op.id, op.comdat, v))]
+    #[op(verify_regions = verify_exception_types, verify_symbols = verify_own_comdat)]
     struct Func {
         sym_name: Prop<SymbolName>,
         function_type: Prop<FuncTypeAttr>,
@@ -155,6 +157,10 @@ fn print_func(op: Func, p: &mut Printer<'_>) {
         p.put(" ");
         p.region(op.body, RegionStyle::NO_ARGUMENTS);
     }
+}
+
+fn verify_own_comdat(op: Op, v: &Verifier<'_>) -> Result {
+    verify_comdat(op, v.get(op, Func::COMDAT), v)
 }
 
 fn verify_func(op: Func, v: &Verifier<'_>) -> Result {

@@ -253,15 +253,16 @@ impl Gep {
 }
 
 fn split_indices(indices: impl Iterator<Item = GepIndex>) -> (Values, SmallVec<[i64; 4]>) {
-    let mut values = Values::new();
-    let raw = indices.map(|index| match index {
-        GepIndex::Constant(index) => index.into(),
-        GepIndex::Value(value) => {
-            values.push(value);
-            DYNAMIC_INDEX
-        }
-    });
-    let raw = raw.collect();
+    let (mut values, mut raw) = (Values::new(), SmallVec::new());
+    for index in indices {
+        raw.push(match index {
+            GepIndex::Constant(index) => index.into(),
+            GepIndex::Value(value) => {
+                values.push(value);
+                DYNAMIC_INDEX
+            }
+        });
+    }
     (values, raw)
 }
 
@@ -291,7 +292,11 @@ pub fn gep_with_flags(b: &mut Builder<'_>, element: Type, base: Value, indices: 
         index
     }));
     let ty = b.ty(base);
-    Gep::build(b, base, &values, &raw, element, flags, ty).result
+    let result = getelementptr(b, base, &values, &raw, element, ty);
+    if let Some(op) = b.def_op(result).filter(|_| flags != GepFlags::NONE) {
+        b.set(op, Gep::FLAGS, flags);
+    }
+    result
 }
 
 /// `value` as a constant index, if it can be one.

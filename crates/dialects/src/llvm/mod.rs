@@ -23,7 +23,7 @@ mod memory;
 mod module_layout;
 mod types;
 
-use terrace_ir::{Body, Dialect, Op};
+use terrace_ir::{Body, Dialect, Op, PrintsLocally};
 use terrace_rewrite::Speculation;
 
 pub use aggregate::*;
@@ -72,7 +72,7 @@ pub static DIALECT: Dialect = Dialect {
     verify_attr: attrs::verify_attr,
     verify_signature_attr: attrs::verify_signature_attr,
     materialize,
-    interfaces: &[&inlining::INLINING, &Speculation(is_speculatable)],
+    interfaces: &[&PrintsLocally, &inlining::INLINING, &Speculation(is_speculatable)],
     ..Dialect::named("llvm")
 };
 

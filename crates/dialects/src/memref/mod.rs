@@ -12,7 +12,7 @@ mod views;
 
 use std::iter::successors;
 
-use terrace_ir::{Body, Dialect, MemRefType, Op, OpKind, Result, Type, Value, View, ensure};
+use terrace_ir::{Body, Dialect, MemRefType, Op, OpKind, PrintsLocally, Result, Type, Value, View, ensure};
 use terrace_rewrite::{Canonicalize, Inlining, Speculation};
 
 use crate::shaping::{check_dynamic_sizes, check_indices, check_same_element};
@@ -29,7 +29,12 @@ pub use views::*;
 pub static DIALECT: Dialect = Dialect {
     ops: &[allocation::OPS, access::OPS, dma::OPS, globals::OPS, casts::OPS, metadata::OPS, views::OPS, reshaping::OPS],
     materialize: crate::arith::materialize,
-    interfaces: &[&Canonicalize(canonicalize::PATTERNS), &Inlining::OPS_AND_REGIONS, &Speculation(is_speculatable)],
+    interfaces: &[
+        &PrintsLocally,
+        &Canonicalize(canonicalize::PATTERNS),
+        &Inlining::OPS_AND_REGIONS,
+        &Speculation(is_speculatable),
+    ],
     ..Dialect::named("memref")
 };
 

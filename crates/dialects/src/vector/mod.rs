@@ -15,7 +15,7 @@ mod slices;
 mod transfer;
 mod types;
 
-use terrace_ir::{Body, Dialect, Op};
+use terrace_ir::{Body, Dialect, Op, PrintsLocally};
 use terrace_rewrite::{Canonicalize, Inlining, Speculation};
 
 pub use attrs::*;
@@ -46,7 +46,7 @@ pub static DIALECT: Dialect = Dialect {
     ],
     attrs: &[CombiningKind::DEF, IteratorType::DEF, Punctuation::DEF],
     materialize: crate::arith::materialize,
-    interfaces: &[&Canonicalize(canonicalize::PATTERNS), &Inlining::OPS, &Speculation(is_speculatable)],
+    interfaces: &[&PrintsLocally, &Canonicalize(canonicalize::PATTERNS), &Inlining::OPS, &Speculation(is_speculatable)],
     ..Dialect::named("vector")
 };
 

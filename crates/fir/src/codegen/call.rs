@@ -25,8 +25,8 @@ pub fn call_symbol(cx: &mut Cx<'_>, name: Name, arguments: &[Value], result: Typ
     let inputs = cx.types(arguments);
     let ty = llvm::func_type(result, &inputs, false);
     let Some(symbol) = cx.scope.lookup(cx, cx.root(), name) else {
-        if cx.requested_symbol(name).is_none_or(|op| cx.attr(op, "function_type") == Some(Attr::of_type(ty))) {
-            cx.request_symbol(name, Placement::Back, |b| _ = llvm::declare(b, name, ty));
+        if cx.requested_function_type(name).is_none_or(|requested| requested == Some(ty)) {
+            cx.request_declaration(name, ty, Placement::Back, |b, name, ty| _ = llvm::declare(b, name, ty));
             return llvm::call_direct(cx, name, ty, arguments);
         }
         let address = llvm::mlir_addressof(cx, name, llvm::ptr());

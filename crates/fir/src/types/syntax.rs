@@ -156,7 +156,7 @@ fn print_vector(ty: Type, p: &mut Printer<'_>) {
 /// Flang writes names that upstream cannot read back, such as `_QFT/pair/` for a DEC `STRUCTURE`.
 fn parse_record(p: &mut Parser<'_>) -> Result<Type> {
     p.expect("<")?;
-    let ty = Type::named(p.context, &RECORD, p.loose_name()?);
+    let ty = p.loose_name().and_then(|name| p.named_type(&RECORD, name))?;
     if !p.eat(">") {
         p.unless_read(ty, |p| parse_record_body(p, ty))?;
     }

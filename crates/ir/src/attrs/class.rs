@@ -92,8 +92,9 @@ macro_rules! attr_classes {
     )*};
 }
 
+#[inline]
 fn int_of_type(attr: Attr, ty: Type) -> Option<i64> {
-    attr.as_i64().filter(|_| attr.ty() == Some(ty))
+    attr.as_typed_i64().filter(|parts| parts.0 == ty).map(|parts| parts.1)
 }
 
 /// The items of an array attribute, if `accepts` holds for each.

@@ -112,6 +112,9 @@ impl Attr {
     /// `value` in every element of `ty`, which holds integers or floats.
     #[doc(hidden)]
     pub fn number(ty: Type, value: i64) -> Attr {
+        if matches!(ty, Type::I32 | Type::I64 | Type::INDEX) {
+            return Attr::int(ty, value);
+        }
         let element = ty.element_or_self();
         Attr::splat(ty, if element.is_float() { Attr::float(element, value as f64) } else { Attr::int(element, value) })
     }

@@ -1,6 +1,8 @@
 //! Enumerations and flag sets as attributes.
 
-use crate::{Parser, Printer, Result, suggestion};
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use crate::{Attr, Parser, Printer, Result, suggestion};
 
 /// The spellings of an enumeration or a set of flags.
 pub struct EnumSpec {
@@ -23,10 +25,11 @@ impl EnumSpec {
         let mut value = 0;
         loop {
             let loc = p.loc();
-            let word = p.keyword_or_string()?;
-            value |= self.value_of(word.as_bytes()).ok_or_else(|| {
+            let word = p.keyword_or_string_bytes()?;
+            value |= self.value_of(&word).ok_or_else(|| {
+                let word = String::from_utf8_lossy(&word);
                 let names = || self.cases.iter().map(|&(name, _)| name);
-                let (all, hint) = (names().collect::<Vec<_>>().join(", "), suggestion(word.as_str(), names()));
+                let (all, hint) = (names().collect::<Vec<_>>().join(", "), suggestion(&word, names()));
                 crate::Diagnostic::error(loc, format!("expected one of [{all}], but got '{word}'{hint}"))
             })?;
             if !self.separator.is_some_and(|separator| p.eat(separator.trim())) {
@@ -49,6 +52,38 @@ impl EnumSpec {
                 rest &= !bits;
             }
         }
+    }
+}
+
+/// How an enumeration or a set of flags is held in attributes.
+pub struct EnumStorage {
+    read: fn(Attr) -> Option<i64>,
+    make: fn(i64) -> Attr,
+    /// The id of the attribute for zero, once it is made. Most ops have that one.
+    zero: AtomicU32,
+}
+
+impl EnumStorage {
+    pub const fn new(read: fn(Attr) -> Option<i64>, make: fn(i64) -> Attr) -> EnumStorage {
+        EnumStorage { read, make, zero: AtomicU32::new(0) }
+    }
+
+    #[inline]
+    pub fn value_of(&self, attr: Attr) -> Option<i64> {
+        if attr.id() == self.zero.load(Ordering::Relaxed) { Some(0) } else { (self.read)(attr) }
+    }
+
+    #[inline]
+    pub fn attr_of(&self, value: i64) -> Attr {
+        Attr::from_id(self.zero.load(Ordering::Acquire)).filter(|_| value == 0).unwrap_or_else(|| self.made(value))
+    }
+
+    fn made(&self, value: i64) -> Attr {
+        let attr = (self.make)(value);
+        if value == 0 {
+            self.zero.store(attr.id(), Ordering::Release);
+        }
+        attr
     }
 }
 
@@ -201,17 +236,22 @@ macro_rules! enum_storage {
     };
     (@class $name:ident, $syntax:expr, $read:expr, $make:expr) => {
         impl $name {
+            #[inline]
+            fn storage() -> &'static $crate::EnumStorage {
+                static STORAGE: $crate::EnumStorage = $crate::EnumStorage::new($read, $make);
+                &STORAGE
+            }
+
             /// `None` if `attr` is not one of these.
             #[inline]
             pub fn from_attr(attr: $crate::Attr) -> Option<$name> {
-                let read: fn($crate::Attr) -> Option<i64> = $read;
-                $name::from_value(read(attr)?)
+                $name::from_value($name::storage().value_of(attr)?)
             }
 
             /// The attribute that holds it.
+            #[inline]
             pub fn to_attr(self) -> $crate::Attr {
-                let make: fn(i64) -> $crate::Attr = $make;
-                make(self.value())
+                $name::storage().attr_of(self.value())
             }
 
             /// Reads the bare keywords.
@@ -239,6 +279,7 @@ macro_rules! enum_storage {
                 $name::from_attr(attr)
             }
 
+            #[inline]
             fn make(value: $name) -> $crate::Attr {
                 value.to_attr()
             }

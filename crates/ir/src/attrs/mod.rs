@@ -4,7 +4,9 @@ pub mod class;
 mod dense;
 mod dictionary;
 mod enums;
+mod integer;
 
+use std::cell::Cell;
 use std::fmt;
 use std::num::NonZeroU32;
 use std::sync::OnceLock;
@@ -15,7 +17,8 @@ use crate::{AffineMap, AttrDef, Float, Int, IntegerSet, Loc, LocKind, Name, Para
 
 pub use dense::Dense;
 pub use dictionary::Dictionary;
-pub use enums::EnumSpec;
+pub use enums::{EnumSpec, EnumStorage};
+use integer::{INLINE_KIND, Integer};
 
 /// A constant on an op, such as `1 : i32` or `"name"`. Equal ones are the same handle, and it displays as its text.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -24,11 +27,8 @@ pub struct Attr(NonZeroU32);
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum AttrKind<'a> {
     Unit,
-    /// An integer or index of at most 64 bits, sign-extended. Read it with [`Attr::as_int`].
-    Integer {
-        ty: Type,
-        value: i64,
-    },
+    /// An integer or index of at most 64 bits.
+    Integer(Integer),
     WideInteger {
         ty: Type,
         le_bytes: &'a [u8],
@@ -94,12 +94,20 @@ struct Entry {
 
 static ATTRS: Interner<Entry> = Interner::new();
 
+const SMALL_ARRAY_SLOT_BITS: u32 = 8;
+
+thread_local! {
+    /// Dense arrays of a few small numbers, by those numbers. Most ops with several lists of operands have one.
+    static SMALL_ARRAYS: [Cell<(u64, Option<Attr>)>; 1 << SMALL_ARRAY_SLOT_BITS] =
+        const { [const { Cell::new((0, None)) }; _] };
+}
+
 impl AttrKind<'_> {
     fn keep(self) -> AttrKind<'static> {
         use AttrKind::*;
         match self {
             Unit => Unit,
-            Integer { ty, value } => Integer { ty, value },
+            Integer(integer) => Integer(integer),
             WideInteger { ty, le_bytes } => WideInteger { ty, le_bytes: keep(le_bytes) },
             Float(value) => Float(value),
             String { value, ty } => String { value, ty },
@@ -162,11 +170,8 @@ impl AttrKind<'_> {
     fn ty(&self) -> Option<Type> {
         use AttrKind::*;
         match *self {
-            Integer { ty, .. }
-            | WideInteger { ty, .. }
-            | DenseStrings { ty, .. }
-            | DenseResource { ty, .. }
-            | Sparse { ty, .. } => Some(ty),
+            Integer(integer) => Some(integer.0?.0),
+            WideInteger { ty, .. } | DenseStrings { ty, .. } | DenseResource { ty, .. } | Sparse { ty, .. } => Some(ty),
             Float(value) => Some(crate::Type::float(value.kind())),
             Dense(dense) => Some(dense.ty()),
             String { ty, .. } | Opaque { ty, .. } => Some(ty.unwrap_or(crate::Type::NONE)),
@@ -213,6 +218,7 @@ impl Attr {
         self.0.get()
     }
 
+    #[inline]
     pub(crate) fn from_id(id: u32) -> Option<Attr> {
         NonZeroU32::new(id).map(Attr)
     }
@@ -220,12 +226,12 @@ impl Attr {
     #[doc(hidden)]
     #[inline]
     pub fn kind(self) -> &'static AttrKind<'static> {
-        &ATTRS.get(self.0).kind
+        if self.is_inline() { &INLINE_KIND } else { &ATTRS.get(self.0).kind }
     }
 
     #[inline]
     pub(crate) fn extent(self) -> Extent {
-        ATTRS.get(self.0).extent
+        if self.is_inline() { Extent { depth: 2, size: 2, contextual: false } } else { ATTRS.get(self.0).extent }
     }
 
     /// The text of this attribute's float `value`, which is slow to work out.
@@ -244,12 +250,17 @@ impl Attr {
     }
 
     /// `value`, truncated or sign-extended to the integer or index type `ty`.
+    #[inline]
     pub fn int(ty: Type, value: i64) -> Attr {
         match ty {
-            Type::I64 | Type::INDEX => Attr::new(AttrKind::Integer { ty, value }),
-            Type::I32 => Attr::new(AttrKind::Integer { ty, value: (value as i32).into() }),
-            _ => Attr::from_int(ty, &Int::new(ty.storage_width().expect("an integer type"), value)),
+            Type::I64 | Type::INDEX => Attr::integer(ty, value),
+            Type::I32 => Attr::integer(ty, (value as i32).into()),
+            _ => Attr::int_of_any_width(ty, value),
         }
+    }
+
+    fn int_of_any_width(ty: Type, value: i64) -> Attr {
+        Attr::from_int(ty, &Int::new(ty.storage_width().expect("an integer type"), value))
     }
 
     #[doc(hidden)]
@@ -261,7 +272,7 @@ impl Attr {
     pub fn from_int(ty: Type, value: &Int) -> Attr {
         debug_assert!(ty.is_int_or_index() && ty.storage_width() == Some(value.width()));
         if let Some(value) = value.to_i64().filter(|_| value.width() <= 64) {
-            return Attr::new(AttrKind::Integer { ty, value });
+            return Attr::integer(ty, value);
         }
         let mut le_bytes = Vec::new();
         value.write_le_bytes(&mut le_bytes);
@@ -313,8 +324,26 @@ impl Attr {
     }
 
     /// `array<element: values>`.
+    #[inline]
     pub fn dense_array(element: Type, values: &[i64]) -> Attr {
-        Attr::new(AttrKind::DenseArray { element, values })
+        let is_small = values.len() < 8 && values.iter().all(|&value| u8::try_from(value).is_ok());
+        if !is_small || !matches!(element, Type::I32 | Type::I64) {
+            return Attr::new(AttrKind::DenseArray { element, values });
+        }
+        // The type's id comes first and is not zero, so the key tells the length too.
+        let key = values.iter().fold(u64::from(element.id()), |key, &value| key << 8 | value as u64);
+        let slot = (key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - SMALL_ARRAY_SLOT_BITS)) as usize;
+        match SMALL_ARRAYS.with(|arrays| arrays[slot].get()) {
+            (known, Some(attr)) if known == key => attr,
+            _ => Attr::remembered_array(element, values, key, slot),
+        }
+    }
+
+    #[cold]
+    fn remembered_array(element: Type, values: &[i64], key: u64, slot: usize) -> Attr {
+        let attr = Attr::new(AttrKind::DenseArray { element, values });
+        SMALL_ARRAYS.with(|arrays| arrays[slot].set((key, Some(attr))));
+        attr
     }
 
     /// An attribute equal to no other.
@@ -351,14 +380,16 @@ impl Attr {
     /// The type of a number, a string or an elements attribute.
     #[inline]
     pub fn ty(self) -> Option<Type> {
-        self.kind().ty()
+        if self.is_inline() { Some(self.as_typed_i64()?.0) } else { self.kind().ty() }
     }
 
     /// The value of an integer of any width.
     #[inline]
     pub fn as_int(self) -> Option<Int> {
         match *self.kind() {
-            AttrKind::Integer { ty, value } => Some(Int::new(ty.storage_width()?, value)),
+            AttrKind::Integer(_) => {
+                self.as_typed_i64().and_then(|(ty, value)| Some(Int::new(ty.storage_width()?, value)))
+            }
             AttrKind::WideInteger { ty, le_bytes } => Some(Int::from_le_bytes(ty.storage_width()?, le_bytes)),
             _ => None,
         }
@@ -367,18 +398,24 @@ impl Attr {
     /// The value of an integer, sign-extended, if it fits. So `true` is -1.
     #[inline]
     pub fn as_i64(self) -> Option<i64> {
+        if self.is_inline() { Some(self.as_typed_i64()?.1) } else { self.interned_i64() }
+    }
+
+    fn interned_i64(self) -> Option<i64> {
         match *self.kind() {
-            AttrKind::Integer { value, .. } => Some(value),
-            _ => self.as_int()?.to_i64(),
+            AttrKind::Integer(integer) => Some(integer.0?.1),
+            AttrKind::WideInteger { .. } => self.as_int()?.to_i64(),
+            _ => None,
         }
     }
 
     /// The value of an `i1`.
     pub fn as_bool(self) -> Option<bool> {
-        if let AttrKind::Integer { ty: Type::I1, value } = *self.kind() { Some(value != 0) } else { None }
+        if let Some((Type::I1, value)) = self.as_typed_i64() { Some(value != 0) } else { None }
     }
 
     /// The value of a float.
+    #[inline]
     pub fn as_float(self) -> Option<Float> {
         if let AttrKind::Float(value) = *self.kind() { Some(value) } else { None }
     }

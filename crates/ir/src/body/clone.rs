@@ -88,10 +88,8 @@ impl Cloner<'_> {
         let regions: SmallVec<[Region; 2]> = parts.regions.iter().map(|_| self.target.create_region()).collect();
         let Parts { kind, attrs, ref result_types, ref props, ref successors, .. } = parts;
         let operands = mapped.as_deref().unwrap_or_default();
-        let copy = self
-            .target
-            .create_op(&NewOp { kind, operands, result_types, props, attrs, successors, regions: &regions }, parts.loc);
-        self.target.insert(copy, point);
+        let new = NewOp { kind, operands, result_types, props, attrs, successors, regions: &regions };
+        let copy = self.target.create_op_at(&new, parts.loc, point);
         if mapped.is_none() {
             self.pending.push((copy, parts.operands));
         }

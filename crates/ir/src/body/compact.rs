@@ -1,6 +1,6 @@
 //! Closing the gaps that erased ops leave in a body's arenas.
 
-use super::ids::Id;
+use super::ids::{FIRST_VALUES, Id};
 use super::uses::{NO_SLOT, Span, UsePool};
 use crate::{Body, Op, Value};
 
@@ -27,7 +27,7 @@ impl Body {
         let (mut operands, mut new_slots) = (UsePool::new(), vec![NO_SLOT; self.operands.targets.len()]);
         operands
             .reserve(self.ops.items().iter().filter(|data| !data.erased).map(|data| data.operands.len as usize).sum());
-        let (mut props, mut index) = (0, 0);
+        let (mut props, mut index) = (Vec::with_capacity(self.props.len()), 0);
         self.ops.retain(|data| {
             let Some(op) = new_ops[next(&mut index)] else { return false };
             (data.prev, data.next) = (data.prev.and_then(new_op), data.next.and_then(new_op));
@@ -36,18 +36,20 @@ impl Body {
             for slot in slots {
                 new_slots[slot] = operands.push_copy(&self.operands, slot, op, new_value(self.operands.targets[slot]));
             }
-            data.results.start =
-                self.value_ids[data.results.range()].first().map_or(0, |&first| new_value(first).index() as u32);
-            let start = std::mem::replace(&mut data.props, props as u32) as usize;
-            for old in start..start + data.kind.props.len() {
-                self.props[next(&mut props)] = self.props[old];
+            let first_result = new_values[data.results.range()].first().copied().flatten();
+            data.results.start = first_result.map_or(0, |first| first.index() as u32);
+            let start = std::mem::replace(&mut data.props, props.len() as u32) as usize;
+            match self.props[start..][..data.kind.props.len()] {
+                [] => {}
+                [only] => props.push(only),
+                ref all => props.extend_from_slice(all),
             }
             true
         });
         let new_slot = |slot: u32| new_slots.get(slot as usize).copied().unwrap_or(NO_SLOT);
         operands.map_slots(new_slot);
         self.operands = operands;
-        self.props.truncate(props);
+        self.props = props;
 
         let mut index = 0;
         self.values.retain(|data| {
@@ -58,7 +60,7 @@ impl Body {
             true
         });
         self.value_types.truncate(count);
-        self.value_ids.truncate(count);
+        self.value_ids.truncate(if count > FIRST_VALUES.len() { count } else { 0 });
 
         for block in self.blocks.items_mut() {
             (block.first, block.last) = (block.first.and_then(new_op), block.last.and_then(new_op));

@@ -2,11 +2,12 @@
 
 use smallvec::SmallVec;
 
-use super::ids::Id;
+use super::ids::{FIRST_VALUES, Id};
+use super::layout::Place;
 use super::uses::{NO_SLOT, Span};
 use super::{ArgumentData, OpData, RareData, ValueData};
-use crate::decl::Presence;
-use crate::{Attr, Block, Body, Dictionary, Field, Loc, Op, OpKind, Region, Traits, Type, Use, Value, Values};
+use crate::decl::{Presence, bits};
+use crate::{Attr, Block, Body, Dictionary, Field, Loc, Op, OpKind, Point, Region, Traits, Type, Use, Value, Values};
 
 /// An op described by its raw parts. Declared ops have typed builders instead.
 #[derive(Clone, Copy)]
@@ -42,71 +43,107 @@ impl Body {
     /// Makes an op that is in no block yet.
     #[doc(hidden)]
     pub fn create_op(&mut self, new: &NewOp<'_>, loc: Loc) -> Op {
+        self.push_op(new, loc, Place::NOWHERE)
+    }
+
+    /// Makes an op at `point`.
+    pub(crate) fn create_op_at(&mut self, new: &NewOp<'_>, loc: Loc, point: Point) -> Op {
+        let (place, is_crowded) = self.make_place(self.ops.next_id(), point);
+        let op = self.push_op(new, loc, place);
+        if is_crowded {
+            self.spread_orders(op);
+        }
+        self.forget_symbols_if(new.kind);
+        self.touch(op);
+        op
+    }
+
+    #[inline(always)]
+    fn push_op(&mut self, new: &NewOp<'_>, loc: Loc, Place { label, prev, next, order }: Place) -> Op {
         debug_assert!(new.props.is_empty() || new.props.len() == new.kind.props.len());
         let op = self.ops.push(OpData {
             kind: new.kind,
-            order: 0,
-            label: None,
-            prev: None,
-            next: None,
+            order,
+            label,
+            prev,
+            next,
             loc,
             operands: Span::new(self.operands.targets.len(), new.operands.len()),
-            results: Span::new(self.value_ids.len(), new.result_types.len()),
+            results: Span::new(self.value_types.len(), new.result_types.len()),
             props: self.props.len() as u32,
             attrs: new.attrs,
             rare: u32::MAX,
             erased: false,
         });
         self.live_ops += 1;
+        self.dialects |= new.kind.dialect_bit;
+        self.has_attrs |= !new.attrs.is_empty();
         for &operand in new.operands {
             self.operands.push(op, operand, &mut self.values[operand].uses);
         }
         for &ty in new.result_types {
             self.push_value(ty, Some(op), 0);
         }
-        if !new.kind.props.is_empty() {
-            self.push_props(new);
+        match (new.props, new.kind.props.len()) {
+            (_, 0) => {}
+            (&[Some(only)], _) => self.props.push(Some(only)),
+            _ => self.push_props(new),
         }
         if !new.regions.is_empty() || !new.successors.is_empty() {
-            self.ops[op].rare = self.rare.len() as u32;
-            self.rare.push(RareData {
-                regions: Span::new(self.region_lists.len(), new.regions.len()),
-                successors: Span::new(self.successors.targets.len(), new.successors.len()),
-                stub: None,
-            });
-            for &region in new.regions {
-                let owner = self.regions[region].op.replace(op);
-                debug_assert!(owner.is_none(), "the region has an owner");
-                self.region_lists.push(region);
-            }
-            for &block in new.successors {
-                self.successors.push(op, block, &mut self.blocks[block].uses);
-            }
+            self.push_rare_parts(op, new);
         }
         op
     }
 
-    #[inline]
+    #[inline(never)]
     fn push_props(&mut self, new: &NewOp<'_>) {
         let start = self.props.len();
         match *new.props {
-            [] => self.props.resize(start + new.kind.props.len(), None),
-            [only] => self.props.push(only),
+            [] | [None] => self.props.resize(start + new.kind.props.len(), None),
             _ => self.props.extend_from_slice(new.props),
         }
-        for (slot, info) in self.props[start..].iter_mut().zip(new.kind.props) {
-            if let (None, Presence::Filled(default)) = (*slot, info.presence) {
+        for index in bits(new.kind.filled_props) {
+            if let (slot @ None, Presence::Filled(default)) =
+                (&mut self.props[start + index], new.kind.props[index].presence)
+            {
                 *slot = Some(default());
             }
         }
     }
 
-    #[inline]
+    #[inline(never)]
+    fn push_rare_parts(&mut self, op: Op, new: &NewOp<'_>) {
+        self.ops[op].rare = self.rare.len() as u32;
+        self.rare.push(RareData {
+            regions: Span::new(self.region_lists.len(), new.regions.len()),
+            successors: Span::new(self.successors.targets.len(), new.successors.len()),
+            stub: None,
+        });
+        for &region in new.regions {
+            let owner = self.regions[region].op.replace(op);
+            debug_assert!(owner.is_none(), "the region has an owner");
+            self.region_lists.push(region);
+        }
+        for &block in new.successors {
+            self.successors.push(op, block, &mut self.blocks[block].uses);
+        }
+    }
+
+    #[inline(always)]
     fn push_value(&mut self, ty: Type, op: Option<Op>, argument: u32) -> Value {
         let value = self.values.push(ValueData { op, argument, uses: NO_SLOT });
-        self.value_ids.push(value);
         self.value_types.push(ty);
+        if value.index() >= FIRST_VALUES.len().max(self.value_ids.len()) {
+            self.extend_value_ids();
+        }
         value
+    }
+
+    #[cold]
+    fn extend_value_ids(&mut self) {
+        const AHEAD: usize = 256;
+        self.value_ids
+            .extend((self.value_ids.len()..self.value_types.len() + AHEAD).map(|index| self.values.id_at(index)));
     }
 
     /// Erases an op and all inside it. Nothing else may still use its results.
@@ -214,6 +251,26 @@ impl Body {
         self.erase_op(op);
     }
 
+    /// Makes `op`, which is no symbol, one of `kind` with the same parts. `prop` is its only property, if it has one.
+    #[doc(hidden)]
+    pub fn set_kind(&mut self, op: Op, kind: OpKind, prop: Option<Attr>) {
+        let prop = prop.or_else(|| match kind.props.first()?.presence {
+            Presence::Filled(default) => Some(default()),
+            _ => None,
+        });
+        assert!(kind.props.len() <= 1, "{kind} has several properties");
+        let data = &mut self.ops[op];
+        if !data.kind.props.is_empty() {
+            self.props[data.props as usize] = prop;
+        } else if !kind.props.is_empty() {
+            data.props = self.props.len() as u32;
+            self.props.push(prop);
+        }
+        data.kind = kind;
+        self.dialects |= kind.dialect_bit;
+        self.touch(op);
+    }
+
     /// Changes the type of a result or block argument.
     pub fn set_type(&mut self, value: Value, ty: Type) {
         self.value_types[value.index()] = ty;
@@ -238,7 +295,7 @@ impl Body {
         assert!(usize::from(index) < self.kind(op).props.len(), "the property is not of {}", self.kind(op));
         let slot = self.op(op).props as usize + usize::from(index);
         self.props[slot] = value;
-        self.forget_symbols_if_one(op);
+        self.forget_symbols_if(self.kind(op));
         self.touch(op);
         self.mirror(op, |inner, root| inner.set_prop(root, field, value));
     }
@@ -247,6 +304,7 @@ impl Body {
     #[doc(hidden)]
     pub fn set_attrs(&mut self, op: Op, attrs: Dictionary) {
         self.ops[op].attrs = attrs;
+        self.has_attrs |= !attrs.is_empty();
         self.touch(op);
         self.mirror(op, |inner, root| inner.set_attrs(root, attrs));
     }
@@ -260,8 +318,8 @@ impl Body {
     }
 
     #[inline]
-    pub(super) fn forget_symbols_if_one(&mut self, op: Op) {
-        if self.kind(op).traits.intersects(Traits::Symbol | Traits::Unregistered) {
+    pub(super) fn forget_symbols_if(&mut self, kind: OpKind) {
+        if kind.traits.intersects(Traits::Symbol | Traits::Unregistered) {
             self.symbols.take();
         }
     }

@@ -36,7 +36,7 @@ impl Body {
     }
 
     #[doc(hidden)]
-    #[inline]
+    #[inline(always)]
     pub fn segment_sizes(&self, op: Op, prop: u8) -> &'static [i64] {
         self.props(op)[usize::from(prop)].and_then(|sizes| sizes.as_dense_array(Type::I32)).unwrap_or_default()
     }
@@ -68,6 +68,13 @@ impl Body {
     pub fn prop(&self, op: Op, field: impl Into<Field>) -> Option<Attr> {
         let Field::Prop(index) = field.into() else { panic!("the field is not a property") };
         self.props(op)[usize::from(index)]
+    }
+
+    /// One property, where a whole view would cost too much. It is `None` if it is absent, even with a default.
+    #[doc(hidden)]
+    #[inline]
+    pub fn get<C: AttrClass>(&self, op: Op, prop: PropField<C>) -> Option<C::Value<'static>> {
+        C::read(self.prop(op, prop)?)
     }
 
     /// Sets a property from its Rust value.

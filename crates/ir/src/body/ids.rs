@@ -52,6 +52,16 @@ ids! {
     pub(crate) Label;
 }
 
+/// The first values of any body, for all of them to lend. In debug builds each body has ids of its own.
+pub(super) static FIRST_VALUES: [Value; if cfg!(debug_assertions) { 0 } else { 4096 }] = {
+    let (mut values, mut index) = ([Value(NonZeroU32::MIN); _], 0);
+    while index < values.len() {
+        values[index] = Value(NonZeroU32::MIN.saturating_add(index as u32));
+        index += 1;
+    }
+    values
+};
+
 pub(super) struct Arena<I, T> {
     items: Vec<T>,
     #[cfg(debug_assertions)]
@@ -78,7 +88,7 @@ impl<I: Id, T> Arena<I, T> {
     #[inline]
     pub fn id_at(&self, index: usize) -> I {
         assert!(index < INDEX_MASK as usize, "too many entities in one function");
-        let raw = NonZeroU32::MIN.saturating_add(index as u32);
+        let raw = NonZeroU32::new(index as u32 + 1).unwrap_or(NonZeroU32::MIN);
         #[cfg(debug_assertions)]
         let raw = raw | self.tag;
         I::from_raw(raw)
@@ -93,8 +103,14 @@ impl<I: Id, T> Arena<I, T> {
 
     #[inline]
     pub fn push(&mut self, item: T) -> I {
+        let id = self.next_id();
         self.items.push(item);
-        self.id_at(self.items.len() - 1)
+        id
+    }
+
+    #[inline]
+    pub fn next_id(&self) -> I {
+        self.id_at(self.items.len())
     }
 
     #[inline]
@@ -162,12 +178,24 @@ impl<I: Id, T: Copy + Default> IdMap<I, T> {
         self.items.resize(count.max(self.items.len()), T::default());
     }
 
+    /// Forgets every item, and keeps the room.
+    #[doc(hidden)]
+    pub fn clear(&mut self) {
+        self.items.clear();
+    }
+
     /// Returns what was there.
     #[inline]
     pub fn set(&mut self, id: I, item: T) -> T {
-        if id.index() >= self.items.len() {
-            self.items.resize(id.index() + 128, T::default());
+        match self.items.get_mut(id.index()) {
+            Some(slot) => std::mem::replace(slot, item),
+            None => self.grow_and_set(id, item),
         }
+    }
+
+    #[cold]
+    fn grow_and_set(&mut self, id: I, item: T) -> T {
+        self.items.resize(id.index() + 128, T::default());
         std::mem::replace(&mut self.items[id.index()], item)
     }
 }

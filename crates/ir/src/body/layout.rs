@@ -1,5 +1,6 @@
 //! Where ops and blocks are: inserting, moving, splitting and merging.
 
+use super::ids::Label;
 use super::uses::NO_SLOT;
 use super::{BlockData, RegionData};
 use crate::{Block, Body, Op, Region, Value, Values};
@@ -11,6 +12,18 @@ pub enum Point {
     Before(Op),
     /// After the last op of the block.
     End(Block),
+}
+
+/// The fields of an op that say where it is.
+pub(super) struct Place {
+    pub label: Option<Label>,
+    pub prev: Option<Op>,
+    pub next: Option<Op>,
+    pub order: u64,
+}
+
+impl Place {
+    pub const NOWHERE: Place = Place { label: None, prev: None, next: None, order: 0 };
 }
 
 /// The gap in order numbers after an op that is appended.
@@ -59,36 +72,42 @@ impl Body {
         }
     }
 
-    /// As [`Body::insert`], for an op that was just made.
-    #[inline]
-    pub(crate) fn insert_new(&mut self, op: Op, point: Point) {
-        self.attach(op, point);
-        self.touch(op);
+    fn attach(&mut self, op: Op, point: Point) {
+        let (Place { label, prev, next, order }, is_crowded) = self.make_place(op, point);
+        let data = &mut self.ops[op];
+        (data.label, data.prev, data.next, data.order) = (label, prev, next, order);
+        if is_crowded {
+            self.spread_orders(op);
+        }
+        self.forget_symbols_if(self.kind(op));
     }
 
-    fn attach(&mut self, op: Op, point: Point) {
-        let block = self.block_at(point);
-        let (prev, next, ceiling) = match point {
-            Point::Before(next) => (self.ops[next].prev.replace(op), Some(next), Some(self.ops[next].order)),
-            Point::End(_) => (self.blocks[block].last.replace(op), None, None),
+    /// Links what is around `point` to `op`. Also returns whether no order number was free, so that it has the one before.
+    #[inline(always)]
+    pub(super) fn make_place(&mut self, op: Op, point: Point) -> (Place, bool) {
+        let (label, prev, next, ceiling) = match point {
+            Point::Before(next) => {
+                let data = &mut self.ops[next];
+                (data.label.expect("the op is in a block"), data.prev.replace(op), Some(next), Some(data.order))
+            }
+            Point::End(block) => {
+                let data = &mut self.blocks[block];
+                (data.label, data.last.replace(op), None, None)
+            }
         };
         let mut floor = 0;
-        match prev {
-            Some(prev) => (self.ops[prev].next, floor) = (Some(op), self.ops[prev].order),
-            None => self.blocks[block].first = Some(op),
+        match prev.map(|prev| &mut self.ops[prev]) {
+            Some(prev) => (prev.next, floor) = (Some(op), prev.order),
+            None => self.blocks[self.labels[label]].first = Some(op),
         }
         let gap = ceiling.map_or(APPEND_GAP, |ceiling| ((ceiling - floor) / 2).min(INSERT_GAP));
-        let data = &mut self.ops[op];
-        (data.label, data.prev, data.next, data.order) = (Some(self.blocks[block].label), prev, next, floor + gap);
-        if gap == 0 {
-            self.spread_orders(op, floor);
-        }
-        self.forget_symbols_if_one(op);
+        (Place { label: Some(label), prev, next, order: floor + gap }, gap == 0)
     }
 
     /// Renumbers from `first` on, just far enough to find room: amortised O(log n) an insertion.
     #[cold]
-    fn spread_orders(&mut self, first: Op, floor: u64) {
+    pub(super) fn spread_orders(&mut self, first: Op) {
+        let floor = self.ops[first].order;
         let (mut count, mut end) = (1, self.next_op(first));
         while let Some(op) = end.filter(|&op| self.ops[op].order - floor <= 4 * count * count) {
             (count, end) = (count + 1, self.next_op(op));
@@ -110,7 +129,7 @@ impl Body {
         data.label = None;
         *prev.map_or(&mut self.blocks[block].first, |prev| &mut self.ops[prev].next) = next;
         *next.map_or(&mut self.blocks[block].last, |next| &mut self.ops[next].prev) = prev;
-        self.forget_symbols_if_one(op);
+        self.forget_symbols_if(self.kind(op));
     }
 
     /// Makes a region that no op owns yet.
@@ -122,7 +141,7 @@ impl Body {
     /// Makes a block that is in no region yet.
     #[doc(hidden)]
     pub fn create_block(&mut self) -> Block {
-        let label = self.labels.push(self.blocks.id_at(self.blocks.items().len()));
+        let label = self.labels.push(self.blocks.next_id());
         let arguments = Values::new();
         self.blocks.push(BlockData {
             label,

@@ -16,6 +16,7 @@ use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 
+use crate::decl::dialect_bit;
 use crate::intern::CONTEXTUAL;
 use crate::symbols::SymbolIndex;
 use crate::{Attr, Dictionary, Loc, OpKind, Type};
@@ -42,7 +43,7 @@ pub struct Body {
     blocks: Arena<Block, BlockData>,
     regions: Arena<Region, RegionData>,
     labels: Arena<Label, Block>,
-    /// Entry `i` is value `i`, so that an op's results can be lent as a slice.
+    /// Entry `i` is value `i`, so that an op's results can be lent as a slice. Empty while [`ids::FIRST_VALUES`] will do.
     value_ids: Vec<Value>,
     value_types: Vec<Type>,
     arguments: Vec<ArgumentData>,
@@ -59,7 +60,12 @@ pub struct Body {
     /// The value of `changes` at the last [`Body::mark_settled`], and the level given.
     settled: Option<(u64, u8)>,
     live_ops: usize,
-    pub(crate) symbols: OnceLock<Box<SymbolIndex>>,
+    /// Whether any op here has ever had attributes that are not properties.
+    has_attrs: bool,
+    /// The [`dialect_bit`] of every op that was ever made here.
+    dialects: u64,
+    /// In a box, since with no cell of its own a `&Body` is known to stay as it is, and reads of it are hoisted.
+    pub(crate) symbols: Box<OnceLock<SymbolIndex>>,
 }
 
 struct OpData {
@@ -162,7 +168,9 @@ impl Default for Body {
             changes: 0,
             settled: None,
             live_ops: 0,
-            symbols: OnceLock::new(),
+            has_attrs: false,
+            dialects: 0,
+            symbols: Box::default(),
         };
         body.create_block();
         body
@@ -181,7 +189,6 @@ impl Body {
     pub fn reserve(&mut self, ops: usize) {
         self.ops.reserve(ops);
         self.values.reserve(ops);
-        self.value_ids.reserve(ops);
         self.value_types.reserve(ops);
         self.operands.reserve(2 * ops);
         self.props.reserve(ops);
@@ -216,6 +223,13 @@ impl Body {
     #[doc(hidden)]
     pub fn is_settled(&self, level: u8) -> bool {
         self.settled.is_some_and(|(changes, reached)| changes == self.changes && reached >= level)
+    }
+
+    /// False only if no op here has a name that starts with `dialect.`. It takes constant time.
+    #[doc(hidden)]
+    #[inline]
+    pub fn may_use(&self, dialect: &str) -> bool {
+        self.dialects & dialect_bit(dialect) != 0
     }
 
     /// How many ops were ever made here. [`Body::ops_made_since`] takes it.
@@ -265,7 +279,7 @@ impl Body {
         // Erased ops leave their properties behind, so one that is found must be traced to its op.
         let any_props = self.props.iter().fold(0, |ids, prop| ids | prop.map_or(0, Attr::id)) & CONTEXTUAL != 0;
         self.value_types.iter().fold(0, |ids, ty| ids | ty.id()) & CONTEXTUAL != 0
-            || self.unordered_ops().any(|op| has_attrs(op) || (any_props && has_props(op)))
+            || ((self.has_attrs || any_props) && self.unordered_ops().any(|op| has_attrs(op) || has_props(op)))
     }
 
     /// Whether `op` has no such type or attribute, and holds no other op or block.

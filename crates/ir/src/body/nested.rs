@@ -4,7 +4,7 @@ use crate::{Body, Loc, NewOp, Op, Point, Result, Scope};
 
 pub(super) struct Stub {
     /// `None` while a pass has it.
-    body: Option<Body>,
+    body: Option<Box<Body>>,
     has_contents: bool,
 }
 
@@ -14,7 +14,7 @@ impl Body {
         self.rare(op)?.stub.as_deref()
     }
 
-    pub(super) fn stub_body(&mut self, op: Op) -> Option<&mut Option<Body>> {
+    pub(super) fn stub_body(&mut self, op: Op) -> Option<&mut Option<Box<Body>>> {
         Some(&mut self.rare.get_mut(self.ops[op].rare as usize)?.stub.as_mut()?.body)
     }
 
@@ -27,12 +27,12 @@ impl Body {
     /// The body of a function or module that stands in this one as a stub. A pass that runs on a sibling cannot see it.
     #[inline]
     pub fn inner(&self, op: Op) -> Option<&Body> {
-        self.stub(op)?.body.as_ref()
+        self.stub(op)?.body.as_deref()
     }
 
     /// The body of `stub`, with the rest of this one dropped.
     pub(crate) fn into_inner(mut self, stub: Op) -> Body {
-        self.stub_body(stub).and_then(Option::take).expect("the op is a stub")
+        *self.stub_body(stub).and_then(Option::take).expect("the op is a stub")
     }
 
     /// Whether any region of `op` has a block: a definition rather than a declaration.
@@ -55,7 +55,7 @@ impl Body {
     /// How many ops there are, here and in nested bodies.
     #[doc(hidden)]
     pub fn total_ops(&self) -> usize {
-        let nested = self.rare.iter().filter_map(|rare| rare.stub.as_ref()?.body.as_ref());
+        let nested = self.rare.iter().filter_map(|rare| rare.stub.as_ref()?.body.as_deref());
         self.live_ops + nested.map(Body::total_ops).sum::<usize>()
     }
 
@@ -68,8 +68,17 @@ impl Body {
 
     /// Puts the root of `inner`, which must own its arena, at `point`. Returns its stub.
     #[doc(hidden)]
-    pub fn insert_body(&mut self, mut inner: Body, point: Point) -> Op {
-        inner.shrink_to_fit();
+    pub fn insert_body(&mut self, inner: Body, point: Point) -> Op {
+        self.insert_trimmed(inner.trimmed(), point)
+    }
+
+    /// With no room to spare, as it is kept in a stub.
+    pub(crate) fn trimmed(mut self) -> Box<Body> {
+        self.shrink_to_fit();
+        Box::new(self)
+    }
+
+    pub(crate) fn insert_trimmed(&mut self, inner: Box<Body>, point: Point) -> Op {
         let root = inner.root();
         let regions: Vec<_> = inner.regions(root).iter().map(|_| self.create_region()).collect();
         let new = NewOp {
@@ -121,8 +130,7 @@ impl Body {
         stubs: &[Op],
         edit: impl Fn(&mut Body, Scope<'_>) -> Result + Sync,
     ) -> Result {
-        let take =
-            |&stub: &Op| (stub, self.stub_body(stub).and_then(Option::take).map(Box::new).expect("the op is a stub"));
+        let take = |&stub: &Op| (stub, self.stub_body(stub).and_then(Option::take).expect("the op is a stub"));
         let bodies: Vec<(Op, Box<Body>)> = stubs.iter().map(take).collect();
         let total_ops = bodies.iter().map(|(_, body)| body.live_ops).sum();
         let outer = &*self;
@@ -141,10 +149,10 @@ impl Body {
         for (stub, mut body, changed, result) in edited {
             outcome = outcome.and(result);
             if changed {
-                self.take_requests(&mut body, stub, &mut granted);
-                self.replace_stub(stub, *body);
+                self.take_requests(scope.context, &mut body, stub, &mut granted);
+                self.replace_stub(stub, body);
             } else {
-                *self.stub_body(stub).expect("the op is a stub") = Some(*body);
+                *self.stub_body(stub).expect("the op is a stub") = Some(body);
             }
         }
         outcome
@@ -164,12 +172,12 @@ impl Body {
             })?;
         }
         edit(self, scope)?;
-        self.grant_own_requests();
+        self.grant_own_requests(scope.context);
         Ok(())
     }
 
     /// The op in the top block that has the most in it keeps the arena; its siblings are copied out.
-    fn replace_stub(&mut self, stub: Op, mut inner: Body) {
+    fn replace_stub(&mut self, stub: Op, mut inner: Box<Body>) {
         let outline = |ir: &Body, op| (ir.kind(op), ir.attrs(op), ir.loc(op), ir.has_contents(op));
         let only = inner.first_op(inner.top).filter(|&root| inner.next_op(root).is_none());
         if only
@@ -192,7 +200,7 @@ impl Body {
             }
         }
         if keeper.is_some() {
-            self.insert_body(inner, Point::Before(stub));
+            self.insert_trimmed(inner, Point::Before(stub));
         }
         self.erase_op(stub);
     }

@@ -2,8 +2,8 @@
 
 use std::iter::successors;
 
-use super::ids::Id;
-use super::{OpData, RareData};
+use super::ids::{FIRST_VALUES, Id};
+use super::{OpData, RareData, ValueData};
 use crate::{
     Attr, Block, Body, Definition, Dictionary, Loc, Op, OpKind, Region, Traits, Type, Types, Use, Value, View,
 };
@@ -20,6 +20,12 @@ impl Body {
     #[inline]
     pub(super) fn rare(&self, op: Op) -> Option<&RareData> {
         self.rare.get(self.op(op).rare as usize)
+    }
+
+    /// Whether the op is no stub, and has no regions or successors.
+    #[inline]
+    pub(crate) fn is_simple(&self, op: Op) -> bool {
+        self.op(op).rare == u32::MAX
     }
 
     /// Whether the op was erased. Nothing else may be asked about such an op.
@@ -66,7 +72,8 @@ impl Body {
     /// The values that the op defines.
     #[inline]
     pub fn results(&self, op: Op) -> &[Value] {
-        &self.value_ids[self.op(op).results.range()]
+        let range = self.op(op).results.range();
+        FIRST_VALUES.get(range.clone()).unwrap_or_else(|| &self.value_ids[range])
     }
 
     /// The first result.
@@ -95,7 +102,7 @@ impl Body {
 
     /// A slot for each declared property, in the order of `kind.props`.
     #[doc(hidden)]
-    #[inline]
+    #[inline(always)]
     pub fn props(&self, op: Op) -> &[Option<Attr>] {
         let data = self.op(op);
         &self.props[data.props as usize..][..data.kind.props.len()]
@@ -139,7 +146,12 @@ impl Body {
 
     /// The type of each value.
     pub fn types(&self, values: &[Value]) -> Types {
-        values.iter().map(|&value| self.ty(value)).collect()
+        let ty = |index: usize| self.ty(values[index.min(values.len() - 1)]);
+        match values.len() {
+            0 => Types::new(),
+            1..=4 => Types::from_buf_and_len(std::array::from_fn(ty), values.len()),
+            _ => Types::from_vec(values.iter().map(|&value| self.ty(value)).collect()),
+        }
     }
 
     /// Where the value comes from.
@@ -260,6 +272,26 @@ impl Body {
     pub fn comes_before(&self, a: Op, b: Op) -> bool {
         debug_assert_eq!(self.block_of(a), self.block_of(b));
         self.op(a).order < self.op(b).order
+    }
+
+    /// Whether each operand of `op` is defined before it in its own block.
+    #[inline(always)]
+    pub(crate) fn follows_its_operands(&self, op: Op) -> bool {
+        let user = self.op(op);
+        for &operand in self.operands(op) {
+            let is_before = match self.values[operand] {
+                ValueData { op: Some(def), .. } => {
+                    self.ops[def].label == user.label && self.ops[def].order < user.order
+                }
+                ValueData { argument, .. } => {
+                    Some(self.blocks[self.arguments[argument as usize].block].label) == user.label
+                }
+            };
+            if !is_before {
+                return false;
+            }
+        }
+        true
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use crate::{Attr, Block, Body, Builder, Field, Mapping, Name, Op, Point, Traits};
+use crate::{Attr, Block, Body, Builder, Context, Field, Loc, Mapping, Name, Op, Point, Scope, Traits, Type};
 
 /// Where in the module a requested symbol goes.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -22,9 +22,19 @@ pub(super) struct Request {
     /// For a symbol that wants a name of its own, what that starts with; `name` is then temporary.
     stem: Option<Name>,
     placement: Placement,
-    /// In no region; holds the symbol's op.
-    holder: Block,
+    symbol: Symbol,
 }
+
+#[derive(Clone, Copy)]
+enum Symbol {
+    /// A block in no region, which holds the op.
+    Built(Block),
+    /// Not built unless it is granted, since most functions ask for the same few.
+    Declaration(Declare, Type, Loc),
+}
+
+/// Builds the declaration of a function, given its name and type.
+type Declare = fn(&mut Builder<'_>, Name, Type);
 
 /// The names in one symbol table while requests are granted.
 #[derive(Default)]
@@ -56,6 +66,15 @@ impl Builder<'_> {
         }
     }
 
+    /// As [`Builder::request_symbol`], for a function of type `ty` that `declare` builds.
+    #[doc(hidden)]
+    pub fn request_declaration(&mut self, name: Name, ty: Type, placement: Placement, declare: Declare) {
+        if !self.requests.iter().any(|request| request.name == name) {
+            let symbol = Symbol::Declaration(declare, ty, self.loc);
+            self.requests.push(Request { name, stem: None, placement, symbol });
+        }
+    }
+
     /// Asks for a new symbol whose name starts with `stem`. Returns a temporary name, which `build`
     /// gets too, and which is replaced in this function's properties when the pass ends.
     #[doc(hidden)]
@@ -79,54 +98,62 @@ impl Builder<'_> {
     ) {
         let holder = self.create_block();
         self.at(Point::End(holder), build);
-        self.requests.push(Request { name, stem, placement, holder });
+        self.requests.push(Request { name, stem, placement, symbol: Symbol::Built(holder) });
     }
 }
 
 #[doc(hidden)]
 impl Body {
-    /// The op that this body has requested under `name`.
-    pub fn requested_symbol(&self, name: Name) -> Option<Op> {
-        self.first_op(self.requests.iter().find(|request| request.name == name)?.holder)
+    /// The type of what this body has requested under `name`, which is `None` inside if that is no function.
+    pub fn requested_function_type(&self, name: Name) -> Option<Option<Type>> {
+        match self.requests.iter().find(|request| request.name == name)?.symbol {
+            Symbol::Built(holder) => Some(self.attr(self.first_op(holder)?, "function_type").and_then(Attr::as_type)),
+            Symbol::Declaration(_, ty, _) => Some(Some(ty)),
+        }
     }
 
     /// Grants the requests of the body of `stub` or, if no symbol table here holds it, passes them on.
-    pub(super) fn take_requests(&mut self, inner: &mut Body, stub: Op, granted: &mut Granted) {
+    pub(super) fn take_requests(&mut self, context: &Context, inner: &mut Body, stub: Op, granted: &mut Granted) {
         let requests = std::mem::take(&mut inner.requests);
         let table = self.ancestors(stub).skip(1).find(|&op| self.kind(op).has(Traits::SymbolTable));
         let Some(table) = table else {
-            for request in requests {
-                let holder = self.create_block();
-                inner
-                    .ops(request.holder)
-                    .for_each(|op| _ = self.clone_op_from(inner, op, Point::End(holder), &mut Mapping::default()));
-                self.requests.push(Request { holder, ..request });
-            }
-            return;
+            return requests.into_iter().for_each(|request| self.copy_request(inner, request));
         };
-        let renames = self.grant(table, requests, inner, granted);
+        let renames = self.grant(context, table, requests, inner, granted);
         inner.rename_symbols(&renames);
     }
 
+    fn copy_request(&mut self, source: &Body, mut request: Request) {
+        if let Symbol::Built(holder) = &mut request.symbol {
+            let original = std::mem::replace(holder, self.create_block());
+            source
+                .ops(original)
+                .for_each(|op| _ = self.clone_op_from(source, op, Point::End(*holder), &mut Mapping::default()));
+        }
+        self.requests.push(request);
+    }
+
     /// Grants the requests of ops directly in this body, if its root is a symbol table.
-    pub fn grant_own_requests(&mut self) {
+    pub fn grant_own_requests(&mut self, context: &Context) {
         if self.requests.is_empty() || !self.kind(self.root()).has(Traits::SymbolTable) {
             return;
         }
         let mut staged = Body::default();
-        let mut requests = std::mem::take(&mut self.requests);
-        for request in &mut requests {
-            let holder = staged.create_block();
-            self.ops(request.holder)
-                .for_each(|op| _ = staged.clone_op_from(self, op, Point::End(holder), &mut Mapping::default()));
-            self.erase_block(std::mem::replace(&mut request.holder, holder));
+        for request in std::mem::take(&mut self.requests) {
+            let symbol = request.symbol;
+            staged.copy_request(self, request);
+            if let Symbol::Built(holder) = symbol {
+                self.erase_block(holder);
+            }
         }
-        let renames = self.grant(self.root(), requests, &mut staged, &mut Granted::default());
+        let requests = std::mem::take(&mut staged.requests);
+        let renames = self.grant(context, self.root(), requests, &mut staged, &mut Granted::default());
         self.rename_symbols(&renames);
     }
 
     fn grant(
         &mut self,
+        context: &Context,
         table: Op,
         requests: Vec<Request>,
         source: &mut Body,
@@ -140,7 +167,16 @@ impl Body {
         }
         for request in requests {
             let name = request.stem.map_or(request.name, |stem| granted.unused_name(stem));
-            if let Some(op) = source.first_op(request.holder).filter(|_| granted.taken.insert(name)) {
+            let holder = match request.symbol {
+                Symbol::Built(holder) => holder,
+                Symbol::Declaration(..) if granted.taken.contains(&name) => continue,
+                Symbol::Declaration(declare, ty, loc) => {
+                    let holder = source.create_block();
+                    declare(&mut Builder::new(source, Scope::new(context), Point::End(holder), loc), name, ty);
+                    holder
+                }
+            };
+            if let Some(op) = source.first_op(holder).filter(|_| granted.taken.insert(name)) {
                 if name != request.name {
                     source.set_attr(op, "sym_name", Some(Attr::string(name)));
                     renames.insert(Attr::symbol(request.name), Attr::symbol(name));
@@ -152,7 +188,7 @@ impl Body {
                 };
                 self.adopt(source, op, point);
             }
-            source.erase_block(request.holder);
+            source.erase_block(holder);
         }
         renames
     }

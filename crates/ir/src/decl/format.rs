@@ -6,7 +6,7 @@ use crate::{Draft, Field, Op, Parser, Printer, Result};
 pub enum Syntax {
     /// Only the generic form.
     Generic,
-    Format(&'static [Element]),
+    Format(&'static [Step]),
     Handwritten {
         parse: fn(&mut Parser<'_>, &mut Draft) -> Result,
         print: fn(Op, &mut Printer<'_>),
@@ -14,10 +14,21 @@ pub enum Syntax {
 }
 
 /// One step of a format. Spacing is already worked out.
+pub struct Step {
+    pub space_before: bool,
+    pub element: Element,
+}
+
+#[repr(u8)]
 pub enum Element {
-    /// A keyword or punctuation, with the space that goes before it.
+    /// A keyword or punctuation.
     Literal(&'static str),
-    Space,
+    /// As a literal, of one character.
+    Mark(u8),
+    /// The one value of an operand field.
+    Operand(u8),
+    /// For a space by itself.
+    Nothing,
     Newline,
     /// `elided` has a bit for each property that the format shows elsewhere.
     AttrDict {
@@ -36,8 +47,8 @@ pub enum Element {
     SetFlag(u8),
     Optional {
         anchors: &'static [Field],
-        then: &'static [Element],
-        otherwise: &'static [Element],
+        then: &'static [Step],
+        otherwise: &'static [Step],
     },
     Custom(&'static Directive, &'static [Field]),
 }

@@ -23,11 +23,17 @@ pub struct OpInfo {
     pub doc: &'static str,
     /// This, `parents` and `terminator` are functions because constants may not form cycles.
     pub dialect: fn() -> &'static Dialect,
+    /// The [`dialect_bit`] of its name.
+    pub dialect_bit: u64,
     pub traits: Traits,
     pub operands: &'static [ValueInfo],
     pub results: &'static [ValueInfo],
     /// Sorted by name, the order in which they print.
     pub props: &'static [PropInfo],
+    /// A bit for each property that is [`Presence::Required`].
+    pub required_props: u64,
+    /// A bit for each that is [`Presence::Filled`].
+    pub filled_props: u64,
     pub regions: &'static [RegionInfo],
     pub successors: &'static [SuccessorInfo],
     /// For operands, results, regions and successors: the first field that varies in length, or 255.
@@ -66,6 +72,13 @@ pub enum Arity {
     Many,
 }
 
+impl Arity {
+    #[inline]
+    pub(crate) fn allows(self, count: usize) -> bool {
+        count == 1 || self == Arity::Many || (count == 0 && self == Arity::Optional)
+    }
+}
+
 /// An operand or result field.
 pub struct ValueInfo {
     pub name: &'static str,
@@ -87,6 +100,23 @@ pub enum Constraint {
 pub struct Derivation {
     pub sources: &'static [Field],
     pub derive: fn(&[Known]) -> Option<Type>,
+}
+
+impl Derivation {
+    /// What follows from the sources, if all of them are `known`.
+    #[inline]
+    pub(crate) fn apply(&self, known: impl Fn(Field) -> Option<Known>) -> Option<Option<Type>> {
+        Some(match *self.sources {
+            [only] => (self.derive)(&[known(only)?]),
+            _ => {
+                let mut sources = crate::SmallVec::<[Known; 4]>::new();
+                for &source in self.sources {
+                    sources.push(known(source)?);
+                }
+                (self.derive)(&sources)
+            }
+        })
+    }
 }
 
 /// A source of a [`Derivation`]: the type of an operand or result, or a property.
@@ -145,16 +175,29 @@ pub struct SuccessorInfo {
     pub segments: Option<u8>,
 }
 
+/// One bit, chosen by what comes before the first dot of `name`. Dialects may share it.
+#[inline]
+pub const fn dialect_bit(name: &str) -> u64 {
+    let (name, mut hash, mut index) = (name.as_bytes(), 0_u32, 0);
+    while index < name.len() && name[index] != b'.' {
+        (hash, index) = (hash.wrapping_mul(67).wrapping_add(name[index] as u32), index + 1);
+    }
+    1 << (hash % 61)
+}
+
 impl OpInfo {
     pub const fn new(name: &'static str, dialect: fn() -> &'static Dialect) -> OpInfo {
         OpInfo {
             name,
             doc: "",
             dialect,
+            dialect_bit: dialect_bit(name),
             traits: Traits::empty(),
             operands: &[],
             results: &[],
             props: &[],
+            required_props: 0,
+            filled_props: 0,
             regions: &[],
             successors: &[],
             varying: [u8::MAX; 4],
@@ -197,6 +240,7 @@ impl OpInfo {
     }
 
     /// Whether an op of this kind keeps its regions in an arena of its own.
+    #[inline]
     pub fn owns_arena(&self) -> bool {
         self.has(Traits::IsolatedFromAbove)
             && self.operands.is_empty()
@@ -204,24 +248,20 @@ impl OpInfo {
             && self.successors.is_empty()
     }
 
+    #[inline]
     pub fn prop_named(&self, name: &str) -> Option<Field> {
         // Most names are told apart by their length, so this beats a binary search.
         self.props.iter().position(|prop| prop.name == name).map(|index| Field::Prop(index as u8))
     }
 
     /// The declaration of an operand or result field.
+    #[inline]
     pub(crate) fn value_info(&self, field: Field) -> Option<&'static ValueInfo> {
         match field {
             Field::Operand(index) => Some(&self.operands[usize::from(index)]),
             Field::Result(index) => Some(&self.results[usize::from(index)]),
             _ => None,
         }
-    }
-
-    /// Every operand and result field.
-    pub(crate) fn value_fields(&self) -> impl Iterator<Item = (Field, &'static ValueInfo)> + use<> {
-        let operands = (0..).map(Field::Operand).zip(self.operands);
-        operands.chain((0..).map(Field::Result).zip(self.results))
     }
 }
 

@@ -8,9 +8,10 @@ use std::marker::PhantomData;
 
 use crate::{Body, Op, Value, Values};
 
-pub use format::{Directive, Element, Syntax};
+pub use format::{Directive, Element, Step, Syntax};
 pub use info::{
     Arity, Constraint, Derivation, Known, OpInfo, OpKind, Presence, PropInfo, RegionInfo, SuccessorInfo, ValueInfo,
+    dialect_bit,
 };
 pub use traits::Traits;
 
@@ -90,7 +91,7 @@ pub trait View: Read {
 /// Just the operands.
 impl Read for Values {
     fn read_with(_: &Body, _: Op, operands: &[Value]) -> Values {
-        operands.into()
+        short_list(operands)
     }
 }
 
@@ -108,6 +109,26 @@ pub fn segment(sizes: &[i64], index: usize) -> std::ops::Range<usize> {
     start..start + sizes[index] as usize
 }
 
+/// The positions of the bits that are set in `mask`, lowest first.
+#[inline]
+pub(crate) fn bits(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = std::num::NonZeroU64::new(mask)?.trailing_zeros();
+        mask &= mask - 1;
+        Some(lowest as usize)
+    })
+}
+
+/// The items of all `lists`.
+#[inline]
+pub fn joined<T: Copy>(lists: &[&[T]]) -> crate::SmallVec<[T; 12]> {
+    let mut all = crate::SmallVec::new();
+    for list in lists {
+        all.extend(list.iter().copied());
+    }
+    all
+}
+
 /// A copy of `items`, which for the usual few takes no call of `memcpy`.
 #[inline]
 pub fn short_list<T: Copy>(items: &[T]) -> crate::SmallVec<[T; 4]> {
@@ -115,6 +136,8 @@ pub fn short_list<T: Copy>(items: &[T]) -> crate::SmallVec<[T; 4]> {
         [] => crate::SmallVec::new(),
         [a] => crate::SmallVec::from_buf_and_len([a; 4], 1),
         [a, b] => crate::SmallVec::from_buf_and_len([a, b, b, b], 2),
+        [a, b, c] => crate::SmallVec::from_buf_and_len([a, b, c, c], 3),
+        [a, b, c, d] => crate::SmallVec::from_buf([a, b, c, d]),
         _ => crate::SmallVec::from_slice(items),
     }
 }

@@ -147,6 +147,7 @@ impl Parser<'_> {
     }
 
     fn distinct_body(&mut self) -> Result<Attr> {
+        self.only_in_order()?;
         let id = self.between("[", "]", Parser::integer)?;
         let referenced = self.angled(|p| if p.at(">") { Ok(Attr::unit()) } else { p.attr() })?;
         let attr = *self.distinct.entry(id).or_insert_with(|| Attr::distinct(referenced));
@@ -158,7 +159,7 @@ impl Parser<'_> {
     fn extended_attr(&mut self, ty: Option<Type>) -> Result<Attr> {
         if self.at_alias() {
             let alias = self.advance();
-            let Some(&attr) = self.attr_aliases.get(alias.text) else {
+            let Some(&attr) = self.aliases.attrs.get(alias.text) else {
                 bail!("undefined attribute alias '{}'", alias.as_str())
             };
             return Ok(attr);

@@ -1,11 +1,10 @@
 //! An op whose custom syntax is being read: parts are gathered by field, in any order.
 
-use smallvec::SmallVec;
-
-use crate::decl::{Arity, Constraint, Known, ValueInfo};
+use super::finish::Gathered;
+use crate::decl::bits;
 use crate::{
-    Attr, AttrClass, Block, Diagnostic, Field, Loc, Name, NewOp, Op, OpKind, Parser, PropField, Region, Result, Type,
-    Types, Unresolved, Values, bail, ensure,
+    Attr, AttrClass, Block, Diagnostic, Dictionary, Field, Loc, Name, OpKind, Parser, PropField, Region, Result, Type,
+    Unresolved, ensure,
 };
 
 /// The parts read so far. Types that follow from the declaration need not be given, regions that
@@ -15,63 +14,123 @@ pub struct Draft {
     pub kind: OpKind,
     /// Where the op's name is.
     pub loc: Loc,
-    operands: SmallVec<[(Field, Unresolved); 4]>,
-    types: SmallVec<[(Field, Type); 4]>,
-    props: SmallVec<[Option<Attr>; 8]>,
-    attrs: Vec<(Name, Attr)>,
-    regions: SmallVec<[(Field, Region); 2]>,
-    successors: SmallVec<[(Field, Block); 2]>,
+    pub(super) operands: ByField<Unresolved>,
+    pub(super) types: ByField<Type>,
+    pub(super) props: [Option<Attr>; 64],
+    /// A bit for each property that is set.
+    pub(super) given_props: u64,
+    /// A bit for each of those that is not yet known to be of its class.
+    pub(super) unchecked_props: u64,
+    pub(super) attrs: Vec<(Name, Attr)>,
+    pub(super) regions: ByField<Region>,
+    pub(super) successors: ByField<Block>,
+    pub(super) gathered: Gathered,
 }
 
-fn of_field<T: Copy>(items: &[(Field, T)], field: Field) -> impl Iterator<Item = T> {
-    items.iter().filter(move |item| item.0 == field).map(|item| item.1)
+/// Items in the order of their fields' ranks, and within a field in the order of the text.
+pub(super) struct ByField<T>(pub Vec<(Rank, T)>);
+
+/// A field as a number: operands come before results, and the two fields that stand for all of them come last.
+pub(super) type Rank = u32;
+
+#[inline]
+pub(super) const fn rank(field: Field) -> Rank {
+    let (sort, index) = match field {
+        Field::Operand(index) => (0, index),
+        Field::Result(index) => (1, index),
+        Field::Prop(index) => (2, index),
+        Field::Region(index) => (3, index),
+        Field::Successor(index) => (4, index),
+        Field::AllOperands => (5, 0),
+        Field::AllResults => (6, 0),
+    };
+    sort << 8 | index as Rank
+}
+
+impl<T: Copy> ByField<T> {
+    #[inline]
+    fn add(&mut self, field: Field, item: T) {
+        if self.0.last().is_none_or(|last| last.0 <= rank(field)) {
+            self.0.push((rank(field), item));
+        } else {
+            self.add_all(field, [item]);
+        }
+    }
+
+    #[inline(never)]
+    fn add_all(&mut self, field: Field, items: impl IntoIterator<Item = T>) {
+        let later = self.0.iter().rev().take_while(|item| item.0 > rank(field)).count();
+        let start = self.0.len() - later;
+        self.0.extend(items.into_iter().map(|item| (rank(field), item)));
+        if later > 0 {
+            self.0[start..].rotate_left(later);
+        }
+    }
+
+    pub fn of(&self, field: Field) -> impl Iterator<Item = T> {
+        self.0.iter().filter(move |item| item.0 == rank(field)).map(|item| item.1)
+    }
 }
 
 impl Draft {
-    #[inline]
-    pub(super) fn new(kind: OpKind, loc: Loc) -> Draft {
-        Draft {
+    #[cold]
+    pub(super) fn boxed(kind: OpKind) -> Box<Draft> {
+        Box::new(Draft {
             kind,
-            loc,
-            operands: SmallVec::new(),
-            types: SmallVec::new(),
-            props: SmallVec::from_slice(&[None; 64][..kind.props.len()]),
+            loc: Loc::UNKNOWN,
+            operands: ByField(Vec::new()),
+            types: ByField(Vec::new()),
+            props: [None; _],
+            given_props: 0,
+            unchecked_props: 0,
             attrs: Vec::new(),
-            regions: SmallVec::new(),
-            successors: SmallVec::new(),
-        }
+            regions: ByField(Vec::new()),
+            successors: ByField(Vec::new()),
+            gathered: Gathered::default(),
+        })
+    }
+
+    /// Starts on another op. The last one, if there was one, must have been made.
+    #[inline]
+    pub(super) fn reuse(&mut self, kind: OpKind, loc: Loc) {
+        bits(self.given_props).for_each(|index| self.props[index] = None);
+        (self.kind, self.loc, self.given_props, self.unchecked_props) = (kind, loc, 0, 0);
+        self.operands.0.clear();
+        self.types.0.clear();
+        self.regions.0.clear();
+        self.successors.0.clear();
     }
 
     /// Appends a value to an operand field.
     #[inline]
     pub fn add_operand(&mut self, field: Field, operand: Unresolved) {
-        self.operands.push((field, operand));
+        self.operands.add(field, operand);
     }
 
     /// Appends several values to an operand field.
     pub fn add_operands(&mut self, field: Field, operands: impl IntoIterator<Item = Unresolved>) {
-        self.operands.extend(operands.into_iter().map(|operand| (field, operand)));
+        self.operands.add_all(field, operands);
     }
 
     /// Gives the type of the next value in an operand or result field.
     #[inline]
     pub fn add_type(&mut self, field: Field, ty: Type) {
-        self.types.push((field, ty));
+        self.types.add(field, ty);
     }
 
     /// As [`Draft::add_type`], for several values.
     pub fn add_types(&mut self, field: Field, types: &[Type]) {
-        self.types.extend(types.iter().map(|&ty| (field, ty)));
+        self.types.add_all(field, types.iter().copied());
     }
 
     /// Appends a region to a region field.
     pub fn add_region(&mut self, field: Field, region: Region) {
-        self.regions.push((field, region));
+        self.regions.add(field, region);
     }
 
     /// Appends a block to a successor field.
     pub fn add_successor(&mut self, field: Field, block: Block) {
-        self.successors.push((field, block));
+        self.successors.add(field, block);
     }
 
     /// Sets a property from its Rust value.
@@ -83,7 +142,15 @@ impl Draft {
     #[inline]
     pub fn set_prop(&mut self, field: impl Into<Field>, attr: Attr) {
         let Field::Prop(index) = field.into() else { panic!("the field is not a property") };
-        self.props[usize::from(index)] = Some(attr);
+        self.set_checked_prop(index, attr);
+        self.unchecked_props |= 1 << index;
+    }
+
+    /// Sets a property to an attribute of its class.
+    #[inline]
+    pub(super) fn set_checked_prop(&mut self, index: u8, attr: Attr) {
+        self.props[..self.kind.props.len()][usize::from(index)] = Some(attr);
+        self.given_props |= 1 << index;
     }
 
     /// Sets the property with this name, or else another attribute.
@@ -109,15 +176,26 @@ impl Draft {
 
     #[doc(hidden)]
     pub fn operands(&self, field: Field) -> impl Iterator<Item = Unresolved> {
-        of_field(&self.operands, field)
+        self.operands.of(field)
     }
 
     #[doc(hidden)]
     pub fn types(&self, field: Field) -> impl Iterator<Item = Type> {
-        of_field(&self.types, field)
+        self.types.of(field)
     }
 
-    pub(super) fn add_entries(&mut self, entries: Vec<(Name, Attr)>) -> Result {
+    #[inline]
+    pub(super) fn all_props(&self) -> &[Option<Attr>] {
+        &self.props[..self.kind.props.len()]
+    }
+
+    /// Removes and returns the attributes that are not properties.
+    #[inline]
+    pub(super) fn take_attrs(&mut self) -> Dictionary {
+        if self.attrs.is_empty() { Dictionary::EMPTY } else { std::mem::take(&mut self.attrs).into_iter().collect() }
+    }
+
+    fn add_entries(&mut self, entries: Vec<(Name, Attr)>) -> Result {
         for (name, attr) in entries {
             match self.kind.prop_named(name.as_str()).filter(|_| self.kind.is_registered()) {
                 Some(field) => {
@@ -132,84 +210,23 @@ impl Draft {
         }
         Ok(())
     }
-
-    /// Deals what was given for `operands` or `type(results)` as a whole out to the fields.
-    fn deal<T>(items: &mut [(Field, T)], whole: Field, infos: &[ValueInfo], field: fn(u8) -> Field) -> Result {
-        let mut given: SmallVec<[_; 8]> = items.iter_mut().filter(|item| item.0 == whole).collect();
-        if given.is_empty() {
-            return Ok(());
-        }
-        let fixed = infos.iter().filter(|info| info.arity == Arity::One).count();
-        let Some(mut spare) = given.len().checked_sub(fixed) else {
-            bail!("expected at least {fixed} operands or types, but found {}", given.len())
-        };
-        let mut given = given.iter_mut();
-        for (index, info) in (0..).zip(infos) {
-            let count = if info.arity == Arity::One { 1 } else { std::mem::take(&mut spare) };
-            given.by_ref().take(count).for_each(|item| item.0 = field(index));
-        }
-        ensure!(spare == 0, "expected {fixed} operands or types, but found {}", fixed + spare);
-        Ok(())
-    }
-
-    /// The type of a field for which none was written. `fuel` bounds chains of derivations.
-    fn implied_type(&self, info: &ValueInfo, fuel: u32) -> Option<Type> {
-        if let Constraint::Exactly(ty) = info.constraint {
-            return Some(ty());
-        }
-        let shares = |other: &ValueInfo| info.variable.is_some() && other.variable == info.variable;
-        let written = self.types.iter().find(|&&(field, _)| self.kind.value_info(field).is_some_and(shares));
-        written.map(|&(_, ty)| ty).or_else(|| {
-            let mut candidates = self
-                .kind
-                .value_fields()
-                .map(|(_, other)| other)
-                .filter(|&other| std::ptr::eq(other, info) || shares(other));
-            candidates.find_map(|other| {
-                let derivation = other.derivation.as_ref()?;
-                let known = |&source: &Field| match self.kind.value_info(source) {
-                    Some(info) => self
-                        .types(source)
-                        .next()
-                        .or_else(|| self.implied_type(info, fuel.checked_sub(1)?))
-                        .map(Known::Type),
-                    None => self.prop(source).map(Known::Attr),
-                };
-                (derivation.derive)(&derivation.sources.iter().map(known).collect::<Option<SmallVec<[Known; 3]>>>()?)
-            })
-        })
-    }
-
-    /// The type of a field that has one value, or the one that all its values share.
-    #[inline]
-    fn single_type(&self, field: Field, info: &ValueInfo) -> Result<Type> {
-        let Some(ty) = self.types(field).next().or_else(|| self.implied_type(info, 3)) else {
-            bail!("has no type for '{}': none follows from the types given", info.name)
-        };
-        Ok(ty)
-    }
-
-    /// The types of the `count` values in a field.
-    fn field_types(&self, field: Field, info: &ValueInfo, count: usize, out: &mut Types) -> Result {
-        out.extend(self.types(field));
-        if out.is_empty() && count > 0 {
-            out.resize(count, self.single_type(field, info)?);
-        }
-        ensure!(out.len() == count, "has {count} values in '{}', but {} types for them", info.name, out.len());
-        Ok(())
-    }
 }
 
 impl Parser<'_> {
     /// `{name = value, ...}` or nothing, for properties and other attributes alike.
     #[inline]
     pub fn attr_dict(&mut self, draft: &mut Draft) -> Result {
-        if self.at("{") { draft.add_entries(self.dictionary_entries()?) } else { Ok(()) }
+        if self.at("{") { self.attr_entries(draft) } else { Ok(()) }
+    }
+
+    #[inline(never)]
+    fn attr_entries(&mut self, draft: &mut Draft) -> Result {
+        draft.add_entries(self.dictionary_entries()?)
     }
 
     /// `attributes {...}` or nothing.
     pub fn attr_dict_with_keyword(&mut self, draft: &mut Draft) -> Result {
-        if self.eat("attributes") { draft.add_entries(self.dictionary_entries()?) } else { Ok(()) }
+        if self.eat("attributes") { self.attr_entries(draft) } else { Ok(()) }
     }
 
     /// `^block(%a, %b : i32, i32)`. Returns how many operands there were.
@@ -235,115 +252,5 @@ impl Parser<'_> {
             draft.add_operands(operands, values.iter().copied());
             Ok(values.len())
         })
-    }
-
-    fn deal_wholes(draft: &mut Draft) -> Result {
-        let kind = draft.kind;
-        Draft::deal(&mut draft.operands, Field::AllOperands, kind.operands, Field::Operand)?;
-        if kind.segments.is_some() && draft.types(Field::AllOperands).next().is_some() {
-            // Several fields vary, so the operands say how the types divide.
-            let fields: Vec<Field> = (0..kind.operands.len() as u8)
-                .map(Field::Operand)
-                .flat_map(|field| draft.operands(field).map(move |_| field))
-                .collect();
-            let given = draft.types(Field::AllOperands).count();
-            ensure!(given == fields.len(), "has {} operands, but {given} types for them", fields.len());
-            draft
-                .types
-                .iter_mut()
-                .filter(|item| item.0 == Field::AllOperands)
-                .zip(fields)
-                .for_each(|(item, field)| item.0 = field);
-        }
-        Draft::deal(&mut draft.types, Field::AllOperands, kind.operands, Field::Operand)?;
-        Draft::deal(&mut draft.types, Field::AllResults, kind.results, Field::Result)?;
-        Ok(())
-    }
-
-    #[inline]
-    pub(super) fn finish_draft(&mut self, draft: &mut Draft) -> Result<Op> {
-        let (kind, given) = (draft.kind, &draft.operands[..]);
-        let is_plain = kind.varying == [u8::MAX; 4]
-            && kind.regions.is_empty()
-            && kind.successors.is_empty()
-            && kind.results.len() == 1
-            && given.len() == kind.operands.len()
-            && given.iter().zip(0..).all(|(item, index)| item.0 == Field::Operand(index))
-            && draft.types.iter().all(|item| matches!(item.0, Field::Operand(_) | Field::Result(_)));
-        if !is_plain {
-            return self.finish_any_draft(draft);
-        }
-        // Most ops have one result, and one operand in each field, written in order.
-        let mut operands = Values::new();
-        for (&(field, operand), info) in given.iter().zip(kind.operands) {
-            operands.push(self.resolve(operand, draft.single_type(field, info)?)?);
-        }
-        let result_types = &[draft.single_type(Field::Result(0), &kind.results[0])?];
-        Ok(self.create_from(draft, NewOp { operands: &operands, result_types, ..NewOp::of(kind) }))
-    }
-
-    #[inline(never)]
-    fn finish_any_draft(&mut self, draft: &mut Draft) -> Result<Op> {
-        let (kind, is_whole) = (draft.kind, |field| matches!(field, Field::AllOperands | Field::AllResults));
-        if draft.operands.iter().any(|item| is_whole(item.0)) || draft.types.iter().any(|item| is_whole(item.0)) {
-            Parser::deal_wholes(draft)?;
-        }
-        let (mut operands, mut types, mut sizes) = (Values::new(), Types::new(), SmallVec::<[i64; 8]>::new());
-        for (field, info) in (0..).map(Field::Operand).zip(kind.operands) {
-            if let (Arity::One, Some(operand), None) =
-                (info.arity, draft.operands(field).next(), draft.operands(field).nth(1))
-            {
-                operands.push(self.resolve(operand, draft.single_type(field, info)?)?);
-                sizes.push(1);
-                continue;
-            }
-            types.clear();
-            draft.field_types(field, info, draft.operands(field).count(), &mut types)?;
-            for (operand, &ty) in draft.operands(field).zip(&types) {
-                operands.push(self.resolve(operand, ty)?);
-            }
-            sizes.push(types.len() as i64);
-        }
-        types.clear();
-        for (field, info) in (0..).map(Field::Result).zip(kind.results) {
-            if info.arity == Arity::One {
-                types.push(draft.single_type(field, info)?);
-            } else {
-                types.extend(draft.types(field));
-            }
-        }
-        if let Some(prop) = kind.segments {
-            draft.set_prop(Field::Prop(prop), Attr::dense_array(Type::I32, &sizes));
-        }
-        let mut regions = SmallVec::<[Region; 2]>::new();
-        for (field, info) in (0..).map(Field::Region).zip(kind.regions) {
-            let count = regions.len();
-            regions.extend(of_field(&draft.regions, field));
-            if regions.len() == count && info.arity == Arity::One {
-                regions.push(self.ir.create_region());
-            }
-        }
-        let mut successors = SmallVec::<[Block; 2]>::new();
-        (0..kind.successors.len() as u8)
-            .for_each(|index| successors.extend(of_field(&draft.successors, Field::Successor(index))));
-        Ok(self.create_from(
-            draft,
-            NewOp {
-                operands: &operands,
-                result_types: &types,
-                successors: &successors,
-                regions: &regions,
-                ..NewOp::of(kind)
-            },
-        ))
-    }
-
-    /// Makes an op from `parts` and the attributes of `draft`.
-    #[inline]
-    pub(super) fn create_from(&mut self, draft: &mut Draft, parts: NewOp<'_>) -> Op {
-        let attrs = if draft.attrs.is_empty() { parts.attrs } else { draft.attrs.drain(..).collect() };
-        let op = self.ir.create_op(&NewOp { props: &draft.props, attrs, ..parts }, draft.loc);
-        self.ir.insert_new(op, self.point);
-        op
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::elements::hex_bytes;
-use super::lexer::{TokenKind, lex};
+use super::lexer::TokenKind;
 use crate::builtin::{self, Module};
 use crate::context::{Resource, ResourceValue};
 use crate::{
@@ -21,32 +21,7 @@ pub fn parse(context: &Context, source: &Arc<Source>) -> Result<Body> {
 pub fn parse_range(context: &Context, source: &Arc<Source>, range: Range<usize>) -> Result<Body> {
     let (base, text) = (context.load(source)?, &source.text()[..range.end]);
     check_encoding(text).map_err(|error| error.or_at(Loc::at_offset(base)))?;
-    let ir = Body::default();
-    let mut parser = Parser {
-        context,
-        text,
-        base,
-        token: lex(text, range.start),
-        previous_end: range.start,
-        depth: 0,
-        point: Point::End(ir.top()),
-        ir,
-        names: Default::default(),
-        outer_names: Vec::new(),
-        spare_names: Default::default(),
-        usual_ops: 0,
-        default_dialect: "builtin",
-        type_aliases: Default::default(),
-        attr_aliases: Default::default(),
-        distinct: Default::default(),
-        deferred_locs: Vec::new(),
-        open_types: Vec::new(),
-        spellings: Default::default(),
-        recent_types: Default::default(),
-        recent_attrs: Default::default(),
-        exact_floats: None,
-        malformed: None,
-    };
+    let mut parser = Parser::new(context, text, base, range.start);
     with_deep_stack(|| parser.file(source.name()))
 }
 
@@ -97,10 +72,10 @@ impl Parser<'_> {
         self.expect("=")?;
         let is_new = if name.kind == TokenKind::Hash {
             let attr = self.attr()?;
-            self.attr_aliases.insert(name.text, attr).is_none()
+            Arc::make_mut(&mut self.aliases).attrs.insert(name.text, attr).is_none()
         } else {
             let ty = self.ty()?;
-            self.type_aliases.insert(name.text, ty).is_none()
+            Arc::make_mut(&mut self.aliases).types.insert(name.text, ty).is_none()
         };
         ensure!(is_new, "redefinition of alias '{}'", name.as_str());
         Ok(())

@@ -1,5 +1,7 @@
 //! Splitting MLIR text into tokens.
 
+use wide::u8x16;
+
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(super) enum TokenKind {
     End,
@@ -75,30 +77,62 @@ fn skip_class(text: &[u8], from: usize, class: u8) -> usize {
     skip(text, from, |byte| CLASSES[usize::from(byte)] & class != 0)
 }
 
+/// How many of the first 16 of `bytes` pass `test` before one fails. Unlike a loop, it has no branch to mispredict.
+#[inline(always)]
+fn run(bytes: &[u8], test: impl Fn(u8x16) -> u8x16) -> Option<usize> {
+    Some(test(u8x16::from_array(*bytes.first_chunk()?)).to_bitmask().trailing_ones().min(16) as usize)
+}
+
+#[inline(always)]
+fn are_within(bytes: u8x16, first: u8, last: u8) -> u8x16 {
+    let offsets = bytes - u8x16::splat(first);
+    offsets.min(u8x16::splat(last - first)).simd_eq(offsets)
+}
+
+#[inline(always)]
+fn are(bytes: u8x16, byte: u8) -> u8x16 {
+    bytes.simd_eq(u8x16::splat(byte))
+}
+
+#[inline(always)]
+fn are_in_word(bytes: u8x16) -> u8x16 {
+    let letters = are_within(bytes | u8x16::splat(0x20), b'a', b'z');
+    letters | are_within(bytes, b'0', b'9') | are(bytes, b'_') | are(bytes, b'.') | are(bytes, b'$')
+}
+
 /// As [`lex`], for the nine tokens in ten that are a mark, a short word, a value or an integer. Within a window of
 /// fixed size, it needs no test for the end of the text.
 #[inline(always)]
 pub(super) fn lex_common(text: &[u8], from: usize) -> Option<Token<'_>> {
-    let window: &[u8; 48] = text.get(from..)?.first_chunk()?;
+    let window: &[u8; 64] = text.get(from..from.checked_add(64)?)?.first_chunk()?;
     let blanks = match window[0] {
-        b' ' => 1,
-        b'\n' => {
-            let spaces = u128::from_le_bytes(*window[1..].first_chunk()?) ^ u128::from_le_bytes([b' '; 16]);
-            1 + (spaces.trailing_zeros() / 8).min(15) as usize
+        b'\n' => 1 + run(&window[1..], |bytes| are(bytes, b' '))?,
+        first => usize::from(first == b' '),
+    };
+    let rest: &[u8; 40] = window[blanks..].first_chunk()?;
+    let token = |kind, length| Some(Token { kind, start: from + blanks, text: rest.get(..length)? });
+    let class = CLASSES[usize::from(rest[0])];
+    if class & MARK != 0 {
+        return token(TokenKind::Punctuation, 1);
+    }
+    if class & DIGIT != 0 || (rest[0] == b'%' && rest[1].is_ascii_digit()) {
+        let length = 1 + run(&rest[1..], |bytes| are_within(bytes, b'0', b'9'))?;
+        let is_whole = length <= 16 && !matches!(rest[length], b'.' | b'x');
+        return token(if rest[0] == b'%' { TokenKind::Percent } else { TokenKind::Integer }, length)
+            .filter(|_| is_whole);
+    }
+    let mut length = 1 + run(&rest[1..], are_in_word)?;
+    if length > 16 {
+        length += run(&rest[17..], are_in_word).filter(|&more| more < 16)?;
+    }
+    match rest[0] {
+        b'%' if length > 1 && rest[length] != b'-' => token(TokenKind::Percent, length),
+        b'a'..=b'z' | b'A'..=b'Z' => token(TokenKind::Word, length),
+        b'!' | b'^' if length > 1 && !rest[1].is_ascii_digit() && rest[length] != b'-' => {
+            token(if rest[0] == b'!' { TokenKind::Bang } else { TokenKind::Caret }, length)
         }
-        _ => 0,
-    };
-    let rest: &[u8; 32] = window[blanks..].first_chunk()?;
-    let run = |from: usize, class: u8| (from..rest.len()).find(|&at| CLASSES[usize::from(rest[at])] & class == 0);
-    let (kind, length) = match *rest {
-        [first, ..] if CLASSES[usize::from(first)] & MARK != 0 => (TokenKind::Punctuation, 1),
-        [b'a'..=b'z', ..] => (TokenKind::Word, run(1, WORD)?),
-        [b'%', b'a'..=b'z', ..] => (TokenKind::Percent, run(2, SUFFIX)?),
-        [b'%', b'0'..=b'9', ..] => (TokenKind::Percent, run(2, DIGIT)?),
-        [b'0'..=b'9', ..] => (TokenKind::Integer, run(1, DIGIT).filter(|&end| !matches!(rest[end], b'.' | b'x'))?),
-        _ => return None,
-    };
-    Some(Token { kind, start: from + blanks, text: &rest[..length] })
+        _ => None,
+    }
 }
 
 /// The token at or after `start`.
@@ -239,11 +273,15 @@ mod tests {
             ",",
             "//",
             "a_long_word_of_many_bytes",
+            "$",
+            "!",
+            "^",
+            "1234567890123456",
         ];
         let mut agreed = 0;
         for choice in 0..pieces.len().pow(4) {
             let text: String = (0..4).map(|place| pieces[choice / pieces.len().pow(place) % pieces.len()]).collect();
-            let text = text + &" ".repeat(48);
+            let text = text + &" ".repeat(64);
             let Some(short) = lex_common(text.as_bytes(), 0) else { continue };
             let long = lex(text.as_bytes(), 0);
             assert_eq!((short.kind, short.start, short.text), (long.kind, long.start, long.text), "{text:?}");

@@ -16,17 +16,19 @@ impl Parser<'_> {
     #[doc(hidden)]
     #[inline]
     pub fn optional_location(&mut self) -> Result<Option<Loc>> {
-        if !self.eat("loc") {
-            return Ok(None);
-        }
+        if self.eat("loc") { self.trailing_location().map(Some) } else { Ok(None) }
+    }
+
+    #[inline(never)]
+    fn trailing_location(&mut self) -> Result<Loc> {
         self.between("(", ")", |p| {
-            if p.token.kind != TokenKind::Hash || !p.at_alias() || p.attr_aliases.contains_key(p.token.text) {
-                return p.location_body().map(Some);
+            if p.token.kind != TokenKind::Hash || !p.at_alias() || p.aliases.attrs.contains_key(p.token.text) {
+                return p.location_body();
             }
             let stand_in = p.loc();
             let alias = p.advance().text;
             p.deferred_locs.push((stand_in, alias));
-            Ok(Some(stand_in))
+            Ok(stand_in)
         })
     }
 
@@ -34,7 +36,8 @@ impl Parser<'_> {
         let mut resolved = HashMap::default();
         for &(stand_in, alias) in &self.deferred_locs {
             let attr = self
-                .attr_aliases
+                .aliases
+                .attrs
                 .get(alias)
                 .ok_or_else(|| Diagnostic::error(stand_in, "operation location alias was never defined"))?;
             resolved.insert(stand_in, as_location(*attr, stand_in)?);

@@ -1,19 +1,25 @@
 //! Reading MLIR text.
 
 mod affine;
+mod ahead;
 mod attrs;
 mod draft;
 mod elements;
 mod file;
+mod finish;
 mod format;
 mod lexer;
 mod location;
+mod names;
 mod numbers;
 mod ops;
 mod recent;
 mod regions;
 mod types;
 mod values;
+
+use std::borrow::Cow;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
@@ -49,8 +55,10 @@ pub struct Parser<'a> {
     spare_names: values::Names<'a>,
     usual_ops: usize,
     default_dialect: &'static str,
-    type_aliases: HashMap<&'a [u8], Type>,
-    attr_aliases: HashMap<&'a [u8], Attr>,
+    /// Drafts whose ops were made, kept for their room.
+    #[expect(clippy::vec_box, reason = "a draft is large, and is taken and put back for each op")]
+    spare_drafts: Vec<Box<Draft>>,
+    aliases: Arc<Aliases<'a>>,
     distinct: HashMap<u64, Attr>,
     /// Location aliases used before their definition, by the location that stands in for each.
     deferred_locs: Vec<(Loc, &'a [u8])>,
@@ -64,9 +72,47 @@ pub struct Parser<'a> {
     recent_attrs: recent::Recent<'a, Attr, 32>,
     /// The first op that lacks a declared part. A later syntax error takes precedence, as upstream.
     malformed: Option<Error>,
+    ahead: ahead::Ahead<'a>,
+}
+
+#[derive(Clone, Default)]
+struct Aliases<'a> {
+    types: HashMap<&'a [u8], Type>,
+    attrs: HashMap<&'a [u8], Attr>,
 }
 
 impl<'a> Parser<'a> {
+    /// A parser that stands at `start` in `text`, whose first byte has the location `base`.
+    fn new(context: &'a Context, text: &'a [u8], base: u32, start: usize) -> Parser<'a> {
+        let ir = Body::default();
+        Parser {
+            context,
+            text,
+            base,
+            token: lex(text, start),
+            previous_end: start,
+            depth: 0,
+            point: Point::End(ir.top()),
+            ir,
+            names: Default::default(),
+            outer_names: Vec::new(),
+            spare_names: Default::default(),
+            usual_ops: 0,
+            default_dialect: "builtin",
+            spare_drafts: Vec::new(),
+            aliases: Default::default(),
+            distinct: Default::default(),
+            deferred_locs: Vec::new(),
+            open_types: Vec::new(),
+            spellings: Default::default(),
+            recent_types: Default::default(),
+            recent_attrs: Default::default(),
+            exact_floats: None,
+            malformed: None,
+            ahead: Default::default(),
+        }
+    }
+
     #[inline]
     fn advance(&mut self) -> Token<'a> {
         let token = self.token;
@@ -142,9 +188,14 @@ impl<'a> Parser<'a> {
     #[inline]
     pub fn at(&self, text: &str) -> bool {
         match *text.as_bytes() {
-            [only] => matches!(*self.token.text, [byte] if byte == only),
+            [only] => self.at_mark(only),
             _ => self.token.text == text.as_bytes(),
         }
+    }
+
+    #[inline]
+    fn at_mark(&self, mark: u8) -> bool {
+        matches!(*self.token.text, [byte] if byte == mark)
     }
 
     /// Takes the next token if it is this keyword or punctuation.
@@ -211,7 +262,11 @@ impl<'a> Parser<'a> {
 
     #[doc(hidden)]
     pub fn keyword_or_string(&mut self) -> Result<Name> {
-        if self.at_string() { self.string() } else { self.keyword().map(Name::new) }
+        self.keyword_or_string_bytes().map(Name::new)
+    }
+
+    pub(crate) fn keyword_or_string_bytes(&mut self) -> Result<Cow<'a, [u8]>> {
+        if self.at_string() { Ok(self.advance().unescaped()) } else { Ok(self.keyword()?.as_bytes().into()) }
     }
 
     #[doc(hidden)]

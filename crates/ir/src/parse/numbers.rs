@@ -3,7 +3,7 @@
 use num_bigint::BigInt;
 
 use super::lexer::{Token, TokenKind, lex};
-use crate::{Attr, AttrKind, Diagnostic, Float, FloatKind, Int, Loc, Parser, Result, Signedness, Type};
+use crate::{Attr, Diagnostic, Float, FloatKind, Int, Loc, Parser, Result, Signedness, Type};
 
 /// Offered by a dialect: the attribute by which a compiler signs its output, whose floats mean all their digits.
 ///
@@ -139,7 +139,7 @@ impl Literal<'_> {
             !self.negative && ty.storage_width().is_some_and(|width| width <= 64 && 64 - value.leading_zeros() < width)
         };
         if let Some(value) = self.magnitude().filter(fits) {
-            return Ok(Attr::new(AttrKind::Integer { ty, value: value as i64 }));
+            return Ok(Attr::integer(ty, value as i64));
         }
         Ok(Attr::from_bit_pattern(ty, &self.to_bit_pattern(ty)?))
     }
@@ -163,7 +163,7 @@ impl<'a> Parser<'a> {
         Ok(Literal { negative, is_exact, loc: self.loc(), token: self.advance() })
     }
 
-    fn has_exact_floats(&mut self) -> bool {
+    pub(super) fn has_exact_floats(&mut self) -> bool {
         let mut marks = self.context.dialects().iter().filter_map(|dialect| dialect.interface::<ExactFloats>());
         *self.exact_floats.get_or_insert_with(|| marks.any(|mark| mark.signs(self.text)))
     }

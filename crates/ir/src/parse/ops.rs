@@ -4,9 +4,9 @@ use smallvec::SmallVec;
 
 use super::lexer::TokenKind;
 use crate::decl::Syntax;
-use crate::verify::{verify_props, verify_structure};
+use crate::verify::verify_structure;
 use crate::{
-    Body, Diagnostic, Dictionary, Draft, Field, Loc, LocKind, Name, NewOp, Op, OpKind, Parser, Point, Result,
+    Body, Diagnostic, Dictionary, Draft, Error, Field, Loc, LocKind, Name, NewOp, Op, OpKind, Parser, Point, Result,
     Unresolved, Values, bail, ensure, suggestion,
 };
 
@@ -20,27 +20,48 @@ pub struct AbsentDialects(pub &'static [(&'static str, &'static str)]);
 
 impl Parser<'_> {
     pub(super) fn op(&mut self) -> Result {
-        let start = self.loc();
-        let mut names = ResultNames::new();
-        if self.at_operand() {
-            self.result_names(&mut names)?;
+        if !self.at_operand() {
+            return self.bare_op().map(drop);
         }
-        let (loc, is_generic) = (self.loc(), self.at_string());
-        let kind =
-            if is_generic { self.generic_name() } else { self.custom_name() }.map_err(|error| error.or_at(loc))?;
-        let op = if kind.owns_arena() {
-            self.op_in_own_body(kind, loc, is_generic)?
-        } else {
-            self.op_body(kind, loc, is_generic)?
-        };
-        if names.is_empty() {
-            return Ok(());
+        let name = self.argument_name()?;
+        if !self.at("=") || self.context.keeps_names {
+            return self.op_with_names(name);
         }
+        self.advance();
+        let op = self.bare_op()?;
+        match *self.ir.results(op) {
+            [only] => self.define(name, only, 1),
+            _ => self.name_results(op, &[(name, 1)]),
+        }
+    }
+
+    /// The rest of `%a, %b:2 = op`, whose `first` name was just read.
+    #[inline(never)]
+    fn op_with_names(&mut self, first: Unresolved) -> Result {
+        let (mut names, mut name) = (ResultNames::new(), first);
+        loop {
+            let count = if self.eat(":") { self.integer::<u32>()? } else { 1 };
+            names.push((name, count));
+            if count == 0 {
+                return Err(self.error("expected named operation to have at least 1 result"));
+            }
+            if !self.eat(",") {
+                break;
+            }
+            name = self.argument_name()?;
+        }
+        self.expect("=")?;
+        let op = self.bare_op()?;
+        self.name_results(op, &names)
+    }
+
+    #[inline(never)]
+    fn name_results(&mut self, op: Op, names: &[(Unresolved, u32)]) -> Result {
         let (defined, named) =
             (self.ir.results(op).len(), names.iter().map(|&(_, count)| count as usize).sum::<usize>());
         if defined != named {
             return Err(Diagnostic::error(
-                start,
+                self.loc_of(names[0].0),
                 format!("operation defines {defined} results but was provided {named} to bind"),
             ));
         }
@@ -49,11 +70,32 @@ impl Parser<'_> {
             self.ir.set_loc(op, loc);
         }
         let mut position = 0;
-        for &(name, count) in &names[..] {
+        for &(name, count) in names {
             self.define(name, self.ir.results(op)[position], count)?;
             position += count as usize;
         }
         Ok(())
+    }
+
+    /// An op from its name on.
+    #[inline(always)]
+    fn bare_op(&mut self) -> Result<Op> {
+        let (start, is_generic) = (self.token.start, self.at_string());
+        let loc = self.loc();
+        let kind = self.op_name(is_generic).map_err(|error| error.or_at(loc))?;
+        if kind.owns_arena() { self.stub(kind, start, is_generic) } else { self.op_body(kind, loc, is_generic) }
+    }
+
+    #[inline(always)]
+    pub(super) fn op_name(&mut self, is_generic: bool) -> Result<OpKind> {
+        match self.context.op(self.token.text).filter(|_| self.context.notation.is_none()) {
+            Some(kind) => {
+                self.advance();
+                Ok(kind)
+            }
+            None if is_generic => self.generic_name(),
+            None => self.custom_name(),
+        }
     }
 
     /// `loc` with the name of `count` values around it, as `%a` or `%b:2`.
@@ -63,21 +105,7 @@ impl Parser<'_> {
         Loc::new(LocKind::Named { name: Name::new([self.spelling(name), suffix.as_bytes()].concat()), child: loc })
     }
 
-    /// `%a, %b:2 =`.
-    #[inline]
-    fn result_names(&mut self, names: &mut ResultNames) -> Result {
-        loop {
-            let (name, count) = (self.argument_name()?, if self.eat(":") { self.integer::<u32>()? } else { 1 });
-            names.push((name, count));
-            if count == 0 {
-                return Err(self.error("expected named operation to have at least 1 result"));
-            }
-            if !self.eat(",") {
-                return self.expect("=");
-            }
-        }
-    }
-
+    #[inline(never)]
     fn custom_name(&mut self) -> Result<OpKind> {
         let token = self.expect_kind(TokenKind::Word, "an operation name")?;
         if let Some(notation) = &self.context.notation
@@ -88,8 +116,7 @@ impl Parser<'_> {
         if let Some(kind) = self.context.op(token.text) {
             return Ok(kind);
         }
-        let in_default: SmallVec<[u8; 64]> =
-            [self.default_dialect.as_bytes(), b".", token.text].into_iter().flatten().copied().collect();
+        let in_default = [self.default_dialect.as_bytes(), b".", token.text].concat();
         let kind = self.context.op(in_default).filter(|_| !token.text.contains(&b'.'));
         kind.ok_or_else(|| {
             Diagnostic::unplaced(format!("custom op '{}' is unknown{}", token.as_str(), self.op_hint(token.as_str())))
@@ -124,6 +151,7 @@ impl Parser<'_> {
         .unwrap_or_default()
     }
 
+    #[inline(never)]
     fn generic_name(&mut self) -> Result<OpKind> {
         let name = self.advance().unescaped();
         if let Some(notation) = &self.context.notation
@@ -150,7 +178,17 @@ impl Parser<'_> {
         Ok(OpKind::unregistered(name))
     }
 
-    fn op_in_own_body(&mut self, kind: OpKind, loc: Loc, is_generic: bool) -> Result<Op> {
+    /// The rest of an op that has a body of its own, and whose name is at `start`.
+    #[inline(never)]
+    fn stub(&mut self, kind: OpKind, start: usize, is_generic: bool) -> Result<Op> {
+        if let Some(stub) = self.function_from_ahead(kind, start) {
+            return Ok(stub);
+        }
+        let inner = self.own_body(kind, self.loc_at(start), is_generic)?;
+        Ok(self.ir.insert_trimmed(inner, self.point))
+    }
+
+    pub(super) fn own_body(&mut self, kind: OpKind, loc: Loc, is_generic: bool) -> Result<Box<Body>> {
         // Functions tend to be alike in size, and growing an arena from nothing costs a tenth of parsing.
         let inner = Body::with_room_for(self.usual_ops);
         let point = std::mem::replace(&mut self.point, Point::End(inner.top()));
@@ -159,46 +197,38 @@ impl Parser<'_> {
         self.op_body(kind, loc, is_generic)?;
         self.check_all_defined()?;
         let names = std::mem::replace(&mut self.names, self.outer_names.pop().unwrap_or_default());
-        self.usual_ops = (2 * self.ir.ops_made()).min(MOST_OPS_RESERVED);
-        if self.usual_ops < MOST_OPS_RESERVED {
+        self.usual_ops = (2 * self.ir.ops_made()).max(self.usual_ops - self.usual_ops / 8).min(MOST_OPS_RESERVED);
+        if self.ir.ops_made() < MOST_OPS_RESERVED {
             self.spare_names = names;
         }
         self.point = point;
-        let inner = std::mem::replace(&mut self.ir, outer);
-        Ok(self.ir.insert_body(inner, point))
+        Ok(std::mem::replace(&mut self.ir, outer).trimmed())
     }
 
-    #[inline]
+    /// An op from after its name.
     fn op_body(&mut self, kind: OpKind, loc: Loc, is_generic: bool) -> Result<Op> {
-        let mut draft = Draft::new(kind, loc);
-        let parsed = if is_generic { self.generic_form(&mut draft) } else { self.custom_form(&mut draft) };
-        let op = parsed.map_err(|mut error| {
-            if error.loc.is_none() {
-                error.message = format!("'{kind}' {}", error.message);
-            }
-            error.or_at(loc)
-        })?;
+        let mut draft = self.spare_drafts.pop().unwrap_or_else(|| Draft::boxed(kind));
+        draft.reuse(kind, loc);
+        let parsed =
+            if is_generic { self.generic_form(&mut draft).map(|op| (op, false)) } else { self.custom_form(&mut draft) };
+        let (op, is_sound) = parsed.map_err(|error| in_op(error, kind, loc))?;
+        self.spare_drafts.push(draft);
         if let Some(loc) = self.optional_location()? {
             self.ir.set_loc(op, loc);
         }
-        if self.malformed.is_none() {
-            let is_counted = !is_generic
-                && matches!(kind.syntax, Syntax::Format(_))
-                && kind.regions.is_empty()
-                && kind.successors.is_empty()
-                && kind.varying == [u8::MAX; 4]
-                && self.context.notation.is_none();
-            self.malformed = if is_counted { verify_props(&self.ir, op) } else { verify_structure(&self.ir, op) }.err();
+        if !is_sound && self.malformed.is_none() {
+            self.malformed = verify_structure(&self.ir, op).err();
         }
         Ok(op)
     }
 
+    /// Also returns whether the op is known to have the parts that it declares.
     #[inline]
-    fn custom_form(&mut self, draft: &mut Draft) -> Result<Op> {
+    fn custom_form(&mut self, draft: &mut Draft) -> Result<(Op, bool)> {
         let outer_dialect = std::mem::replace(&mut self.default_dialect, draft.kind.default_dialect);
         let notation = self.context.notation.as_deref();
         match notation.map_or(draft.kind.syntax, |notation| notation.spelling(draft.kind).syntax) {
-            Syntax::Format(elements) => self.format(elements, draft)?,
+            Syntax::Format(steps) => self.format(steps, draft)?,
             Syntax::Handwritten { parse, .. } => parse(self, draft)?,
             Syntax::Generic => bail!("has no custom assembly form"),
         }
@@ -207,6 +237,7 @@ impl Parser<'_> {
         self.finish_draft(draft)
     }
 
+    #[inline(never)]
     fn generic_form(&mut self, draft: &mut Draft) -> Result<Op> {
         let kind = draft.kind;
         let names = self.between("(", ")", Parser::operands)?;
@@ -240,15 +271,18 @@ impl Parser<'_> {
         }
         let operands =
             names.into_iter().zip(inputs).map(|(name, ty)| self.resolve(name, ty)).collect::<Result<Values>>()?;
-        Ok(self.create_from(
-            draft,
-            NewOp {
-                operands: &operands,
-                result_types: &results,
-                successors: &successors,
-                regions: &regions,
-                ..NewOp::of(kind)
-            },
-        ))
+        let (attrs, props) = (draft.take_attrs(), draft.all_props());
+        let (operands, result_types, successors, regions) = (&operands, &results, &successors, &regions);
+        let new = NewOp { kind, operands, result_types, props, attrs, successors, regions };
+        Ok(self.ir.create_op_at(&new, draft.loc, self.point))
     }
+}
+
+/// Puts an error that has no place at the op that is being read.
+#[cold]
+fn in_op(mut error: Error, kind: OpKind, loc: Loc) -> Error {
+    if error.loc.is_none() {
+        error.message = format!("'{kind}' {}", error.message);
+    }
+    error.or_at(loc)
 }

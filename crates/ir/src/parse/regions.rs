@@ -10,11 +10,11 @@ impl Parser<'_> {
         self.expect("{")?;
         let region = self.ir.create_region();
         if !self.at("}") || !arguments.is_empty() {
-            let outer = (self.point, self.names.defined.len(), std::mem::take(&mut self.names.blocks));
+            let outer = (self.point, self.names.values.count(), std::mem::take(&mut self.names.blocks));
             self.nested(|p| p.blocks(region, arguments))?;
             self.check_blocks_defined()?;
             self.point = outer.0;
-            self.names.forget_values_after(outer.1);
+            self.names.values.truncate(outer.1);
             self.names.blocks = outer.2;
         }
         self.expect("}").map(|()| region)

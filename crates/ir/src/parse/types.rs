@@ -246,7 +246,7 @@ impl<'a> Parser<'a> {
             let rank = match *attr.kind() {
                 AttrKind::AffineMap(map) => map.dims(),
                 AttrKind::Strided { strides, .. } => strides.len(),
-                AttrKind::Integer { .. }
+                AttrKind::Integer(_)
                 | AttrKind::String { .. }
                 | AttrKind::Dictionary(_)
                 | AttrKind::Dialect(..)
@@ -326,7 +326,8 @@ impl<'a> Parser<'a> {
         if self.at_alias() {
             let alias = self.advance();
             return self
-                .type_aliases
+                .aliases
+                .types
                 .get(alias.text)
                 .copied()
                 .ok_or_else(|| Diagnostic::unplaced(format!("undefined type alias '{}'", alias.as_str())));
@@ -358,6 +359,14 @@ impl<'a> Parser<'a> {
         } else {
             self.nested(def.parse).map_err(|error| error.or_at(loc))
         }
+    }
+
+    /// As [`Type::named`], for syntax that may go on to give the type its body.
+    #[doc(hidden)]
+    pub fn named_type(&mut self, def: &'static TypeDef, name: Name) -> Result<Type> {
+        let ty = Type::named(self.context, def, name);
+        // Of two bodies, the second in the text is the one at fault.
+        if ty.definition().is_none() { self.only_in_order().map(|()| ty) } else { Ok(ty) }
     }
 
     /// Whether the body of the named type `ty` is being read, so that this is a reference back to it.

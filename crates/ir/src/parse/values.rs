@@ -1,12 +1,11 @@
 //! SSA names: defining them, and finding them before or after their definition.
 
-use std::hash::{BuildHasher, Hasher};
+use std::ops::Range;
 
 use foldhash::HashMap;
-use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
 
 use super::lexer::TokenKind;
+use super::names::ValueNames;
 use crate::builtin::UnrealizedCast;
 use crate::{Block, Diagnostic, Loc, NewOp, Parser, Result, Type, Value, Values, View};
 
@@ -16,6 +15,14 @@ pub struct Unresolved {
     start: u32,
     end: u32,
     number: u32,
+}
+
+impl Unresolved {
+    /// Where the name is in the text, with its `%` and without its number.
+    #[inline]
+    pub(super) fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
 }
 
 /// A block argument that an op's syntax declares ahead of its region.
@@ -36,42 +43,6 @@ impl Argument {
     }
 }
 
-/// A name in the text, and the block argument or the run of results that it stands for.
-#[derive(Clone, Copy)]
-struct Defined {
-    key: Key,
-    first: Value,
-    count: u32,
-}
-
-/// A name with its hash, which spares growing the table a trip to the text for every entry.
-#[derive(Clone, Copy)]
-pub(super) struct Key {
-    hash: u32,
-    start: u32,
-    end: u32,
-}
-
-impl Key {
-    #[inline]
-    fn new(text: &[u8], name: Unresolved) -> Key {
-        let mut hasher = foldhash::fast::FixedState::default().build_hasher();
-        hasher.write(&text[name.start as usize..name.end as usize]);
-        Key { hash: hasher.finish() as u32, start: name.start, end: name.end }
-    }
-
-    #[inline]
-    fn table_hash(self) -> u64 {
-        u64::from(self.hash) << 32 | u64::from(self.hash)
-    }
-
-    #[inline]
-    fn is(self, other: Key, text: &[u8]) -> bool {
-        let spelling = |key: Key| &text[key.start as usize..key.end as usize];
-        self.hash == other.hash && spelling(self) == spelling(other)
-    }
-}
-
 pub(super) struct BlockName {
     pub block: Block,
     /// Where it was first used, until it is defined.
@@ -81,34 +52,11 @@ pub(super) struct BlockName {
 /// The names in sight in one body.
 #[derive(Default)]
 pub(super) struct Names<'a> {
-    values: HashTable<Defined>,
-    /// In order of definition, so that a region's can be forgotten when it ends.
-    pub defined: Vec<Key>,
+    pub values: ValueNames,
     /// Stand-ins for values that are used but not yet defined, by name and result number.
     awaited: HashMap<(&'a [u8], u32), (Value, Unresolved)>,
     /// The blocks of the innermost region.
     pub blocks: HashMap<&'a [u8], BlockName>,
-}
-
-impl Names<'_> {
-    #[inline]
-    fn find(&self, text: &[u8], name: Unresolved) -> Option<Defined> {
-        let key = Key::new(text, name);
-        self.values.find(key.table_hash(), |defined| defined.key.is(key, text)).copied()
-    }
-
-    pub fn forget_values_after(&mut self, count: usize) {
-        if count == 0 {
-            self.values.clear();
-            self.defined.clear();
-        }
-        for key in self.defined.drain(count..) {
-            _ = self
-                .values
-                .find_entry(key.table_hash(), |defined| defined.key.start == key.start)
-                .map(|entry| entry.remove());
-        }
-    }
 }
 
 impl<'a> Parser<'a> {
@@ -118,7 +66,7 @@ impl<'a> Parser<'a> {
     }
 
     /// The `%name` of a block argument.
-    #[inline]
+    #[inline(always)]
     pub fn argument_name(&mut self) -> Result<Unresolved> {
         let token = self.expect_kind(TokenKind::Percent, "an SSA operand")?;
         Ok(Unresolved { start: token.start as u32, end: token.end() as u32, number: 0 })
@@ -130,15 +78,18 @@ impl<'a> Parser<'a> {
     }
 
     /// `%name`.
-    #[inline]
+    #[inline(always)]
     pub fn operand(&mut self) -> Result<Unresolved> {
-        let mut operand = self.argument_name()?;
-        if self.token.kind == TokenKind::Hash {
-            operand.number =
-                self.token.as_str()[1..].parse().map_err(|_| self.error("invalid SSA value result number"))?;
-            self.advance();
-        }
-        Ok(operand)
+        let name = self.argument_name()?;
+        Ok(if self.token.kind == TokenKind::Hash { Unresolved { number: self.result_number()?, ..name } } else { name })
+    }
+
+    /// `#1`.
+    #[inline(never)]
+    fn result_number(&mut self) -> Result<u32> {
+        let number = self.token.as_str()[1..].parse().map_err(|_| self.error("invalid SSA value result number"))?;
+        self.advance();
+        Ok(number)
     }
 
     /// Any number of operands with commas between them.
@@ -148,7 +99,7 @@ impl<'a> Parser<'a> {
 
     #[inline]
     pub(super) fn spelling(&self, name: Unresolved) -> &'a [u8] {
-        &self.text[name.start as usize..name.end as usize]
+        &self.text[name.range()]
     }
 
     /// Whether two operands name the same value.
@@ -167,9 +118,17 @@ impl<'a> Parser<'a> {
         Diagnostic::error(self.loc_of(name), message(&String::from_utf8_lossy(self.spelling(name))))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn resolve(&mut self, name: Unresolved, ty: Type) -> Result<Value> {
-        let value = match self.names.find(self.text, name) {
+        match self.names.values.find(self.text, name) {
+            Some(defined) if name.number == 0 && self.ir.ty(defined.first) == ty => Ok(defined.first),
+            _ => self.resolve_any(name, ty),
+        }
+    }
+
+    #[inline(never)]
+    fn resolve_any(&mut self, name: Unresolved, ty: Type) -> Result<Value> {
+        let value = match self.names.values.find(self.text, name) {
             Some(defined) if name.number == 0 => defined.first,
             Some(defined) if name.number < defined.count => self.nth_result(defined.first, name.number),
             Some(_) => {
@@ -207,23 +166,21 @@ impl<'a> Parser<'a> {
     /// Gives `name` to `count` values from `first` on.
     #[inline]
     pub(super) fn define(&mut self, name: Unresolved, first: Value, count: u32) -> Result {
-        let (spelling, key) = (self.spelling(name), Key::new(self.text, name));
-        match self.names.values.entry(
-            key.table_hash(),
-            |defined| defined.key.is(key, self.text),
-            |defined| defined.key.table_hash(),
-        ) {
-            Entry::Vacant(place) => _ = place.insert(Defined { key, first, count }),
-            Entry::Occupied(previous) => {
-                let previous = self.ir.value_loc(previous.get().first);
-                let error = self.name_error(name, |name| format!("redefinition of SSA value '{name}'"));
-                return Err(error.with_note(previous, "previously defined here"));
-            }
+        if let Err(previous) = self.names.values.add(self.text, name, first, count) {
+            return Err(self.redefinition(name, previous));
         }
-        self.names.defined.push(key);
-        if self.names.awaited.is_empty() {
-            return Ok(());
-        }
+        if self.names.awaited.is_empty() { Ok(()) } else { self.replace_stand_ins(name, first, count) }
+    }
+
+    #[cold]
+    fn redefinition(&self, name: Unresolved, previous: Value) -> crate::Error {
+        let error = self.name_error(name, |name| format!("redefinition of SSA value '{name}'"));
+        error.with_note(self.ir.value_loc(previous), "previously defined here")
+    }
+
+    #[inline(never)]
+    fn replace_stand_ins(&mut self, name: Unresolved, first: Value, count: u32) -> Result {
+        let spelling = self.spelling(name);
         let values: Values = (0..count).map(|number| self.nth_result(first, number)).collect();
         for (number, value) in (0..).zip(values) {
             let Some((stand_in, used)) = self.names.awaited.remove(&(spelling, number)) else { continue };
@@ -241,7 +198,7 @@ impl<'a> Parser<'a> {
     /// Fails if the body that just ended used a name that it never defined.
     pub(super) fn check_all_defined(&self) -> Result {
         let Some(&(_, name)) = self.names.awaited.values().min_by_key(|(_, name)| name.start) else { return Ok(()) };
-        let is_outside = self.outer_names.iter().any(|names| names.find(self.text, name).is_some());
+        let is_outside = self.outer_names.iter().any(|names| names.values.find(self.text, name).is_some());
         Err(self.name_error(name, |name| match is_outside {
             true => format!("using value '{name}' defined outside the region, which is isolated from above"),
             false => format!("use of undeclared SSA value name '{name}'"),

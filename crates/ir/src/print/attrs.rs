@@ -95,17 +95,27 @@ impl Printer<'_> {
         self.notation = Some(of_op);
     }
 
+    #[inline]
     fn spell_attr_parts(&mut self, attr: Attr, elide: Elide) {
+        match attr.as_typed_i64() {
+            Some((Type::I1, value)) => self.put(value != 0),
+            Some((ty @ (Type::I64 | Type::I32 | Type::INDEX), value)) => {
+                self.put(value);
+                if elide == Elide::Never || (elide == Elide::Default && ty != Type::I64) {
+                    emit!(self, " : ", ty);
+                }
+            }
+            _ => self.spell_other_attr(attr, elide),
+        }
+    }
+
+    fn spell_other_attr(&mut self, attr: Attr, elide: Elide) {
         let mut is_default_type = false;
         match *attr.kind() {
             AttrKind::Unit => self.put("unit"),
-            AttrKind::Integer { ty: Type::I1, value } => return self.put(value != 0),
-            AttrKind::Integer { ty: ty @ (Type::I64 | Type::I32 | Type::INDEX), value } => {
-                self.put(value);
-                is_default_type = ty == Type::I64;
-            }
-            AttrKind::Integer { ty, .. } | AttrKind::WideInteger { ty, .. } => {
-                attr.as_int().into_iter().for_each(|value| value.write_decimal(!ty.is_unsigned(), &mut self.out));
+            AttrKind::Integer(_) | AttrKind::WideInteger { .. } => {
+                let is_signed = !attr.ty().is_some_and(Type::is_unsigned);
+                attr.as_int().into_iter().for_each(|value| value.write_decimal(is_signed, &mut self.out));
             }
             AttrKind::Float(value) => {
                 let literal = attr.float_literal(value);

@@ -1,23 +1,33 @@
 //! A whole file: aliases, then the module with its functions printed in parallel, then resources.
 
 use std::io;
-use std::sync::PoisonError;
+use std::sync::{Mutex, PoisonError};
 
 use super::Shared;
 use super::aliases::Collector;
-use super::names::Names;
+use super::names::Inherited;
 use crate::context::{Resource, ResourceValue};
+use crate::decl::dialect_bit;
+use crate::parallel::stream;
 use crate::{Body, Context, Op, PrintOptions, Printer, emit, with_deep_stack};
 
 const FLUSH_BYTES: usize = 1 << 16;
 
-/// About how many ops are printed side by side before their text is written out.
-const BATCH_OPS: usize = 1 << 15;
+/// About how many ops a thread prints at a time.
+const SHARE_OPS: usize = 1 << 11;
 
 pub(super) struct Sink<'a> {
     writer: &'a mut dyn io::Write,
     /// The first failure. Later output is dropped.
     status: io::Result<()>,
+}
+
+impl Sink<'_> {
+    fn write(&mut self, text: &[u8]) {
+        if self.status.is_ok() {
+            self.status = self.writer.write_all(text);
+        }
+    }
 }
 
 /// Writes `ir`, which must be valid unless `options` asks for the generic form.
@@ -28,8 +38,8 @@ pub fn print(context: &Context, ir: &Body, options: PrintOptions, writer: &mut d
         dry_run.collect_body();
         shared.aliases = dry_run.collector.unwrap_or_default().into_aliases(options.local_scope);
 
-        let (sink, names) = (Some(Sink { writer, status: Ok(()) }), Names::new(ir, Default::default(), &shared));
-        let mut p = Printer { sink, names, ..Printer::new(ir, &shared) };
+        let mut p = Printer { sink: Some(Sink { writer, status: Ok(()) }), ..Printer::new(ir, &shared) };
+        p.names.assign(ir, Inherited::default(), &shared);
         p.alias_definitions(false);
         p.op(ir.root());
         p.put("\n");
@@ -58,9 +68,9 @@ impl<'a> Printer<'a> {
 
     fn flush(&mut self) {
         match &mut self.sink {
-            Some(sink) if sink.status.is_ok() => sink.status = sink.writer.write_all(&self.out),
+            Some(sink) => sink.write(&self.out),
             None if self.collector.is_none() => return,
-            _ => {}
+            None => {}
         }
         self.out.clear();
     }
@@ -75,23 +85,27 @@ impl<'a> Printer<'a> {
     }
 
     fn stub(&mut self, stub: Op) {
-        let outer = self.ir;
-        self.ir = outer.inner(stub).expect("no pass is running");
+        let inner = self.ir.inner(stub).expect("no pass is running");
         if self.collector.is_some() {
-            let names = std::mem::take(&mut self.names);
+            let outer = std::mem::replace(&mut self.ir, inner);
             self.collect_body();
-            self.names = names;
+            self.ir = outer;
         } else {
-            let names = Names::new(self.ir, self.names.stubs.remove(&stub).unwrap_or_default(), self.shared);
-            let outer_names = std::mem::replace(&mut self.names, names);
-            self.newline();
-            self.op(self.ir.root());
-            self.names = outer_names;
+            let inherited = self.names.stubs.remove(&stub).unwrap_or_default();
+            self.nested_body(inner, inherited);
         }
-        self.ir = outer;
     }
 
-    /// Prints `first` and some of the stubs that follow it. Returns the op after them.
+    fn nested_body(&mut self, inner: &'a Body, inherited: Inherited) {
+        let mut names = std::mem::take(&mut self.spare_names);
+        names.assign(inner, inherited, self.shared);
+        let (outer, outer_names) = (std::mem::replace(&mut self.ir, inner), std::mem::replace(&mut self.names, names));
+        self.newline();
+        self.op(inner.root());
+        (self.ir, self.spare_names) = (outer, std::mem::replace(&mut self.names, outer_names));
+    }
+
+    /// Prints `first`, and perhaps the stubs that follow it. Returns the op after them.
     pub(super) fn stubs_from(&mut self, first: Op) -> Option<Op> {
         let (ir, shared) = (self.ir, self.shared);
         let may_share = self.sink.is_some() && !shared.aliases.is_order_dependent;
@@ -99,29 +113,41 @@ impl<'a> Printer<'a> {
             self.stub(first);
             return ir.next_op(first);
         };
-        let (mut batch, mut total_ops, mut cursor) = (Vec::new(), 0, Some(first));
-        while let Some((stub, inner)) =
-            cursor.and_then(|op| Some((op, ir.inner(op)?))).filter(|_| total_ops < BATCH_OPS)
-        {
-            batch.push(stub);
+        let (mut shares, mut total_ops, mut cursor) = (Vec::<Vec<_>>::new(), 0, Some(first));
+        let mut share_end = 0;
+        while let Some((stub, inner)) = cursor.and_then(|op| Some((op, ir.inner(op)?))) {
+            if total_ops >= share_end {
+                share_end = total_ops + SHARE_OPS;
+                shares.push(Vec::new());
+            }
+            let share = shares.last_mut().expect("the first stub starts a share");
+            share.push((inner, self.names.stubs.remove(&stub).unwrap_or_default()));
             total_ops += inner.total_ops();
             cursor = ir.next_op(stub);
         }
-        if !context.is_worth_threads(batch.len(), total_ops) {
-            batch.into_iter().for_each(|stub| self.stub(stub));
+        if !context.is_worth_threads(shares.len(), total_ops) {
+            shares.into_iter().flatten().for_each(|(inner, inherited)| self.nested_body(inner, inherited));
             return cursor;
         }
-        let jobs = batch.into_iter().map(|stub| (stub, self.names.stubs.remove(&stub).unwrap_or_default())).collect();
-        let (indent, default_dialect) = (self.indent, self.default_dialect);
-        for text in context.parallel_map(jobs, total_ops, |(stub, inherited)| {
-            let mut p = Printer { indent, default_dialect, ..Printer::new(ir, shared) };
-            p.names.stubs.insert(stub, inherited);
-            p.stub(stub);
-            p.out
-        }) {
-            self.bytes(&text);
-            self.flush_if_full();
-        }
+        self.flush();
+        let (indent, default_dialect, spare_texts) = (self.indent, self.default_dialect, Mutex::new(Vec::new()));
+        let spare_texts = || spare_texts.lock().unwrap_or_else(PoisonError::into_inner);
+        let print = |p: &mut Printer<'a>, share: Vec<(&'a Body, Inherited)>| {
+            p.out = spare_texts().pop().unwrap_or_default();
+            share.into_iter().for_each(|(inner, inherited)| p.nested_body(inner, inherited));
+            std::mem::take(&mut p.out)
+        };
+        let new_printer = || Printer {
+            indent,
+            default_dialect,
+            default_dialect_bit: dialect_bit(default_dialect),
+            ..Printer::new(ir, shared)
+        };
+        stream(shares, new_printer, print, |mut text| {
+            self.sink.iter_mut().for_each(|sink| sink.write(&text));
+            text.clear();
+            spare_texts().push(text);
+        });
         cursor
     }
 

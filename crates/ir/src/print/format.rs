@@ -1,22 +1,29 @@
 //! Printing an op by its declarative format.
 
-use crate::decl::Element;
+use crate::decl::{Element, Step};
 use crate::parse::stripped_def;
 use crate::{Field, Op, Printer, Region, RegionStyle};
 
 impl Printer<'_> {
-    pub(super) fn format(&mut self, elements: &[Element], op: Op) {
+    pub(super) fn format(&mut self, steps: &[Step], op: Op) {
         let ir = self.ir;
-        let (operands, varying) = (ir.operands(op), ir.kind(op).varying);
-        for element in elements {
-            match *element {
+        for step in steps {
+            if step.space_before {
+                self.put(" ");
+            }
+            match step.element {
                 Element::Literal(text) => self.bytes(text.as_bytes()),
-                Element::Space => self.put(" "),
+                Element::Mark(mark) => self.out.push(mark),
+                Element::Nothing | Element::SetFlag(_) => {}
                 Element::Newline => self.newline(),
                 Element::AttrDict { keyword, elided } => {
                     self.masked_attr_dict(op, if keyword { " attributes " } else { " " }, elided, false)
                 }
-                Element::Field(Field::Operand(index)) if index < varying[0] => self.put(operands[usize::from(index)]),
+                Element::Operand(index) => self.put(ir.field_values(op, Field::Operand(index))[0]),
+                Element::Field(Field::Prop(index)) => {
+                    let print = ir.kind(op).props[usize::from(index)].spec.syntax.print;
+                    ir.prop(op, Field::Prop(index)).into_iter().for_each(|attr| print(attr, self));
+                }
                 Element::Field(field) => self.field(op, field),
                 Element::QualifiedProp(index) => {
                     ir.prop(op, Field::Prop(index)).into_iter().for_each(|attr| self.put(attr))
@@ -29,7 +36,6 @@ impl Printer<'_> {
                 Element::FunctionalType(inputs, results) => {
                     self.functional_type(ir.field_values(op, inputs), ir.field_values(op, results))
                 }
-                Element::SetFlag(_) => {}
                 Element::Optional { anchors, then, otherwise } => {
                     self.format(
                         if anchors.iter().any(|&anchor| self.is_present(op, anchor)) { then } else { otherwise },
@@ -57,10 +63,6 @@ impl Printer<'_> {
     fn field(&mut self, op: Op, field: Field) {
         let ir = self.ir;
         match field {
-            Field::Prop(index) => {
-                let print = ir.kind(op).props[usize::from(index)].spec.syntax.print;
-                ir.prop(op, field).into_iter().for_each(|attr| print(attr, self));
-            }
             Field::Region(_) => self.separated(ir.field_regions(op, field), |p, &region| {
                 p.region(region, RegionStyle::WHOLE.with_terminator(!p.has_implied_terminator(op, region)));
             }),

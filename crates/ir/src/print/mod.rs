@@ -8,17 +8,21 @@ mod file;
 mod format;
 mod names;
 mod ops;
+mod templates;
 mod types;
+mod value_name;
 
 use std::io;
 use std::sync::{LazyLock, Mutex};
 
+use crate::decl::dialect_bit;
 use crate::parse::is_bare_identifier;
 use crate::{Body, Context, Name, Notation, Type};
 
 pub use file::{print, print_to_string};
 pub use names::Namer;
 pub use ops::RegionStyle;
+pub use templates::PrintsLocally;
 
 #[derive(Clone, Copy, Default, Debug)]
 pub struct PrintOptions {
@@ -56,8 +60,12 @@ pub struct Printer<'a> {
     /// Where `out` is emptied as it fills, for a printer that is not one of several.
     sink: Option<file::Sink<'a>>,
     names: names::Names,
+    /// Those of the last function, kept for their room.
+    spare_names: names::Names,
+    templates: templates::Templates,
     indent: usize,
     default_dialect: &'static str,
+    default_dialect_bit: u64,
     /// That of the types being printed.
     notation: Option<&'a dyn Notation>,
     /// The named types whose bodies are being printed.
@@ -88,8 +96,11 @@ impl<'a> Printer<'a> {
             out: Vec::new(),
             sink: None,
             names: Default::default(),
+            spare_names: Default::default(),
+            templates: Default::default(),
             indent: 0,
             default_dialect: "builtin",
+            default_dialect_bit: dialect_bit("builtin"),
             notation: shared.notation(),
             open_types: Vec::new(),
             collector: None,
@@ -140,7 +151,7 @@ impl<'a> Printer<'a> {
         const SHALLOW: &[u8; 16] = b"\n               ";
         let end = self.out.len() + 1 + self.indent;
         self.out.extend_from_slice(SHALLOW);
-        self.out.resize(end, b' ');
+        if self.indent < SHALLOW.len() { self.out.truncate(end) } else { self.out.resize(end, b' ') }
     }
 
     /// Runs `print` with lines indented one step more.

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use crate::decl::Syntax;
-use crate::{Attr, Block, Dictionary, Field, Op, Printer, Region, Traits, Value, emit};
+use crate::decl::{Syntax, dialect_bit};
+use crate::{Attr, Block, Body, Dictionary, Field, Op, Printer, Region, Traits, Value, emit};
 
 /// What custom syntax shows of a region.
 #[derive(Clone, Copy)]
@@ -36,36 +36,63 @@ type Entries = SmallVec<[(&'static [u8], Attr); 8]>;
 
 impl Printer<'_> {
     pub(super) fn op(&mut self, op: Op) {
+        if self.shared.options.debug_info {
+            return self.op_with_location(op);
+        }
+        self.result_names(self.ir.results(op));
+        self.bare_op(op);
+    }
+
+    #[inline(never)]
+    fn op_with_location(&mut self, op: Op) {
         let ir = self.ir;
-        if let Some(collector) = self.collector.as_mut().filter(|_| self.shared.options.debug_info) {
+        if let Some(collector) = &mut self.collector {
             collector.deferring = true;
             self.location(ir.loc(op));
             self.collector.iter_mut().for_each(|collector| collector.deferring = false);
         }
         self.result_names(ir.results(op));
         self.bare_op(op);
-        if self.collector.is_none() && self.shared.options.debug_info {
+        if self.collector.is_none() {
             self.trailing_location(ir.loc(op), true);
         }
     }
 
     /// `op` less the names of its results and its location.
     #[doc(hidden)]
-    #[inline]
     pub fn bare_op(&mut self, op: Op) {
+        self.bare_op_of(self.ir, op);
+    }
+
+    /// `ir` is `self.ir`, which as a parameter need not be read again after each write.
+    #[inline(always)]
+    fn bare_op_of(&mut self, ir: &Body, op: Op) {
         if self.notation.is_some() {
             return self.op_in_notation(op);
         }
+        let kind = ir.kind(op);
+        let name = if kind.dialect_bit == self.default_dialect_bit { self.shortened(kind.name) } else { kind.name };
+        // The values of constants seldom repeat.
+        let may_repeat = ir.is_simple(op) && (kind.constant.is_none() || kind.props.is_empty());
+        if may_repeat && self.collector.is_none() { self.op_by_template(ir, op, name) } else { self.spell_op(op, name) }
+    }
+
+    /// `name` less its dialect, if that is the default one.
+    #[inline(never)]
+    fn shortened(&self, name: &'static str) -> &'static str {
+        let short = name.strip_prefix(self.default_dialect).and_then(|rest| rest.strip_prefix('.'));
+        short.filter(|short| !short.contains('.') && !self.default_dialect.is_empty()).unwrap_or(name)
+    }
+
+    /// As [`Printer::bare_op`]. Custom syntax starts with `name`.
+    pub(super) fn spell_op(&mut self, op: Op, name: &str) {
         let kind = self.ir.kind(op);
-        let outer_dialect = std::mem::replace(&mut self.default_dialect, kind.default_dialect);
-        let in_default = (!outer_dialect.is_empty() && kind.name.as_bytes().get(outer_dialect.len()) == Some(&b'.'))
-            .then(|| kind.name.strip_prefix(outer_dialect));
-        let name =
-            in_default.flatten().map(|rest| &rest[1..]).filter(|short| !short.contains('.')).unwrap_or(kind.name);
+        let outer_dialect = (self.default_dialect, self.default_dialect_bit);
+        (self.default_dialect, self.default_dialect_bit) = (kind.default_dialect, dialect_bit(kind.default_dialect));
         match kind.syntax {
-            Syntax::Format(elements) if !self.shared.options.generic => {
+            Syntax::Format(steps) if !self.shared.options.generic => {
                 self.put(name);
-                self.format(elements, op);
+                self.format(steps, op);
             }
             Syntax::Handwritten { print, .. } if !self.shared.options.generic => {
                 self.put(name);
@@ -74,7 +101,7 @@ impl Printer<'_> {
             _ if self.collector.is_some() => self.collect_generic(op),
             _ => self.generic_form(op, kind.name),
         }
-        self.default_dialect = outer_dialect;
+        (self.default_dialect, self.default_dialect_bit) = outer_dialect;
     }
 
     #[cold]
@@ -83,9 +110,9 @@ impl Printer<'_> {
         let spelling = notation.spelling(self.ir.kind(op));
         let outer = self.notation.replace(spelling.types.unwrap_or(notation));
         match spelling.syntax {
-            Syntax::Format(elements) if !self.shared.options.generic => {
+            Syntax::Format(steps) if !self.shared.options.generic => {
                 self.put(spelling.name);
-                self.format(elements, op);
+                self.format(steps, op);
             }
             Syntax::Handwritten { print, .. } if !self.shared.options.generic => {
                 self.put(spelling.name);
@@ -97,6 +124,7 @@ impl Printer<'_> {
         self.notation = outer;
     }
 
+    #[inline(never)]
     fn generic_form(&mut self, op: Op, name: &str) {
         let (ir, kind) = (self.ir, self.ir.kind(op));
         let merges_props = self.notation.is_some() && kind.is_registered();
@@ -138,6 +166,7 @@ impl Printer<'_> {
     }
 
     /// Upstream looks for aliases in this order, which is not that of printing.
+    #[inline(never)]
     fn collect_generic(&mut self, op: Op) {
         let ir = self.ir;
         ir.regions(op).iter().for_each(|&region| self.region(region, RegionStyle::WHOLE));
@@ -162,12 +191,16 @@ impl Printer<'_> {
         entries
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn masked_attr_dict(&mut self, op: Op, opening: &str, elided: u64, with_defaults: bool) {
         let all_elided = elided.trailing_ones() as usize >= self.ir.kind(op).props.len();
-        if all_elided && self.ir.attrs(op).is_empty() {
-            return;
+        if !all_elided || !self.ir.attrs(op).is_empty() {
+            self.shown_attrs(op, opening, elided, with_defaults);
         }
+    }
+
+    #[inline(never)]
+    fn shown_attrs(&mut self, op: Op, opening: &str, elided: u64, with_defaults: bool) {
         let entries = self.attr_entries(op, elided, with_defaults);
         if !entries.is_empty() {
             self.put(opening);
@@ -234,26 +267,34 @@ impl Printer<'_> {
             let hidden = ir
                 .last_op(block)
                 .filter(|&last| is_entry && !style.terminator && ir.kind(last).has(Traits::Terminator));
-            self.indented(|p| {
-                let mut cursor = ir.first_op(block);
-                while let Some(op) = cursor.filter(|_| cursor != hidden) {
-                    cursor = if ir.is_stub(op) {
-                        p.stubs_from(op)
-                    } else if p.collector.is_some() && !p.shared.options.debug_info && ir.has_plain_text(op) {
-                        ir.next_op(op)
-                    } else {
-                        p.newline();
-                        p.op(op);
-                        ir.next_op(op)
-                    };
-                    p.flush_if_full();
-                }
-            });
+            self.indented(|p| p.ops_before(ir, block, hidden));
         }
         self.newline();
         self.put("}");
     }
 
+    /// The ops of `block`, each on a line of its own, up to `end`.
+    #[inline(never)]
+    fn ops_before(&mut self, ir: &Body, block: Block, end: Option<Op>) {
+        let (is_dry_run, has_locations) = (self.collector.is_some(), self.shared.options.debug_info);
+        let mut cursor = ir.first_op(block);
+        while let Some(op) = cursor.filter(|_| cursor != end) {
+            cursor = ir.next_op(op);
+            if !ir.is_simple(op) && ir.is_stub(op) {
+                cursor = self.stubs_from(op);
+            } else if has_locations {
+                self.newline();
+                self.op_with_location(op);
+            } else if !is_dry_run || !ir.has_plain_text(op) {
+                self.newline();
+                self.result_names(ir.results(op));
+                self.bare_op_of(ir, op);
+            }
+            self.flush_if_full();
+        }
+    }
+
+    #[inline(never)]
     fn block_header(&mut self, block: Block) {
         let ir = self.ir;
         self.newline();

@@ -6,7 +6,7 @@ mod shaped;
 
 use std::fmt;
 use std::num::NonZeroU32;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
 use crate::intern::{CONTEXTUAL, Extent, Interner, keep};
 use crate::{Attr, Context, FloatKind, Name, Params, Printer, TypeDef};
@@ -84,7 +84,7 @@ const FIRST_FLOAT: u32 = 9;
 pub(crate) const LONGEST_INLINE_TUPLE: usize = 16;
 
 /// The common types, in the order of their ids.
-static SEEDED: [TypeKind<'static>; FIRST_FLOAT as usize - 1 + FloatKind::ALL.len()] = {
+const SEEDED: [TypeKind<'static>; FIRST_FLOAT as usize - 1 + FloatKind::ALL.len()] = {
     let mut kinds = [TypeKind::None; _];
     let mut index = 0;
     while index < FloatKind::ALL.len() {
@@ -98,17 +98,23 @@ static SEEDED: [TypeKind<'static>; FIRST_FLOAT as usize - 1 + FloatKind::ALL.len
     kinds
 };
 
-static TYPES: LazyLock<Interner<Entry>> = LazyLock::new(|| {
-    let types = Interner::new();
-    SEEDED.into_iter().for_each(|kind| _ = intern(&types, kind));
-    types
-});
+static SEEDED_ENTRIES: [Entry; SEEDED.len()] = {
+    let mut entries = [const { Entry::new(TypeKind::None, Extent::LEAF) }; _];
+    let mut index = 0;
+    while index < SEEDED.len() {
+        entries[index].kind = SEEDED[index];
+        index += 1;
+    }
+    entries
+};
 
-fn intern(types: &Interner<Entry>, kind: TypeKind<'_>) -> Type {
-    let make =
-        || Entry { kind: kind.keep(), extent: kind.extent(), definition: OnceLock::new(), text: OnceLock::new() };
-    let id = types.intern(&kind, |entry| entry.kind == kind, make);
-    Type(types.get(id).extent.tag(id))
+/// The other types. Their ids follow those of the common ones.
+static TYPES: Interner<Entry, { SEEDED.len() as u32 + 1 }> = Interner::new();
+
+impl Entry {
+    const fn new(kind: TypeKind<'static>, extent: Extent) -> Entry {
+        Entry { kind, extent, definition: OnceLock::new(), text: OnceLock::new() }
+    }
 }
 
 impl TypeKind<'_> {
@@ -200,6 +206,18 @@ impl Type {
         self.0.get()
     }
 
+    #[inline]
+    pub(crate) fn from_id(id: u32) -> Option<Type> {
+        NonZeroU32::new(id).map(Type)
+    }
+
+    /// Its place in a cache that has `slots`. Nothing that is output may depend on it.
+    #[doc(hidden)]
+    #[inline]
+    pub fn slot(self, slots: usize) -> usize {
+        self.id() as usize % slots
+    }
+
     /// Whether it is one of the common scalars, which is known without a look-up.
     #[inline]
     fn is_seeded(self) -> bool {
@@ -209,18 +227,24 @@ impl Type {
     /// The type for `kind`, as given. Prefer the named constructors, which normalise.
     #[doc(hidden)]
     pub fn new(kind: TypeKind<'_>) -> Type {
-        intern(&TYPES, kind)
+        let may_be_seeded =
+            matches!(kind, TypeKind::Integer { .. } | TypeKind::Index | TypeKind::Float(_) | TypeKind::None);
+        if may_be_seeded && let Some(index) = SEEDED_ENTRIES.iter().position(|entry| entry.kind == kind) {
+            return Type::seeded(index as u32 + 1);
+        }
+        let id = TYPES.intern(&kind, |entry| entry.kind == kind, || Entry::new(kind.keep(), kind.extent()));
+        Type(TYPES.get(id).extent.tag(id))
     }
 
     #[inline]
     fn entry(self) -> &'static Entry {
-        TYPES.get(self.0)
+        SEEDED_ENTRIES.get(self.0.get() as usize - 1).unwrap_or_else(|| TYPES.get(self.0))
     }
 
     #[doc(hidden)]
     #[inline]
     pub fn kind(self) -> &'static TypeKind<'static> {
-        SEEDED.get(self.0.get() as usize - 1).unwrap_or_else(|| &self.entry().kind)
+        &self.entry().kind
     }
 
     pub(crate) fn extent(self) -> Extent {
@@ -319,8 +343,13 @@ impl Type {
     }
 
     /// The width of an integer or float type.
+    #[inline]
     pub fn bit_width(self) -> Option<u32> {
-        self.int_width().or_else(|| self.as_float().map(FloatKind::width))
+        match *self.kind() {
+            TypeKind::Integer { width, .. } => Some(width),
+            TypeKind::Float(kind) => Some(kind.width()),
+            _ => None,
+        }
     }
 
     /// The width of a constant of this type: as [`Type::bit_width`], and 64 for `index`.
@@ -368,7 +397,7 @@ impl Type {
     /// Whether it is an integer, `index` or a float.
     #[inline]
     pub fn is_scalar(self) -> bool {
-        self.storage_width().is_some()
+        matches!(self.kind(), TypeKind::Integer { .. } | TypeKind::Index | TypeKind::Float(_))
     }
 
     #[doc(hidden)]

@@ -1,7 +1,5 @@
 //! Checking an op against the fields that it declares.
 
-use smallvec::SmallVec;
-
 use super::blame;
 use crate::decl::{Arity, Constraint, Derivation, Known, Presence, ValueInfo};
 use crate::{Body, Field, Op, Result, Type, Use, Value, bail, ensure};
@@ -9,12 +7,6 @@ use crate::{Body, Field, Op, Result, Type, Use, Value, bail, ensure};
 /// Checks what a view relies on: how many parts there are, and the class of each property.
 pub(crate) fn verify_structure(ir: &Body, op: Op) -> Result {
     if ir.kind(op).is_registered() { structure(ir, op).map_err(|error| blame(ir, op, error)) } else { Ok(()) }
-}
-
-/// As [`verify_structure`], for an op with no regions or successors whose format has counted its values.
-#[inline]
-pub(crate) fn verify_props(ir: &Body, op: Op) -> Result {
-    props(ir, op).map_err(|error| blame(ir, op, error))
 }
 
 #[inline]
@@ -170,17 +162,15 @@ fn describe(ir: &Body, op: Op, field: Field, offset: usize) -> String {
 }
 
 fn derived_type(ir: &Body, op: Op, field: Field, name: &str, derivation: &Derivation) -> Result {
-    let mut sources = SmallVec::<[Known; 3]>::new();
-    for &source in derivation.sources {
-        let known = match source {
-            Field::Prop(_) => ir.prop(op, source).map(Known::Attr),
-            _ => ir.field_values(op, source).first().map(|&value| Known::Type(ir.ty(value))),
-        };
-        let Some(known) = known else { return Ok(()) };
-        sources.push(known);
-    }
-    for (offset, &value) in ir.field_values(op, field).iter().enumerate() {
-        let Some(expected) = (derivation.derive)(&sources) else {
+    let values = ir.field_values(op, field);
+    let known = |source| match source {
+        _ if values.is_empty() => None,
+        Field::Prop(_) => ir.prop(op, source).map(Known::Attr),
+        _ => ir.field_values(op, source).first().map(|&value| Known::Type(ir.ty(value))),
+    };
+    let Some(derived) = derivation.apply(known) else { return Ok(()) };
+    for (offset, &value) in values.iter().enumerate() {
+        let Some(expected) = derived else {
             bail!("has operands or attributes from which no type follows for '{name}'")
         };
         ensure!(

@@ -9,11 +9,11 @@ use std::ops::Deref;
 use std::sync::{Mutex, PoisonError};
 
 use crate::{
-    Block, Body, Context, Diagnostic, Dominance, Error, Name, Op, OpRef, Region, Result, Scope, Traits, Value, ensure,
+    Block, Body, Context, Diagnostic, Dominance, Error, Name, Op, OpRef, Region, Result, Scope, Traits, ensure,
     with_deep_stack,
 };
 
-pub(crate) use declared::{verify_props, verify_structure};
+pub(crate) use declared::verify_structure;
 
 /// What an op's verifier reads: the body, and what lies around it.
 ///
@@ -37,9 +37,7 @@ impl Deref for Verifier<'_> {
 /// Checks `ir` and every body in it. The error is the first in source order.
 pub fn verify(context: &Context, ir: &Body) -> Result {
     let verifier = Verifier { ir, scope: Scope::new(context), memos: Mutex::default() };
-    with_deep_stack(|| {
-        verifier.body().and_then(|uses_symbols| if uses_symbols { verifier.symbol_uses() } else { Ok(()) })
-    })
+    with_deep_stack(|| verifier.body().and_then(|users| verifier.symbol_uses(&users)))
 }
 
 /// Puts an error that has no place at `op`, in upstream's form.
@@ -51,15 +49,23 @@ pub(crate) fn blame(ir: &Body, op: Op, mut error: Error) -> Error {
     error.or_at(ir.loc(op))
 }
 
+/// The ops of a body that have symbol uses to check, in order. A stub comes with those of its own body.
+#[derive(Default)]
+struct SymbolUsers {
+    ops: Vec<Op>,
+    nested: Vec<(Op, SymbolUsers)>,
+    count: usize,
+}
+
 /// What one walk over a body keeps.
 #[derive(Default)]
 struct Walk {
     dominance: Dominance,
     /// Reported only if nothing else is wrong, as upstream checks dominance last.
     undominated: Option<Error>,
-    uses_symbols: bool,
+    symbol_users: SymbolUsers,
     /// The verdict on each nested body, last first.
-    nested: Vec<Result<bool>>,
+    nested: Vec<Result<SymbolUsers>>,
 }
 
 impl<'a> Verifier<'a> {
@@ -83,40 +89,47 @@ impl<'a> Verifier<'a> {
         self.scope.lookup(self.ir, from.into(), name)
     }
 
-    fn map_nested<T: Send>(&self, check: impl Fn(&Verifier<'_>) -> T + Sync) -> Vec<T> {
-        let stubs = self.stubs();
-        let total_ops = if stubs.len() > 1 { self.total_ops() } else { 0 };
-        let on_stub = |stub| {
-            check(&Verifier {
-                ir: self.inner(stub).expect("no pass is running"),
-                scope: self.scope.inside(self.ir, stub),
-                memos: Mutex::default(),
-            })
-        };
-        self.scope.context.parallel_map(stubs, total_ops, on_stub)
+    fn of_stub(&self, stub: Op) -> Verifier<'_> {
+        let ir = self.inner(stub).expect("no pass is running");
+        Verifier { ir, scope: self.scope.inside(self.ir, stub), memos: Mutex::default() }
     }
 
-    /// Returns whether any op has symbol uses to check.
-    fn body(&self) -> Result<bool> {
-        let mut walk = Walk { nested: self.map_nested(|inner| inner.body()), ..Walk::default() };
+    fn body(&self) -> Result<SymbolUsers> {
+        let stubs = self.stubs();
+        let total_ops = if stubs.len() > 1 { self.total_ops() } else { 0 };
+        let nested = self.scope.context.parallel_map(stubs, total_ops, |stub| self.of_stub(stub).body());
+        let mut walk = Walk { nested, ..Walk::default() };
         walk.nested.reverse();
-        self.op(self.root(), &mut walk)?;
-        walk.undominated.map_or(Ok(walk.uses_symbols), Err)
+        self.op(self.ir, self.root(), &mut walk)?;
+        walk.symbol_users.count += walk.symbol_users.ops.len();
+        walk.undominated.map_or(Ok(walk.symbol_users), Err)
+    }
+
+    #[inline(never)]
+    fn take_verdict(stub: Op, walk: &mut Walk) -> Result {
+        let (inner, users) = (walk.nested.pop().expect("a verdict for each stub")?, &mut walk.symbol_users);
+        if inner.count > 0 {
+            users.count += inner.count;
+            users.ops.push(stub);
+            users.nested.push((stub, inner));
+        }
+        Ok(())
     }
 
     #[inline(always)]
-    fn op(&self, op: Op, walk: &mut Walk) -> Result {
-        if self.is_stub(op) {
-            walk.uses_symbols |= walk.nested.pop().expect("a verdict for each stub")?;
-            return Ok(());
+    fn op(&self, ir: &Body, op: Op, walk: &mut Walk) -> Result {
+        let (kind, is_simple) = (ir.kind(op), ir.is_simple(op));
+        if !is_simple && ir.is_stub(op) {
+            return Verifier::take_verdict(op, walk);
         }
-        let kind = self.kind(op);
-        walk.uses_symbols |= kind.verify_symbols.is_some();
-        self.on_entry(op).map_err(|error| blame(self, op, error))?;
-        if walk.undominated.is_none() {
+        if kind.verify_symbols.is_some() {
+            walk.symbol_users.ops.push(op);
+        }
+        self.on_entry(ir, op).map_err(|error| blame(self, op, error))?;
+        if !ir.follows_its_operands(op) && walk.undominated.is_none() {
             walk.undominated = self.operands_dominate(op, &mut walk.dominance).err();
         }
-        if self.regions(op).is_empty() && kind.verify_regions.is_none() {
+        if (is_simple || ir.regions(op).is_empty()) && kind.verify_regions.is_none() {
             return Ok(());
         }
         self.contents(op, walk)
@@ -133,20 +146,18 @@ impl<'a> Verifier<'a> {
     }
 
     #[inline(always)]
-    fn on_entry(&self, op: Op) -> Result {
-        if !self.attrs(op).is_empty() {
+    fn on_entry(&self, ir: &Body, op: Op) -> Result {
+        if !ir.attrs(op).is_empty() {
             self.dialect_attrs(op)?;
         }
-        let kind = self.kind(op);
+        let kind = ir.kind(op);
         if kind.is_registered() {
             // The parser has checked the structure of what it read, and builders are typed.
             if cfg!(debug_assertions) {
                 verify_structure(self, op)?;
             }
-            signatures::check_once(self, op, || {
-                declared::verify_types(self, op).and_then(|()| traits::verify_shapes(op, self))
-            })?;
-            traits::verify_placement(op, self)?;
+            signatures::check_once(self, ir, op)?;
+            traits::verify_placement(kind, op, self)?;
         }
         kind.verify.map_or(Ok(()), |verify| verify(op, self))
     }
@@ -174,17 +185,19 @@ impl<'a> Verifier<'a> {
                 !needs_terminator || self.first_op(block).is_some(),
                 "has an empty block: expect at least a terminator"
             );
-            self.block(block, needs_terminator, walk)?;
+            self.block(self.ir, block, needs_terminator, walk)?;
         }
         Ok(())
     }
 
-    fn block(&self, block: Block, needs_terminator: bool, walk: &mut Walk) -> Result {
-        for op in self.ops(block) {
-            if !self.successors(op).is_empty() && self.next_op(op).is_some() {
+    /// `ir` is `self.ir`, which as a parameter need not be read again after each call.
+    #[inline(never)]
+    fn block(&self, ir: &Body, block: Block, needs_terminator: bool, walk: &mut Walk) -> Result {
+        for op in ir.ops(block) {
+            if !ir.is_simple(op) && !ir.successors(op).is_empty() && ir.next_op(op).is_some() {
                 return Err(self.error_at(op, "has block successors, and so must terminate its parent block"));
             }
-            self.op(op, walk)?;
+            self.op(ir, op, walk)?;
         }
         let Some(last) = self.last_op(block) else { return Ok(()) };
         if self.successors(last).iter().any(|&next| self.block_region(next) != self.block_region(block)) {
@@ -199,21 +212,8 @@ impl<'a> Verifier<'a> {
         Ok(())
     }
 
-    #[inline]
-    fn operands_dominate(&self, op: Op, dominance: &mut Dominance) -> Result {
-        let is_just_before = |&operand: &Value| match self.def_op(operand) {
-            Some(def) => self.precedes_in_block(def, op),
-            None => self.def_block(operand) == self.block_of(op),
-        };
-        if self.operands(op).iter().all(is_just_before) {
-            Ok(())
-        } else {
-            self.distant_operands_dominate(op, dominance)
-        }
-    }
-
     #[inline(never)]
-    fn distant_operands_dominate(&self, op: Op, dominance: &mut Dominance) -> Result {
+    fn operands_dominate(&self, op: Op, dominance: &mut Dominance) -> Result {
         let Some(index) = self.operands(op).iter().position(|&operand| !dominance.value_dominates(self, operand, op))
         else {
             return Ok(());
@@ -225,15 +225,11 @@ impl<'a> Verifier<'a> {
         Err(error.with_note(self.value_loc(self.operands(op)[index]), "operand defined here"))
     }
 
-    fn symbol_uses(&self) -> Result {
-        let mut nested = self.map_nested(|inner| inner.symbol_uses()).into_iter();
-        // Only among stubs does the order matter, and a scan of the arena is faster than a walk.
-        let ops: Vec<Op> = if nested.len() == 0 {
-            self.unordered_ops().filter(|&op| self.kind(op).verify_symbols.is_some()).collect()
-        } else {
-            self.pre_order(self.root())
-        };
-        ops.into_iter().try_for_each(|op| match self.kind(op).verify_symbols {
+    fn symbol_uses(&self, users: &SymbolUsers) -> Result {
+        let in_stub = |(stub, users): &(Op, SymbolUsers)| self.of_stub(*stub).symbol_uses(users);
+        let mut nested =
+            self.scope.context.parallel_map(users.nested.iter().collect(), users.count, in_stub).into_iter();
+        users.ops.iter().try_for_each(|&op| match self.kind(op).verify_symbols {
             _ if self.is_stub(op) => nested.next().expect("a verdict for each stub"),
             Some(verify) => verify(op, self).map_err(|error| blame(self, op, error)),
             None => Ok(()),

@@ -3,10 +3,11 @@
 use foldhash::HashMap;
 
 use crate::{
-    Diagnostic, Op, Result, Traits, Type, TypeKind, Value, Verifier, Visibility, bail, ensure, function,
+    Diagnostic, Op, OpKind, Result, Traits, Type, TypeKind, Value, Verifier, Visibility, bail, ensure, function,
     shapes_compatible,
 };
 
+#[inline]
 pub(super) fn verify_shapes(op: Op, v: &Verifier<'_>) -> Result {
     let kind = v.kind(op);
     let is_shaped = |&value: &Value| v.ty(value).is_shaped();
@@ -19,8 +20,7 @@ pub(super) fn verify_shapes(op: Op, v: &Verifier<'_>) -> Result {
 }
 
 #[inline]
-pub(super) fn verify_placement(op: Op, v: &Verifier<'_>) -> Result {
-    let kind = v.kind(op);
+pub(super) fn verify_placement(kind: OpKind, op: Op, v: &Verifier<'_>) -> Result {
     let is_structural = kind.traits.intersects(Traits::Terminator | Traits::Symbol)
         || !kind.parents.is_empty()
         || !kind.regions.is_empty();

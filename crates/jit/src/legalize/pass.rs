@@ -25,6 +25,6 @@ fn run(ir: &mut Body, scope: Scope<'_>) -> Result {
     for (name, ty) in needs {
         b.request_symbol(name, terrace_ir::Placement::Back, |b| _ = llvm::declare(b, name, ty));
     }
-    ir.grant_own_requests();
+    ir.grant_own_requests(scope.context);
     Ok(())
 }

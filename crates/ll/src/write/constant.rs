@@ -6,7 +6,13 @@ use super::{Writer, number_values};
 use crate::{Constant, ConstantKind, FloatKind, Ident, Operation, Type, TypeKind, ValueKind};
 
 fn low_bits(bytes: &[u8]) -> u128 {
-    bytes.iter().take(16).rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte))
+    if let Ok(word) = bytes.try_into() {
+        return u32::from_le_bytes(word).into();
+    }
+    match bytes.try_into() {
+        Ok(word) => u64::from_le_bytes(word).into(),
+        Err(_) => bytes.iter().take(16).rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte)),
+    }
 }
 
 /// Whether an integer wider than 128 bits only extends the sign of those.
@@ -152,8 +158,8 @@ impl<'a> Writer<'a, '_> {
             TypeKind::Int(1) => put!(self.out, if low & 1 == 0 { "false" } else { "true" }),
             TypeKind::Int(width @ 2..=64) => put!(self.out, (low as i64) << (64 - width) >> (64 - width)),
             TypeKind::Int(width @ 65..=128) => put!(self.out, (bits as i128) << (128 - width) >> (128 - width)),
-            TypeKind::Float(FloatKind::Float) => self.double(widened(low as u32)),
-            TypeKind::Float(FloatKind::Double) => self.double(f64::from_bits(low)),
+            TypeKind::Float(FloatKind::Float) => put!(self.out, widened(low as u32)),
+            TypeKind::Float(FloatKind::Double) => put!(self.out, f64::from_bits(low)),
             TypeKind::Float(FloatKind::Half) => _ = write!(self.out, "0xH{low:04X}"),
             TypeKind::Float(FloatKind::BFloat) => _ = write!(self.out, "0xR{low:04X}"),
             TypeKind::Float(FloatKind::X86Fp80) => _ = write!(self.out, "0xK{bits:020X}"),
@@ -164,18 +170,6 @@ impl<'a> Writer<'a, '_> {
                 put!(self.out, "u0x0");
                 bytes.iter().rev().for_each(|byte| _ = write!(self.out, "{byte:02X}"));
             }
-        }
-    }
-
-    /// In decimal if six digits after the point say it exactly, and otherwise as its bits.
-    fn double(&mut self, value: f64) {
-        let decimal = format!("{value:.6e}");
-        match decimal.split_once('e').filter(|_| decimal.parse() == Ok(value)) {
-            Some((digits, exponent)) => {
-                let (sign, size) = exponent.strip_prefix('-').map_or(("+", exponent), |size| ("-", size));
-                put!(self.out, digits, "e", sign, (size.len() < 2).then_some("0"), size);
-            }
-            None => _ = write!(self.out, "0x{:016X}", value.to_bits()),
         }
     }
 }

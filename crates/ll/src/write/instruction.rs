@@ -1,5 +1,5 @@
 use super::Writer;
-use super::text::{Word, address_space, comma, put, quoted};
+use super::text::{Local, Word, address_space, comma, put, quoted};
 use crate::{
     Access, Call, Function, InlineAsm, Instruction, Operation, Ordering, TailCall, Type, TypeKind, Value, ValueKind,
 };
@@ -54,10 +54,18 @@ impl<'a> Writer<'a, '_> {
         self.function.expect("values appear only in functions")
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn value(&mut self, value: Value) {
         match self.current().kind(value) {
-            ValueKind::Local(None) => put!(self.out, "%", self.numbers[value.index()]),
+            ValueKind::Local(None) => put!(self.out, Local(self.numbers[value.index()])),
+            _ => self.any_value(value),
+        }
+    }
+
+    #[inline(never)]
+    fn any_value(&mut self, value: Value) {
+        match self.current().kind(value) {
+            ValueKind::Local(None) => put!(self.out, Local(self.numbers[value.index()])),
             ValueKind::Local(Some(name)) => put!(self.out, "%", Word(name)),
             ValueKind::Constant(constant) => self.constant(constant),
             ValueKind::Metadata(metadata) => self.metadata(metadata),
@@ -76,17 +84,20 @@ impl<'a> Writer<'a, '_> {
         put!(self.out, quoted(&asm.text), ", ", quoted(&asm.constraints));
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn typed_value(&mut self, value: Value) {
         put!(self.out, self.current().type_of(value), " ");
         self.value(value);
     }
 
     /// `opening`, unless there are no values, and then each with its type.
-    #[inline]
+    #[inline(always)]
     fn typed_values(&mut self, opening: &str, values: &[Value]) {
-        for (index, &value) in values.iter().enumerate() {
-            put!(self.out, if index == 0 { opening } else { ", " });
+        let [first, rest @ ..] = values else { return };
+        put!(self.out, opening);
+        self.typed_value(*first);
+        for &value in rest {
+            put!(self.out, ", ");
             self.typed_value(value);
         }
     }
@@ -114,7 +125,7 @@ impl<'a> Writer<'a, '_> {
     }
 
     pub(super) fn instruction(&mut self, instruction: &'a Instruction) {
-        put!(self.out, if matches!(instruction.operation, Operation::Debug(..)) { "    " } else { "  " });
+        put!(self.out, "  ", matches!(instruction.operation, Operation::Debug(..)).then_some("  "));
         if let Some(result) = instruction.result {
             self.value(result);
             put!(self.out, " = ");
@@ -130,7 +141,9 @@ impl<'a> Writer<'a, '_> {
             operation => put!(self.out, operation.opcode(), instruction.flags),
         }
         self.operands(instruction);
-        self.attachments(&instruction.attachments, ", ");
+        if !instruction.attachments.is_empty() {
+            self.attachments(&instruction.attachments, ", ");
+        }
         put!(self.out, "\n");
     }
 
@@ -286,7 +299,7 @@ impl<'a> Writer<'a, '_> {
         put!(self.out, "(");
         for (index, &argument) in arguments.iter().enumerate() {
             put!(self.out, comma(index), self.current().type_of(argument));
-            self.attributes(attributes.and_then(|attributes| attributes.params.get(index)));
+            attributes.into_iter().for_each(|attributes| self.attributes(attributes.params.get(index)));
             put!(self.out, " ");
             self.value(argument);
         }

@@ -1,6 +1,7 @@
 //! Writing a module as `.ll` text.
 
 mod constant;
+mod float;
 mod instruction;
 mod metadata;
 mod text;
@@ -39,8 +40,14 @@ pub(crate) fn body_text(function: &Function, program_address_space: u32) -> Opti
     if needs_module || !groups.is_empty() || !labels.is_empty() {
         return None;
     }
-    text.extend_from_slice(&out);
-    Some(text.into())
+    Some(if text.is_empty() {
+        out.as_slice().into()
+    } else {
+        {
+            text.extend(out);
+            text.into()
+        }
+    })
 }
 
 struct Writer<'a, 's> {

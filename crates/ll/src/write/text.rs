@@ -16,8 +16,43 @@ macro_rules! put {
 
 pub(super) use put;
 
+/// Adds the first `length` of `bytes`. A copy of a known length needs no call, and what is too much is cut off.
+#[inline(always)]
+fn add_start<const N: usize>(out: &mut Vec<u8>, bytes: &[u8; N], length: usize) {
+    let end = out.len() + length;
+    out.extend_from_slice(bytes);
+    out.truncate(end);
+}
+
+/// `%number`.
+pub(super) struct Local(pub u32);
+
+/// The digits of each number below 1000, with zeros in front.
+static DIGITS: [[u8; 4]; 1000] = {
+    let (mut all, mut number) = ([[0; 4]; 1000], 0);
+    while number < all.len() {
+        all[number] = [b'0' + (number / 100) as u8, b'0' + (number / 10 % 10) as u8, b'0' + (number % 10) as u8, 0];
+        number += 1;
+    }
+    all
+};
+
+impl Text for Local {
+    #[inline(always)]
+    fn add_to(&self, out: &mut Vec<u8>) {
+        let digits = |number: u32| u64::from(u32::from_le_bytes(DIGITS[number as usize]));
+        let (padded, width) = match self.0 {
+            ..1000 => (digits(self.0), 3),
+            1000..1_000_000 => (digits(self.0 / 1000) | digits(self.0 % 1000) << 24, 6),
+            _ => return put!(*out, "%", self.0),
+        };
+        let zeros = ((padded ^ 0x3030_3030_3030).trailing_zeros() / 8).min(width - 1);
+        add_start(out, &(padded >> (8 * zeros) << 8 | u64::from(b'%')).to_le_bytes(), (1 + width - zeros) as usize);
+    }
+}
+
 impl Text for &str {
-    #[inline]
+    #[inline(always)]
     fn add_to(&self, out: &mut Vec<u8>) {
         out.extend_from_slice(self.as_bytes());
     }
@@ -33,7 +68,10 @@ impl Text for Name {
 impl Text for Type {
     #[inline]
     fn add_to(&self, out: &mut Vec<u8>) {
-        out.extend_from_slice(self.text());
+        match self.short_text() {
+            Some(padded) => add_start(out, padded, self.text().len()),
+            None => out.extend_from_slice(self.text()),
+        }
     }
 }
 
@@ -55,6 +93,7 @@ macro_rules! integers {
 integers!(u32, u64, usize, i64, i128);
 
 impl<T: Text> Text for Option<T> {
+    #[inline(always)]
     fn add_to(&self, out: &mut Vec<u8>) {
         self.iter().for_each(|item| item.add_to(out));
     }
@@ -93,12 +132,12 @@ impl Text for Flags {
 }
 
 fn escape(bytes: &[u8], out: &mut Vec<u8>, is_plain: impl Fn(usize, u8) -> bool) {
-    const DIGITS: &[u8; 16] = b"0123456789ABCDEF";
+    const HEX: &[u8; 16] = b"0123456789ABCDEF";
     for (index, &byte) in bytes.iter().enumerate() {
         if is_plain(index, byte) {
             out.push(byte);
         } else {
-            out.extend_from_slice(&[b'\\', DIGITS[usize::from(byte >> 4)], DIGITS[usize::from(byte & 15)]]);
+            out.extend_from_slice(&[b'\\', HEX[usize::from(byte >> 4)], HEX[usize::from(byte & 15)]]);
         }
     }
 }
@@ -119,7 +158,7 @@ pub(super) fn quoted(name: &Name) -> Quoted<'_> {
 }
 
 fn is_word_byte(index: usize, byte: u8) -> bool {
-    byte.is_ascii_alphabetic() || b"-._".contains(&byte) || (index > 0 && byte.is_ascii_digit())
+    byte.is_ascii_alphabetic() || matches!(byte, b'-' | b'.' | b'_') || (index > 0 && byte.is_ascii_digit())
 }
 
 /// What follows `@`, `%` or `$`: in quotes unless it is a plain word.
@@ -153,9 +192,18 @@ impl Text for Ident {
 }
 
 /// What goes before item `index` of a list.
-#[inline]
-pub(super) fn comma(index: usize) -> &'static str {
-    if index == 0 { "" } else { ", " }
+#[inline(always)]
+pub(super) fn comma(index: usize) -> impl Text {
+    Comma(index > 0)
+}
+
+struct Comma(bool);
+
+impl Text for Comma {
+    #[inline(always)]
+    fn add_to(&self, out: &mut Vec<u8>) {
+        add_start(out, b", ", 2 * usize::from(self.0));
+    }
 }
 
 /// ` addrspace(N)`, unless it is the default one.

@@ -35,6 +35,12 @@ fn is_tiny(ty: Type) -> bool {
     ty.element_or_self().is_float() && ty.element_or_self().bit_width() <= Some(8)
 }
 
+#[inline]
+fn is_unusual_type(ty: Type) -> bool {
+    let is_common = matches!(ty, Type::I1 | Type::I32 | Type::I64 | Type::INDEX | Type::F32 | Type::F64);
+    !is_common && (is_tiny(ty) || (ty.is_vector() && ty.rank() > Some(1)))
+}
+
 fn must_be_expanded(ir: &Body, op: Op) -> bool {
     let is_unusual = || match (ir.operands(op), ir.result_types(op)) {
         (_, [first, _]) => first.rank() > Some(1),
@@ -48,7 +54,9 @@ fn must_be_expanded(ir: &Body, op: Op) -> bool {
 
 /// Rewrites the ops that [`super::TO_LLVM`] declines as ones that it converts.
 pub fn expand_remaining(ir: &mut Body, scope: Scope<'_>) -> Result {
-    if !ir.unordered_ops().any(|op| must_be_expanded(ir, op)) {
+    let is_scaling = |op| [arith::ScalingExtF::KIND, arith::ScalingTruncF::KIND].contains(&ir.kind(op));
+    let has_unusual_types = ir.all_value_types().iter().any(|&ty| is_unusual_type(ty));
+    if !ir.unordered_ops().any(|op| if has_unusual_types { must_be_expanded(ir, op) } else { is_scaling(op) }) {
         return Ok(());
     }
     let legality = |ir: &Body, op| if must_be_expanded(ir, op) { Legality::Illegal } else { Legality::Legal };

@@ -8,6 +8,9 @@ use terrace_dialects::{memref, scf};
 use terrace_ir::{Attr, Body, Builder, DYNAMIC, IdMap, MemRefType, Op, Type, Value, Values};
 
 pub fn lower_clones_and_deallocs(b: &mut Builder<'_>) {
+    if !b.may_use("bufferization") {
+        return;
+    }
     let is_wanted = |&op: &Op| !b.is_erased(op) && (b.is::<CloneOp>(op) || b.is::<Dealloc>(op));
     for op in b.ops_made_since(0).filter(is_wanted).collect::<Vec<_>>() {
         b.go_before(op);

@@ -174,8 +174,11 @@ fn of_parameter(attrs: Dictionary, shared: &Shared<'_>) -> Result<Vec<Attribute>
         attributes.push(match *value.kind() {
             AttrKind::Unit if keyword == "nocapture" => Attribute::Arguments("captures".into(), "none".into()),
             AttrKind::Unit if is_among(KEYWORDS, keyword) => Attribute::Flag(name(keyword)),
-            AttrKind::Integer { value, .. } if is_among(NUMBERED, keyword) => {
-                Attribute::Int(name(keyword), value as u64)
+            AttrKind::Integer(_)
+                if let Some(number) = value.as_i64()
+                    && is_among(NUMBERED, keyword) =>
+            {
+                Attribute::Int(name(keyword), number as u64)
             }
             AttrKind::Type(ty) if is_among("byval byref sret inalloca preallocated elementtype", keyword) => {
                 Attribute::Type(name(keyword), shared.types.get(ty)?)

@@ -1,11 +1,15 @@
 //! The blocks of one function: their order, their phis, and which value stands for which.
 
+use std::collections::hash_map::Entry;
+
 use foldhash::HashMap;
 use terrace_dialects::llvm;
-use terrace_ir::{Block, Body, IdMap, Op, Region, Result, Type, Use, Value, bail, ensure};
+use terrace_ir::{Block, Body, IdMap, Name, Op, Region, Result, Type, Use, Value, bail, ensure};
 use terrace_ll::{self as ll, Constant, Flags, Operands, Operation};
 
 use super::{Shared, blame, metadata};
+
+const RECENT_TYPES: usize = 32;
 
 /// A function, and what it asks of the module.
 pub struct Exported {
@@ -38,6 +42,9 @@ pub struct FunctionExporter<'a> {
     has_debug_info: bool,
     annotated: Vec<Annotated>,
     types: HashMap<Type, ll::Type>,
+    recent_types: [Option<(Type, ll::Type)>; RECENT_TYPES],
+    /// The address of each function that has been called.
+    pub callees: HashMap<Name, ll::Value>,
     values: IdMap<Value, Option<ll::Value>>,
     /// Where each block is among the function's.
     positions: IdMap<Block, usize>,
@@ -65,6 +72,8 @@ impl<'a> FunctionExporter<'a> {
             has_debug_info: false,
             annotated: Vec::new(),
             types: HashMap::with_capacity_and_hasher(14, Default::default()),
+            recent_types: [None; _],
+            callees: HashMap::default(),
             values: IdMap::default(),
             positions: IdMap::default(),
             detours: HashMap::default(),
@@ -108,32 +117,57 @@ impl<'a> FunctionExporter<'a> {
         bail!("its region returns no value")
     }
 
+    #[inline]
     pub fn ty(&mut self, ty: Type) -> Result<ll::Type> {
-        if let Some(&known) = self.types.get(&ty) {
-            return Ok(known);
+        match self.recent_types[ty.slot(RECENT_TYPES)] {
+            Some((known, translated)) if known == ty => Ok(translated),
+            _ => self.other_type(ty),
         }
-        let translated = self.shared.types.get(ty)?;
-        self.types.insert(ty, translated);
+    }
+
+    #[inline(never)]
+    fn other_type(&mut self, ty: Type) -> Result<ll::Type> {
+        let translated = match self.types.entry(ty) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(place) => *place.insert(self.shared.types.get(ty)?),
+        };
+        self.recent_types[ty.slot(RECENT_TYPES)] = Some((ty, translated));
         Ok(translated)
     }
 
+    #[inline]
     pub fn type_of(&mut self, value: Value) -> Result<ll::Type> {
         self.ty(self.ir.ty(value))
     }
 
+    #[inline]
     pub fn value(&self, value: Value) -> Result<ll::Value> {
         let Some(translated) = self.values.get(value) else { bail!("it uses a value before its definition") };
         Ok(translated)
     }
 
+    #[inline]
     pub fn values(&self, values: &[Value]) -> Result<Operands> {
-        let mut operands = Operands::new();
+        Ok(match *values {
+            [a] => Operands::from_buf_and_len([self.value(a)?; 4], 1),
+            [a, b] => {
+                let (a, b) = (self.value(a)?, self.value(b)?);
+                Operands::from_buf_and_len([a, b, b, b], 2)
+            }
+            _ => self.many_values(values)?,
+        })
+    }
+
+    fn many_values(&self, values: &[Value]) -> Result<Operands> {
+        // A call has one more, the callee.
+        let mut operands = Operands::with_capacity(values.len() + usize::from(values.len() > 4));
         for &value in values {
             operands.push(self.value(value)?);
         }
         Ok(operands)
     }
 
+    #[inline]
     pub fn define(&mut self, value: Value, translated: ll::Value) {
         self.values.set(value, Some(translated));
     }
@@ -167,6 +201,7 @@ impl<'a> FunctionExporter<'a> {
         Ok(())
     }
 
+    #[inline(always)]
     fn push(
         &mut self,
         block: usize,
@@ -179,6 +214,7 @@ impl<'a> FunctionExporter<'a> {
         self.function.blocks[block].instructions.push(instruction);
     }
 
+    #[inline(always)]
     fn local(&mut self, value: Value) -> Result<ll::Value> {
         let ty = self.type_of(value)?;
         ensure!(ty != ll::Type::void(), "a value cannot have the type void");
@@ -205,6 +241,8 @@ impl<'a> FunctionExporter<'a> {
 
     fn region(&mut self, region: Region) -> Result {
         let ir = self.ir;
+        self.values.make_room(ir.all_value_types().len());
+        self.function.reserve_values(ir.all_value_types().len() + ir.all_value_types().len() / 4);
         for block in ir.blocks(region) {
             let arguments = ir.args(block);
             if ir.is_entry(block) {
@@ -222,6 +260,8 @@ impl<'a> FunctionExporter<'a> {
         let incoming = self.plan_edges(region)?;
         for block in definition_order(ir, region) {
             self.current = self.positions.get(block);
+            let count = ir.ops(block).filter(|&op| ir.kind(op).constant.is_none()).count();
+            self.function.blocks[self.current].instructions.reserve_exact(count);
             for op in ir.ops(block) {
                 self.op(op).map_err(|error| blame(ir, op, error))?;
             }

@@ -1,5 +1,7 @@
 //! Calls of all sorts.
 
+use std::collections::hash_map::Entry;
+
 use terrace_dialects::llvm::{self, FastMath};
 use terrace_ir::{Dictionary, Field, Name, Op, Result, Type, Value};
 use terrace_ll::{self as ll, Flags, Operands, Operation};
@@ -44,7 +46,13 @@ impl FunctionExporter<'_> {
         };
         let mut operands = self.values(operands)?;
         if let Some(callee) = callee {
-            operands.insert(0, self.function.add_constant(self.shared.symbols.get(callee)?.address.clone()));
+            let address = match self.callees.entry(callee) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(place) => {
+                    *place.insert(self.function.add_constant(self.shared.symbols.get(callee)?.address.clone()))
+                }
+            };
+            operands.insert(0, address);
         }
         Ok(CallSite { call: ll::Call::new(ty), operands })
     }
@@ -74,8 +82,13 @@ pub fn call(ex: &mut FunctionExporter<'_>, op: llvm::Call) -> Result {
     let mut site = ex.call_site(op.id, op.callee, &op.callee_operands, op.var_callee_type)?;
     site.call.convention = ll::CallingConv(op.cconv.value() as u32);
     site.call.tail = ll::TailCall::from_keyword(op.tail_call.keyword());
-    ex.add_attributes(op.id, attributes::of_call(&op), &mut site)?;
-    ex.add_bundles(op.id, llvm::Call::BUNDLE_OPERANDS, &mut site)?;
+    let own = attributes::of_call(&op);
+    if !own.is_empty() || op.arg_attrs.is_some() || op.res_attrs.is_some() {
+        ex.add_attributes(op.id, own, &mut site)?;
+    }
+    if op.op_bundle_tags.is_some() {
+        ex.add_bundles(op.id, llvm::Call::BUNDLE_OPERANDS, &mut site)?;
+    }
     ex.emit_call(op.id, site, op.fastmath)
 }
 

@@ -32,10 +32,13 @@ impl Shared<'_> {
     /// As [`Shared::constant`], for a caller that has translated the type.
     pub fn constant_as(&self, attr: Attr, ty: Type, translated: ll::Type) -> Result<Constant> {
         let kind = match *attr.kind() {
-            AttrKind::Integer { ty: Type::I32 | Type::I64 | Type::INDEX, value } if ty.is_int() => {
+            AttrKind::Integer(_)
+                if let Some((Type::I32 | Type::I64 | Type::INDEX, value)) = attr.as_typed_i64()
+                    && ty.is_int() =>
+            {
                 return Ok(Constant::int(translated, value));
             }
-            AttrKind::Integer { .. } | AttrKind::WideInteger { .. } => {
+            AttrKind::Integer(_) | AttrKind::WideInteger { .. } => {
                 let Some(bits) = ty.int_width().and_then(|width| llvm::int_bits(attr, width)) else {
                     bail!("an integer cannot be a constant of type '{ty}'")
                 };

@@ -81,7 +81,7 @@ pub(super) fn call(b: &mut Builder<'_>, op: Op, name: Name) -> Result {
     let types = b.operand_types(op).into_iter().map(parameter_type).collect::<Result<Vec<_>>>()?;
     let signature = FunctionType { inputs: &types, results: &[] };
     let declared = b.scope.lookup(b, op, name).map(|callee| function::signature(callee.ir, callee.op));
-    let declared = declared.or_else(|| Some(function::signature(b, b.requested_symbol(name)?)));
+    let declared = declared.or_else(|| Some(b.requested_function_type(name)?.and_then(Type::as_function)));
     ensure!(
         declared.is_none_or(|declared| declared == Some(signature)),
         "'@{name}' is not a function of type '{}'",

@@ -24,6 +24,9 @@ pub const PASSES: &[&PassInfo] = &[
 
 /// Rewrites what is not a structured op, and elementwise ops on tensors, as structured ops.
 pub fn decompose(ir: &mut Body, scope: Scope<'_>) -> Result {
+    if !ir.may_use(linalg::DIALECT.name) && !ir.all_value_types().iter().any(|ty| ty.is_tensor()) {
+        return Ok(());
+    }
     let is_composite = |ir: &Body, op| {
         let is_linalg = *ir.kind(op).dialect() == linalg::DIALECT;
         elementwise::is_on_tensors(ir, op)
@@ -46,6 +49,9 @@ pub fn decompose(ir: &mut Body, scope: Scope<'_>) -> Result {
 
 /// Replaces every linalg op on memrefs by loops or by a call.
 pub fn to_loops(ir: &mut Body, scope: Scope<'_>) -> Result {
+    if !ir.may_use(linalg::DIALECT.name) {
+        return Ok(());
+    }
     let is_nest = |ir: &Body, op| ir.results(op).is_empty() && !ir.regions(op).is_empty() && Structured::is(ir, op);
     replace_each(ir, scope, is_nest, |b, op| {
         match b.view::<Generic>(op).and_then(|generic| generic.library_call) {

@@ -62,6 +62,9 @@ pub fn try_elementwise(
 
 /// Replaces `op` with one of `kind` that has its other attributes. `prop`, if any, is that one's only property.
 pub fn one_to_one(cx: &mut Cx<'_>, op: Op, operands: &[Value], kind: OpKind, prop: Option<Attr>) -> Result<Rewritten> {
+    if let Some(renamed) = cx.converter.in_place.then(|| cx.rename(op, kind, operands, prop)).flatten() {
+        return Ok(renamed);
+    }
     let attrs = cx.attrs(op);
     elementwise(cx, op, operands, |cx, operands, ty| {
         let props = &[prop][..usize::from(prop.is_some())];

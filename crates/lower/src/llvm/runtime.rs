@@ -23,7 +23,7 @@ pub fn call_extern(cx: &mut Cx<'_>, name: &str, arguments: &[Value], result: Typ
         )
     });
     match declared {
-        None => cx.request_symbol(name, Placement::Front, |b| _ = llvm::declare(b, name, ty)),
+        None => cx.request_declaration(name, ty, Placement::Front, |b, name, ty| _ = llvm::declare(b, name, ty)),
         Some((_, found)) if found == Some(ty) => {}
         Some((loc, _)) => {
             let error =
@@ -31,7 +31,9 @@ pub fn call_extern(cx: &mut Cx<'_>, name: &str, arguments: &[Value], result: Typ
             return Err(error.with_note(cx.loc, "it is needed to lower this op"));
         }
     }
-    Ok(llvm::call_direct(cx, name, ty, arguments).result)
+    let returned = (result != llvm::void()).then_some(result);
+    let call = llvm::Call::create(cx, Some(name), arguments, None, &[], &[], returned);
+    Ok(cx.results(call).first().copied())
 }
 
 /// Splits the block at the builder, which goes to the end of the first part. Returns the second.

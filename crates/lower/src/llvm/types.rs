@@ -19,6 +19,8 @@ pub struct LlvmTypes {
     pub flushes_on_abort: bool,
     /// Make structs of tuples and of `none`, which upstream does only for FIR.
     pub tuples: bool,
+    /// Turn an op into its counterpart where it stands, which is quicker. Later passes may then differ from upstream's.
+    pub in_place: bool,
 }
 
 /// Offered by a dialect's type that is held in another form than it is passed: what it becomes in a tuple.
@@ -33,6 +35,7 @@ impl Default for LlvmTypes {
             generic_functions: false,
             flushes_on_abort: false,
             tuples: false,
+            in_place: false,
         }
     }
 }

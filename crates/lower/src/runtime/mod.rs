@@ -34,7 +34,8 @@ fn compile(context: &Context, names: &[&str]) -> Result<Body> {
 
 /// Whether LLVM may call a function to round the result of an op in `ir`.
 fn makes_bfloats(ir: &Body) -> bool {
-    ir.unordered_ops().any(|op| ir.result_types(op).iter().any(|ty| ty.element_or_self() == Type::BF16))
+    let holds_bfloats = |types: &[Type]| types.iter().any(|ty| ty.element_or_self() == Type::BF16);
+    holds_bfloats(ir.all_value_types()) && ir.unordered_ops().any(|op| holds_bfloats(ir.result_types(op)))
 }
 
 /// Adds to the lowered module `ir` the functions of the library that it declares and does not define.

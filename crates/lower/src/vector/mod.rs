@@ -56,7 +56,7 @@ impl Default for Unrolling {
 impl Unrolling {
     /// Leaves a body with no vector op as it is.
     pub fn apply(&self, ir: &mut Body, scope: Scope<'_>) {
-        if ir.unordered_ops().any(|op| *ir.kind(op).dialect() == DIALECT) {
+        if ir.may_use(DIALECT.name) && ir.unordered_ops().any(|op| *ir.kind(op).dialect() == DIALECT) {
             Greedy::default().apply(ir, scope, &self.0);
         }
     }

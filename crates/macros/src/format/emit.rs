@@ -5,7 +5,7 @@ use quote::quote;
 use syn::Ident;
 
 use super::{Node, Target};
-use crate::fields::{Field, Role};
+use crate::fields::{Arity, Field, Role};
 
 /// `elided` has a bit for each property that `attr-dict` leaves out. Directives are looked for where `span` is.
 pub(super) fn table(ir: &TokenStream, nodes: &[Node<'_>], elided: u64, span: Span) -> TokenStream {
@@ -33,42 +33,37 @@ impl Emitter<'_> {
 
     fn table(&mut self, nodes: &[Node<'_>], anchor: Option<usize>) -> TokenStream {
         let ir = self.ir;
-        let entries: Vec<_> = nodes
-            .iter()
-            .enumerate()
-            .flat_map(|(position, node)| self.entries(node, anchor == Some(position) && position > 0))
-            .collect();
-        quote!(&[#(#ir::decl::Element::#entries),*])
+        let steps = nodes.iter().enumerate().filter_map(|(position, node)| {
+            let (space_before, element) = self.step(node, anchor == Some(position) && position > 0)?;
+            Some(quote!(#ir::decl::Step { space_before: #space_before, element: #ir::decl::Element::#element }))
+        });
+        quote!(&[#(#steps),*])
     }
 
-    fn literal(&mut self, text: &str) -> Option<TokenStream> {
+    fn literal(&mut self, text: &str) -> Option<(bool, TokenStream)> {
         match text {
-            "\\n" | "\n" => return Some(quote!(Newline)),
+            "\\n" | "\n" => return Some((false, quote!(Newline))),
             "" | " " => {
                 (self.wants_space, self.after_punctuation) = (false, text.is_empty());
-                return (text == " ").then(|| quote!(Space));
+                return (text == " ").then(|| (true, quote!(Nothing)));
             }
             _ => {}
         }
         let hugging = if self.after_punctuation { ">)}]," } else { "<>(){}[]," };
-        let spaced = if self.wants_space && !(text.len() == 1 && hugging.contains(text)) {
-            format!(" {text}")
-        } else {
-            text.to_owned()
-        };
+        let space_before = self.wants_space && !(text.len() == 1 && hugging.contains(text));
         self.wants_space = !(text.len() == 1 && "<({[".contains(text));
         self.after_punctuation = !text.starts_with(|c: char| c == '_' || c.is_alphabetic());
-        Some(quote!(Literal(#spaced)))
+        Some((space_before, if let [mark] = text.as_bytes() { quote!(Mark(#mark)) } else { quote!(Literal(#text)) }))
     }
 
-    /// `is_later_anchor`: it decides its group, which something else opens.
-    fn entries(&mut self, node: &Node<'_>, is_later_anchor: bool) -> Vec<TokenStream> {
+    /// Whether a space goes first, and the element. `is_later_anchor`: it decides its group, which something else opens.
+    fn step(&mut self, node: &Node<'_>, is_later_anchor: bool) -> Option<(bool, TokenStream)> {
         let entry = match *node {
-            Node::Literal(ref text) => return self.literal(text).into_iter().collect(),
+            Node::Literal(ref text) => return self.literal(text),
             Node::AttrDict { keyword } => {
                 let elided = self.elided;
                 self.after_punctuation = false;
-                return vec![quote!(AttrDict { keyword: #keyword, elided: #elided })];
+                return Some((false, quote!(AttrDict { keyword: #keyword, elided: #elided })));
             }
             Node::Optional { anchor, ref then, ref otherwise } => {
                 let anchors: Vec<_> = match &then[anchor] {
@@ -77,13 +72,22 @@ impl Emitter<'_> {
                     _ => Vec::new(),
                 };
                 let (then, otherwise) = (self.table(then, Some(anchor)), self.table(otherwise, None));
-                return vec![quote!(Optional { anchors: &[#(#anchors),*], then: #then, otherwise: #otherwise })];
+                return Some((
+                    false,
+                    quote!(Optional { anchors: &[#(#anchors),*], then: #then, otherwise: #otherwise }),
+                ));
             }
             Node::Variable { target: Target::Field(&Field { is_flag: true, index, .. }), .. } if is_later_anchor => {
-                return vec![quote!(SetFlag(#index))];
+                return Some((false, quote!(SetFlag(#index))));
             }
             Node::Variable { target: Target::Field(&Field { role: Role::Prop, index, .. }), qualified: true } => {
                 quote!(QualifiedProp(#index))
+            }
+            Node::Variable {
+                target: Target::Field(&Field { role: Role::Operand, arity: Arity::One, index, .. }),
+                ..
+            } => {
+                quote!(Operand(#index))
             }
             Node::Variable { target, .. } => {
                 let field = self.field(target);
@@ -105,9 +109,9 @@ impl Emitter<'_> {
                 quote!(Custom(&#constant, &[#(#fields),*]))
             }
         };
-        let space = (self.wants_space || !self.after_punctuation).then(|| quote!(Space));
+        let space_before = self.wants_space || !self.after_punctuation;
         (self.wants_space, self.after_punctuation) = (true, false);
-        space.into_iter().chain([entry]).collect()
+        Some((space_before, entry))
     }
 }
 

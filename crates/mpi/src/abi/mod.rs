@@ -2,6 +2,8 @@
 
 mod tables;
 
+use std::sync::LazyLock;
+
 use terrace_dialects::dlti;
 use terrace_ir::{Attr, Body, Context, Diagnostic, Op, Result, Scope, Severity};
 
@@ -128,7 +130,8 @@ impl Abi {
 
     /// The ABI that the module around `op` names, if it names one.
     pub(crate) fn named_around(scope: Scope<'_>, ir: &Body, op: Op) -> Result<Option<&'static Abi>> {
-        let Some(name) = dlti::query(scope, ir, op, Attr::string(KEY)) else { return Ok(None) };
+        static KEY_ATTR: LazyLock<Attr> = LazyLock::new(|| Attr::string(KEY));
+        let Some(name) = dlti::query(scope, ir, op, *KEY_ATTR) else { return Ok(None) };
         let unknown = || {
             let known = ABIS.map(|abi| format!("\"{}\"", abi.name)).join(" or ");
             Diagnostic::error(ir.loc(op), format!("\"{KEY}\" must be {known}, not {name}"))
@@ -138,6 +141,9 @@ impl Abi {
 }
 
 fn first_mpi_op(ir: &Body) -> Option<terrace_ir::Loc> {
+    if !ir.may_use(DIALECT.name) {
+        return ir.stubs().into_iter().find_map(|stub| first_mpi_op(ir.inner(stub)?));
+    }
     ir.unordered_ops()
         .find_map(|op| if *ir.kind(op).dialect() == DIALECT { Some(ir.loc(op)) } else { first_mpi_op(ir.inner(op)?) })
 }

@@ -3,11 +3,14 @@ use std::ops::{Deref, DerefMut};
 use foldhash::HashMap;
 use terrace_ir::builtin::unrealized_conversion_cast;
 use terrace_ir::{
-    Block, Body, Builder, Diagnostic, Error, IdMap, Loc, Op, Point, Result, Scope, Type, Types, Value, Values,
+    Attr, Block, Body, Builder, Diagnostic, Error, IdMap, Loc, Op, OpKind, Point, Result, Scope, Type, Types, Value,
+    Values,
 };
 
 use super::casts::reconcile;
 use crate::{IntoValues, Rewritten, TypeConverter};
+
+const RECENT_TYPES: usize = 32;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Role {
@@ -15,6 +18,8 @@ enum Role {
     Ordinary,
     /// It, or an op around it, was replaced, and goes at the end.
     Replaced,
+    /// It changes its kind at the end.
+    Renamed,
     /// A cast that the conversion made.
     Cast,
 }
@@ -25,7 +30,7 @@ pub struct Lowering<'a, C> {
     #[doc(hidden)]
     pub converter: &'a C,
     types: HashMap<Type, Option<Type>>,
-    last_type: Option<(Type, Type)>,
+    recent_types: [Option<(Type, Type)>; RECENT_TYPES],
     replacements: IdMap<Value, Option<Value>>,
     /// The parts of each argument that was split.
     parts: HashMap<Value, Values>,
@@ -36,6 +41,7 @@ pub struct Lowering<'a, C> {
     roles: IdMap<Op, Role>,
     replaced_values: Vec<Value>,
     replaced_ops: Vec<Op>,
+    renamed_ops: Vec<(Op, OpKind, Option<Attr>)>,
 }
 
 impl<'a, C: TypeConverter> Lowering<'a, C> {
@@ -48,7 +54,7 @@ impl<'a, C: TypeConverter> Lowering<'a, C> {
             builder: Builder::new(ir, scope, point, Loc::UNKNOWN),
             converter,
             types: HashMap::with_capacity_and_hasher(14, Default::default()),
-            last_type: None,
+            recent_types: [None; _],
             replacements,
             parts: HashMap::default(),
             casts: HashMap::default(),
@@ -56,6 +62,7 @@ impl<'a, C: TypeConverter> Lowering<'a, C> {
             roles,
             replaced_values: Vec::with_capacity(room),
             replaced_ops: Vec::with_capacity(room),
+            renamed_ops: Vec::new(),
         }
     }
 
@@ -68,10 +75,17 @@ impl<'a, C: TypeConverter> Lowering<'a, C> {
     /// The counterpart of `ty`. The error declines.
     #[inline]
     pub fn convert_type(&mut self, ty: Type) -> Result<Type> {
-        if self.last_type.is_none_or(|(last, _)| last != ty) {
-            self.last_type = self.types.entry(ty).or_insert_with(|| self.converter.convert(ty)).map(|new| (ty, new));
+        match self.recent_types[ty.slot(RECENT_TYPES)] {
+            Some((old, new)) if old == ty => Ok(new),
+            _ => self.convert_other_type(ty),
         }
-        self.last_type.map(|(_, new)| new).ok_or_else(|| self.unsupported(format_args!("the type '{ty}'")))
+    }
+
+    #[inline(never)]
+    fn convert_other_type(&mut self, ty: Type) -> Result<Type> {
+        let new = *self.types.entry(ty).or_insert_with(|| self.converter.convert(ty));
+        self.recent_types[ty.slot(RECENT_TYPES)] = new.map(|new| (ty, new));
+        new.ok_or_else(|| self.unsupported(format_args!("the type '{ty}'")))
     }
 
     /// The counterpart of the type of `value`.
@@ -121,6 +135,21 @@ impl<'a, C: TypeConverter> Lowering<'a, C> {
         Rewritten(())
     }
 
+    /// Has `op` itself become a legal op of `kind` when the conversion ends, if that is all that replacing it with one
+    /// of these `operands` would do. `prop` is the only property. The order of uses is then not upstream's.
+    #[doc(hidden)]
+    pub fn rename(&mut self, op: Op, kind: OpKind, operands: &[Value], prop: Option<Attr>) -> Option<Rewritten> {
+        let stands_for = |(&old, &new)| self.ty(old) == self.ty(new) && self.latest(old) == new;
+        let (old, &[ty]) = (self.operands(op), self.result_types(op)) else { return None };
+        let keeps_operands = old.len() == operands.len() && old.iter().zip(operands).all(stands_for);
+        if !keeps_operands || kind.props.len() > 1 || self.convert_type(ty).ok()? != ty {
+            return None;
+        }
+        self.roles.set(op, Role::Renamed);
+        self.renamed_ops.push((op, kind, prop));
+        Some(Rewritten(()))
+    }
+
     /// For a conversion that changed its op in place, or erased it at once.
     #[doc(hidden)]
     pub fn edited(&mut self) -> Rewritten {
@@ -165,19 +194,32 @@ impl<'a, C: TypeConverter> Lowering<'a, C> {
 
     #[inline]
     pub(super) fn is_gone(&self, op: Op) -> bool {
-        self.is_erased(op) || self.roles.get(op) == Role::Replaced
+        self.is_erased(op) || matches!(self.roles.get(op), Role::Replaced | Role::Renamed)
     }
 
     pub(super) fn is_own_cast(&self, op: Op) -> bool {
         self.roles.get(op) == Role::Cast
     }
 
-    /// The end of the chain of replacements from `value`, cast to `ty` if need be.
+    /// The end of the chain of replacements from `value`.
     #[inline]
-    fn as_type(&mut self, mut value: Value, ty: Type) -> Value {
+    fn latest(&self, mut value: Value) -> Value {
         while let Some(next) = self.replacements.get(value) {
             value = next;
         }
+        value
+    }
+
+    /// That, cast to `ty` if need be.
+    #[inline]
+    fn as_type(&mut self, value: Value, ty: Type) -> Value {
+        let value = self.latest(value);
+        let may_be_split = !self.parts.is_empty() && self.def_op(value).is_none();
+        if self.ty(value) == ty && !may_be_split { value } else { self.joined_or_cast(value, ty) }
+    }
+
+    #[inline(never)]
+    fn joined_or_cast(&mut self, mut value: Value, ty: Type) -> Value {
         if let Some(parts) = (!self.parts.is_empty()).then(|| self.parts.get(&value)).flatten() {
             let (parts, original) = (parts.clone(), self.ty(value));
             let joined = self.convert_type(original).unwrap_or(original);
@@ -205,6 +247,11 @@ impl<'a, C: TypeConverter> Lowering<'a, C> {
     /// Carries out the replacements, with casts back for users that were not converted.
     pub(super) fn commit(mut self) {
         self.point = Point::End(self.top());
+        for (op, kind, prop) in std::mem::take(&mut self.renamed_ops) {
+            if !self.is_erased(op) {
+                self.set_kind(op, kind, prop);
+            }
+        }
         for old in std::mem::take(&mut self.replaced_values) {
             if self.users(old).any(|user| self.roles.get(user) != Role::Replaced) {
                 let new = self.as_type(old, self.ty(old));

@@ -8,8 +8,8 @@ mod lowering;
 
 use foldhash::HashMap;
 use terrace_ir::{
-    Block, Body, Builder, Diagnostic, Folded, IdMap, Op, OpKind, Result, Scope, SmallVec, Type, Value, Values, View,
-    limits,
+    Block, Body, Builder, Diagnostic, Error, Folded, IdMap, Op, OpKind, Read, Result, Scope, SmallVec, Type, Value,
+    Values, View, limits,
 };
 
 use crate::Rewritten;
@@ -154,7 +154,7 @@ struct Driver<'a, C: 'static> {
 }
 
 impl<C: TypeConverter> Driver<'_, C> {
-    #[inline]
+    #[inline(always)]
     fn legalize(&mut self, op: Op, depth: u32) -> Result {
         if self.cx.is_gone(op) {
             return Ok(());
@@ -163,6 +163,7 @@ impl<C: TypeConverter> Driver<'_, C> {
         if legality == Legality::Legal { Ok(()) } else { self.convert(op, legality, depth) }
     }
 
+    #[inline(never)]
     fn convert(&mut self, op: Op, legality: Legality, depth: u32) -> Result {
         if self.cx.is_stub(op) || self.cx.is_own_cast(op) {
             return Ok(());
@@ -174,7 +175,7 @@ impl<C: TypeConverter> Driver<'_, C> {
                 format!("converting this takes more than the limit of {} ops", limits::MADE_OPS),
             ));
         }
-        let mut reason = String::new();
+        let mut reason = None;
         if depth < MAX_DEPTH && (self.fold(op) || self.apply_conversions(op, &mut reason)?) {
             for index in mark..self.cx.ops_made() {
                 self.legalize(self.cx.nth_made(index), depth + 1)?;
@@ -183,6 +184,7 @@ impl<C: TypeConverter> Driver<'_, C> {
             return self.legalize(op, depth + 1);
         }
         if legality == Legality::Illegal {
+            let reason = reason.map_or(String::new(), |declined| format!(": {}", declined.message));
             Err(Diagnostic::error(loc, format!("failed to legalize operation '{kind}'{reason}")))
         } else {
             Ok(())
@@ -209,17 +211,17 @@ impl<C: TypeConverter> Driver<'_, C> {
         keep
     }
 
-    fn apply_conversions(&mut self, op: Op, reason: &mut String) -> Result<bool> {
+    fn apply_conversions(&mut self, op: Op, reason: &mut Option<Error>) -> Result<bool> {
         for conversion in self.conversions.0.get(&self.cx.kind(op)).into_iter().flatten() {
             let mark = self.cx.ops_made();
-            let mut operands = Values::from_slice(self.cx.operands(op));
+            let mut operands = Values::read(&self.cx, op);
             let converted =
                 operands.iter_mut().try_for_each(|operand| self.cx.converted(*operand).map(|new| *operand = new));
             self.cx.go_before(op);
             match converted.and_then(|()| (conversion.apply)(op, &operands, &mut self.cx)) {
                 Ok(_) => return Ok(true),
                 Err(error) if error.loc.is_some() => return Err(error),
-                Err(declined) => *reason = format!(": {}", declined.message),
+                Err(declined) => *reason = Some(declined),
             }
             self.cx.erase_made_since(mark);
         }

@@ -98,7 +98,7 @@ impl Module {
         self.change(|ir, scope| {
             let Some(block) = ir.entry(ir.regions(ir.root())[0]) else { ir::bail!("the module has no block") };
             build(&mut Builder::new(ir, scope, Point::End(block), Loc::UNKNOWN))?;
-            ir.grant_own_requests();
+            ir.grant_own_requests(scope.context);
             Ok(())
         })
     }

@@ -36,6 +36,7 @@ fn plain(def: &'static TypeDef) -> Type {
 }
 
 /// `!llvm.void`.
+#[inline]
 pub fn void() -> Type {
     static CACHED: LazyLock<Type> = LazyLock::new(|| plain(&VOID));
     *CACHED
@@ -90,6 +91,7 @@ pub fn array_type(len: u64, element: Type) -> Type {
     Type::dialect(&ARRAY, Params { types: &[element], attrs: &[], ints: &[len as i64] })
 }
 
+#[inline]
 pub fn as_array(ty: Type) -> Option<ArrayType> {
     ty.params(&ARRAY).map(|params| ArrayType { len: params.ints[0] as u64, element: params.types[0] })
 }
@@ -158,7 +160,7 @@ impl FuncType {
 
 /// `!llvm.func<result (params)>`. Pass [`void`] for no result.
 pub fn func_type(result: Type, params: &[Type], variadic: bool) -> Type {
-    let types: terrace_ir::SmallVec<[Type; 16]> = [result].iter().chain(params).copied().collect();
+    let types = terrace_ir::decl::joined(&[&[result], params]);
     Type::dialect(&FUNCTION, Params { types: &types, attrs: &[], ints: &[variadic.into()] })
 }
 

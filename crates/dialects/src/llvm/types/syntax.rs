@@ -89,7 +89,7 @@ pub(super) fn parse_struct(p: &mut Parser<'_>) -> Result<Type> {
             return parse_struct_body(p).map(|(fields, packed)| literal_struct(&fields, packed));
         }
         let name = p.string()?;
-        let ty = Type::named(p.context, &STRUCT, name);
+        let ty = p.named_type(&STRUCT, name)?;
         if p.at(">") {
             ensure!(p.is_inside(ty), "struct '{name}' may leave out its body only inside itself");
             return Ok(ty);

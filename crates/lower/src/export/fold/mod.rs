@@ -102,10 +102,20 @@ fn elementwise(
 
 impl FunctionExporter<'_> {
     /// The constant that the instruction for `op` would give.
+    #[inline]
     pub fn fold(&mut self, op: Op, operation: &Operation, flags: Flags, operands: &[ll::Value]) -> Option<Constant> {
-        if !operands.iter().all(|&operand| self.function.constant(operand).is_some()) {
-            return None;
-        }
+        let are_constant = operands.iter().all(|&operand| self.function.constant(operand).is_some());
+        if are_constant { self.fold_constants(op, operation, flags, operands) } else { None }
+    }
+
+    #[inline(never)]
+    fn fold_constants(
+        &mut self,
+        op: Op,
+        operation: &Operation,
+        flags: Flags,
+        operands: &[ll::Value],
+    ) -> Option<Constant> {
         let mut constants: SmallVec<[Constant; 4]> =
             operands.iter().filter_map(|&operand| self.function.constant(operand).cloned()).collect();
         let (result, shared) = (*self.ir.result_types(op).first()?, self.shared);

@@ -123,8 +123,14 @@ impl MetadataBuilder<'_> {
                 AttrKind::String { value, .. },
             ) => word(value),
             (_, AttrKind::String { value, .. }) => string(value),
-            ("count" | "lowerBound" | "upperBound" | "stride", AttrKind::Integer { value, .. }) => word(value),
-            (_, AttrKind::Integer { value: number, .. }) => value.as_bool().map_or_else(|| word(number as u64), word),
+            ("count" | "lowerBound" | "upperBound" | "stride", AttrKind::Integer(_))
+                if let Some(number) = value.as_i64() =>
+            {
+                word(number)
+            }
+            (_, AttrKind::Integer(_)) if let Some(number) = value.as_i64() => {
+                value.as_bool().map_or_else(|| word(number as u64), word)
+            }
             (_, AttrKind::Array(items)) => {
                 let items: Vec<_> = items.iter().map(|&item| self.debug_field("", item)).collect();
                 self.inner_tuple(items)

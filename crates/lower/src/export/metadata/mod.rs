@@ -42,7 +42,7 @@ pub fn is_needed(ir: &Body, op: Op) -> bool {
         )
     };
     ir.kind(op).props.iter().zip(ir.props(op)).any(|(info, value)| value.is_some() && becomes_metadata(info.name))
-        || ir.attrs(op).get(hints::MMRA).is_some()
+        || (!ir.attrs(op).is_empty() && ir.attrs(op).get(hints::MMRA).is_some())
 }
 
 /// `functions` and `annotated` match the module's functions. The order here is that in which upstream names its lists.
