@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::hash::{Hash, Hasher};
 
-use crate::intern::{Extent, keep};
+use crate::intern::{Extent, keep, same_items};
 use crate::{Attr, Builder, Name, Op, OpKind, Parser, Printer, Result, Type, Value, Verifier};
 
 /// Values that an op or dialect offers to other code, which finds them by their types.
@@ -77,7 +77,8 @@ impl Dialect {
 }
 
 /// The contents of a dialect's type or attribute. Its definition gives them meaning.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Default, Debug)]
+#[derive(Clone, Copy, Eq, Hash, Default, Debug)]
+#[expect(clippy::derived_hash_with_manual_eq, reason = "equality is that of the fields")]
 pub struct Params<'a> {
     /// Any types.
     pub types: &'a [Type],
@@ -85,6 +86,12 @@ pub struct Params<'a> {
     pub attrs: &'a [Option<Attr>],
     /// Any numbers.
     pub ints: &'a [i64],
+}
+
+impl PartialEq for Params<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        same_items(self.types, other.types) && same_items(self.attrs, other.attrs) && same_items(self.ints, other.ints)
+    }
 }
 
 impl Params<'_> {

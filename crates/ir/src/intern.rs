@@ -80,6 +80,13 @@ pub(crate) fn keep<T: Copy>(items: &[T]) -> &'static [T] {
     Box::leak(Box::from(items))
 }
 
+/// As `==`, for lists that are often empty. That calls `memcmp`, whose AVX-512 form takes hundreds of cycles on the
+/// dangling pointer of an empty list.
+#[inline]
+pub(crate) fn same_items<T: PartialEq>(a: &[T], b: &[T]) -> bool {
+    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b)
+}
+
 struct NameEntry {
     bytes: &'static [u8],
     text: &'static str,

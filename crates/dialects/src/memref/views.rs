@@ -105,9 +105,7 @@ impl SubView {
     /// The type of `window` on a strided memref, with no dimension dropped.
     pub fn full_type(source: MemRefType<'_>, window: &Window) -> MemRefType<'static> {
         let [offsets, sizes, steps] = window.statics();
-        let Strided { strides, offset } = layout_of(source);
-        let scaled = |numbers: Sizes| numbers.into_iter().zip(&strides).map(|(n, &stride)| dynamic_mul(n, stride));
-        let layout = Strided { offset: scaled(offsets).fold(offset, dynamic_add), strides: scaled(steps).collect() };
+        let layout = layout_of_window(source, &offsets, &steps);
         strided_type(source, &sizes, &layout).as_memref().expect("the type is a ranked memref")
     }
 
@@ -120,23 +118,27 @@ impl SubView {
     /// The dimension of the source that each of the result's comes from.
     pub fn kept_dims(&self, ir: &Body) -> KeptDims {
         let (source, result) = (ranked_type(ir, self.source), ranked_type(ir, self.result));
-        let (full, before, after) = (SubView::full_type(source, &self.window()), layout_of(source), layout_of(result));
+        let (before, after) = (layout_of(source), layout_of(result));
         // Among dimensions of size 1, upstream keeps those that have the result's stride in the source.
-        let is_preferred = |a: usize, b: usize| full.shape[a] != 1 || before.strides[a] == after.strides[b];
-        let kept = match_dims(full, result, is_preferred).or_else(|| match_dims(full, result, |_, _| true));
+        let is_preferred = |a: usize, b: usize| self.static_sizes[a] != 1 || before.strides[a] == after.strides[b];
+        let kept = self.match_dims(ir, is_preferred).or_else(|| self.match_dims(ir, |_, _| true));
         kept.expect("the op is verified")
+    }
+
+    fn match_dims(&self, ir: &Body, may_pair: impl Fn(usize, usize) -> bool) -> Option<KeptDims> {
+        let (sizes, result) = (self.static_sizes, ranked_type(ir, self.result));
+        let all = layout_of_window(ranked_type(ir, self.source), self.static_offsets, self.static_strides);
+        let some = layout_of(result);
+        let agree = |a: usize, b: usize| sizes[a] == result.shape[b] && all.strides[a] == some.strides[b] && may_pair(a, b);
+        kept_dims(sizes, result.rank(), agree).filter(|_| all.offset == some.offset)
     }
 }
 
-fn match_dims(
-    full: MemRefType<'_>,
-    reduced: MemRefType<'_>,
-    may_pair: impl Fn(usize, usize) -> bool,
-) -> Option<KeptDims> {
-    let (all, some) = (layout_of(full), layout_of(reduced));
-    let agree =
-        |a: usize, b: usize| full.shape[a] == reduced.shape[b] && all.strides[a] == some.strides[b] && may_pair(a, b);
-    kept_dims(full.shape, reduced.rank(), agree).filter(|_| all.offset == some.offset)
+fn layout_of_window(source: MemRefType<'_>, offsets: &[i64], steps: &[i64]) -> Strided {
+    let Strided { mut strides, offset } = layout_of(source);
+    let offset = offsets.iter().zip(&strides).map(|(&n, &stride)| dynamic_mul(n, stride)).fold(offset, dynamic_add);
+    strides.iter_mut().zip(steps).for_each(|(stride, &step)| *stride = dynamic_mul(step, *stride));
+    Strided { strides, offset }
 }
 
 fn verify_subview(op: SubView, v: &Verifier<'_>) -> Result {
@@ -144,11 +146,10 @@ fn verify_subview(op: SubView, v: &Verifier<'_>) -> Result {
     op.verify_window(source.rank(), source.rank())?;
     check_same_space(v.ty(op.source), v.ty(op.result))?;
     check_same_element(v.ty(op.source), v.ty(op.result))?;
-    let full = SubView::full_type(source, &window);
     ensure!(
-        match_dims(full, ranked_type(v, op.result), |_, _| true).is_some(),
+        op.match_dims(v, |_, _| true).is_some(),
         "needs the result type '{}', or that less dimensions of size 1",
-        full.to_type()
+        SubView::full_type(source, &window).to_type()
     );
     window.verify_bounds(source.shape)
 }

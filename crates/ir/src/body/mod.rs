@@ -7,6 +7,7 @@ mod fields;
 mod ids;
 mod layout;
 mod nested;
+mod preload;
 mod query;
 mod requests;
 mod uses;

@@ -135,6 +135,7 @@ impl Body {
         let total_ops = bodies.iter().map(|(_, body)| body.live_ops).sum();
         let outer = &*self;
         let edited = scope.context.parallel_map(bodies, total_ops, |(stub, mut body)| {
+            body.preload();
             let before = body.changes;
             let result = edit(&mut body, scope.inside(outer, stub));
             let changed = body.changes != before;

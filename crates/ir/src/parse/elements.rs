@@ -1,5 +1,6 @@
 //! `dense<...>`, `sparse<...>` and `dense_resource<...>`.
 
+use crate::intern::same_items;
 use crate::{Attr, AttrKind, Dense, Int, Name, Parser, Result, Type, bail, ensure};
 
 /// Elements as written. Their type comes after them, so they are skipped first and read later.
@@ -34,11 +35,10 @@ impl Parser<'_> {
         } else if !self.at("[") {
             self.literal()?;
         } else {
-            let mut inner = None;
+            let mut inner: Option<Vec<i64>> = None;
             let items = self.list("[", "]", |p| {
                 let shape = p.nested(Parser::skip_nested_elements)?;
-                let consistent = *inner.get_or_insert_with(|| shape.clone()) == shape;
-                if consistent {
+                if same_items(inner.get_or_insert_with(|| shape.clone()), &shape) {
                     Ok(())
                 } else {
                     Err(p.error("tensor literal is invalid; ranks are not consistent between elements"))

@@ -284,11 +284,13 @@ impl<'a> Parser<'a> {
 
     /// One or more items with commas between them.
     pub fn separated<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
-        let mut items = vec![item(self)?];
-        while self.eat(",") {
+        let mut items = Vec::new();
+        loop {
             items.push(item(self)?);
+            if !self.eat(",") {
+                return Ok(items);
+            }
         }
-        Ok(items)
     }
 
     /// Any number of items with commas between them, inside brackets.

@@ -97,6 +97,7 @@ impl<'a> Printer<'a> {
     }
 
     fn nested_body(&mut self, inner: &'a Body, inherited: Inherited) {
+        inner.preload();
         let mut names = std::mem::take(&mut self.spare_names);
         names.assign(inner, inherited, self.shared);
         let (outer, outer_names) = (std::mem::replace(&mut self.ir, inner), std::mem::replace(&mut self.names, names));

@@ -95,6 +95,7 @@ impl<'a> Verifier<'a> {
     }
 
     fn body(&self) -> Result<SymbolUsers> {
+        self.preload();
         let stubs = self.stubs();
         let total_ops = if stubs.len() > 1 { self.total_ops() } else { 0 };
         let nested = self.scope.context.parallel_map(stubs, total_ops, |stub| self.of_stub(stub).body());
