@@ -1,7 +1,7 @@
 //! The llvm dialect's types in edition 10, where they were LLVM's own: `!llvm.i64` and `!llvm<"{ float*, i64 }">`.
 
 use terrace_dialects::llvm;
-use terrace_ir::{Diagnostic, Notation, Parser, Printer, Result, Type, emit, limits};
+use terrace_ir::{Diagnostic, Notation, Parser, Printer, Result, Type, VectorType, emit, limits};
 
 const FLOATS: [(&str, Type); 6] = [
     ("half", Type::F16),
@@ -75,7 +75,7 @@ impl<'a> Reader<'a> {
     }
 
     /// `4 x float`, and then `close`.
-    fn sequence(&mut self, close: &str, depth: u32) -> Option<(i64, Type)> {
+    fn sequence(&mut self, close: &str, depth: u32) -> Option<(u64, Type)> {
         let len = self.word().parse().ok()?;
         self.eat("x")?;
         let element = self.member(depth)?;
@@ -91,11 +91,15 @@ impl<'a> Reader<'a> {
         } else if self.eat("{").is_some() {
             llvm::struct_type(&self.list("}", depth)?.0)
         } else if self.eat("[").is_some() {
-            self.sequence("]", depth).map(|(len, element)| llvm::array_type(len as u64, element))?
+            self.sequence("]", depth).map(|(len, element)| llvm::array_type(len, element))?
         } else if self.eat("<").is_some() {
+            let is_scalable = self.eat("vscale").is_some();
+            if is_scalable {
+                self.eat("x")?;
+            }
             let (len, element) =
                 self.sequence(">", depth).filter(|&(len, element)| len > 0 && element.is_vector_element())?;
-            Type::vector(&[len], element)
+            VectorType { shape: &[len.try_into().ok()?], scalable: &[is_scalable], element }.to_type()
         } else {
             scalar(self.word())?
         };
@@ -143,7 +147,8 @@ fn text(ty: Type) -> Option<String> {
     } else if let Some(array) = llvm::as_array(ty) {
         format!("[{} x {}]", array.len, text(array.element)?)
     } else if let Some(element) = llvm::vector_element(ty) {
-        format!("<{} x {}>", ty.element_count()?, text(element)?)
+        let vector = ty.as_vector()?;
+        format!("<{}{} x {}>", if vector.scalable[0] { "vscale x " } else { "" }, vector.shape[0], text(element)?)
     } else if let Some(parts) = llvm::as_struct(ty).filter(|parts| parts.name.is_none()) {
         let body =
             if parts.fields.is_empty() { "{}".to_owned() } else { format!("{{ {} }}", list(parts.fields)?.join(", ")) };
@@ -153,7 +158,7 @@ fn text(ty: Type) -> Option<String> {
         params.extend(function.variadic.then(|| "...".to_owned()));
         format!("{} ({})", text(function.result)?, params.join(", "))
     } else if ty.is_signless_int() {
-        format!("i{}", ty.int_width()?)
+        format!("i{}", ty.int_width().filter(|&width| width > 0)?)
     } else if ty == llvm::void() {
         "void".to_owned()
     } else {
