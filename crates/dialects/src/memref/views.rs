@@ -129,7 +129,8 @@ impl SubView {
         let (sizes, result) = (self.static_sizes, ranked_type(ir, self.result));
         let all = layout_of_window(ranked_type(ir, self.source), self.static_offsets, self.static_strides);
         let some = layout_of(result);
-        let agree = |a: usize, b: usize| sizes[a] == result.shape[b] && all.strides[a] == some.strides[b] && may_pair(a, b);
+        let agree =
+            |a: usize, b: usize| sizes[a] == result.shape[b] && all.strides[a] == some.strides[b] && may_pair(a, b);
         kept_dims(sizes, result.rank(), agree).filter(|_| all.offset == some.offset)
     }
 }
