@@ -78,7 +78,6 @@ impl Dialect {
 
 /// The contents of a dialect's type or attribute. Its definition gives them meaning.
 #[derive(Clone, Copy, Eq, Hash, Default, Debug)]
-#[expect(clippy::derived_hash_with_manual_eq, reason = "equality is that of the fields")]
 pub struct Params<'a> {
     /// Any types.
     pub types: &'a [Type],

@@ -188,8 +188,8 @@ impl Body {
             return *self.stub_body(stub).expect("the op is a stub") = Some(inner);
         }
         let tops: Vec<Op> = inner.ops(inner.top).collect();
-        let owners = tops.iter().copied().filter(|&op| inner.kind(op).owns_arena());
-        let keeper = if tops.len() == 1 { owners.last() } else { owners.max_by_key(|&op| inner.walk(op).count()) };
+        let mut owners = tops.iter().copied().filter(|&op| inner.kind(op).owns_arena());
+        let keeper = if tops.len() == 1 { owners.next() } else { owners.max_by_key(|&op| inner.walk(op).count()) };
         let after = self.after(stub);
         let mut point = Point::Before(stub);
         for op in tops {
