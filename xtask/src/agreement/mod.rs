@@ -15,6 +15,9 @@ use program::Program;
 /// How many programs share a file, so that starting the tools does not take all the time.
 const BATCH: u64 = 50;
 
+/// With these instructions, LLVM 22 flushes subnormal `bf16` results to zero, and crashes on some programs.
+const RUNNER_FLAGS: &str = if cfg!(target_arch = "x86_64") { "--mattr=-avx512f,-avxneconvert" } else { "" };
+
 #[derive(clap::Args)]
 pub struct Flags {
     /// How many programs to try
@@ -44,7 +47,7 @@ fn outputs(terrace: &Path, folder: &Path, seeds: Range<u64>) -> Result<Vec<(&'st
         command.arg("run").args(flags).arg(input);
         command
     };
-    let peer = upstream::run_command(&opaque)?;
+    let peer = upstream::run_command(&opaque, RUNNER_FLAGS)?;
     let mut runner = Command::new(&peer[0]);
     runner.args(&peer[1..]);
     let ways = [

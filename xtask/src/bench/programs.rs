@@ -29,7 +29,8 @@ impl Bench<'_> {
     }
 
     fn source_to_result(&self) -> Result<()> {
-        let pair = |program: PathBuf| Ok([words([&self.terrace, &"run", &program]), upstream::run_command(&program)?]);
+        let pair =
+            |program: PathBuf| Ok([words([&self.terrace, &"run", &program]), upstream::run_command(&program, "")?]);
         let commands = files("programs/mlir")?.into_iter().map(pair).collect::<Result<_>>()?;
         self.report(&Job {
             name: "MLIR programs: source to result".into(),

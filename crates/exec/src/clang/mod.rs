@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::fmt;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 
 use foldhash::HashMap;
 use terrace_dialects::llvm;
@@ -20,6 +20,9 @@ const OLDEST: u32 = 16;
 
 /// The last version whose numbered name, such as `clang-22`, is looked for.
 const NEWEST: u32 = 30;
+
+/// Where it can, LLVM rounds to `bf16` with `vcvtneps2bf16`, which flushes subnormal numbers to zero.
+const EXACT_BF16: [&str; 2] = ["-mno-avx512bf16", "-mno-avxneconvert"];
 
 pub struct Clang {
     path: PathBuf,
@@ -75,39 +78,62 @@ impl Clang {
 
     /// Does `job` in the folder `work`, and returns the path of the product there.
     pub fn build(&self, context: &Context, job: &Job<'_>, work: &Path) -> Result<PathBuf> {
-        let (mut command, product) = (Command::new(&self.path), work.join("program"));
-        command.arg(format!("-O{}", job.level)).args(["-fPIC", "-Wno-override-module", "-Qunused-arguments"]);
-        command.arg(match job.target {
-            Some(triple) => format!("--target={triple}"),
-            None if cfg!(target_arch = "x86_64") => "-march=native".into(),
-            None => "-mcpu=native".into(),
-        });
+        let (mut command, product) = (self.command(job), work.join("program"));
+        let mut inputs = Vec::new();
         for (number, module) in job.modules.iter().enumerate() {
-            let path = work.join(format!("module{number}.ll"));
-            self.write(terrace_lower::export::to_llvm_ir(context, module)?, &path)
-                .map_err(|error| Diagnostic::unplaced(format!("cannot write '{}': {error}", path.display())))?;
-            command.arg(path);
+            let module = terrace_lower::export::to_llvm_ir(context, module)?;
+            inputs.push(self.input(module, job, work.join(format!("module{number}.ll")))?);
         }
+        let is_one_source =
+            job.files.is_empty() && matches!(&inputs[..], [only] if only.extension() == Some("ll".as_ref()));
+        command.args(inputs);
         command.args(job.files.iter().map(|file| tool::as_operand(file))).args(job.flags).arg("-o").arg(&product);
         command.args(match job.product {
             Product::Executable => &["-lm"][..],
             Product::Shared => &["-lm", "-shared"],
-            Product::Object if job.files.is_empty() && job.modules.len() == 1 => &["-c"],
+            Product::Object if is_one_source => &["-c"],
             Product::Object => &["-r", "-nostdlib"],
         });
         let output = tool::capture(&mut command)?;
         if let Some(error) = undefined_symbols(&String::from_utf8_lossy(&output.stderr), job.modules) {
             return Err(error);
         }
-        _ = std::io::stderr().write_all(&output.stderr);
-        ensure!(output.status.success(), "'{}' failed", self.path.display());
-        Ok(product)
+        self.report(&output).map(|()| product)
     }
 
-    fn write(&self, mut module: terrace_ll::Module, path: &Path) -> std::io::Result<()> {
-        let stand_ins = older::adapt(&mut module, self.version);
-        let mut file = std::fs::File::create(path)?;
-        module.write(&mut file).and_then(|()| file.write_all(stand_ins.as_bytes()))
+    fn command(&self, job: &Job<'_>) -> Command {
+        let mut command = Command::new(&self.path);
+        command.arg(format!("-O{}", job.level)).args(["-fPIC", "-Wno-override-module", "-Qunused-arguments"]);
+        command.arg(match job.target {
+            Some(triple) => format!("--target={triple}"),
+            None if cfg!(target_arch = "x86_64") => "-march=native".into(),
+            None => "-mcpu=native".into(),
+        });
+        command
+    }
+
+    /// Writes `module` to `path`, and returns the file that stands for it in the build.
+    fn input(&self, mut module: terrace_ll::Module, job: &Job<'_>, path: PathBuf) -> Result<PathBuf> {
+        let (stand_ins, mut text) = (older::adapt(&mut module, self.version), Vec::new());
+        let written = module.write(&mut text).and_then(|()| text.write_all(stand_ins.as_bytes()));
+        written
+            .and_then(|()| std::fs::write(&path, &text))
+            .map_err(|error| Diagnostic::unplaced(format!("cannot write '{}': {error}", path.display())))?;
+        // A module that calls x86's own intrinsics may need those instructions.
+        let mentions = |word: &str| memchr::memmem::find(&text, word.as_bytes()).is_some();
+        if !(cfg!(target_arch = "x86_64") && job.target.is_none() && mentions("bfloat")) || mentions("@llvm.x86.") {
+            return Ok(path);
+        }
+        // By itself, so that the user's C keeps all its instructions.
+        let (mut command, object) = (self.command(job), path.with_extension("o"));
+        command.args(EXACT_BF16).arg("-c").arg(path).arg("-o").arg(&object);
+        self.report(&tool::capture(&mut command)?).map(|()| object)
+    }
+
+    fn report(&self, output: &Output) -> Result {
+        _ = std::io::stderr().write_all(&output.stderr);
+        ensure!(output.status.success(), "'{}' failed", self.path.display());
+        Ok(())
     }
 }
 
