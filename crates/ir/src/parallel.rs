@@ -14,6 +14,9 @@ const STACK_BYTES: usize = if cfg!(debug_assertions) { 256 << 20 } else { 64 << 
 /// Below this many ops, starting threads costs more than they save.
 const OPS_WORTH_THREADS: usize = 2000;
 
+/// Left to itself, rayon makes a few large pieces, and the other threads wait while a slow one finishes its last.
+const PIECES_PER_THREAD: usize = 64;
+
 static POOL: LazyLock<Option<ThreadPool>> =
     LazyLock::new(|| ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().ok());
 
@@ -81,7 +84,10 @@ impl Context {
 
     pub(crate) fn map_on_threads<T: Send, R: Send>(&self, items: Vec<T>, map: impl Fn(T) -> R + Sync) -> Vec<R> {
         match POOL.as_ref() {
-            Some(pool) => pool.install(|| items.into_par_iter().map(&map).collect()),
+            Some(pool) => {
+                let most = items.len().div_ceil(pool.current_num_threads() * PIECES_PER_THREAD).max(1);
+                pool.install(|| items.into_par_iter().with_max_len(most).map(&map).collect())
+            }
             None => items.into_iter().map(map).collect(),
         }
     }

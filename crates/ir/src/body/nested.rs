@@ -143,17 +143,22 @@ impl Body {
                 body.journal = None;
                 body.shrink_to_fit();
             }
-            (stub, body, changed, result)
+            // Found here, where the body is in the cache.
+            let fits_stub = !changed || (body.requests.is_empty() && outer.stands_for(stub, &body));
+            (stub, body, changed, fits_stub, result)
         });
         let mut outcome = Ok(());
         let mut granted = Default::default();
-        for (stub, mut body, changed, result) in edited {
+        for (stub, mut body, changed, fits_stub, result) in edited {
             outcome = outcome.and(result);
-            if changed {
+            self.changes += u64::from(changed);
+            if !fits_stub {
                 self.take_requests(scope.context, &mut body, stub, &mut granted);
-                self.replace_stub(stub, body);
-            } else {
+            }
+            if fits_stub || self.stands_for(stub, &body) {
                 *self.stub_body(stub).expect("the op is a stub") = Some(body);
+            } else {
+                self.replace_stub(stub, body);
             }
         }
         outcome
@@ -177,16 +182,15 @@ impl Body {
         Ok(())
     }
 
-    /// The op in the top block that has the most in it keeps the arena; its siblings are copied out.
-    fn replace_stub(&mut self, stub: Op, mut inner: Box<Body>) {
+    /// Whether `inner` has one root, which is still as `stub` shows it.
+    fn stands_for(&self, stub: Op, inner: &Body) -> bool {
         let outline = |ir: &Body, op| (ir.kind(op), ir.attrs(op), ir.loc(op), ir.has_contents(op));
         let only = inner.first_op(inner.top).filter(|&root| inner.next_op(root).is_none());
-        if only
-            .is_some_and(|root| outline(&inner, root) == outline(self, stub) && inner.props(root) == self.props(stub))
-        {
-            self.changes += 1;
-            return *self.stub_body(stub).expect("the op is a stub") = Some(inner);
-        }
+        only.is_some_and(|root| outline(inner, root) == outline(self, stub) && inner.props(root) == self.props(stub))
+    }
+
+    /// The op in the top block that has the most in it keeps the arena; its siblings are copied out.
+    fn replace_stub(&mut self, stub: Op, mut inner: Box<Body>) {
         let tops: Vec<Op> = inner.ops(inner.top).collect();
         let mut owners = tops.iter().copied().filter(|&op| inner.kind(op).owns_arena());
         let keeper = if tops.len() == 1 { owners.next() } else { owners.max_by_key(|&op| inner.walk(op).count()) };

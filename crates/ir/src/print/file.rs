@@ -58,6 +58,11 @@ pub fn print_to_string(context: &Context, ir: &Body, options: PrintOptions) -> S
     String::from_utf8_lossy(&text).into_owned()
 }
 
+/// A body that has others in it is looked at in its turn.
+fn may_have_contextual_text(ir: &Body) -> bool {
+    ir.has_contextual_text() || !ir.stubs().is_empty()
+}
+
 impl<'a> Printer<'a> {
     #[inline]
     pub(super) fn flush_if_full(&mut self) {
@@ -81,7 +86,12 @@ impl<'a> Printer<'a> {
         if self.shared.options.debug_info || ir.has_contextual_text() {
             return self.op(ir.root());
         }
-        ir.stubs().into_iter().for_each(|stub| self.stub(stub));
+        let may_have_aliases = |stub| ir.inner(stub).is_none_or(may_have_contextual_text).then_some(stub);
+        let stubs = match self.shared.context {
+            Some(context) => context.parallel_map(ir.stubs(), ir.total_ops(), may_have_aliases),
+            None => ir.stubs().into_iter().map(Some).collect(),
+        };
+        stubs.into_iter().flatten().for_each(|stub| self.stub(stub));
     }
 
     fn stub(&mut self, stub: Op) {
