@@ -2,7 +2,7 @@
 
 // Tiles of a writable argument are updated where they lie.
 // CHECK-LABEL: define {{.*}} @tiles
-// CHECK-NOT: call
+// CHECK-NOT: call {{.*}}@{{malloc|free|llvm.memcpy}}
 // CHECK: ret float
 func.func @tiles(%t: tensor<?xf32> {bufferization.writable = true}, %n: index, %step: index, %x: f32) -> f32 {
   %r = scf.for %i = %step to %n step %step iter_args(%all = %t) -> tensor<?xf32> {
@@ -18,7 +18,7 @@ func.func @tiles(%t: tensor<?xf32> {bufferization.writable = true}, %n: index, %
 // A buffer that a loop fills is returned as it is.
 // CHECK-LABEL: define {{.*}} @build
 // CHECK: call ptr @malloc
-// CHECK-NOT: call
+// CHECK-NOT: call {{.*}}@{{malloc|free|llvm.memcpy}}
 // CHECK: ret
 func.func @build(%n: index, %step: index) -> tensor<?xindex> {
   %empty = tensor.empty(%n) : tensor<?xindex>

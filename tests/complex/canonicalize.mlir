@@ -26,14 +26,15 @@ func.func @parts(%z: !c, %x: f64, %y: f64) -> (!c, f64, f64) {
 func.func @identities(%z: !c, %w: !c) -> !c {
   %zero = complex.constant [0.0, 0.0] : !c
   %one = complex.constant [1.0, 0.0] : !c
-  %0 = complex.add %z, %zero : !c
+  %minus_zero = complex.constant [-0.0, -0.0] : !c
+  %0 = complex.add %z, %minus_zero : !c
   %1 = complex.sub %0, %zero : !c
-  %2 = complex.mul %1, %one : !c
-  %3 = complex.div %2, %one : !c
+  %2 = complex.mul %1, %one fastmath<nnan,nsz> : !c
+  %3 = complex.div %2, %one fastmath<fast> : !c
   %4 = complex.conj %3 : !c
   %5 = complex.conj %4 : !c
   %6 = complex.log %5 : !c
-  %7 = complex.exp %6 : !c
+  %7 = complex.exp %6 fastmath<reassoc,afn> : !c
   %8 = complex.sub %7, %w fastmath<reassoc> : !c
   %9 = complex.add %w, %8 fastmath<reassoc> : !c
   return %9 : !c
@@ -51,6 +52,24 @@ func.func @not_identities(%z: !c, %w: !c) -> !c {
   %2 = complex.exp %1 : !c
   %3 = complex.log %2 : !c
   return %3 : !c
+}
+
+// -0 + 0 is 0, an infinity times 0 is NaN, and `log` rounds.
+// CHECK-LABEL: @zeros_and_infinities
+// CHECK: complex.add
+// CHECK-NEXT: complex.mul
+// CHECK-NEXT: complex.div
+// CHECK-NEXT: complex.log
+// CHECK-NEXT: complex.exp
+func.func @zeros_and_infinities(%z: !c) -> !c {
+  %zero = complex.constant [0.0, 0.0] : !c
+  %one = complex.constant [1.0, 0.0] : !c
+  %0 = complex.add %z, %zero : !c
+  %1 = complex.mul %0, %one : !c
+  %2 = complex.div %1, %one : !c
+  %3 = complex.log %2 : !c
+  %4 = complex.exp %3 : !c
+  return %4 : !c
 }
 
 // CHECK-LABEL: @bitcasts

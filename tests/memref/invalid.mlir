@@ -189,3 +189,14 @@ func.func @f(%m: memref<8xf32>, %s: memref<?xindex>) {
   %r = memref.reshape %m(%s) : (memref<8xf32>, memref<?xindex>) -> memref<2x4xf32>
   return
 }
+
+// -----
+
+func.func @atomic_with_extra_index(%m: memref<2xi32>, %i: index) {
+  // expected-error @+1 {{indices}}
+  %old = memref.generic_atomic_rmw %m[%i, %i] : memref<2xi32> {
+  ^bb0(%v: i32):
+    memref.atomic_yield %v : i32
+  }
+  return
+}

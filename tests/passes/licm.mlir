@@ -4,10 +4,13 @@
 // CHECK: arith.muli %arg0, %arg0
 // CHECK-NEXT: scf.if
 // CHECK: affine.for
-// CHECK-NEXT: arith.addi %{{.*}}, %arg3
+// CHECK-NEXT: arith.addi %{{.*}}, %arg2
 // CHECK-NEXT: scf.for
 // CHECK-NEXT: memref.load
-func.func @through_two_loops(%n: index, %c: i1, %m: memref<?xindex>) {
+func.func @through_two_loops(%n: index, %m: memref<?xindex>) {
+  %zero = arith.constant 0 : index
+  %size = memref.dim %m, %zero : memref<?xindex>
+  %c = arith.cmpi eq, %size, %zero : index
   affine.for %i = 0 to 8 {
     scf.for %j = %n to %n step %n {
       %square = arith.muli %n, %n : index

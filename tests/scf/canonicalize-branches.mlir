@@ -62,7 +62,8 @@ func.func @adjacent(%c: i1, %a: i32) {
 }
 
 // CHECK-LABEL: @nested
-// CHECK-NEXT: %0 = arith.andi %arg0, %arg1
+// CHECK-NEXT: %false = arith.constant false
+// CHECK-NEXT: %0 = arith.select %arg0, %arg1, %false
 // CHECK-NEXT: scf.if %0 {
 // CHECK-NEXT:   "t.both"
 func.func @nested(%p: i1, %q: i1) {

@@ -3,18 +3,20 @@
 func.func private @use(index)
 
 // CHECK-LABEL: @for
+// CHECK-NEXT:   %c1 = arith.constant 1
 // CHECK-NEXT:   cf.br ^bb1(%arg0, %arg2 : index, index)
 // CHECK-NEXT: ^bb1(%0: index, %1: index):
 // CHECK-NEXT:   %2 = arith.cmpi ult, %0, %arg1
 // CHECK-NEXT:   cf.cond_br %2, ^bb2, ^bb3
 // CHECK-NEXT: ^bb2:
 // CHECK-NEXT:   %3 = arith.muli %1, %0
-// CHECK-NEXT:   %4 = arith.addi %0, %arg2
+// CHECK-NEXT:   %4 = arith.addi %0, %c1
 // CHECK-NEXT:   cf.br ^bb1(%4, %3 : index, index)
 // CHECK-NEXT: ^bb3:
 // CHECK-NEXT:   return %1
-func.func @for(%lower: index, %upper: index, %step: index) -> index {
-  %r = scf.for unsigned %i = %lower to %upper step %step iter_args(%x = %step) -> index {
+func.func @for(%lower: index, %upper: index, %first: index) -> index {
+  %step = arith.constant 1 : index
+  %r = scf.for unsigned %i = %lower to %upper step %step iter_args(%x = %first) -> index {
     %y = arith.muli %x, %i : index
     scf.yield %y : index
   }
@@ -106,7 +108,8 @@ func.func @execute_region(%c: i1, %a: index, %b: index) -> index {
 // CHECK:        cf.br ^bb1(%{{.*}}, %[[INNER]] : index, index)
 // CHECK:        return %[[OUTER]]
 func.func @parallel(%n: index) -> index {
-  %r = scf.parallel (%i, %j) = (%n, %n) to (%n, %n) step (%n, %n) init (%n) -> index {
+  %one = arith.constant 1 : index
+  %r = scf.parallel (%i, %j) = (%n, %n) to (%n, %n) step (%one, %one) init (%n) -> index {
     scf.reduce(%j : index) {
     ^bb0(%a: index, %b: index):
       %c = arith.muli %a, %b : index

@@ -16,6 +16,7 @@ pub mod llvm;
 pub mod math;
 pub mod memref;
 pub mod mixed;
+mod poison;
 pub mod scf;
 pub mod shaping;
 pub mod tensor;

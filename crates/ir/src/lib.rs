@@ -46,7 +46,7 @@ pub use location::{FileRange, Loc, LocKind};
 pub use notation::{Notation, Spelling};
 pub use num::{Float, FloatKind, Int, Rounding};
 pub use parallel::with_deep_stack;
-pub use parse::{AbsentDialects, Argument, Draft, ExactFloats, Parser, Unresolved, parse, parse_range};
+pub use parse::{AbsentDialects, Argument, Draft, Parser, Unresolved, parse, parse_range};
 pub use print::{Namer, Print, PrintOptions, Printer, PrintsLocally, RegionStyle, print, print_to_string};
 pub use smallvec::{SmallVec, smallvec};
 pub use source::Source;

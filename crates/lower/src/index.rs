@@ -2,7 +2,7 @@
 
 use terrace_dialects::index::{self, Binary};
 use terrace_dialects::llvm::{self, IntPredicate};
-use terrace_ir::{Attr, Result, View};
+use terrace_ir::{Attr, Result, Value, View};
 use terrace_rewrite::{Conversion, PassInfo, Rewritten, conversions};
 
 use crate::arith::{int_predicate, resize};
@@ -53,23 +53,22 @@ fn lower_cast(op: index::Cast, new: index::Cast, cx: &mut Cx<'_>) -> Result<Rewr
     Ok(cx.replace(op, result))
 }
 
-/// `(n + x) / m + 1`, with `x` the step toward zero, for a positive quotient; else `-(-n / m)`.
+/// `n / m` rounded up or down. It corrects the truncated quotient, since a nudged or negated `n` can overflow.
+fn rounded_quotient(cx: &mut Cx<'_>, Binary { lhs: n, rhs: m, .. }: Binary, is_up: bool) -> Value {
+    let ty = cx.converter.index;
+    let [zero, step] = [0, if is_up { 1 } else { -1 }].map(|number| llvm::int(cx, ty, number));
+    let quotient = llvm::sdiv(cx, n, m);
+    let product = llvm::mul(cx, quotient, m);
+    let is_inexact = llvm::icmp(cx, IntPredicate::Ne, n, product);
+    let signs = llvm::xor(cx, n, m);
+    let went_the_other_way = llvm::icmp(cx, if is_up { IntPredicate::Sge } else { IntPredicate::Slt }, signs, zero);
+    let must_move = llvm::and(cx, is_inexact, went_the_other_way);
+    let moved = llvm::add(cx, quotient, step);
+    llvm::select(cx, must_move, moved, quotient)
+}
+
 fn lower_signed_ceil_div(op: index::CeilDivS, new: index::CeilDivS, cx: &mut Cx<'_>) -> Result<Rewritten> {
-    let (n, m, ty) = (new.lhs, new.rhs, cx.converter.index);
-    let [zero, one, minus_one] = [0, 1, -1].map(|number| llvm::int(cx, ty, number));
-    let m_positive = llvm::icmp(cx, IntPredicate::Sgt, m, zero);
-    let step = llvm::select(cx, m_positive, minus_one, one);
-    let nearer = llvm::add(cx, n, step);
-    let quotient = llvm::sdiv(cx, nearer, m);
-    let if_positive = llvm::add(cx, quotient, one);
-    let negated = llvm::sub(cx, zero, n);
-    let quotient = llvm::sdiv(cx, negated, m);
-    let otherwise = llvm::sub(cx, zero, quotient);
-    let n_positive = llvm::icmp(cx, IntPredicate::Sgt, n, zero);
-    let same_sign = llvm::icmp(cx, IntPredicate::Eq, n_positive, m_positive);
-    let nonzero = llvm::icmp(cx, IntPredicate::Ne, n, zero);
-    let is_positive = llvm::and(cx, same_sign, nonzero);
-    let result = llvm::select(cx, is_positive, if_positive, otherwise);
+    let result = rounded_quotient(cx, new.0, true);
     Ok(cx.replace(op, result))
 }
 
@@ -85,21 +84,8 @@ fn lower_unsigned_ceil_div(op: index::CeilDivU, new: index::CeilDivU, cx: &mut C
     Ok(cx.replace(op, result))
 }
 
-/// `-1 - (x - n) / m`, with `x` one against the sign of `m`, for a negative quotient; else `n / m`.
 fn lower_floor_div(op: index::FloorDivS, new: index::FloorDivS, cx: &mut Cx<'_>) -> Result<Rewritten> {
-    let (n, m, ty) = (new.lhs, new.rhs, cx.converter.index);
-    let [zero, one, minus_one] = [0, 1, -1].map(|number| llvm::int(cx, ty, number));
-    let m_negative = llvm::icmp(cx, IntPredicate::Slt, m, zero);
-    let step = llvm::select(cx, m_negative, one, minus_one);
-    let negated = llvm::sub(cx, step, n);
-    let quotient = llvm::sdiv(cx, negated, m);
-    let if_negative = llvm::sub(cx, minus_one, quotient);
-    let otherwise = llvm::sdiv(cx, n, m);
-    let n_negative = llvm::icmp(cx, IntPredicate::Slt, n, zero);
-    let signs_differ = llvm::icmp(cx, IntPredicate::Ne, n_negative, m_negative);
-    let nonzero = llvm::icmp(cx, IntPredicate::Ne, n, zero);
-    let is_negative = llvm::and(cx, signs_differ, nonzero);
-    let result = llvm::select(cx, is_negative, if_negative, otherwise);
+    let result = rounded_quotient(cx, new.0, false);
     Ok(cx.replace(op, result))
 }
 

@@ -11,6 +11,7 @@ mod passes;
 mod pattern;
 mod pipeline;
 mod regions;
+mod speculation;
 mod to_standard;
 
 pub use conversion::{
@@ -18,10 +19,11 @@ pub use conversion::{
 };
 pub use greedy::{Greedy, RegionSimplification};
 pub use pass::{Options, Pass, PassInfo, PassOption, on_each_body, on_each_body_with};
-pub use passes::{Calls, Inlined, Inlining, Loop, PASSES, Speculation, eliminate_common_subexpressions, is_pure};
+pub use passes::{Calls, Inlined, Inlining, Loop, PASSES, eliminate_common_subexpressions};
 pub use pattern::{Canonicalize, IntoValues, Pattern, PatternSet, Rewriter, Rewritten};
 pub use pipeline::{Instruments, Pipeline};
 pub use regions::erase_unreachable_blocks;
+pub use speculation::{MayTrap, Speculation, is_pure, may_trap};
 pub use to_standard::{ToStandard, lower_to_standard};
 
 #[doc(hidden)]

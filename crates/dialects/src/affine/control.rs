@@ -24,7 +24,7 @@ ops! {
     ///     }
     #[op("affine.for", traits(RecursiveEffects, AllocationScope), terminator = Yield)]
     #[op(parse = parse_for, print = print_for, verify_regions = verify_for, fold = fold_for)]
-    #[op(implements(Loop))]
+    #[op(implements(Loop { is_entered: |ir, op| ir.view::<For>(op).is_some_and(|op| op.trip_count() > Some(0)) }))]
     struct For {
         lower_inputs: Vec<Operand<{ Type::INDEX }>>,
         upper_inputs: Vec<Operand<{ Type::INDEX }>>,

@@ -34,7 +34,7 @@ ops! {
     ///     }
     #[op("affine.parallel", traits(RecursiveEffects, AllocationScope), terminator = Yield)]
     #[op(parse = parse_parallel, print = print_parallel, verify = verify_parallel, fold = fold_parallel)]
-    #[op(implements(Loop))]
+    #[op(implements(Loop { is_entered: |_, _| false }))]
     struct Parallel {
         reductions: Prop<Reductions>,
         #[name("lowerBoundsMap")]

@@ -9,7 +9,7 @@ mod float;
 mod integer;
 
 use terrace_ir::{Body, Dialect, Int, Op, PrintsLocally, Value};
-use terrace_rewrite::{Canonicalize, Inlining, Speculation};
+use terrace_rewrite::{Canonicalize, Inlining, MayTrap, Speculation};
 
 pub use attrs::*;
 pub use cast::*;
@@ -22,13 +22,24 @@ pub static DIALECT: Dialect = Dialect {
     ops: &[constant::OPS, integer::OPS, float::OPS, cast::OPS, compare::OPS],
     attrs: &[FastMath::DEF, Overflow::DEF],
     materialize,
-    interfaces: &[&PrintsLocally, &Canonicalize(canonicalize::PATTERNS), &Inlining::OPS, &Speculation(is_speculatable)],
+    interfaces: &[
+        &PrintsLocally,
+        &Canonicalize(canonicalize::PATTERNS),
+        &Inlining::OPS,
+        &Speculation(is_speculatable),
+        &MayTrap(may_trap),
+    ],
     ..Dialect::named("arith")
 };
 
 fn is_speculatable(ir: &Body, op: Op) -> bool {
     let is_signed = ir.is::<DivSI>(op) || ir.is::<CeilDivSI>(op);
     (is_signed || ir.is::<DivUI>(op) || ir.is::<CeilDivUI>(op)) && is_safe_divisor(ir, ir.operands(op)[1], is_signed)
+}
+
+fn may_trap(ir: &Body, op: Op) -> bool {
+    let is_signed = ir.is::<FloorDivSI>(op) || ir.is::<RemSI>(op);
+    (is_signed || ir.is::<RemUI>(op)) && !is_safe_divisor(ir, ir.operands(op)[1], is_signed)
 }
 
 /// Whether any number can be divided by `divisor`.

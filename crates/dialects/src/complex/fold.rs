@@ -13,8 +13,18 @@ fn constant_parts(ir: &Body, value: Value) -> Option<[Float; 2]> {
     Some([real.as_float()?, imaginary.as_float()?])
 }
 
-fn is_zero(ir: &Body, value: Value) -> bool {
-    constant_parts(ir, value).is_some_and(|parts| parts.into_iter().all(Float::is_zero))
+/// Whether adding `op.rhs`, or subtracting it, changes nothing. Only -0 can be added to -0 without changing it.
+fn has_neutral_zero(ir: &Body, op: Binary, is_addition: bool) -> bool {
+    let is_neutral =
+        |part: Float| part.is_zero() && (part.is_negative() == is_addition || op.fastmath.contains(FastMath::NSZ));
+    let has_no_negative_zero =
+        || constant_parts(ir, op.lhs).is_some_and(|parts| !parts.into_iter().any(is_negative_zero));
+    constant_parts(ir, op.rhs)
+        .is_some_and(|parts| parts.into_iter().all(|part| is_neutral(part) || part.is_zero() && has_no_negative_zero()))
+}
+
+fn is_negative_zero(part: Float) -> bool {
+    part.is_zero() && part.is_negative()
 }
 
 pub(super) fn create(op: Create, f: &mut Folder<'_>) -> Option<Folded> {
@@ -59,28 +69,41 @@ fn cancel(
 
 pub(super) fn add(op: Binary, f: &mut Folder<'_>) -> Option<Folded> {
     let cancel = |difference, other| cancel(f, op, f.producer::<Sub>(difference)?.0, other, |a, b| a.minus(b).plus(b));
-    cancel(op.lhs, op.rhs).or_else(|| cancel(op.rhs, op.lhs)).or_else(|| is_zero(f, op.rhs).then(|| op.lhs.into()))
+    cancel(op.lhs, op.rhs)
+        .or_else(|| cancel(op.rhs, op.lhs))
+        .or_else(|| has_neutral_zero(f, op, true).then(|| op.lhs.into()))
 }
 
 pub(super) fn sub(op: Binary, f: &mut Folder<'_>) -> Option<Folded> {
     f.producer::<Add>(op.lhs)
         .and_then(|sum| cancel(f, op, sum.0, op.rhs, |a, b| a.plus(b).minus(b)))
-        .or_else(|| is_zero(f, op.rhs).then(|| op.lhs.into()))
+        .or_else(|| has_neutral_zero(f, op, false).then(|| op.lhs.into()))
 }
 
-/// Multiplying or dividing by one.
+/// Multiplying or dividing by one. The other part is multiplied by zero, which makes NaN of an infinity and can flip
+/// the sign of a zero.
 pub(super) fn by_one(op: Binary, f: &mut Folder<'_>) -> Option<Folded> {
     let [real, imaginary] = constant_parts(f, op.rhs)?;
-    (real.is_one() && imaginary.is_zero()).then(|| op.lhs.into())
+    let is_ordinary = op.fastmath.contains(FastMath::NNAN | FastMath::NSZ)
+        || constant_parts(f, op.lhs)?.into_iter().all(|part| part.is_finite() && !is_negative_zero(part))
+            && !imaginary.is_negative();
+    (real.is_one() && imaginary.is_zero() && is_ordinary).then(|| op.lhs.into())
+}
+
+/// Whether the flags of `op` allow a function and its inverse to cancel, though each of them rounds.
+fn may_cancel(op: Unary) -> bool {
+    op.fastmath.contains(FastMath::REASSOC | FastMath::AFN)
 }
 
 pub(super) fn exp(op: Unary, f: &mut Folder<'_>) -> Option<Folded> {
-    Some(f.producer::<Log>(op.operand)?.operand.into())
+    let argument = f.producer::<Log>(op.operand)?.operand;
+    let is_one = || constant_parts(f, argument).is_some_and(|[real, imaginary]| real.is_one() && imaginary.is_zero());
+    (may_cancel(op) || is_one()).then(|| argument.into())
 }
 
-/// `log(exp(z))` is `z` only while its imaginary part is between -π and π. Upstream always folds.
+/// `log(exp(z))` is near `z` only while its imaginary part is between -π and π. Upstream always folds.
 pub(super) fn log(op: Unary, f: &mut Folder<'_>) -> Option<Folded> {
     let exponent = f.producer::<Exp>(op.operand)?.operand;
     let [_, imaginary] = constant_parts(f, exponent)?;
-    (imaginary.to_f64().abs() < PI).then(|| exponent.into())
+    (may_cancel(op) && imaginary.to_f64().abs() < PI).then(|| exponent.into())
 }

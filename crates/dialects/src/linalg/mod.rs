@@ -18,7 +18,7 @@ mod table;
 mod winograd;
 
 use terrace_ir::{Body, DYNAMIC, Dialect, Op, Value};
-use terrace_rewrite::{Canonicalize, Inlining, Speculation};
+use terrace_rewrite::{Canonicalize, Inlining, MayTrap, Speculation};
 
 pub use attrs::*;
 pub use contraction::*;
@@ -47,7 +47,12 @@ pub static DIALECT: Dialect = Dialect {
         terrace_ir::ensure!(name == indexing::MEMOIZED_MAPS, "has the attribute '{name}', which linalg does not know");
         Ok(())
     },
-    interfaces: &[&Canonicalize(canonicalize::PATTERNS), &Inlining::OPS_AND_REGIONS, &Speculation(is_speculatable)],
+    interfaces: &[
+        &Canonicalize(canonicalize::PATTERNS),
+        &Inlining::OPS_AND_REGIONS,
+        &Speculation(is_speculatable),
+        &MayTrap(may_trap),
+    ],
     ..Dialect::named("linalg")
 };
 
@@ -61,4 +66,9 @@ fn is_speculatable(ir: &Body, op: Op) -> bool {
         (_, Some(it)) => is_static(&it.inner_tiles, it.dest, it.inner_dims_pos),
         _ => Structured::of(ir, op).is_some_and(|it| it.is_on_tensors(ir)),
     }
+}
+
+/// The verifier compares static sizes; others are checked as the op runs.
+fn may_trap(ir: &Body, op: Op) -> bool {
+    !crate::shaping::is_static(ir, op)
 }

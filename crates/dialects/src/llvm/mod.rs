@@ -24,7 +24,7 @@ mod module_layout;
 mod types;
 
 use terrace_ir::{Body, Dialect, Op, PrintsLocally};
-use terrace_rewrite::Speculation;
+use terrace_rewrite::{MayTrap, Speculation};
 
 pub use aggregate::*;
 pub use arithmetic::*;
@@ -72,11 +72,17 @@ pub static DIALECT: Dialect = Dialect {
     verify_attr: attrs::verify_attr,
     verify_signature_attr: attrs::verify_signature_attr,
     materialize,
-    interfaces: &[&PrintsLocally, &inlining::INLINING, &Speculation(is_speculatable)],
+    interfaces: &[&PrintsLocally, &inlining::INLINING, &Speculation(is_speculatable), &MayTrap(may_trap)],
     ..Dialect::named("llvm")
 };
 
 fn is_speculatable(ir: &Body, op: Op) -> bool {
     let is_signed = ir.is::<SDiv>(op);
     (is_signed || ir.is::<UDiv>(op)) && crate::arith::is_safe_divisor(ir, ir.operands(op)[1], is_signed)
+}
+
+fn may_trap(ir: &Body, op: Op) -> bool {
+    let is_signed = ir.is::<SRem>(op) || ir.is::<VpSDiv>(op) || ir.is::<VpSRem>(op);
+    let is_unsigned = ir.is::<URem>(op) || ir.is::<VpUDiv>(op) || ir.is::<VpURem>(op);
+    (is_signed || is_unsigned) && !crate::arith::is_safe_divisor(ir, ir.operands(op)[1], is_signed)
 }

@@ -3,13 +3,22 @@
 mod fold;
 
 use terrace_ir::class::{BoolLike, FloatLike, IntLike, bool_like};
-use terrace_ir::{Dialect, Float, Int, Rounding, ops};
-use terrace_rewrite::Inlining;
+use terrace_ir::{Body, Dialect, Float, Int, Op, Rounding, ops};
+use terrace_rewrite::{Inlining, MayTrap};
 
 use crate::arith::{self, FastMath};
 
-pub static DIALECT: Dialect =
-    Dialect { ops: &[OPS], materialize: arith::materialize, interfaces: &[&Inlining::OPS], ..Dialect::named("math") };
+pub static DIALECT: Dialect = Dialect {
+    ops: &[OPS],
+    materialize: arith::materialize,
+    interfaces: &[&Inlining::OPS, &MayTrap(may_trap)],
+    ..Dialect::named("math")
+};
+
+/// Zero to a negative power divides by zero.
+fn may_trap(ir: &Body, op: Op) -> bool {
+    ir.view::<IPowI>(op).is_some_and(|op| ir.constant_int(op.rhs).is_none_or(|exponent| exponent.is_negative()))
+}
 
 ops! {
     #[op(traits(Pure, Elementwise))]

@@ -166,6 +166,7 @@ fn verify_atomic(op: AtomicRmw, v: &Verifier<'_>) -> Result {
 }
 
 fn verify_generic_atomic(op: GenericAtomicRmw, v: &Verifier<'_>) -> Result {
+    check_indices(v, op.memref, &op.indices)?;
     let ty = v.ty(op.result);
     ensure!(v.types(v.entry_args(op.body))[..] == [ty], "needs a body with one argument, of type '{ty}'");
     match v.walk_region(op.body).find(|&inner| !v.is_effect_free(inner)) {

@@ -13,7 +13,7 @@ mod views;
 use std::iter::successors;
 
 use terrace_ir::{Body, Dialect, MemRefType, Op, OpKind, PrintsLocally, Result, Type, Value, View, ensure};
-use terrace_rewrite::{Canonicalize, Inlining, Speculation};
+use terrace_rewrite::{Canonicalize, Inlining, MayTrap, Speculation};
 
 use crate::shaping::{check_dynamic_sizes, check_indices, check_same_element};
 
@@ -34,12 +34,30 @@ pub static DIALECT: Dialect = Dialect {
         &Canonicalize(canonicalize::PATTERNS),
         &Inlining::OPS_AND_REGIONS,
         &Speculation(is_speculatable),
+        &MayTrap(may_trap),
     ],
     ..Dialect::named("memref")
 };
 
 fn is_speculatable(ir: &Body, op: Op) -> bool {
     ir.is::<Dim>(op) && crate::shaping::has_dimension(ir, ir.operands(op)[0], ir.operands(op)[1])
+}
+
+/// A view is checked against its source, and an assumption that is false is undefined.
+fn may_trap(ir: &Body, op: Op) -> bool {
+    if ir.is::<Cast>(op) {
+        let (from, to) = (ir.operand_types(op)[0], ir.result_types(op)[0]);
+        let layout = |ty: Type| ty.as_memref().and_then(|ty| ty.strided());
+        let keeps_layout = layout(to).is_none_or(|to| {
+            layout(from).is_some_and(|from| {
+                let mut pairs = from.strides.iter().zip(&to.strides).chain([(&from.offset, &to.offset)]);
+                pairs.all(|(from, to)| from == to || *to == terrace_ir::DYNAMIC)
+            })
+        });
+        return !(keeps_layout && crate::shaping::only_forgets_sizes(from, to));
+    }
+    let is_checked = ir.is::<SubView>(op) || ir.is::<ExpandShape>(op) || ir.is::<ViewOp>(op);
+    ir.is::<AssumeAlignment>(op) || ir.is::<DistinctObjects>(op) || is_checked && !crate::shaping::is_static(ir, op)
 }
 
 /// The type of a value that its op declares to be a ranked memref.

@@ -1,7 +1,9 @@
 //! Parallel loops over threads, which may fill shared tensors.
 
 use terrace_ir::class::{AnyType, DenseI64Array, RankedTensor, array_of};
-use terrace_ir::{Attr, Body, Builder, Field, Op, Result, Type, Value, Verifier, attr_classes, bail, ensure, ops};
+use terrace_ir::{
+    Attr, Body, Builder, Field, Op, Read, Result, Type, Value, Verifier, attr_classes, bail, ensure, ops,
+};
 use terrace_rewrite::Loop;
 
 use super::syntax::{parse_forall, parse_in_parallel, print_forall, print_in_parallel};
@@ -40,7 +42,7 @@ ops! {
     ///     }
     #[op("scf.forall", traits(RecursiveEffects, AllocationScope), terminator = InParallel)]
     #[op(parse = parse_forall, print = print_forall, verify = verify_forall)]
-    #[op(implements(Loop))]
+    #[op(implements(Loop { is_entered: is_forall_entered }))]
     struct Forall {
         dynamic_lower: Vec<Operand<{ Type::INDEX }>>,
         dynamic_upper: Vec<Operand<{ Type::INDEX }>>,
@@ -142,4 +144,9 @@ fn verify_in_parallel(op: InParallel, v: &Verifier<'_>) -> Result {
         }
     }
     Ok(())
+}
+
+fn is_forall_entered(ir: &Body, op: Op) -> bool {
+    let [lower, upper, steps] = Forall::read(ir, op).grid();
+    (0..steps.len()).all(|dim| super::trip_count::is_entered(ir, [lower[dim], upper[dim], steps[dim]], true))
 }

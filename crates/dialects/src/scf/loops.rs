@@ -1,10 +1,11 @@
 //! The sequential loops.
 
 use terrace_ir::class::{AnyType, IntOrIndex};
-use terrace_ir::{Body, Read, Result, Type, Verifier, bail, ensure, ops};
+use terrace_ir::{Body, Op, Read, Result, Type, Verifier, bail, ensure, ops};
 use terrace_rewrite::Loop;
 
 use super::syntax::{parse_for, parse_while, print_for, print_while};
+use super::trip_count::is_entered;
 use super::{DIALECT, Yield, check_flow, ending, terminator, yielded};
 
 ops! {
@@ -17,7 +18,7 @@ ops! {
     ///     }
     #[op("scf.for", traits(RecursiveEffects, AllocationScope), terminator = Yield)]
     #[op(parse = parse_for, print = print_for, verify_regions = verify_for)]
-    #[op(implements(Loop))]
+    #[op(implements(Loop { is_entered: is_for_entered }))]
     struct For<T: IntOrIndex> {
         lower: Operand<T>,
         upper: Operand<T>,
@@ -42,7 +43,7 @@ ops! {
     ///     }
     #[op("scf.while", traits(RecursiveEffects, SingleBlock), parse = parse_while, print = print_while)]
     #[op(verify = verify_while_terminators, verify_regions = verify_while)]
-    #[op(implements(Loop))]
+    #[op(implements(Loop { is_entered: |_, _| true }))]
     struct While {
         inits: Vec<Operand<AnyType>>,
         results: Vec<Def<AnyType>>,
@@ -98,4 +99,9 @@ fn verify_while(op: While, v: &Verifier<'_>) -> Result {
     check_flow(("forwarded value", &forwarded), ("'after' argument", v.entry_args(op.after)), v)?;
     check_flow(("forwarded value", &forwarded), ("result", &op.results), v)?;
     check_flow(("yielded value", &yielded(v, op.after)), before, v)
+}
+
+fn is_for_entered(ir: &Body, op: Op) -> bool {
+    let op = For::read(ir, op);
+    is_entered(ir, [op.lower, op.upper, op.step].map(Into::into), !op.is_unsigned)
 }

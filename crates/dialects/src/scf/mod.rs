@@ -11,7 +11,7 @@ mod trip_count;
 
 use terrace_ir::class::AnyType;
 use terrace_ir::{Block, Body, Dialect, Op, Region, Result, Value, Values, Verifier, View, bail, ensure, ops};
-use terrace_rewrite::{Canonicalize, Inlining, Speculation};
+use terrace_rewrite::{Canonicalize, Inlining, MayTrap, Speculation};
 
 pub use branches::*;
 pub use build::*;
@@ -22,13 +22,24 @@ pub use parallel::*;
 pub static DIALECT: Dialect = Dialect {
     ops: &[OPS, branches::OPS, loops::OPS, parallel::OPS, forall::OPS],
     materialize: crate::arith::materialize,
-    interfaces: &[&Canonicalize(canonicalize::PATTERNS), &Inlining::OPS_AND_REGIONS, &Speculation(is_speculatable)],
+    interfaces: &[
+        &Canonicalize(canonicalize::PATTERNS),
+        &Inlining::OPS_AND_REGIONS,
+        &Speculation(is_speculatable),
+        &MayTrap(may_trap),
+    ],
     ..Dialect::named("scf")
 };
 
 /// With another step, a loop's counter may wrap around for ever.
 fn is_speculatable(ir: &Body, op: Op) -> bool {
     ir.is::<If>(op) || ir.view::<For>(op).is_some_and(|it| ir.constant_i64(it.step) == Some(1))
+}
+
+/// A branch on poison is undefined.
+fn may_trap(ir: &Body, op: Op) -> bool {
+    let tested = if ir.is::<For>(op) { 2 } else { usize::from(ir.is::<If>(op)) };
+    ir.operands(op)[..tested].iter().any(|&value| crate::poison::may_be_poison(ir, value, op))
 }
 
 ops! {

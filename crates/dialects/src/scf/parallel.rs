@@ -1,7 +1,7 @@
 //! Parallel loops with reductions.
 
 use terrace_ir::class::AnyType;
-use terrace_ir::{Body, Builder, Point, Region, Result, Type, Value, Values, Verifier, ensure, ops};
+use terrace_ir::{Body, Builder, Op, Point, Read, Region, Result, Type, Value, Values, Verifier, ensure, ops};
 use terrace_rewrite::Loop;
 
 use super::syntax::{parse_parallel, print_parallel};
@@ -16,7 +16,7 @@ ops! {
     ///     }
     #[op("scf.parallel", traits(RecursiveEffects, AllocationScope), terminator = Reduce)]
     #[op(parse = parse_parallel, print = print_parallel, verify = verify_parallel)]
-    #[op(implements(Loop))]
+    #[op(implements(Loop { is_entered: is_parallel_entered }))]
     struct Parallel {
         lower: Vec<Operand<{ Type::INDEX }>>,
         upper: Vec<Operand<{ Type::INDEX }>>,
@@ -116,4 +116,11 @@ fn verify_reduce_return(op: ReduceReturn, v: &Verifier<'_>) -> Result {
     let Some(&input) = v.region_of(op.id).and_then(|region| v.entry_args(region).first()) else { return Ok(()) };
     ensure!(v.ty(op.value) == v.ty(input), "must return '{}', the type that is reduced", v.ty(input));
     Ok(())
+}
+
+fn is_parallel_entered(ir: &Body, op: Op) -> bool {
+    let op = Parallel::read(ir, op);
+    (0..op.steps.len()).all(|dim| {
+        super::trip_count::is_entered(ir, [op.lower[dim], op.upper[dim], op.steps[dim]].map(Into::into), true)
+    })
 }

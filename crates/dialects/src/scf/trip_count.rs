@@ -48,3 +48,8 @@ pub(super) fn trips(ir: &Body, [lower, upper, step]: [Mixed; 3], signed: bool) -
     // The distance is positive, but may need the sign bit.
     Some(if end.sub(&start).compare(&step?, false).is_le() { Trips::One } else { Trips::Many })
 }
+
+/// Whether a loop with these bounds and this step is known to run at least once.
+pub(super) fn is_entered(ir: &Body, range: [Mixed; 3], signed: bool) -> bool {
+    matches!(trips(ir, range, signed), Some(Trips::One | Trips::Many))
+}

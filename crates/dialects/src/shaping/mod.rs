@@ -11,7 +11,7 @@ pub(crate) use checks::{check_dynamic_sizes, check_indices, check_same_element};
 pub use destination::DestinationStyle;
 pub use rank_reduction::{KeptDims, kept_dims};
 pub use reassociation::{Groups, Reassociation, ReassociationAttr, Regrouping};
-pub(crate) use sizes::{absorb_constants, has_dimension, product};
+pub(crate) use sizes::{absorb_constants, has_dimension, is_static, is_within, only_forgets_sizes, product};
 pub use window::Window;
 pub(crate) use window::holds_window;
 

@@ -11,9 +11,9 @@ mod slices;
 use terrace_ir::{
     Attr, Body, DYNAMIC, Dialect, Folded, Op, Region, Result, Type, TypeKind, Value, Verifier, bail, ensure,
 };
-use terrace_rewrite::{Canonicalize, Inlining, Speculation};
+use terrace_rewrite::{Canonicalize, Inlining, MayTrap, Speculation};
 
-use crate::shaping::check_same_element;
+use crate::shaping::{self, check_same_element};
 
 pub use access::*;
 pub use casts::*;
@@ -26,12 +26,40 @@ pub static DIALECT: Dialect = Dialect {
     ops: &[creation::OPS, access::OPS, casts::OPS, slices::OPS, reshaping::OPS, padding::OPS],
     // An element may be a complex number; that dialect leaves other constants to `arith`.
     materialize: |b, attr, ty| (crate::complex::DIALECT.materialize)(b, attr, ty),
-    interfaces: &[&Canonicalize(canonicalize::PATTERNS), &Inlining::OPS_AND_REGIONS, &Speculation(is_speculatable)],
+    interfaces: &[
+        &Canonicalize(canonicalize::PATTERNS),
+        &Inlining::OPS_AND_REGIONS,
+        &Speculation(is_speculatable),
+        &MayTrap(may_trap),
+    ],
     ..Dialect::named("tensor")
 };
 
 fn is_speculatable(ir: &Body, op: Op) -> bool {
     ir.is::<Dim>(op) && crate::shaping::has_dimension(ir, ir.operands(op)[0], ir.operands(op)[1])
+}
+
+fn may_trap(ir: &Body, op: Op) -> bool {
+    let is_outside = |tensor, indices: &[terrace_ir::Value]| {
+        let sizes = ir.ty(tensor).shape().unwrap_or_default();
+        !indices.iter().zip(sizes).all(|(&index, &size)| shaping::is_within(ir, index, 1, size))
+    };
+    if let Some(op) = ir.view::<Extract>(op) {
+        return is_outside(op.tensor, &op.indices);
+    }
+    if let Some(op) = ir.view::<Insert>(op) {
+        return is_outside(op.dest, &op.indices);
+    }
+    if ir.is::<Cast>(op) {
+        return !shaping::only_forgets_sizes(ir.operand_types(op)[0], ir.result_types(op)[0]);
+    }
+    let is_total = ir.is::<Dim>(op)
+        || ir.is::<Rank>(op)
+        || ir.is::<FromElements>(op)
+        || ir.is::<CollapseShape>(op)
+        || ir.is::<Yield>(op);
+    let takes_positions = ir.is::<Gather>(op) || ir.is::<Scatter>(op) || ir.is::<Reshape>(op);
+    takes_positions || !is_total && !shaping::is_static(ir, op)
 }
 
 /// The shape of a value that its op declares to be a ranked tensor.

@@ -16,7 +16,7 @@ mod select;
 mod variable;
 
 use terrace_dialects::arith;
-use terrace_ir::{AbsentDialects, Dialect, ExactFloats};
+use terrace_ir::{AbsentDialects, Dialect};
 use terrace_lower::llvm::ToLlvm;
 
 use crate::{attrs, codegen, types};
@@ -64,10 +64,6 @@ pub static DIALECT: Dialect = Dialect {
     types: types::DEFS,
     attrs: attrs::DEFS,
     materialize: arith::materialize,
-    interfaces: &[
-        &ABSENT,
-        &ExactFloats { attribute: "llvm.ident", producer: "flang version" },
-        &ToLlvm(codegen::TO_LLVM),
-    ],
+    interfaces: &[&ABSENT, &ToLlvm(codegen::TO_LLVM)],
     ..Dialect::named("fir")
 };

@@ -79,8 +79,6 @@ impl<'a> Parser<'a> {
             self.ahead.end = self.ahead.end.min(start + ROUND_BYTES / 16);
             return;
         }
-        // It is found by a search of the whole text, which no thread should repeat.
-        self.has_exact_floats();
         let shares = starts.chunk_by(|a, b| a / SHARE_BYTES == b / SHARE_BYTES);
         let guessers = shares.map(|starts| (self.guesser(), starts)).collect();
         let read = self.context.map_on_threads(guessers, |(guesser, starts)| guesser.functions_at(starts));
@@ -93,7 +91,6 @@ impl<'a> Parser<'a> {
             default_dialect: self.default_dialect,
             usual_ops: self.usual_ops,
             aliases: self.aliases.clone(),
-            exact_floats: self.exact_floats,
             ahead: Ahead { is_guessing: true, ..Ahead::default() },
             ..Parser::new(self.context, self.text, self.base, self.previous_end)
         }

@@ -31,7 +31,6 @@ pub use draft::Draft;
 pub use file::{parse, parse_range};
 pub(crate) use format::stripped_def;
 pub(crate) use lexer::is_bare_identifier;
-pub use numbers::ExactFloats;
 pub use ops::AbsentDialects;
 pub use values::{Argument, Unresolved};
 
@@ -64,8 +63,6 @@ pub struct Parser<'a> {
     deferred_locs: Vec<(Loc, &'a [u8])>,
     /// The named types whose bodies are being read.
     open_types: Vec<Type>,
-    /// Whether the text has the mark of an [`ExactFloats`], once that has been looked for.
-    exact_floats: Option<bool>,
     /// The first few texts that gave the body of each named type.
     spellings: HashMap<Type, Vec<&'a [u8]>>,
     recent_types: recent::Recent<'a, Type, 16>,
@@ -107,7 +104,6 @@ impl<'a> Parser<'a> {
             spellings: Default::default(),
             recent_types: Default::default(),
             recent_attrs: Default::default(),
-            exact_floats: None,
             malformed: None,
             ahead: Default::default(),
         }

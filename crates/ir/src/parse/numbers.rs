@@ -2,44 +2,13 @@
 
 use num_bigint::BigInt;
 
-use super::lexer::{Token, TokenKind, lex};
+use super::lexer::{Token, TokenKind};
 use crate::{Attr, Diagnostic, Float, FloatKind, Int, Loc, Parser, Result, Signedness, Type};
-
-/// Offered by a dialect: the attribute by which a compiler signs its output, whose floats mean all their digits.
-///
-/// Upstream reads every decimal through `f64`, which changes an `f80` or an `f128` that it printed itself.
-pub struct ExactFloats {
-    pub attribute: &'static str,
-    /// Words in that attribute's string.
-    pub producer: &'static str,
-}
-
-impl ExactFloats {
-    /// It looks at the text, since in generic form a module's attributes come after its ops.
-    fn signs(&self, text: &[u8]) -> bool {
-        let mut token = lex(text, 0);
-        memchr::memmem::find_iter(text, self.attribute).any(|at| {
-            // No comment or string goes past its line, so lexing can start there.
-            if token.start < at {
-                let line = memchr::memrchr(b'\n', &text[token.start..at]).unwrap_or(0);
-                token = lex(text, token.start + line);
-            }
-            while token.start < at && !token.text.is_empty() {
-                token = lex(text, token.end());
-            }
-            let is_key = token.start == at && token.text == self.attribute.as_bytes();
-            let value =
-                is_key.then(|| lex(text, token.end())).filter(|it| it.text == b"=").map(|it| lex(text, it.end()));
-            value.is_some_and(|value| memchr::memmem::find(value.text, self.producer.as_bytes()).is_some())
-        })
-    }
-}
 
 /// A number as written, before its type is known.
 #[derive(Clone, Copy)]
 pub(super) struct Literal<'a> {
     negative: bool,
-    is_exact: bool,
     token: Token<'a>,
     loc: Loc,
 }
@@ -95,10 +64,10 @@ impl Literal<'_> {
 
     fn to_float(self, kind: FloatKind) -> Result<Float> {
         if self.is_float() {
-            if let Some(value) = self.is_exact.then(|| Float::from_wide_decimal(kind, self.token.as_str())).flatten() {
+            if let Some(value) = Float::from_wide_decimal(kind, self.token.as_str()) {
                 return Ok(value.with_sign(self.negative));
             }
-            // Through f64 for every format, as upstream.
+            // Through f64 for every format that it can hold, as upstream.
             let value: f64 = self.token.as_str().parse().or_else(|_| self.error("malformed floating point literal"))?;
             return Ok(Float::from_f64(kind, if self.negative { -value } else { value }));
         }
@@ -159,20 +128,14 @@ impl<'a> Parser<'a> {
         {
             return Err(self.expected("an integer or floating point literal"));
         }
-        let is_exact = self.token.kind == TokenKind::Float && self.has_exact_floats();
-        Ok(Literal { negative, is_exact, loc: self.loc(), token: self.advance() })
-    }
-
-    pub(super) fn has_exact_floats(&mut self) -> bool {
-        let mut marks = self.context.dialects().iter().filter_map(|dialect| dialect.interface::<ExactFloats>());
-        *self.exact_floats.get_or_insert_with(|| marks.any(|mark| mark.signs(self.text)))
+        Ok(Literal { negative, loc: self.loc(), token: self.advance() })
     }
 
     /// An integer that fits in a `T`.
     pub fn integer<T: TryFrom<i128>>(&mut self) -> Result<T> {
         let (loc, negative) = (self.loc(), self.eat("-"));
         let token = self.eat_kind(TokenKind::Integer).ok_or_else(|| self.error("expected an integer value"))?;
-        let literal = Literal { negative, is_exact: false, token, loc };
+        let literal = Literal { negative, token, loc };
         let value = literal.magnitude().map(|value| if negative { -i128::from(value) } else { value.into() });
         value.and_then(|value| value.try_into().ok()).map_or_else(|| literal.error("integer value too large"), Ok)
     }

@@ -68,18 +68,16 @@ fn floor_div(b: &mut Builder<'_>, x: Value, y: Value) -> Value {
     arith::select(b, is_negative, mirrored_back, quotient)
 }
 
-/// `x <= 0 ? -(-x / y) : (x - 1) / y + 1`, with one division.
+/// `x <= 0 ? x / y : (x - 1) / y + 1`, with one division. Upstream negates `x`, which the least index cannot bear.
 fn ceil_div(b: &mut Builder<'_>, x: Value, y: Value) -> Value {
     let zero = arith::index(b, 0);
     let one = arith::index(b, 1);
     let is_not_positive = arith::cmpi(b, IntPredicate::Sle, x, zero);
-    let negated = arith::subi(b, zero, x);
     let lowered = arith::subi(b, x, one);
-    let dividend = arith::select(b, is_not_positive, negated, lowered);
+    let dividend = arith::select(b, is_not_positive, x, lowered);
     let quotient = arith::divsi(b, dividend, y);
-    let negated_back = arith::subi(b, zero, quotient);
     let raised = arith::addi(b, quotient, one);
-    arith::select(b, is_not_positive, negated_back, raised)
+    arith::select(b, is_not_positive, quotient, raised)
 }
 
 pub(super) fn lower_apply(op: Apply, Apply(new): Apply, cx: &mut Cx<'_>) -> Result<Rewritten> {

@@ -76,7 +76,16 @@ fn expand_float_extremum(op: FloatBinary, new: FloatBinary, cx: &mut Cx<'_>) -> 
     let keeps_nan = cx.is::<arith::MaximumF>(op.id) || cx.is::<arith::MinimumF>(op.id);
     let is_first =
         arith::cmpf(cx, if is_maximum { FloatPredicate::Ugt } else { FloatPredicate::Ult }, new.lhs, new.rhs);
-    let first_unless_beaten = arith::select(cx, is_first, new.lhs, new.rhs);
+    let mut first_unless_beaten = arith::select(cx, is_first, new.lhs, new.rhs);
+    if keeps_nan && !op.fastmath.contains(FastMath::NSZ) {
+        // The two zeros compare as equal, and only their sign bits tell them apart.
+        let (ty, width) = (cx.ty(op.result), cx.ty(op.result).element_or_self().bit_width().unwrap_or_default());
+        let [lhs, rhs] = [new.lhs, new.rhs].map(|side| arith::bitcast(cx, side, ty.with_element(Type::int(width))));
+        let bits = if is_maximum { arith::andi(cx, lhs, rhs) } else { arith::ori(cx, lhs, rhs) };
+        let of_equals = arith::bitcast(cx, bits, ty);
+        let are_equal = arith::cmpf(cx, FloatPredicate::Oeq, new.lhs, new.rhs);
+        first_unless_beaten = arith::select(cx, are_equal, of_equals, first_unless_beaten);
+    }
     let suspect = if keeps_nan { new.rhs } else { new.lhs };
     let is_nan = arith::cmpf(cx, FloatPredicate::Uno, suspect, suspect);
     let result = arith::select(cx, is_nan, new.rhs, first_unless_beaten);

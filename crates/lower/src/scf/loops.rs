@@ -1,9 +1,9 @@
 //! Lowering the sequential loops.
 
-use terrace_dialects::arith::{self, IntPredicate};
+use terrace_dialects::arith::{self, AddI, IntPredicate, Overflow};
 use terrace_dialects::cf;
 use terrace_dialects::scf::{self, For, While};
-use terrace_ir::{Body, Op, Point, Result, Values};
+use terrace_ir::{Attr, Body, Int, Op, Point, Result, Values};
 use terrace_rewrite::Rewritten;
 
 use super::{Cx, reopen, split_at};
@@ -16,8 +16,61 @@ fn copy_llvm_attrs(ir: &mut Body, from: Op, latch: Op) {
     }
 }
 
-/// The body's entry block keeps its arguments, and becomes the header that tests the bound.
+/// Whether the step after the last iteration may carry the induction variable past the end of its type.
+fn may_wrap(ir: &Body, op: &For) -> bool {
+    let (signed, width) = (!op.is_unsigned, ir.ty(op.step).storage_width().unwrap_or_default());
+    let greatest = if signed { Int::signed_max(width) } else { Int::new(width, -1) };
+    let step = ir.constant_int(op.step).unwrap_or_else(|| greatest.clone());
+    let upper = ir.constant_int(op.upper).unwrap_or_else(|| greatest.clone());
+    // The last value is at most `upper - 1`.
+    !step.is_zero() && greatest.sub(&step).add(&Int::new(width, 1)).compare(&upper, signed).is_lt()
+}
+
 pub(super) fn lower_for(op: For, new: For, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    if may_wrap(cx, &op) { test_before_stepping(op, new, cx) } else { test_in_header(op, new, cx) }
+}
+
+fn below(op: &For) -> IntPredicate {
+    if op.is_unsigned { IntPredicate::Ult } else { IntPredicate::Slt }
+}
+
+/// The latch goes on if the induction variable is below `upper - step`, so a step that would wrap is never taken.
+fn test_before_stepping(op: For, new: For, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    let (head, tail) = split_at(op.id, cx);
+    let types = cx.types(&op.results);
+    let exit = cx.block_before(tail, &types);
+    cx.point = Point::End(exit);
+    cf::br(cx, tail, &[]);
+
+    cx.point = Point::End(head);
+    // The subtraction saturates: a range that is shorter than one step has one iteration.
+    let (clamped, flag) = if op.is_unsigned {
+        (arith::maxui(cx, new.upper, new.step), Overflow::NUW)
+    } else {
+        let ty = cx.ty(op.step);
+        let least = Attr::from_int(ty, &Int::signed_min(ty.storage_width().unwrap_or_default()));
+        let least = arith::constant(cx, least);
+        let floor = arith::addi(cx, least, new.step);
+        (arith::maxsi(cx, new.upper, floor), Overflow::NSW)
+    };
+    let limit = arith::subi(cx, clamped, new.step);
+    let is_entered = arith::cmpi(cx, below(&op), new.lower, new.upper);
+    let body = scf::block(cx, op.body);
+    cf::cond_br(cx, is_entered, body, &[&[new.lower], &new.inits[..]].concat(), exit, &new.inits);
+
+    let induction = cx.args(body)[0];
+    let carried = reopen(op.body, cx);
+    let goes_on = arith::cmpi(cx, below(&op), induction, limit);
+    let next = AddI::build(cx, induction, new.step, flag).result;
+    let latch = cf::cond_br(cx, goes_on, body, &[&[next], &carried[..]].concat(), exit, &carried);
+    copy_llvm_attrs(cx, op.id, latch.id);
+    scf::splice(cx, op.body, exit);
+    let results = Values::from_slice(cx.args(exit));
+    Ok(cx.replace(op, results))
+}
+
+/// The body's entry block keeps its arguments, and becomes the header that tests the bound.
+fn test_in_header(op: For, new: For, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let (head, exit) = split_at(op.id, cx);
     let header = scf::block(cx, op.body);
     let (start, counter) = (cx.start_of(header), cx.args(header)[0]);
@@ -35,8 +88,7 @@ pub(super) fn lower_for(op: For, new: For, cx: &mut Cx<'_>) -> Result<Rewritten>
     cf::br(cx, header, &first);
 
     cx.point = Point::End(header);
-    let below = if op.is_unsigned { IntPredicate::Ult } else { IntPredicate::Slt };
-    let goes_on = arith::cmpi(cx, below, counter, new.upper);
+    let goes_on = arith::cmpi(cx, below(&op), counter, new.upper);
     cf::cond_br(cx, goes_on, body, &[], exit, &[]);
     let results = Values::from_slice(&cx.args(header)[1..]);
     Ok(cx.replace(op, results))

@@ -2,9 +2,10 @@
 
 use std::collections::VecDeque;
 
-use terrace_ir::{Body, Op, Point, Region, Traits, Value};
+use foldhash::HashSet;
+use terrace_ir::{Body, Effects, Op, Point, Region, Traits, Value};
 
-use crate::{PassInfo, on_each_body};
+use crate::{PassInfo, is_pure, may_trap, on_each_body};
 
 pub(super) static PASS: PassInfo =
     PassInfo::new("loop-invariant-code-motion", "Move what is the same in every iteration out of loops", |_, _| {
@@ -15,34 +16,31 @@ pub(super) static PASS: PassInfo =
     });
 
 /// Offered by an op whose regions run again and again.
-pub struct Loop;
-
-/// Offered by a dialect: whether an op that lacks the trait `Speculatable` ends normally all the same,
-/// given its operands, and given that the ops inside it do.
-pub struct Speculation(pub fn(&Body, Op) -> bool);
-
-/// Whether `op` has no effects, and may run where the program would not have run it.
-pub fn is_pure(ir: &Body, op: Op) -> bool {
-    is_speculatable(ir, op) && ir.is_effect_free(op)
-}
-
-fn is_speculatable(ir: &Body, op: Op) -> bool {
-    let kind = ir.kind(op);
-    let mut inside = ir.regions(op).iter().flat_map(|&region| ir.blocks(region)).flat_map(|block| ir.ops(block));
-    kind.has(Traits::Speculatable)
-        || kind.dialect().interface::<Speculation>().is_some_and(|speculation| speculation.0(ir, op))
-            && inside.all(|inner| is_speculatable(ir, inner))
+pub struct Loop {
+    /// Whether its first region is known to run at least once.
+    pub is_entered: fn(&Body, Op) -> bool,
 }
 
 fn hoist_invariants(ir: &mut Body) {
     for op in ir.post_order(ir.root()) {
-        if ir.kind(op).interface::<Loop>().is_some() {
-            ir.regions(op).to_vec().into_iter().for_each(|region| hoist_from(ir, op, region));
+        let Some(looping) = ir.kind(op).interface::<Loop>() else { continue };
+        let mut is_entered = (looping.is_entered)(ir, op);
+        for region in ir.regions(op).to_vec() {
+            let certain = if is_entered { certain_ops(ir, region) } else { HashSet::default() };
+            hoist_from(ir, op, region, &certain);
+            is_entered = false;
         }
     }
 }
 
-fn hoist_from(ir: &mut Body, owner: Op, region: Region) {
+/// The ops that run whenever `region` does, before anything that could be observed or could stop the program.
+fn certain_ops(ir: &Body, region: Region) -> HashSet<Op> {
+    let is_silent = |&op: &Op| is_pure(ir, op) || ir.regions(op).is_empty() && ir.has_only_effects(op, Effects::READ);
+    ir.entry(region).into_iter().flat_map(|block| ir.ops(block)).take_while(is_silent).collect()
+}
+
+/// An op that may trap moves only if it is `certain` to run anyway.
+fn hoist_from(ir: &mut Body, owner: Op, region: Region, certain: &HashSet<Op>) {
     let mut worklist: VecDeque<Op> = ir.blocks(region).flat_map(|block| ir.ops(block)).collect();
     while let Some(op) = worklist.pop_front() {
         // A value that `op` or an op inside it uses varies only if the loop's region itself defines it.
@@ -51,6 +49,7 @@ fn hoist_from(ir: &mut Body, owner: Op, region: Region) {
             && !ir.kind(op).has(Traits::Terminator)
             && !ir.walk(op).any(|inner| ir.operands(inner).iter().any(varies))
             && is_pure(ir, op)
+            && (certain.contains(&op) || !may_trap(ir, op))
         {
             ir.insert(op, Point::Before(owner));
             let users = ir.results(op).iter().flat_map(|&result| ir.users(result));

@@ -9,7 +9,7 @@ mod symbol_dce;
 use crate::{PassInfo, on_each_body, reconcile_casts};
 
 pub use cse::eliminate_common_subexpressions;
-pub use hoist::{Loop, Speculation, is_pure};
+pub use hoist::Loop;
 pub use inline::{Calls, Inlined, Inlining};
 
 pub const PASSES: &[&PassInfo] =

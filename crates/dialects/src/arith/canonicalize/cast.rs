@@ -47,10 +47,13 @@ fn bitwise_of_extensions(op: IntBinary, rw: &mut Rewriter<'_>) -> Option<Rewritt
     Some(rw.replace(op, wide))
 }
 
-/// A cast to or from `index` and back is no cast.
+/// A cast to or from `index` and back is no cast, unless the first drops bits.
 fn index_cast_round_trip(op: IndexConversion, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let inner = rw.def_op(op.input).filter(|&inner| rw.kind(inner) == rw.kind(op.id))?;
     let source = Some(rw.operands(inner)[0]).filter(|&source| rw.ty(source) == rw.ty(op.result))?;
+    if width(rw, op.input) < width(rw, source) {
+        return None;
+    }
     Some(rw.replace(op, source))
 }
 
@@ -106,16 +109,23 @@ fn truncation_of_signed_shift(op: TruncI, rw: &mut Rewriter<'_>) -> Option<Rewri
     let shift = rw.producer::<ShRSI>(op.input).filter(|shift| takes_top_bits(rw, op, shift.rhs))?;
     let unsigned = ShRUI::build(rw, shift.lhs, shift.rhs, shift.exact).result;
     let ty = rw.ty(op.result);
-    let narrow = TruncI::build(rw, unsigned, op.overflow, ty);
+    // The bits that go are now zeros, and no longer copies of the sign.
+    let narrow = TruncI::build(rw, unsigned, op.overflow & Overflow::NUW, ty);
     Some(rw.replace(op, narrow.result))
 }
 
-/// An integer converts straight to the narrower float.
+/// An integer converts straight to the narrower float, if the wider one holds it exactly: to round twice is not
+/// to round once.
 fn truncation_of_int_to_float(op: TruncF, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let inner = rw
         .def_op(op.input)
         .filter(|&inner| (rw.is::<SIToFP>(inner) || rw.is::<UIToFP>(inner)) && op.rounding.is_none())?;
     let source = rw.operands(inner)[0];
+    let wide = rw.ty(op.input).element_or_self().as_float()?;
+    let magnitude_bits = width(rw, source) - u32::from(rw.is::<SIToFP>(inner));
+    if magnitude_bits > wide.precision() {
+        return None;
+    }
     let narrow = rebuild(rw, inner, &[source], op.result);
     Some(rw.replace(op, narrow))
 }

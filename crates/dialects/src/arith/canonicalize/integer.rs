@@ -1,6 +1,6 @@
 //! Gathering the constants in chains of integer ops.
 
-use terrace_ir::{Attr, Int, Op, Type, Value};
+use terrace_ir::{Attr, Int, Op, Read, Type, Value};
 use terrace_rewrite::{Pattern, Rewriter, Rewritten, patterns};
 
 use crate::arith::{
@@ -22,33 +22,63 @@ fn scalar(rw: &Rewriter<'_>, value: Value) -> Option<Int> {
     rw.constant(value)?.as_int()
 }
 
-/// An add or subtract with one constant operand, as `±variable + offset`.
+/// An add or subtract with one constant operand: `variable + constant`, `variable - constant` or
+/// `constant - variable`.
 struct Affine {
     variable: Value,
-    negated: bool,
-    offset: Int,
+    constant: Int,
     is_subtraction: bool,
+    /// The variable is what is subtracted.
+    negated: bool,
     overflow: Overflow,
 }
 
-fn as_affine(rw: &Rewriter<'_>, op: Op) -> Option<Affine> {
-    let is_subtraction = rw.is::<SubI>(op);
-    let op: WrappingBinary = (is_subtraction || rw.is::<AddI>(op)).then(|| terrace_ir::Read::read(rw, op))?;
-    let (variable, negated, offset) = match scalar(rw, op.rhs) {
-        Some(constant) => (op.lhs, false, if is_subtraction { constant.neg() } else { constant }),
-        None => (op.rhs, true, scalar(rw, op.lhs).filter(|_| is_subtraction)?),
-    };
-    Some(Affine { variable, negated, offset, is_subtraction, overflow: op.overflow })
+impl Affine {
+    fn of(rw: &Rewriter<'_>, op: Op) -> Option<Affine> {
+        let is_subtraction = rw.is::<SubI>(op);
+        if !is_subtraction && !rw.is::<AddI>(op) {
+            return None;
+        }
+        let op = WrappingBinary::read(rw, op);
+        let (variable, negated, constant) = match scalar(rw, op.rhs) {
+            Some(constant) => (op.lhs, false, constant),
+            None if is_subtraction => (op.rhs, true, scalar(rw, op.lhs)?),
+            None => return None,
+        };
+        Some(Affine { variable, constant, is_subtraction, negated, overflow: op.overflow })
+    }
+
+    /// The `offset` of `±variable + offset`, in enough bits that the sum of two is exact.
+    fn offset(&self, signed: bool) -> Int {
+        let wide = self.constant.resize(self.constant.width() + 2, signed);
+        if self.is_subtraction && !self.negated { wide.neg() } else { wide }
+    }
+}
+
+/// Whether `wide` keeps its value in `width` bits.
+fn fits(wide: &Int, width: u32, signed: bool) -> bool {
+    wide.resize(width, signed).resize(wide.width(), signed) == *wide
 }
 
 /// `(x + a) + b` becomes `x + (a + b)`, and so on for each mix of adding and subtracting.
 fn gather_constants(op: WrappingBinary, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
-    let outer = as_affine(rw, op.id)?;
-    let inner = as_affine(rw, rw.def_op(outer.variable)?)?;
-    let offset = if outer.negated { outer.offset.sub(&inner.offset) } else { outer.offset.add(&inner.offset) };
-    let (ty, overflow) = (rw.ty(op.result), outer.overflow & inner.overflow);
+    let outer = Affine::of(rw, op.id)?;
+    let inner = Affine::of(rw, rw.def_op(outer.variable)?)?;
     let stays_subtraction = outer.is_subtraction && inner.is_subtraction && !outer.negated && !inner.negated;
-    let constant = arith::constant(rw, Attr::from_int(ty, &if stays_subtraction { offset.neg() } else { offset }));
+    let gathered = |signed| {
+        let (a, b) = (outer.offset(signed), inner.offset(signed));
+        let offset = if outer.negated { a.sub(&b) } else { a.add(&b) };
+        if stays_subtraction { offset.neg() } else { offset }
+    };
+    // The new op has the same exact result as the old ones only if the new constant has not wrapped.
+    let (width, mut overflow) = (outer.constant.width(), Overflow::NONE);
+    for (flag, signed) in [(Overflow::NSW, true), (Overflow::NUW, false)] {
+        if (outer.overflow & inner.overflow).contains(flag) && fits(&gathered(signed), width, signed) {
+            overflow = overflow | flag;
+        }
+    }
+    let constant = Attr::from_int(rw.ty(op.result), &gathered(true).resize(width, true));
+    let constant = arith::constant(rw, constant);
     let result = if outer.negated != inner.negated {
         SubI::build(rw, constant, inner.variable, overflow).result
     } else if stays_subtraction {
@@ -80,9 +110,16 @@ fn subtract_own_minuend(op: SubI, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
 /// `(x * a) * b` becomes `x * (a * b)`.
 fn multiply_twice(op: MulI, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let inner = rw.producer::<MulI>(op.lhs)?;
-    let factor = Attr::from_int(rw.ty(op.result), &scalar(rw, inner.rhs)?.mul(&scalar(rw, op.rhs)?));
+    let (a, b) = (scalar(rw, inner.rhs)?, scalar(rw, op.rhs)?);
+    let mut overflow = op.overflow & inner.overflow;
+    // If `a * b` wraps, `nuw` leaves `x` no value but 0, while `nsw` also allows -1.
+    let wide = |factor: &Int| factor.resize(2 * factor.width(), true);
+    if !fits(&wide(&a).mul(&wide(&b)), a.width(), true) {
+        overflow = overflow & Overflow::NUW;
+    }
+    let factor = Attr::from_int(rw.ty(op.result), &a.mul(&b));
     let factor = arith::constant(rw, factor);
-    let product = MulI::build(rw, inner.lhs, factor, op.overflow & inner.overflow);
+    let product = MulI::build(rw, inner.lhs, factor, overflow);
     Some(rw.replace(op, product.result))
 }
 

@@ -32,7 +32,13 @@ pub fn truncate(op: TruncI, f: &mut Folder<'_>) -> Option<Folded> {
     let earlier =
         f.def_op(op.input).filter(|&inner| f.is::<ExtSI>(inner) || f.is::<ExtUI>(inner) || f.is::<TruncI>(inner));
     match earlier.map(|inner| f.operands(inner)[0]) {
-        Some(source) if width(f, source) > width(f, op.result) => bypass(f, op.id, source),
+        Some(source) if width(f, source) > width(f, op.result) => {
+            // A flag of `op` says nothing of the bits that an earlier truncation dropped.
+            if let Some(first) = f.producer::<TruncI>(op.input) {
+                f.set(op, TruncI::OVERFLOW, op.overflow & first.overflow);
+            }
+            bypass(f, op.id, source)
+        }
         Some(source) if f.ty(source) == f.ty(op.result) => Some(source.into()),
         _ => resize(f, op.input, op.result, false),
     }

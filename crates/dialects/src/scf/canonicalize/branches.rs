@@ -5,6 +5,7 @@ use terrace_rewrite::{Pattern, Rewriter, Rewritten, patterns};
 
 use super::{does_nothing, editing, is_local, only_op, rebuild, region_holding, replace_with_region};
 use crate::arith;
+use crate::poison::may_be_poison;
 use crate::scf::branches::{is_true, negated};
 use crate::scf::{self, ExecuteRegion, If, IndexSwitch, block, terminator, yielded};
 
@@ -87,7 +88,13 @@ fn merge_nested_ifs(op: If, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
             None => selected.push(index),
         }
     }
-    let both = arith::andi(rw, op.condition, inner.condition);
+    // Where the outer condition is false, the inner one may be poison, which `andi` would pass on.
+    let both = if may_be_poison(rw, inner.condition, op.id) {
+        let no = arith::constant(rw, Attr::bool(false));
+        arith::select(rw, op.condition, inner.condition, no)
+    } else {
+        arith::andi(rw, op.condition, inner.condition)
+    };
     let types = rw.types(&op.results);
     let merged = scf::if_(rw, both, &types);
     let mut results = merged.results;
