@@ -1,11 +1,10 @@
 // RUN: terrace opt %s --legalize-for-jit --canonicalize | FileCheck %s
 
-// A struct is its members, and a result of more than two parts goes through memory.
-// CHECK-LABEL: llvm.func @rotate(%arg0: !llvm.ptr, %arg1: i64, %arg2: f32, %arg3: f32)
-// CHECK: llvm.store %arg1, %arg0
-// CHECK: llvm.store %arg3,
-// CHECK: llvm.store %arg2,
-// CHECK-NEXT: llvm.return{{$}}
+// A struct is its members.
+// CHECK-LABEL: llvm.func @rotate(%arg0: i64, %arg1: f32, %arg2: f32) -> !llvm.struct<(i64, f32, f32)>
+// CHECK: llvm.insertvalue %arg0, %{{.*}}[0]
+// CHECK: llvm.insertvalue %arg2, %{{.*}}[1]
+// CHECK: llvm.insertvalue %arg1, %{{.*}}[2]
 llvm.func @rotate(%all: !llvm.struct<(i64, array<2 x f32>)>) -> !llvm.struct<(i64, array<2 x f32>)> {
   %first = llvm.extractvalue %all[1, 0] : !llvm.struct<(i64, array<2 x f32>)>
   %second = llvm.extractvalue %all[1, 1] : !llvm.struct<(i64, array<2 x f32>)>
@@ -14,9 +13,18 @@ llvm.func @rotate(%all: !llvm.struct<(i64, array<2 x f32>)>) -> !llvm.struct<(i6
   llvm.return %done : !llvm.struct<(i64, array<2 x f32>)>
 }
 
-// CHECK-LABEL: llvm.func @odd_width(%arg0: i16, %arg1: i16) -> i16
+// A result that does not fit in registers goes through memory.
+// CHECK-LABEL: llvm.func @large(%arg0: !llvm.ptr) -> !llvm.ptr
+// CHECK-COUNT-9: llvm.store
+// CHECK-NEXT: llvm.return %arg0
+llvm.func @large() -> !llvm.array<9 x i64> {
+  %zeros = llvm.mlir.zero : !llvm.array<9 x i64>
+  llvm.return %zeros : !llvm.array<9 x i64>
+}
+
+// CHECK-LABEL: llvm.func @odd_width(%arg0: i32, %arg1: i32) -> i32
 // CHECK: %[[MASK:.*]] = llvm.mlir.constant(8191 : i16)
-// CHECK: %[[SUM:.*]] = llvm.add %arg0, %arg1 : i16
+// CHECK: %[[SUM:.*]] = llvm.add %{{.*}} : i16
 // CHECK: llvm.and %[[SUM]], %[[MASK]]
 llvm.func @odd_width(%a: i13, %b: i13) -> i13 {
   %sum = llvm.add %a, %b : i13
@@ -36,14 +44,14 @@ llvm.func @chunks(%a: vector<8xf32>, %b: vector<8xf32>) -> vector<8xf32> {
   llvm.return %most : vector<8xf32>
 }
 
-// CHECK-LABEL: llvm.func @lanes(%arg0: i32, %arg1: i32)
+// CHECK-LABEL: llvm.func @lanes(%arg0: vector<2xi64>)
 // CHECK-COUNT-2: llvm.mul {{.*}} : i32
 llvm.func @lanes(%a: vector<2xi32>) -> vector<2xi32> {
   %square = llvm.mul %a, %a : vector<2xi32>
   llvm.return %square : vector<2xi32>
 }
 
-// CHECK-LABEL: llvm.func @half(%arg0: i16) -> i16
+// CHECK-LABEL: llvm.func @half(%arg0: f32) -> f32
 // CHECK: llvm.call @terrace.from_f16
 // CHECK: llvm.call @sinf
 // CHECK: llvm.call @terrace.to_f16

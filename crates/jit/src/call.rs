@@ -10,7 +10,7 @@ use terrace_dialects::{func, llvm};
 use terrace_ir::{Body, Builder, Context, FunctionType, Name, Point, Scope, Type, Value, Visibility, suggestion};
 use terrace_lower::runtime::{self, items};
 
-use crate::{Argument, Image, Libraries};
+use crate::{Argument, Image};
 
 /// Why a module cannot be compiled, or a function cannot be called. It displays as `terrace` would report it.
 #[derive(Debug)]
@@ -134,7 +134,7 @@ impl Compiled {
             }
         }
         runtime::link(context, &mut ir)?;
-        let image = Image::new(context, &[ir], Libraries::default(), optimize)?;
+        let image = Image::new(context, &[ir], &[], optimize)?;
         Ok(Compiled { image, signatures, initialized: Once::new() })
     }
 

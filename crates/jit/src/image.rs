@@ -3,8 +3,11 @@
 #![expect(unsafe_code, reason = "it owns the memory of the generated code")]
 
 use std::alloc::Layout;
+use std::cell::RefCell;
+use std::path::PathBuf;
 
 use cranelift_codegen::ir::Signature;
+use cranelift_codegen::isa::TargetIsa;
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{FuncId, Module};
 use foldhash::HashMap;
@@ -13,8 +16,11 @@ use terrace_ir::{Attr, Body, Context, Diagnostic, Name, OpRef, Result, Scope, ba
 use terrace_lower::runtime::{items, link_name};
 
 use crate::codegen::{self, Target};
-use crate::legalize::{blame, is_passed_as_in_c, legalize};
-use crate::{Libraries, data, start, support};
+use crate::exports::{self, Expectations};
+use crate::imports::Imports;
+use crate::legalize::{Neighbours, blame, ensure_as_in_c, legalize};
+use crate::libraries::Libraries;
+use crate::{data, start, support};
 
 /// Cranelift spends about this many times longer on an op than a pass does, so fewer ops are worth a thread.
 const COST_OF_AN_OP: usize = 20;
@@ -24,6 +30,7 @@ pub struct Image {
     code: Option<JITModule>,
     variables: Vec<(usize, Layout)>,
     exported: HashMap<Name, Target>,
+    imports: Imports,
     /// What to call before the program, in order, and after it, in reverse.
     pub(crate) hooks: [Vec<usize>; 2],
 }
@@ -34,9 +41,12 @@ type Unit<'a> = (usize, OpRef<'a>, FuncId);
 struct Linker<'a> {
     context: &'a Context,
     layout: DataLayout,
-    libraries: Libraries,
     image: Image,
     units: Vec<Unit<'a>>,
+    /// The definitions that a library may refer to, by their link names.
+    visible: Vec<(Name, OpRef<'a>)>,
+    /// The declaration of each symbol that must come from a library, unless the symbol is weak.
+    required: HashMap<Name, Option<OpRef<'a>>>,
     /// The functions that set globals.
     initializers: Vec<FuncId>,
     /// For each module, what each of its symbols stands for, or why it cannot be used.
@@ -65,41 +75,32 @@ fn symbols(module: &Body) -> impl Iterator<Item = (Name, OpRef<'_>)> {
 
 impl Image {
     /// Compiles verified `modules` of the llvm dialect. They stay as they are, so that LLVM can try if this fails.
-    pub fn new(context: &Context, modules: &[Body], mut libraries: Libraries, optimize: bool) -> Result<Image> {
-        libraries.add_system();
+    ///
+    /// `libraries` are paths or file names. They are loaded last, so their constructors have not run if compiling fails.
+    pub fn new(context: &Context, modules: &[Body], libraries: &[PathBuf], optimize: bool) -> Result<Image> {
         let isa = codegen::host(optimize)?;
         let code = JITModule::new(JITBuilder::with_isa(isa.clone(), cranelift_module::default_libcall_names()));
         let exported = HashMap::from_iter([(
             Name::new("terrace_flush_on"),
             Target::Address(start::report_on as *const () as usize),
         )]);
-        let image = Image { code: Some(code), variables: Vec::new(), exported, hooks: Default::default() };
-        let (layout, symbols) = (data::host_layout(), vec![HashMap::default(); modules.len()]);
-        let mut linker =
-            Linker { context, layout, libraries, image, units: Vec::new(), initializers: Vec::new(), symbols };
+        let imports = Imports::default();
+        let mut linker = Linker {
+            context,
+            layout: data::host_layout(),
+            image: Image { code: Some(code), variables: Vec::new(), exported, imports, hooks: Default::default() },
+            units: Vec::new(),
+            visible: Vec::new(),
+            required: HashMap::default(),
+            initializers: Vec::new(),
+            symbols: vec![HashMap::default(); modules.len()],
+        };
         linker.bind(modules)?;
-        let Linker { layout, libraries, mut image, units, initializers, symbols, .. } = linker;
+        let has_foreign_code = !libraries.is_empty() || linker.required.contains_key(&Name::new("dlsym"));
+        let imported = linker.compile(&*isa, modules, has_foreign_code)?;
+        linker.load(libraries, &imported)?;
 
-        let work = COST_OF_AN_OP * modules.iter().map(Body::total_ops).sum::<usize>();
-        let compiled = context.parallel_map(units, work, |(module, item, id)| {
-            let resolve = |name: Name| match symbols[module].get(&name) {
-                Some(known) => known.clone(),
-                None => match support::address(name.as_str()).or_else(|| libraries.address(name.as_bytes())) {
-                    Some(address) => Ok(Target::Address(address)),
-                    None => bail!("the C library has no '{name}'"),
-                },
-            };
-            codegen::compile(&*isa, &legalize(Scope::new(context), &layout, item)?.ir, id, &resolve)
-                .map(|code| (id, code))
-        });
-        for unit in compiled {
-            let (id, code) = unit?;
-            image
-                .code()
-                .define_function_bytes(id, code.alignment.max(16), &code.bytes, &code.relocations)
-                .map_err(failed)?;
-        }
-        image.code().finalize_definitions().map_err(failed)?;
+        let Linker { mut image, initializers, symbols, .. } = linker;
         let before = initializers.into_iter().map(Target::Function).chain(hooks(modules, &symbols, "ctors")?).collect();
         let lists: [Vec<_>; 2] = [before, hooks(modules, &symbols, "dtors")?];
         image.hooks = lists.map(|targets| targets.into_iter().map(|target| image.address_of(target)).collect());
@@ -113,7 +114,8 @@ impl Image {
     fn address_of(&self, target: Target) -> usize {
         match (target, &self.code) {
             (Target::Function(id), code) => code.as_ref().map_or(0, |code| code.get_finalized_function(id) as usize),
-            (Target::Address(address) | Target::Variadic(address, _), _) => address,
+            (Target::Address(address), _) => address,
+            (Target::Import { name, .. }, _) => self.imports.address(name),
         }
     }
 
@@ -175,6 +177,10 @@ impl<'a> Linker<'a> {
                 }
                 (None, true) => {
                     let target = self.define(module, item)?;
+                    let visibility = item.attr("visibility_").and_then(llvm::Visibility::from_attr);
+                    if visibility != Some(llvm::Visibility::Hidden) && known_as != "main" {
+                        self.visible.push((known_as, item));
+                    }
                     Ok(*self.image.exported.entry(known_as).or_insert(target))
                 }
                 (Some(_), true) if linkage(item) == Some(Linkage::External) => {
@@ -226,28 +232,97 @@ impl<'a> Linker<'a> {
         Ok(memory as usize)
     }
 
-    fn import(&mut self, name: Name, item: OpRef<'_>) -> Result<Target> {
-        let weak = (linkage(item) == Some(Linkage::ExternWeak)).then_some(0);
-        let Some(address) = self.libraries.address(name.as_bytes()).or(weak) else {
-            let message = format!("undefined symbol '{name}'; add the file or the library that defines it");
-            return Err(Diagnostic::error(item.ir.loc(item.op), message));
-        };
-        let Some(ty) = item.view::<llvm::Func>().and_then(|function| llvm::as_func(function.function_type)) else {
-            return Ok(Target::Address(address));
-        };
-        for (index, &passed) in ty.params.iter().chain([&ty.result]).enumerate() {
-            let is_unsigned =
-                terrace_ir::function::attrs_at(item.attr("arg_attrs"), index).get("llvm.zeroext").is_some();
-            let is_short = passed.int_width().is_some_and(|bits| (2..32).contains(&bits));
-            ensure!(is_passed_as_in_c(passed) && !(is_unsigned && is_short), "it cannot pass this '{passed}' to C");
+    fn import(&mut self, name: Name, item: OpRef<'a>) -> Result<Target> {
+        ensure_as_in_c(&self.layout, item)?;
+        let required = self.required.entry(name).or_default();
+        if linkage(item) != Some(Linkage::ExternWeak) {
+            *required = Some(item);
         }
-        if !ty.variadic || !cfg!(target_arch = "x86_64") {
-            return Ok(Target::Address(address));
+        let slot = self.image.imports.slot(name);
+        let ty = item.view::<llvm::Func>().and_then(|function| llvm::as_func(function.function_type));
+        if !ty.is_some_and(|ty| ty.variadic) || !cfg!(target_arch = "x86_64") {
+            return Ok(Target::Import { name, slot, through: None });
         }
-        // mov al, 8; mov r11, ADDRESS; jmp r11. The callee saves as many vector registers as `al` says.
+        // mov al, 8; mov r11, SLOT; jmp [r11]. The callee saves as many vector registers as `al` says.
         let (id, bytes) =
-            (self.image.declare()?, [&[0xB0, 8, 0x49, 0xBB][..], &address.to_le_bytes(), &[0x41, 0xFF, 0xE3]].concat());
+            (self.image.declare()?, [&[0xB0, 8, 0x49, 0xBB][..], &slot.to_le_bytes(), &[0x41, 0xFF, 0x23]].concat());
         self.image.code().define_function_bytes(id, 16, &bytes, &[]).map_err(failed)?;
-        Ok(Target::Variadic(address, id))
+        Ok(Target::Import { name, slot, through: Some(id) })
+    }
+
+    /// Makes the machine code, and returns the symbols of libraries that it uses.
+    fn compile(&mut self, isa: &dyn TargetIsa, modules: &[Body], has_foreign_code: bool) -> Result<Vec<Name>> {
+        let neighbours: Vec<_> = modules.iter().map(|module| Neighbours::new(module, has_foreign_code)).collect();
+        let (context, layout, symbols, imports) = (self.context, &self.layout, &self.symbols, &self.image.imports);
+        let work = COST_OF_AN_OP * modules.iter().map(Body::total_ops).sum::<usize>();
+        let compiled = context.parallel_map(std::mem::take(&mut self.units), work, |(module, item, id)| {
+            let imported = RefCell::new(Vec::new());
+            let resolve = |name: Name| {
+                let target = match (symbols[module].get(&name), support::address(name.as_str())) {
+                    (Some(known), _) => known.clone()?,
+                    (None, Some(address)) => Target::Address(address),
+                    (None, None) => Target::Import { name, slot: imports.slot(name), through: None },
+                };
+                if let Target::Import { name, .. } = target {
+                    imported.borrow_mut().push(name);
+                }
+                Ok(target)
+            };
+            let legal = legalize(Scope::new(context), layout, &neighbours[module], item)?;
+            codegen::compile(isa, &legal.ir, id, &resolve).map(|code| (id, code, imported.take()))
+        });
+        let mut all_imported = Vec::new();
+        for unit in compiled {
+            let (id, code, imported) = unit?;
+            let alignment = code.alignment.max(16);
+            self.image.code().define_function_bytes(id, alignment, &code.bytes, &code.relocations).map_err(failed)?;
+            all_imported.extend(imported);
+        }
+        self.image.code().finalize_definitions().map_err(failed)?;
+        Ok(all_imported)
+    }
+
+    /// Loads the libraries at `paths`, and binds them and the program to each other.
+    fn load(&self, paths: &[PathBuf], imported: &[Name]) -> Result {
+        let mut libraries = Libraries::system();
+        if !paths.is_empty() {
+            exports::publish(&self.exports(paths, &libraries)?)?;
+        }
+        libraries.add(paths)?;
+        self.image.imports.fill(&libraries);
+        for &name in imported.iter().filter(|&&name| self.image.imports.address(name) == 0) {
+            let Some(required) = self.required.get(&name) else { bail!("the C library has no '{name}'") };
+            if let Some(item) = required {
+                let message = format!("undefined symbol '{name}'; add the file or the library that defines it");
+                return Err(Diagnostic::error(item.ir.loc(item.op), message));
+            }
+        }
+        Ok(())
+    }
+
+    /// The definitions to offer to the libraries at `paths`. Fails if one of them would not get what a linker gives it.
+    fn exports(&self, paths: &[PathBuf], system: &Libraries) -> Result<Vec<(Name, usize)>> {
+        let expectations: Vec<_> = paths.iter().filter_map(|path| Expectations::of(path)).collect();
+        let mut exports = Vec::new();
+        // Each library that Terrace builds has its own copy of the run-time library, whose symbols are weak.
+        let is_own_copy =
+            |item: OpRef<'_>| item.ir.symbol_name(item.op).is_some_and(|own| own.as_str().starts_with("terrace."));
+        for &(name, item) in self.visible.iter().filter(|&&(_, item)| !is_own_copy(item)) {
+            let users: Vec<_> =
+                expectations.iter().filter(|library| library.symbols.contains(name.as_bytes())).collect();
+            let check = || {
+                ensure_as_in_c(&self.layout, item)?;
+                ensure!(system.address(name.as_bytes()).is_none(), "a library would get the system's '{name}' instead");
+                let is_too_early = users.iter().any(|library| library.has_constructors);
+                ensure!(!is_too_early, "the constructors of a library might use '{name}' before the program is ready");
+                Result::<()>::Ok(())
+            };
+            match check() {
+                Ok(()) => exports.push((name, self.image.address_of(self.image.exported[&name]))),
+                Err(error) if !users.is_empty() => return Err(blame(item.ir, item.op, error)),
+                Err(_) => {}
+            }
+        }
+        Ok(exports)
     }
 }

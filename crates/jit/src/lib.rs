@@ -6,7 +6,9 @@ mod argument;
 mod call;
 mod codegen;
 mod data;
+mod exports;
 mod image;
+mod imports;
 mod legalize;
 mod libraries;
 mod start;
@@ -14,6 +16,6 @@ mod support;
 
 pub use argument::Argument;
 pub use call::{Compiled, Error, Number, compile};
+pub use codegen::is_catching_panics;
 pub use image::Image;
 pub use legalize::PASS;
-pub use libraries::Libraries;

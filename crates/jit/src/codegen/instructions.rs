@@ -119,6 +119,19 @@ impl Translator<'_> {
                 let slot = self.b.create_sized_stack_slot(slot);
                 self.b.ins().stack_addr(ty, slot, 0)
             }
+            // Cranelift has no volatile accesses, but it merges and moves none across a sequence point.
+            "load" if ir.view::<llvm::Load>(op).is_some_and(|load| load.volatile) => {
+                ins.sequence_point();
+                let value = self.b.ins().load(ty, anywhere, x[0], 0);
+                self.b.ins().sequence_point();
+                value
+            }
+            "store" if ir.view::<llvm::Store>(op).is_some_and(|store| store.volatile) => {
+                ins.sequence_point();
+                self.b.ins().store(anywhere, x[0], x[1], 0);
+                self.b.ins().sequence_point();
+                return Ok(None);
+            }
             "load" => ins.load(ty, anywhere, x[0], 0),
             "atomicrmw" => ins.atomic_rmw(
                 ty,

@@ -4,17 +4,18 @@ mod instructions;
 
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
 
 use cranelift_codegen::control::ControlPlane;
-use cranelift_codegen::ir::{self as clif, AbiParam, BlockArg, InstBuilder, types};
+use cranelift_codegen::ir::{self as clif, AbiParam, BlockArg, InstBuilder, MemFlagsData, types};
 use cranelift_codegen::isa::{OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Switch};
 use cranelift_module::{FuncId, ModuleReloc};
 use foldhash::HashMap;
 use terrace_dialects::llvm;
-use terrace_ir::{Attr, Block, Body, Diagnostic, IdMap, Name, Op, Result, Type, Use, Value, bail, ensure};
+use terrace_ir::{
+    Attr, Block, Body, Diagnostic, IdMap, Name, Op, Result, SmallVec, Type, Use, Value, bail, ensure, smallvec,
+};
 
 use crate::legalize::blame;
 
@@ -24,8 +25,13 @@ pub enum Target {
     Address(usize),
     /// One that is being compiled, and has no address yet.
     Function(FuncId),
-    /// A C function with variable arguments, and the function through which it must be called.
-    Variadic(usize, FuncId),
+    /// A symbol of a library. Its address will be in the word at `slot`.
+    Import {
+        name: Name,
+        slot: usize,
+        /// The function through which it must be called, if it has variable arguments.
+        through: Option<FuncId>,
+    },
 }
 
 pub struct Code {
@@ -58,7 +64,7 @@ pub fn host(optimize: bool) -> Result<OwnedTargetIsa> {
 
 /// Compiles the legal function that is the root of `ir`.
 pub fn compile(isa: &dyn TargetIsa, ir: &Body, id: FuncId, resolve: &dyn Fn(Name) -> Result<Target>) -> Result<Code> {
-    let compiled = quietly(|| {
+    let compiled = catching(|| {
         let mut context = cranelift_codegen::Context::for_function(translate(isa, ir, resolve)?);
         if let Err(error) = context.compile(isa, &mut ControlPlane::default()) {
             bail!("Cranelift says: {:?}", error.inner);
@@ -71,17 +77,18 @@ pub fn compile(isa: &dyn TargetIsa, ir: &Body, id: FuncId, resolve: &dyn Fn(Name
     compiled.unwrap_or_else(|| bail!("Cranelift failed on it")).map_err(|error| blame(ir, ir.root(), error))
 }
 
-/// `None` if `work` panics, which is then not shown.
-fn quietly<T>(work: impl FnOnce() -> T) -> Option<T> {
-    thread_local!(static IS_QUIET: Cell<bool> = const { Cell::new(false) });
-    static HOOK: Once = Once::new();
-    HOOK.call_once(|| {
-        let show = panic::take_hook();
-        panic::set_hook(Box::new(move |panic| _ = (!IS_QUIET.get()).then(|| show(panic))));
-    });
-    IS_QUIET.set(!cfg!(debug_assertions));
+thread_local!(static IS_CATCHING: Cell<bool> = const { Cell::new(false) });
+
+/// Whether a panic on this thread would become an ordinary error, so that a panic hook need not report it.
+pub fn is_catching_panics() -> bool {
+    IS_CATCHING.get()
+}
+
+/// `None` if `work` panics, as Cranelift does on some instructions that a processor lacks.
+fn catching<T>(work: impl FnOnce() -> T) -> Option<T> {
+    IS_CATCHING.set(true);
     let result = panic::catch_unwind(AssertUnwindSafe(work)).ok();
-    IS_QUIET.set(false);
+    IS_CATCHING.set(false);
     result
 }
 
@@ -96,15 +103,14 @@ fn machine_type(ty: Type) -> clif::Type {
 }
 
 fn signature(isa: &dyn TargetIsa, params: &[Type], result: Option<Type>) -> clif::Signature {
-    let passed = |&ty: &Type| match (ty, AbiParam::new(machine_type(ty))) {
-        (Type::I1, param) => param.uext(),
-        (Type::I8 | Type::I16, param) => param.sext(),
-        (_, param) => param,
-    };
-    let results = result.and_then(llvm::as_struct).map_or(result.as_slice(), |pair| pair.fields);
+    let passed = |&ty: &Type| AbiParam::new(machine_type(ty));
+    let results = result.and_then(llvm::as_struct).map_or(result.as_slice(), |several| several.fields);
     let (params, returns) = (params.iter().map(passed).collect(), results.iter().map(passed).collect());
     clif::Signature { params, returns, call_conv: isa.default_call_conv() }
 }
+
+/// A value, or the members of a struct. One that is poison is `None`.
+type Members = SmallVec<[Option<clif::Value>; 2]>;
 
 struct Translator<'a> {
     ir: &'a Body,
@@ -113,7 +119,7 @@ struct Translator<'a> {
     resolve: &'a dyn Fn(Name) -> Result<Target>,
     values: IdMap<Value, Option<clif::Value>>,
     /// The members of each struct. Only calls, returns and `llvm.cmpxchg` have one.
-    pairs: HashMap<Value, [Option<clif::Value>; 2]>,
+    structs: HashMap<Value, Members>,
     blocks: HashMap<Block, clif::Block>,
 }
 
@@ -130,7 +136,7 @@ fn translate(isa: &dyn TargetIsa, ir: &Body, resolve: &dyn Fn(Name) -> Result<Ta
         b,
         resolve,
         values: IdMap::default(),
-        pairs: HashMap::default(),
+        structs: HashMap::default(),
         blocks: HashMap::default(),
     };
     for block in ir.blocks(root.body) {
@@ -162,27 +168,27 @@ impl Translator<'_> {
         let (ir, name) = (self.ir, &self.ir.kind(op).name["llvm.".len()..]);
         let position =
             || ir.attr(op, "position").and_then(|at| at.as_dense_array(Type::I64)).map_or(0, |at| at[0] as usize);
-        let results = match name {
+        let results: Members = match name {
             "br" | "cond_br" | "switch" | "return" | "unreachable" => {
                 self.terminator(op, name);
-                [None; 2]
+                Members::new()
             }
             "call" => self.call(ir.view(op).expect("it is one"))?,
-            "mlir.poison" => [None; 2],
-            "extractvalue" => [self.pairs[&ir.operands(op)[0]][position()], None],
+            "mlir.poison" => smallvec![None; llvm::as_struct(ir.result_types(op)[0]).map_or(1, |ty| ty.fields.len())],
+            "extractvalue" => smallvec![self.structs[&ir.operands(op)[0]][position()]],
             "insertvalue" => {
-                let mut pair = self.pairs[&ir.operands(op)[0]];
-                pair[position()] = Some(self.value(ir.operands(op)[1]));
-                pair
+                let mut members = self.structs[&ir.operands(op)[0]].clone();
+                members[position()] = Some(self.value(ir.operands(op)[1]));
+                members
             }
             "mlir.addressof" => {
                 let target = (self.resolve)(ir.view::<llvm::AddressOf>(op).expect("it is one").global_name)?;
-                [Some(self.address(target)), None]
+                smallvec![Some(self.address(target))]
             }
-            _ => [self.instruction(op, name)?, None],
+            _ => smallvec![self.instruction(op, name)?],
         };
         match ir.results(op).first() {
-            Some(&pair) if llvm::is_aggregate(ir.ty(pair)) => _ = self.pairs.insert(pair, results),
+            Some(&result) if llvm::is_aggregate(ir.ty(result)) => _ = self.structs.insert(result, results),
             Some(&result) => _ = self.values.set(result, results[0]),
             None => {}
         }
@@ -191,7 +197,11 @@ impl Translator<'_> {
 
     fn address(&mut self, target: Target) -> clif::Value {
         match target {
-            Target::Address(address) | Target::Variadic(address, _) => self.b.ins().iconst(types::I64, address as i64),
+            Target::Address(address) => self.b.ins().iconst(types::I64, address as i64),
+            Target::Import { slot, .. } => {
+                let slot = self.b.ins().iconst(types::I64, slot as i64);
+                self.b.ins().load(types::I64, MemFlagsData::trusted(), slot, 0)
+            }
             Target::Function(id) => {
                 let name = self.b.func.declare_imported_user_function(clif::UserExternalName::new(0, id.as_u32()));
                 let symbol = clif::GlobalValueData::Symbol {
@@ -206,11 +216,11 @@ impl Translator<'_> {
         }
     }
 
-    fn call(&mut self, op: llvm::Call) -> Result<[Option<clif::Value>; 2]> {
+    fn call(&mut self, op: llvm::Call) -> Result<Members> {
         let is_variadic = op.var_callee_type.is_some();
         ensure!(!is_variadic || !cfg!(target_vendor = "apple"), "it cannot pass variable arguments on this system");
         let callee = match op.callee.map(self.resolve).transpose()? {
-            Some(Target::Variadic(_, through)) => self.address(Target::Function(through)),
+            Some(Target::Import { through: Some(through), .. }) => self.address(Target::Function(through)),
             Some(target) => self.address(target),
             None if is_variadic && cfg!(target_arch = "x86_64") => {
                 bail!("it cannot pass variable arguments through a pointer")
@@ -221,7 +231,7 @@ impl Translator<'_> {
         let arguments: Vec<_> = op.arguments().iter().map(|&argument| self.value(argument)).collect();
         let signature = self.b.import_signature(signature);
         let call = self.b.ins().call_indirect(signature, callee, &arguments);
-        Ok([0, 1].map(|index| self.b.inst_results(call).get(index).copied()))
+        Ok(self.b.inst_results(call).iter().copied().map(Some).collect())
     }
 
     fn terminator(&mut self, op: Op, name: &str) {
@@ -256,8 +266,9 @@ impl Translator<'_> {
                 }
             }
             ("return", value) => {
-                let parts = value
-                    .map(|value| self.pairs.get(value).copied().unwrap_or_else(|| [self.values.get(*value), None]));
+                let parts = value.map(|value| {
+                    self.structs.get(value).cloned().unwrap_or_else(|| smallvec![self.values.get(*value)])
+                });
                 self.b.ins().return_(&parts.into_iter().flatten().flatten().collect::<Vec<_>>());
             }
             _ => _ = self.b.ins().trap(clif::TrapCode::unwrap_user(1)),

@@ -1,7 +1,7 @@
 //! Addresses, loads, stores and the stack. All offsets become bytes.
 
 use terrace_dialects::llvm::{self, AtomicBinOp, AtomicOrdering, GepIndex};
-use terrace_ir::{NewOp, Op, Result, Type, Value, Values, bail, ensure};
+use terrace_ir::{Attr, NewOp, Op, Result, Type, Value, Values, bail, ensure};
 
 use super::{Legalizer, Scalar};
 
@@ -38,11 +38,23 @@ impl Legalizer<'_> {
                 .is_some_and(|order| order != AtomicOrdering::NotAtomic)
         };
         let fence = |this: &mut Self| _ = is_atomic(op).then(|| llvm::fence(this, AtomicOrdering::SeqCst));
+        let is_observed = is_atomic(op) || old.attr(op, "volatile_").is_some();
         let result = match name {
-            "load" => return self.load(ty, one(self, 0)).inspect(|_| fence(self)),
+            "load" => {
+                ensure!(
+                    !is_atomic(op) || self.shapes.accesses(ty)?.len() == 1 && ty != Type::I128,
+                    "it has no atomic load of '{ty}'"
+                );
+                return self.load_as(ty, one(self, 0), is_observed).inspect(|_| fence(self));
+            }
             "store" => {
+                let ty = old.ty(operands[0]);
+                ensure!(
+                    !is_atomic(op) || self.shapes.accesses(ty)?.len() == 1 && ty != Type::I128,
+                    "it has no atomic store of '{ty}'"
+                );
                 fence(self);
-                self.store(old.ty(operands[0]), &self.parts(operands[0]), one(self, 1))?;
+                self.store_as(ty, &self.parts(operands[0]), one(self, 1), is_observed)?;
                 fence(self);
                 None
             }
@@ -78,20 +90,35 @@ impl Legalizer<'_> {
     }
 
     pub(super) fn load(&mut self, ty: Type, address: Value) -> Result<Values> {
+        self.load_as(ty, address, false)
+    }
+
+    fn load_as(&mut self, ty: Type, address: Value, is_volatile: bool) -> Result<Values> {
         let (accesses, parts) = (self.shapes.accesses(ty)?, self.shapes.of(ty)?);
-        let load = |access: &super::shapes::Part| {
+        let mut loaded = Values::new();
+        for access in &accesses {
             let address = self.offset(address, (access.start / 8) as i64);
-            llvm::load(self, address, access.ty)
-        };
-        let loaded: Values = accesses.iter().map(load).collect();
+            let value = llvm::load(self, address, access.ty);
+            if let Some(load) = self.def_op(value).filter(|_| is_volatile) {
+                self.set_prop(load, llvm::Load::VOLATILE, Some(Attr::unit()));
+            }
+            loaded.push(value);
+        }
         Ok(self.redivide(&accesses, &loaded, &parts))
     }
 
     pub(super) fn store(&mut self, ty: Type, values: &[Value], address: Value) -> Result {
+        self.store_as(ty, values, address, false)
+    }
+
+    fn store_as(&mut self, ty: Type, values: &[Value], address: Value, is_volatile: bool) -> Result {
         let (accesses, parts) = (self.shapes.accesses(ty)?, self.shapes.of(ty)?);
         for (access, value) in accesses.iter().zip(self.redivide(&parts, values, &accesses)) {
             let address = self.offset(address, (access.start / 8) as i64);
-            llvm::store(self, value, address);
+            let store = llvm::store(self, value, address);
+            if is_volatile {
+                self.set_prop(store.id, llvm::Store::VOLATILE, Some(Attr::unit()));
+            }
         }
         Ok(())
     }

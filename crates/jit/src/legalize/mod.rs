@@ -4,7 +4,9 @@
 //! vectors of 128 bits. The function is built again in a body of its own, so the original can still go to LLVM.
 
 mod bits;
+mod calls;
 mod control;
+mod convention;
 mod floats;
 mod integers;
 mod intrinsics;
@@ -15,6 +17,7 @@ mod shapes;
 mod vectors;
 
 use std::ops::{Deref, DerefMut};
+use std::rc::Rc;
 
 use foldhash::HashMap;
 use terrace_dialects::llvm::{self, DataLayout};
@@ -22,10 +25,11 @@ use terrace_ir::{
     Block, Body, Builder, Diagnostic, Error, IdMap, Name, NewOp, Op, OpKind, OpRef, Point, Region, Result, Scope, Type,
     Value, Values, bail,
 };
+use terrace_lower::runtime::items;
 
+use convention::{Convention, Prototype};
 pub use pass::PASS;
 use shapes::Shapes;
-pub(crate) use shapes::is_passed_as_in_c;
 
 use crate::data;
 
@@ -34,6 +38,28 @@ pub struct Legal {
     pub ir: Body,
     /// The functions of libm and of our own support that it now calls.
     pub needs: Vec<(Name, Type)>,
+}
+
+/// What a function needs to know about the rest of the program.
+pub struct Neighbours {
+    /// Of each function in its module.
+    prototypes: HashMap<Name, Prototype<'static>>,
+    /// Whether a pointer to a function may come from, or go to, a library other than the C library.
+    has_foreign_code: bool,
+}
+
+impl Neighbours {
+    pub fn new(ir: &Body, has_foreign_code: bool) -> Neighbours {
+        let opened = items(ir).map(|op| OpRef { ir, op }.opened());
+        let prototypes = opened.filter_map(|item| Some((item.ir.symbol_name(item.op)?, Prototype::of(item)?)));
+        Neighbours { prototypes: prototypes.collect(), has_foreign_code }
+    }
+}
+
+/// Fails if `item` is a function whose legal form cannot call, or be called by, code from LLVM.
+pub fn ensure_as_in_c(layout: &DataLayout, item: OpRef<'_>) -> Result {
+    let Some(prototype) = Prototype::of(item) else { return Ok(()) };
+    Convention::new(&mut Shapes::new(layout), &prototype)?.ensure_as_in_c()
 }
 
 /// An integer, a float or a pointer of any type.
@@ -58,6 +84,9 @@ struct Legalizer<'a> {
     b: Builder<'a>,
     old: &'a Body,
     shapes: Shapes<'a>,
+    neighbours: &'a Neighbours,
+    /// Of the function itself.
+    convention: Rc<Convention>,
     /// Where in `pool` the parts of each old value start and end.
     spans: IdMap<Value, (u32, u32)>,
     pool: Vec<Value>,
@@ -73,13 +102,15 @@ struct Legalizer<'a> {
 }
 
 /// The legal form of `item`: an `llvm.func`, or an `llvm.mlir.global` whose region becomes a function that sets it.
-pub fn legalize(scope: Scope<'_>, layout: &DataLayout, item: OpRef<'_>) -> Result<Legal> {
+pub fn legalize(scope: Scope<'_>, layout: &DataLayout, neighbours: &Neighbours, item: OpRef<'_>) -> Result<Legal> {
     let (mut ir, loc) = (Body::default(), item.ir.loc(item.op));
     let point = Point::End(ir.top());
     let mut legalizer = Legalizer {
         b: Builder::new(&mut ir, scope, point, loc),
         old: item.ir,
         shapes: Shapes::new(layout),
+        neighbours,
+        convention: Rc::default(),
         spans: IdMap::default(),
         pool: Vec::new(),
         blocks: HashMap::default(),
@@ -131,6 +162,11 @@ impl Legalizer<'_> {
             "mlir.poison" | "mlir.undef" | "mlir.zero" => self.constant_from(ty, &[])?,
             "mlir.addressof" => {
                 let name = old.view::<llvm::AddressOf>(op).expect("it is one").global_name;
+                if let Some(prototype) = self.neighbours.prototypes.get(&name)
+                    && self.neighbours.has_foreign_code
+                {
+                    Convention::new(&mut self.shapes, prototype)?.ensure_as_in_c()?;
+                }
                 Values::from_slice(&[llvm::mlir_addressof(self, name, llvm::ptr())])
             }
             "extractvalue" | "insertvalue" => {

@@ -14,8 +14,9 @@ pub static PASS: PassInfo = PassInfo {
 
 fn run(ir: &mut Body, scope: Scope<'_>) -> Result {
     let (layout, mut needs) = (crate::data::host_layout(), Vec::new());
+    let neighbours = super::Neighbours::new(ir, false);
     for op in items(ir).filter(|&op| ir.is::<llvm::Func>(op)).collect::<Vec<_>>() {
-        let legal = super::legalize(scope, &layout, OpRef { ir, op }.opened())?;
+        let legal = super::legalize(scope, &layout, &neighbours, OpRef { ir, op }.opened())?;
         needs.extend(legal.needs);
         ir.insert_body(legal.ir, Point::Before(op));
         ir.erase_op(op);

@@ -51,19 +51,6 @@ pub fn chunk_of(ty: Type) -> Option<Type> {
     len.is_multiple_of(lanes).then(|| Type::vector(&[lanes as i64], element))
 }
 
-/// Whether a legal function passes `ty` in the registers in which code from LLVM would.
-pub fn is_passed_as_in_c(ty: Type) -> bool {
-    match (llvm::as_struct(ty), llvm::as_array(ty)) {
-        (Some(members), _) => members.fields.iter().copied().all(is_passed_as_in_c),
-        (_, Some(array)) => is_passed_as_in_c(array.element),
-        _ if ty.is_vector() => chunk_of(ty) == Some(ty),
-        _ => {
-            ![Type::F16, Type::BF16, Type::F80, Type::F128].contains(&ty)
-                && ty.int_width().is_none_or(|bits| bits <= 128)
-        }
-    }
-}
-
 pub struct Shapes<'a> {
     pub layout: &'a DataLayout,
     known: HashMap<Type, Rc<[Part]>>,

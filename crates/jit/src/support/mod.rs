@@ -4,6 +4,8 @@
 
 pub mod arithmetic;
 mod stack;
+#[cfg(target_arch = "x86_64")]
+mod x87;
 
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
@@ -24,6 +26,10 @@ pub fn address(name: &str) -> Option<usize> {
         "stack_restore" => stack::restore as _,
         "stack_top" => stack::top as _,
         "trap" => trap as _,
+        #[cfg(target_arch = "x86_64")]
+        "x87_push" => x87::push as _,
+        #[cfg(target_arch = "x86_64")]
+        "x87_pop" => x87::pop as _,
         _ => return None,
     };
     Some(function as usize)

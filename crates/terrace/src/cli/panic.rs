@@ -25,6 +25,11 @@ pub fn install_hook(arguments: &[OsString]) {
         if cause.starts_with("failed printing to std") {
             return;
         }
+        // The embedded back end turns it into an error, upon which LLVM compiles the program.
+        #[cfg(feature = "jit")]
+        if terrace_jit::is_catching_panics() && !cfg!(debug_assertions) {
+            return;
+        }
         REPORTED.call_once(|| {
             let place = info.location().map(|at| format!(" at {}:{}", at.file(), at.line())).unwrap_or_default();
             let mut text = report(&place, cause, &arguments, save_standard_input().as_deref());

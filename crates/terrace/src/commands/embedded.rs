@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use clap::CommandFactory;
 use terrace_exec::process;
 use terrace_ir::{Body, Context, Diagnostic, PrintOptions, Result, Source, ensure};
-use terrace_jit::{Image, Libraries};
+use terrace_jit::Image;
 
 use super::run::Ready;
 use crate::cli::frontend::{read_bytes, reporting};
@@ -18,9 +18,7 @@ use crate::registry;
 pub const RANK_COMMAND: &str = "run-rank";
 
 fn link(context: &Context, modules: &[Body], objects: &[PathBuf], optimize: bool) -> Result<Image> {
-    let mut libraries = Libraries::default();
-    objects.iter().try_for_each(|object| libraries.load(object))?;
-    let image = Image::new(context, modules, libraries, optimize)?;
+    let image = Image::new(context, modules, objects, optimize)?;
     ensure!(image.address("main").is_some(), "no function 'main' is defined");
     Ok(image)
 }
