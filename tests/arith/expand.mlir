@@ -1,5 +1,5 @@
 // RUN: mlir-opt %s --arith-expand='include-bf16 include-f8e8m0 include-f4e2m1' \
-// RUN:   | FileCheck %s --implicit-check-not='arith.{{extf|truncf|scaling|max|min|ceildiv}}'
+// RUN:   | FileCheck %s --implicit-check-not='arith.{{extf.*(bf16|FN)|truncf|scaling|maximum|minui|ceildiv}}'
 
 // CHECK-LABEL: @extrema
 // CHECK: arith.cmpi ult

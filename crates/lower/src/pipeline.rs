@@ -20,6 +20,8 @@ pub struct Settings {
     pub checks: bool,
     /// Call CBLAS for the linalg ops that it has.
     pub blas: bool,
+    /// Compute on `complex<f32>` without `f64`, which a device may lack.
+    pub avoids_f64: bool,
     pub kernels: kernels::Settings,
 }
 
@@ -33,7 +35,8 @@ fn must_be_expanded(ir: &Body, op: Op) -> Legality {
 /// Each function goes through every step before the next is started, while it is in the cache.
 pub fn lower(context: &Context, ir: &mut Body, settings: Settings) -> Result {
     let simplifications = settings.optimize.then(|| PatternSet::canonical(context));
-    let expansions = ConversionSet::new([affine::TO_STANDARD, complex::TO_STANDARD]);
+    let complex_functions = if settings.avoids_f64 { complex::ACCURATE_IN_F32 } else { complex::ACCURATE };
+    let expansions = ConversionSet::new([affine::TO_STANDARD, complex_functions, complex::TO_STANDARD]);
     let unrolling = vector::Unrolling::default();
     let to_branches = ConversionSet::new([scf::TO_CF]);
     let preferred = [
@@ -45,8 +48,14 @@ pub fn lower(context: &Context, ir: &mut Body, settings: Settings) -> Result {
     ];
     let to_llvm =
         ConversionSet::new(preferred.into_iter().chain(dialect_conversions(context).into_iter().map(|(_, list)| list)));
-    let types = LlvmTypes { flushes_on_abort: true, tuples: true, in_place: true, ..LlvmTypes::default() }
-        .with_layout(Scope::new(context), ir);
+    let types = LlvmTypes {
+        flushes_on_abort: true,
+        extends_short_integers: true,
+        tuples: true,
+        in_place: true,
+        ..LlvmTypes::default()
+    }
+    .with_layout(Scope::new(context), ir);
     let to_loops = |ir: &mut Body, scope: Scope<'_>| {
         if let Some(patterns) = &simplifications {
             Greedy { top_down: true, ..Greedy::default() }.apply(ir, scope, patterns);

@@ -3,8 +3,10 @@
 mod division;
 mod expand;
 mod extended;
+pub(crate) mod formula;
 mod narrow_floats;
 mod remaining;
+pub(crate) mod rounding;
 
 use std::cmp::Ordering;
 

@@ -2,12 +2,15 @@
 
 use std::cmp::Ordering;
 
-use terrace_dialects::arith::IntPredicate::{Eq, Sle, Uge, Ugt};
+use terrace_dialects::arith::IntPredicate::{Eq, Uge};
 use terrace_dialects::arith::{self, FastMath, FloatPredicate, addi, andi, cmpi, select, shli, shrui};
 use terrace_ir::{Builder, FloatKind, Result, Type, Value, ensure};
 use terrace_rewrite::Rewritten;
 
 use super::expand::Cx;
+use super::formula::evaluate;
+use super::remaining::truncate_to_tiny;
+use super::rounding::truncate_to_odd;
 
 /// The bits in the fraction of an `f32`.
 const FRACTION: i64 = 23;
@@ -50,13 +53,17 @@ pub(super) fn expand_truncf(op: arith::TruncF, new: arith::TruncF, cx: &mut Cx<'
     let ty = cx.ty(op.result);
     let kind = ty.element_or_self().as_float();
     ensure!(!ty.is_shaped() || ty.is_vector() || ty.has_static_shape(), "its shape must be static");
-    ensure!(op.rounding.is_none() || kind == Some(FloatKind::F4E2M1FN), "it must have no rounding mode");
-    let single = resize_float(cx, new.input, Type::F32, op.fastmath.filter(|_| kind == Some(FloatKind::F8E8M0FNU)));
-    let bits = match kind {
-        Some(FloatKind::BF16) => to_bf16(cx, single),
-        Some(FloatKind::F8E8M0FNU) => to_exponent(cx, single),
-        _ => to_f4(cx, single),
+    // Upstream's expansion for f4E2M1FN rounds ties away from zero, and makes small negative numbers positive.
+    if kind == Some(FloatKind::F4E2M1FN) {
+        return truncate_to_tiny(op, new, cx);
+    }
+    ensure!(op.rounding.is_none(), "it must have no rounding mode");
+    let single = if cx.ty(new.input).element_or_self().bit_width() > Some(32) {
+        evaluate(cx, [new.input], |[x]| truncate_to_odd(x, Type::F32))
+    } else {
+        resize_float(cx, new.input, Type::F32, op.fastmath)
     };
+    let bits = if kind == Some(FloatKind::BF16) { to_bf16(cx, single) } else { to_exponent(cx, single) };
     let result = arith::bitcast(cx, bits, ty);
     Ok(cx.replace(op, result))
 }
@@ -126,55 +133,4 @@ fn from_f4(b: &mut Builder<'_>, bits: Value) -> Value {
     let sign = select(b, is_negative, minus, nothing);
     let size = addi(b, low, high);
     addi(b, size, sign)
-}
-
-fn to_f4(b: &mut Builder<'_>, single: Value) -> Value {
-    let [nibble, byte, word] = [4, 8, 32].map(|width| ints(b, single, width));
-    let [one, three] = constants(b, nibble, [1, 3]);
-    let top_fraction_bit = arith::number(b, word, FRACTION - 1);
-    let [exponent_of_half, exponent_of_quarter] = constants(b, byte, [0, -1]);
-    let no_fraction = arith::number(b, word, 0);
-    let [largest, smallest] = constants(b, b.ty(single), [6, -6]);
-    let clamped = arith::minnumf(b, largest, single);
-    let clamped = arith::maxnumf(b, smallest, clamped);
-    let bits = arith::bitcast(b, clamped, word);
-
-    let shift = arith::number(b, word, 31);
-    let sign = shrui(b, bits, shift);
-    let sign = arith::trunci(b, sign, nibble);
-    let sign = shli(b, sign, three);
-
-    let [rebias, shift] = constants(b, word, [126, FRACTION]);
-    let exponent = shrui(b, bits, shift);
-    let exponent = arith::subi(b, exponent, rebias);
-    let placed = arith::trunci(b, exponent, nibble);
-    let placed = shli(b, placed, one);
-    let upper = addi(b, sign, placed);
-
-    let mask = arith::number(b, word, 1 << (FRACTION - 1));
-    let fraction = andi(b, bits, mask);
-    let fraction = shrui(b, fraction, top_fraction_bit);
-    let fraction = arith::trunci(b, fraction, nibble);
-    let truncated = addi(b, upper, fraction);
-
-    // Sizes below 1 always round up, and so start one below their result.
-    let mask = arith::number(b, word, (1 << FRACTION) - 1);
-    let exponent = arith::trunci(b, exponent, byte);
-    let is_small = cmpi(b, Sle, exponent, exponent_of_half);
-    let is_quarter = cmpi(b, Eq, exponent, exponent_of_quarter);
-    let fraction = andi(b, bits, mask);
-    let has_fraction = cmpi(b, Ugt, fraction, no_fraction);
-    let is_above_quarter = andi(b, is_quarter, has_fraction);
-    let is_half = cmpi(b, Eq, exponent, exponent_of_half);
-    let [before_zero, before_half] = constants(b, nibble, [-1, 0]);
-    let below = select(b, is_small, before_zero, truncated);
-    let below = select(b, is_above_quarter, before_half, below);
-    let below = select(b, is_half, truncated, below);
-
-    let [mask, half_unit] = constants(b, word, [(1 << (FRACTION - 1)) - 1, 1 << (FRACTION - 2)]);
-    let dropped = andi(b, bits, mask);
-    let rounds_up = cmpi(b, Uge, dropped, half_unit);
-    let rounds_up = arith::ori(b, rounds_up, is_small);
-    let above = addi(b, below, one);
-    select(b, rounds_up, above, below)
 }

@@ -10,7 +10,9 @@ use terrace_ir::{
 use terrace_rewrite::{Conversion, ConversionSet, KeepTypes, Legality, Rewritten, conversions, convert};
 
 use super::expand::{Cx, expand_scaling_extf, expand_scaling_truncf};
+use super::formula::{Exponent, evaluate};
 use super::narrow_floats::{constants, ints, resize_float, to_exponent};
+use super::rounding::{self, truncate_to_odd};
 
 const CONVERSIONS: &[Conversion<KeepTypes>] = conversions![
     add_with_carry,
@@ -19,12 +21,13 @@ const CONVERSIONS: &[Conversion<KeepTypes>] = conversions![
     expand_scaling_truncf => [arith::ScalingTruncF],
     extend_tiny,
     truncate_to_tiny,
+    fuse_tiny,
     compute_as_f32 => [
         arith::AddF, arith::SubF, arith::MulF, arith::DivF, arith::RemF, arith::NegF, arith::CmpF, arith::MaximumF,
         arith::MinimumF, arith::MaxNumF, arith::MinNumF, arith::SIToFP, arith::UIToFP, arith::FPToSI, arith::FPToUI,
         math::AbsF, math::Acos, math::Acosh, math::Asin, math::Asinh, math::Atan, math::Atan2, math::Atanh, math::Cbrt,
         math::Ceil, math::ClampF, math::CopySign, math::Cos, math::Cosh, math::Erf, math::Erfc, math::Exp, math::Exp2,
-        math::ExpM1, math::Floor, math::Fma, math::FPowI, math::IsFinite, math::IsInf, math::IsNaN, math::Log,
+        math::ExpM1, math::Floor, math::FPowI, math::IsFinite, math::IsInf, math::IsNaN, math::Log,
         math::Log10, math::Log1p, math::Log2, math::PowF, math::Round, math::RoundEven, math::Rsqrt, math::Sin,
         math::Sinh, math::Sqrt, math::Tan, math::Tanh, math::Trunc,
     ],
@@ -38,7 +41,7 @@ fn is_tiny(ty: Type) -> bool {
 #[inline]
 fn is_unusual_type(ty: Type) -> bool {
     let is_common = matches!(ty, Type::I1 | Type::I32 | Type::I64 | Type::INDEX | Type::F32 | Type::F64);
-    !is_common && (is_tiny(ty) || (ty.is_vector() && ty.rank() > Some(1)))
+    !is_common && (is_tiny(ty) || rounding::concerns(ty) || (ty.is_vector() && ty.rank() > Some(1)))
 }
 
 fn must_be_expanded(ir: &Body, op: Op) -> bool {
@@ -49,18 +52,21 @@ fn must_be_expanded(ir: &Body, op: Op) -> bool {
     };
     let kind = ir.kind(op);
     [arith::ScalingExtF::KIND, arith::ScalingTruncF::KIND].contains(&kind)
+        || rounding::must_be_expanded(ir, op)
         || kind.has(Traits::Elementwise) && is_unusual() && CONVERSIONS.iter().any(|conversion| conversion.kind == kind)
 }
 
-/// Rewrites the ops that [`super::TO_LLVM`] declines as ones that it converts.
+/// Rewrites the ops that [`super::TO_LLVM`] declines, or that LLVM would round wrongly, as ones that it converts.
 pub fn expand_remaining(ir: &mut Body, scope: Scope<'_>) -> Result {
     let is_scaling = |op| [arith::ScalingExtF::KIND, arith::ScalingTruncF::KIND].contains(&ir.kind(op));
     let has_unusual_types = ir.all_value_types().iter().any(|&ty| is_unusual_type(ty));
-    if !ir.unordered_ops().any(|op| if has_unusual_types { must_be_expanded(ir, op) } else { is_scaling(op) }) {
+    if !ir.unordered_ops().any(|op| {
+        if has_unusual_types { must_be_expanded(ir, op) } else { is_scaling(op) || rounding::is_directed(ir, op) }
+    }) {
         return Ok(());
     }
     let legality = |ir: &Body, op| if must_be_expanded(ir, op) { Legality::Illegal } else { Legality::Legal };
-    convert(ir, scope, &KeepTypes, &ConversionSet::new([CONVERSIONS]), &legality)
+    convert(ir, scope, &KeepTypes, &ConversionSet::new([rounding::CONVERSIONS, CONVERSIONS]), &legality)
 }
 
 fn add_with_carry(op: arith::AddUIExtended, _: arith::AddUIExtended, cx: &mut Cx<'_>) -> Result<Rewritten> {
@@ -96,9 +102,8 @@ impl Tiny {
     fn of(ty: Type) -> Option<Tiny> {
         let (kind, width) =
             (ty.element_or_self().as_float()?, ty.element_or_self().bit_width().filter(|&width| width <= 8)?);
-        let [one, two] = [1.0, 2.0].map(|number| Float::from_f64(kind, number).bits() as i64);
-        let fraction = (two - one).ilog2();
-        Some(Tiny { kind, width, fraction, bias: one >> fraction })
+        let Exponent { shift: fraction, bias } = Exponent::of(kind);
+        Some(Tiny { kind, width, fraction, bias })
     }
 
     fn sign_bit(self) -> i64 {
@@ -189,19 +194,24 @@ fn extend_tiny(op: arith::ExtF, _: arith::ExtF, cx: &mut Cx<'_>) -> Result<Rewri
     Ok(cx.replace(op, result))
 }
 
-fn truncate_to_tiny(op: arith::TruncF, _: arith::TruncF, cx: &mut Cx<'_>) -> Result<Rewritten> {
+pub(super) fn truncate_to_tiny(op: arith::TruncF, _: arith::TruncF, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let ty = cx.ty(op.result);
     let Some(tiny) = Tiny::of(ty) else { bail!("LLVM has its type") };
     ensure!(op.rounding.is_none_or(|mode| mode == arith::RoundingMode::ToNearestEven), "it must round to nearest");
     // A scale is the exponent as it stands, as `arith.scaling_truncf` defines it.
     let bits = if tiny.kind == FloatKind::F8E8M0FNU {
-        let single = resize_float(cx, op.input, Type::F32, None);
+        let single = evaluate(cx, [op.input], |[x]| truncate_to_odd(x, Type::F32));
         to_exponent(cx, single)
     } else {
-        let double = resize_float(cx, op.input, Type::F64, None);
+        let double = evaluate(cx, [op.input], |[x]| truncate_to_odd(x, Type::F64));
         tiny.encode(cx, double)
     };
     let result = arith::bitcast(cx, bits, ty);
+    Ok(cx.replace(op, result))
+}
+
+fn fuse_tiny(op: math::Fma, _: math::Fma, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    let result = evaluate(cx, [op.a, op.b, op.c], rounding::fma);
     Ok(cx.replace(op, result))
 }
 

@@ -1,5 +1,6 @@
 //! Lowering the `complex` dialect to arithmetic on its parts.
 
+mod accurate;
 mod arithmetic;
 mod division;
 mod emitter;
@@ -15,6 +16,7 @@ use terrace_rewrite::{
     convert, on_each_body,
 };
 
+pub use accurate::{ACCURATE, ACCURATE_IN_F32};
 pub use to_llvm::{REMAINING_TO_LLVM, TO_LLVM};
 
 pub const PASSES: &[&PassInfo] = &[&to_llvm::PASS, &TO_STANDARD_PASS];

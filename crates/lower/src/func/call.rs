@@ -2,10 +2,12 @@
 
 use terrace_dialects::func::{Call, CallIndirect, Constant, Return};
 use terrace_dialects::llvm;
-use terrace_ir::{Builder, FunctionType, Op, Result, Type, TypeKind, Value, Values, bail};
+use terrace_ir::function::{attr_list, attrs_at};
+use terrace_ir::{Builder, Dictionary, FunctionType, Op, Result, Type, TypeKind, Value, Values, bail};
 use terrace_rewrite::Rewritten;
 
 use super::BARE_POINTERS;
+use super::definition::with_extension;
 use crate::llvm::{Cx, Descriptor, Unranked, call_extern};
 
 /// The arguments that pass `value`, which stands for a `ty`.
@@ -97,8 +99,19 @@ pub(super) fn lower_call(op: Call, new: Call, cx: &mut Cx<'_>) -> Result<Rewritt
 
 pub(super) fn lower_call_indirect(op: CallIndirect, new: CallIndirect, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let bare_pointers = cx.converter.bare_pointers;
+    // No declaration says how to extend the arguments, so the call must.
+    let mut arg_attrs = Vec::new();
+    if cx.converter.extends_short_integers {
+        for (index, ty) in cx.types(&op.arguments).into_iter().enumerate() {
+            let parts = cx.converter.argument_types(ty, bare_pointers).map_or(0, |parts| parts.len());
+            let given = if ty.is_int() { attrs_at(cx.attr(op.id, "arg_attrs"), index) } else { Dictionary::EMPTY };
+            arg_attrs.extend(std::iter::repeat_n(with_extension(cx, ty, given), parts));
+        }
+    }
     lower_any_call(cx, op.id, [&op.arguments, &new.arguments], bare_pointers, |b, ty, arguments| {
-        llvm::call_indirect(b, new.callee, ty, arguments)
+        let call = llvm::call_indirect(b, new.callee, ty, arguments);
+        b.set_prop(call.id, llvm::Call::ARG_ATTRS, attr_list(arg_attrs));
+        call
     })
 }
 

@@ -36,6 +36,16 @@ fn argument(cx: &mut Cx<'_>, ty: Type, mut attrs: Dictionary, bare_pointers: boo
     Ok(Argument { parts: if loaded.is_some() { Types::from_slice(&[llvm::ptr()]) } else { parts }, attrs, loaded })
 }
 
+/// `attrs`, and how to extend a `ty` to 32 bits unless they say so. A signless integer is signed, as it prints.
+pub(super) fn with_extension(cx: &Cx<'_>, ty: Type, attrs: Dictionary) -> Dictionary {
+    let [zeros, sign] = ["llvm.zeroext", "llvm.signext"];
+    let is_short = ty.int_width().is_some_and(|bits| (1..32).contains(&bits));
+    if !cx.converter.extends_short_integers || !is_short || attrs.get(zeros).or(attrs.get(sign)).is_some() {
+        return attrs;
+    }
+    attrs.with(if ty == Type::I1 || ty.is_unsigned() { zeros } else { sign }, Some(Attr::unit()))
+}
+
 /// The function's own attributes, less those that only say how to lower it.
 pub(super) fn kept_attrs(cx: &Cx<'_>, op: Func) -> impl Iterator<Item = (&'static str, Attr)> + use<> {
     let all = cx.attrs(op.id).entries().iter().map(|&(name, value)| (name.as_str(), value));
@@ -47,9 +57,13 @@ pub(super) fn lower_func(op: Func, _: Func, cx: &mut Cx<'_>) -> Result<Rewritten
     let bare_pointers = cx.converter.bare_pointers || attrs.get(BARE_POINTERS).is_some();
     let (variadic, listed) = (attrs.get("func.varargs") == Some(Attr::bool(true)), cx.prop(op.id, Func::ARG_ATTRS));
     let inputs = op.function_type.inputs.iter().enumerate();
-    let arguments = inputs
-        .map(|(index, &ty)| argument(cx, ty, attrs_at(listed, index), bare_pointers))
-        .collect::<Result<Vec<_>>>()?;
+    // A definition does not rely on its callers to extend, nor a caller on its callee.
+    let is_defined = cx.entry(op.body).is_some();
+    let mut arguments = Vec::new();
+    for (index, &ty) in inputs {
+        let attrs = if is_defined { attrs_at(listed, index) } else { with_extension(cx, ty, attrs_at(listed, index)) };
+        arguments.push(argument(cx, ty, attrs, bare_pointers)?);
+    }
     let Some(result) = cx.converter.result_type(op.function_type.results, bare_pointers) else {
         bail!("the type of a result is not supported")
     };
@@ -81,7 +95,14 @@ pub(super) fn lower_func(op: Func, _: Func, cx: &mut Cx<'_>) -> Result<Rewritten
         )
     });
     cx.set_prop(new.id, llvm::Func::ARG_ATTRS, attr_list(part_attrs));
-    let result_attrs = cx.prop(op.id, Func::RES_ATTRS).filter(|_| op.function_type.results.len() == 1);
+    let listed = cx.prop(op.id, Func::RES_ATTRS);
+    let result_attrs = match *op.function_type.results {
+        [ty] if is_defined && cx.converter.extends_short_integers => {
+            attr_list([with_extension(cx, ty, attrs_at(listed, 0))])
+        }
+        [_] => listed,
+        _ => None,
+    };
     cx.set_prop(new.id, llvm::Func::RES_ATTRS, result_attrs);
 
     cx.move_blocks(op.body, new.body, None);

@@ -17,6 +17,8 @@ pub struct LlvmTypes {
     pub generic_functions: bool,
     /// Flush output before a failed assertion aborts. Upstream does not, and so loses the message in a pipe.
     pub flushes_on_abort: bool,
+    /// Have a function extend each integer of fewer than 32 bits that it hands over, as C expects. Upstream does not.
+    pub extends_short_integers: bool,
     /// Make structs of tuples and of `none`, which upstream does only for FIR.
     pub tuples: bool,
     /// Turn an op into its counterpart where it stands, which is quicker. Later passes may then differ from upstream's.
@@ -34,6 +36,7 @@ impl Default for LlvmTypes {
             aligned_alloc: false,
             generic_functions: false,
             flushes_on_abort: false,
+            extends_short_integers: false,
             tuples: false,
             in_place: false,
         }

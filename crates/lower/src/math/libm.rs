@@ -9,6 +9,9 @@ use terrace_rewrite::{
     Conversion, ConversionSet, KeepTypes, Legality, Lowering, PassInfo, Rewritten, conversions, convert, on_each_body,
 };
 
+use crate::arith::formula::evaluate;
+use crate::arith::rounding;
+
 type Cx<'a> = Lowering<'a, KeepTypes>;
 
 pub(super) static PASS: PassInfo =
@@ -43,6 +46,9 @@ fn lower(op: Op, operands: Values, cx: &mut Cx<'_>) -> Result<Rewritten> {
             let scalar = same_op(cx, op, &scalars);
             insert_at(cx, scalar, whole, &position)
         })
+    } else if [Type::F16, Type::BF16].contains(&ty) && cx.is::<math::Fma>(op) {
+        // Upstream calls `fmaf`, and so rounds twice.
+        evaluate(cx, [operands[0], operands[1], operands[2]], rounding::fma)
     } else if [Type::F16, Type::BF16].contains(&ty) {
         let singles: Values = operands.iter().map(|&operand| arith::extf(cx, operand, Type::F32)).collect();
         let single = same_op(cx, op, &singles);

@@ -25,7 +25,11 @@ pub fn lower(context: &Context, ir: &mut Body, target: Target, level: u8) -> Res
         ir.set_attr(ir.root(), PACK_SHUFFLES, Some(Attr::unit()));
     }
     let own: HashSet<Name> = items(ir).filter_map(|op| ir.symbol_name(op)).collect();
-    terrace_lower::lower(context, ir, terrace_lower::Settings { optimize: level > 0, ..Default::default() })?;
+    terrace_lower::lower(
+        context,
+        ir,
+        terrace_lower::Settings { optimize: level > 0, avoids_f64: true, ..Default::default() },
+    )?;
     // This dissolves memref descriptors: SPIR-V's types are too strict for structs of untyped pointers.
     let (scope, patterns) = (Scope::new(context), PatternSet::canonical(context));
     ir.edit_each_body(scope, &|ir, scope| {

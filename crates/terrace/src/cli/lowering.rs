@@ -63,7 +63,11 @@ impl Lowering {
         let optimize = self.level > 0;
         fortran::prepare(context, ir, optimize, is_for_linker)?;
         let checks = self.checks == Some(Switch::On);
-        terrace_lower::lower(context, ir, Settings { optimize, checks, blas: self.blas, kernels: self.kernels() })
+        terrace_lower::lower(
+            context,
+            ir,
+            Settings { optimize, checks, blas: self.blas, avoids_f64: false, kernels: self.kernels() },
+        )
     }
 
     fn kernels(&self) -> kernels::Settings {
