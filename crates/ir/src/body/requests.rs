@@ -120,7 +120,9 @@ impl Body {
             return requests.into_iter().for_each(|request| self.copy_request(inner, request));
         };
         let renames = self.grant(context, table, requests, inner, granted);
-        inner.rename_symbols(&renames);
+        if !renames.is_empty() {
+            inner.rename_symbols(inner.unordered_ops().collect(), &renames);
+        }
     }
 
     fn copy_request(&mut self, source: &Body, mut request: Request) {
@@ -148,7 +150,9 @@ impl Body {
         }
         let requests = std::mem::take(&mut staged.requests);
         let renames = self.grant(context, self.root(), requests, &mut staged, &mut Granted::default());
-        self.rename_symbols(&renames);
+        if !renames.is_empty() {
+            self.rename_symbols(self.unordered_ops().collect(), &renames);
+        }
     }
 
     fn grant(
@@ -181,6 +185,8 @@ impl Body {
                     source.set_attr(op, "sym_name", Some(Attr::string(name)));
                     renames.insert(Attr::symbol(request.name), Attr::symbol(name));
                 }
+                // A requested function may use a symbol that was requested before it.
+                source.rename_symbols(source.pre_order(op), &renames);
                 let point = match request.placement {
                     Placement::Front => self.start_of(block),
                     Placement::BeforeLast => self.last_op(block).map_or(Point::End(block), Point::Before),
@@ -193,11 +199,8 @@ impl Body {
         renames
     }
 
-    fn rename_symbols(&mut self, renames: &HashMap<Attr, Attr>) {
-        if renames.is_empty() {
-            return;
-        }
-        for op in self.unordered_ops().collect::<Vec<_>>() {
+    fn rename_symbols(&mut self, ops: Vec<Op>, renames: &HashMap<Attr, Attr>) {
+        for op in ops {
             for index in 0..self.props(op).len() {
                 if let Some(&renamed) = self.props(op)[index].and_then(|attr| renames.get(&attr)) {
                     self.set_prop(op, Field::Prop(index as u8), Some(renamed));

@@ -12,6 +12,7 @@ use terrace_ir::{Attr, Body, Builder, Definition, Op, SmallVec, Use, Value, Valu
 
 use super::flow::{self, Structure};
 use super::settings::{Boundaries, Settings};
+use crate::linalg::needs_old_elements;
 
 /// How the buffer of an alias relates to that of the operand.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -154,10 +155,7 @@ impl Access {
         self.reads = op.reads(ir, self.site.index);
         self.is_elementwise = map.is_identity() && op.iterators.iter().all(|&kind| kind == IteratorType::Parallel);
         if let Some(result) = DestinationStyle::tied_result(ir, op.id, self.site.index) {
-            // Upstream takes any output that the body ignores to be overwritten, even if only its diagonal is.
-            let runs = || op.static_extents(ir).iter().all(|&extent| extent > 0);
-            let fills = map.as_projected_permutation().is_some_and(|dims| dims.len() == map.dims() || runs());
-            self.update(result, self.reads || !fills);
+            self.update(result, needs_old_elements(ir, op, self.site.index));
         }
     }
 

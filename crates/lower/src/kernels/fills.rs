@@ -9,6 +9,7 @@ use terrace_ir::{AffineMap, Body, Builder, Mapping, Op, Point, Scope, Value, Val
 use super::Settings;
 use super::group::is_reduction;
 use super::suitability::is_library_call;
+use crate::linalg::needs_old_elements;
 
 pub fn forward_fills(ir: &mut Body, scope: Scope<'_>, settings: &Settings) {
     if settings.machine.is_none() {
@@ -43,7 +44,7 @@ fn remake_outputs(b: &mut Builder<'_>, user: &Structured) {
         let Some(empty) = b.producer::<tensor::Empty>(maker.outputs[0]) else { continue };
         let mapping = &mut Mapping::default();
         let mut own = b.copy(empty.id, mapping);
-        if user.reads(b, position) {
+        if needs_old_elements(b, user, position) {
             own = b.copy(maker.id, mapping);
         }
         let own = b.result(own);
