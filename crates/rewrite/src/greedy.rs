@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use terrace_ir::{Attr, Body, Builder, Dialect, Folded, IdMap, Loc, Op, Point, Region, Scope, Traits, Type, limits};
 
-use crate::{PatternSet, Rewriter, merging, regions};
+use crate::{PatternSet, Rewriter, cycles, merging, regions};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum RegionSimplification {
@@ -56,6 +56,7 @@ impl Greedy {
             root,
             worklist: Vec::new(),
             queued: IdMap::default(),
+            is_cyclic: IdMap::default(),
             touched: Vec::new(),
             constants: Constants::default(),
             simplified_at: None,
@@ -76,6 +77,8 @@ struct Driver<'a> {
     root: Op,
     worklist: Vec<Op>,
     queued: IdMap<Op, bool>,
+    /// The ops that depend on a cycle in a graph region, and are left as they are.
+    is_cyclic: IdMap<Op, bool>,
     touched: Vec<Op>,
     constants: Constants,
     /// The count of changes when control flow was last known to be as simple as it gets.
@@ -154,6 +157,11 @@ impl Driver<'_> {
         self.worklist.reserve(ops.len());
         self.queued.make_room(self.rw.ops_made());
         self.constants.known.reserve((ops.len() / 4).min(256));
+        for &op in ops.iter().chain([&self.root]) {
+            for &region in self.rw.regions(op).iter().filter(|&&region| !self.rw.has_ssa_dominance(region)) {
+                cycles::mark_cyclic(&self.rw, region, &mut self.is_cyclic);
+            }
+        }
         let mut last_block = None;
         for op in ops {
             if self.rw.kind(op).constant.is_some() {
@@ -198,6 +206,9 @@ impl Driver<'_> {
         if self.rw.is_dead(op) {
             self.rw.erase_op(op);
             return true;
+        }
+        if self.is_cyclic.get(op) {
+            return false;
         }
         let kind = self.rw.kind(op);
         match kind.constant.is_none().then(|| self.rw.fold(op)).flatten() {

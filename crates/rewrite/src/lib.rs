@@ -3,6 +3,7 @@
 //! This crate is internal; depend on `terrace`. It names no dialect but `builtin`.
 
 mod conversion;
+mod cycles;
 mod equivalence;
 mod greedy;
 mod merging;

@@ -90,10 +90,15 @@ pub fn viewed_memref(ir: &Body, value: Value) -> Option<Value> {
     Some(ir.operands(op)[0])
 }
 
+/// `value`, the memref that it is a view of, and so on. In a graph region or dead code views may form a cycle, and
+/// then the walk still ends.
+pub fn view_chain(ir: &Body, value: Value) -> impl Iterator<Item = Value> {
+    successors(Some(value), |&view| viewed_memref(ir, view)).take(ir.ops_made() + 1)
+}
+
 /// The memref behind all the views and casts that give `value`.
 pub fn underlying_buffer(ir: &Body, value: Value) -> Value {
-    // In a graph region or dead code, views may form a cycle.
-    successors(Some(value), |&view| viewed_memref(ir, view)).take(ir.ops_made() + 1).last().unwrap_or(value)
+    view_chain(ir, value).last().unwrap_or(value)
 }
 
 fn check_same_space(source: Type, result: Type) -> Result {

@@ -76,6 +76,9 @@ fn flatten_op(b: &mut Builder<'_>, op: Op, settings: Settings) -> Result {
                 ty,
             )
             .result
+        } else if op.memref == op.result {
+            // All that is left of a cycle in dead code.
+            fir::undefined(b, ty)
         } else {
             fir::cast(b, op.memref, ty)
         }

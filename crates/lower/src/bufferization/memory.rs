@@ -1,7 +1,5 @@
 //! Copying and freeing buffers, and with that the lowering of `bufferization.clone` and `bufferization.dealloc`.
 
-use std::iter::successors;
-
 use terrace_dialects::arith::{self, IntPredicate};
 use terrace_dialects::bufferization::{CloneOp, Dealloc, dynamic_sizes};
 use terrace_dialects::{memref, scf};
@@ -151,12 +149,18 @@ pub struct Bases(IdMap<Value, Option<Value>>);
 
 impl Bases {
     pub fn of(&mut self, ir: &Body, memref: Value) -> Value {
-        let source = |&view: &Value| memref::viewed_memref(ir, view).filter(|_| self.0.get(view).is_none());
-        // In a graph region, views may form a cycle.
-        let chain: Values = successors(Some(memref), source).take(ir.ops_made() + 1).collect();
-        let last = chain[chain.len() - 1];
-        let base = self.0.get(last).unwrap_or(last);
-        chain.into_iter().for_each(|view| _ = self.0.set(view, Some(base)));
+        let (mut unknown, mut base) = (Values::new(), memref);
+        for view in memref::view_chain(ir, memref) {
+            if let Some(known) = self.0.get(view) {
+                base = known;
+                break;
+            }
+            unknown.push(view);
+            base = view;
+        }
+        for view in unknown {
+            self.0.set(view, Some(base));
+        }
         base
     }
 }

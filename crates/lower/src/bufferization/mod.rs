@@ -12,7 +12,7 @@ mod analysis;
 mod buffers;
 mod copies;
 mod expand;
-mod flow;
+pub(crate) mod flow;
 mod memory;
 mod ownership;
 mod partition;

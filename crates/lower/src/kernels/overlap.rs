@@ -1,9 +1,7 @@
 //! The test that a kernel does what its ops would: no element is written through one operand and used through another.
 
-use terrace_dialects::memref::{
-    self, AssumeAlignment, Cast, CollapseShape, ExpandShape, GetGlobal, ReinterpretCast, SubView, Transpose, ViewOp,
-};
-use terrace_ir::{Body, Builder, Op, Value, View};
+use terrace_dialects::memref::{self, GetGlobal};
+use terrace_ir::{Body, Builder, Value};
 
 use super::array::Array;
 use super::emit::{Arithmetic, Flag, Formula, Number};
@@ -43,28 +41,9 @@ fn has_distinct_elements(b: &mut Builder<'_>, nest: &Nest<'_>, array: &Array) ->
     })
 }
 
-/// The memref of which `memref` is a view.
-fn root(ir: &Body, mut memref: Value) -> Value {
-    let views = [
-        AssumeAlignment::KIND,
-        Cast::KIND,
-        CollapseShape::KIND,
-        ExpandShape::KIND,
-        ReinterpretCast::KIND,
-        SubView::KIND,
-        Transpose::KIND,
-        ViewOp::KIND,
-    ];
-    let is_view = |op: &Op| views.contains(&ir.kind(*op));
-    while let Some(view) = ir.def_op(memref).filter(is_view) {
-        memref = ir.operands(view)[0];
-    }
-    memref
-}
-
 /// Whether their definitions show that two memrefs are in different allocations.
 fn are_distinct_objects(ir: &Body, memrefs: [Value; 2]) -> bool {
-    let [x, y] = memrefs.map(|memref| root(ir, memref));
+    let [x, y] = memrefs.map(|memref| memref::underlying_buffer(ir, memref));
     let global = |memref| ir.producer::<GetGlobal>(memref).map(|op| op.name);
     let is_argument = |memref| ir.entry_args(ir.regions(ir.root())[0]).contains(&memref);
     let is_older = |memref| is_allocated(ir, memref) || is_argument(memref) || global(memref).is_some();

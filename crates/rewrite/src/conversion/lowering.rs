@@ -210,6 +210,13 @@ impl<'a, C: TypeConverter> Lowering<'a, C> {
         value
     }
 
+    /// Whether a result of `op` stands for one of `values`, as in a cycle in a graph region. Replacing that result with
+    /// the value would close the chain of replacements.
+    #[inline]
+    pub(super) fn leads_back_to(&self, op: Op, values: &[Value]) -> bool {
+        values.iter().any(|&value| self.def_op(self.latest(value)) == Some(op))
+    }
+
     /// That, cast to `ty` if need be.
     #[inline]
     fn as_type(&mut self, value: Value, ty: Type) -> Value {

@@ -202,7 +202,7 @@ impl<C: TypeConverter> Driver<'_, C> {
         let Some(values) = self.cx.materialize(op, &results) else { return false };
         let is_handled =
             |new| self.conversions.handles(self.cx.kind(new)) || (self.legality)(&self.cx, new) == Legality::Legal;
-        let keep = self.cx.ops_made_since(mark).all(is_handled);
+        let keep = self.cx.ops_made_since(mark).all(is_handled) && !self.cx.leads_back_to(op, &values);
         if keep {
             self.cx.replace(op, values);
         } else {
@@ -217,6 +217,10 @@ impl<C: TypeConverter> Driver<'_, C> {
             let mut operands = Values::read(&self.cx, op);
             let converted =
                 operands.iter_mut().try_for_each(|operand| self.cx.converted(*operand).map(|new| *operand = new));
+            if self.cx.leads_back_to(op, &operands) {
+                *reason = Some(Diagnostic::unplaced("it depends on its own result"));
+                return Ok(false);
+            }
             self.cx.go_before(op);
             match converted.and_then(|()| (conversion.apply)(op, &operands, &mut self.cx)) {
                 Ok(_) => return Ok(true),

@@ -12,6 +12,7 @@ use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashSet};
 use terrace_dialects::bufferization::{MaterializeInDestination, ToBuffer, ToTensor};
+use terrace_dialects::func::Call;
 use terrace_dialects::scf::Condition;
 use terrace_dialects::tensor::ParallelInsertSlice;
 use terrace_ir::{Body, Builder, Diagnostic, IdMap, Result, SmallVec, Traits, Use, Value, Values};
@@ -75,6 +76,7 @@ impl<'a> Analysis<'a> {
                 analysis.accesses.iter().map(|access| stays(access) || is_destination(b, access)).collect();
         } else {
             (0..analysis.accesses.len()).for_each(|index| analysis.add_claims(index));
+            analysis.unite_call_results();
             analysis.decide()?;
         }
         Ok(analysis)
@@ -98,7 +100,9 @@ impl<'a> Analysis<'a> {
     fn own_facts(&self, value: Value) -> Facts {
         let is_external = self.ir.producer::<ToTensor>(value).is_some();
         let since = if is_external { 0 } else { self.timeline.definition(self.ir, value).start };
-        Facts { is_read_only: !is_writable(self.ir, value, self.settings), since, ..Facts::default() }
+        let is_read_only = !is_writable(self.ir, value, self.settings);
+        let is_constant = is_read_only && self.ir.def_op(value).is_some();
+        Facts { is_read_only, is_constant, since, ..Facts::default() }
     }
 
     fn facts(&self, value: Value) -> Facts {
@@ -124,6 +128,24 @@ impl<'a> Analysis<'a> {
             lifetime.intervals.into_iter().for_each(|interval| set.add_claim(interval, claim));
         }
         self.sets.insert(value, set);
+    }
+
+    /// The results that a call makes of one argument share a buffer even if that is a copy of the operand's.
+    fn unite_call_results(&mut self) {
+        for index in 0..self.accesses.len() {
+            let Access { site, ref aliases, .. } = self.accesses[index];
+            if aliases.len() < 2 || !self.ir.is::<Call>(site.op) {
+                continue;
+            }
+            for pair in aliases.clone().windows(2) {
+                let (first, second) = (self.partition.find(pair[0]), self.partition.find(pair[1]));
+                if first != second {
+                    let mut set = self.take_set(first);
+                    set.absorb(self.take_set(second));
+                    self.sets.insert(self.partition.unite(first, second), set);
+                }
+            }
+        }
     }
 
     /// What an access adds to a set by working in place.
@@ -288,8 +310,9 @@ impl<'a> Analysis<'a> {
         self.facts(value).is_written
     }
 
-    pub fn is_read_only(&self, value: Value) -> bool {
-        self.facts(value).is_read_only
+    /// Whether `value` may be in a buffer that no caller may write either.
+    pub fn may_be_constant(&self, value: Value) -> bool {
+        self.facts(value).is_constant
     }
 
     /// A value that stands for all the tensors that may share a buffer with `value`.

@@ -52,6 +52,8 @@ impl IntervalTree {
 #[derive(Clone, Copy, Default)]
 pub struct Facts {
     pub is_read_only: bool,
+    /// It is read-only for another reason than that it is an argument.
+    pub is_constant: bool,
     pub is_read: bool,
     pub is_written: bool,
     /// Several threads write to it.
@@ -65,6 +67,7 @@ impl Facts {
     pub fn join(self, other: Facts) -> Facts {
         Facts {
             is_read_only: self.is_read_only || other.is_read_only,
+            is_constant: self.is_constant || other.is_constant,
             is_read: self.is_read || other.is_read,
             is_written: self.is_written || other.is_written,
             is_raced: self.is_raced || other.is_raced,

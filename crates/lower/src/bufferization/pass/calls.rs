@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use terrace_dialects::func::{Call, Func, Return};
 use terrace_dialects::memref;
 use terrace_ir::function::ARG_ATTRS;
-use terrace_ir::{Attr, Body, Op, Type, Use, Value};
+use terrace_ir::{Attr, Body, Op, SmallVec, Type, Use, Value};
 
 use crate::bufferization::access::{ArgumentUse, Summary, declared_access};
 use crate::bufferization::analysis::Analysis;
@@ -68,11 +68,25 @@ pub fn summarize(ir: &Body, function: &Func, analysis: &Analysis<'_>) -> Summary
     let lent: HashSet<Value> = parameters.iter().map(|&value| analysis.alias_set(value)).collect();
     let is_read_only = |value: Value| {
         let set = analysis.alias_set(value);
-        ir.ty(value).is_tensor() && !lent.contains(&set) && (analysis.is_read_only(value) || results_in[&set].len() > 1)
+        ir.ty(value).is_tensor()
+            && (analysis.may_be_constant(value) || (!lent.contains(&set) && results_in[&set].len() > 1))
     };
     Summary {
         arguments: (0..ty.inputs.len()).map(argument).collect(),
         read_only: (0..ty.results.len()).map(|result| returned(result).any(is_read_only)).collect(),
+    }
+}
+
+/// The summary of a function that is called before it is analysed, or never is. With `has_constants`, the module has
+/// some that it might return.
+pub fn worst_summary(function: &Func, has_constants: bool) -> Summary {
+    let ty = function.function_type;
+    let results: SmallVec<[usize; 2]> = (0..ty.results.len()).filter(|&at| ty.results[at].is_tensor()).collect();
+    // With no tensor argument, nothing else tells the caller that the results may share a buffer.
+    let may_share = results.len() > 1 && !ty.inputs.iter().any(|ty| ty.is_tensor());
+    Summary {
+        arguments: vec![ArgumentUse { reads: true, writes: true, results, is_returned: false }; ty.inputs.len()],
+        read_only: vec![has_constants || may_share; ty.results.len()],
     }
 }
 

@@ -19,7 +19,7 @@ use super::flow::{self, Structure};
 use super::rewrite::{build_global, global_stem, rewrite};
 use super::settings::{Boundaries, Layout, Order, Settings, Space, memref_for};
 use super::{builder, copies, expand, has_tensors};
-use calls::{callees_first, returns, sharpen_results, summarize};
+use calls::{callees_first, returns, sharpen_results, summarize, worst_summary};
 
 pub static PASS: PassInfo = PassInfo {
     options: &[
@@ -109,6 +109,13 @@ impl OneShot {
             (is_table && !self.only_annotates).then(|| add_globals(&mut builder(ir, scope), &order, &settings));
         settings.globals = globals.as_ref();
         let (layout, mut summaries) = (self.signature_layout.unwrap_or(Layout::Dynamic), HashMap::default());
+        let has_constants = globals.as_ref().is_some_and(|globals| !globals.is_empty());
+        let is_unanalyzed = |&&stub: &&Op| ir.symbol_name(stub).is_some_and(|name| self.unanalyzed.contains(&name));
+        for &stub in recursive.iter().chain(order.iter().filter(is_unanalyzed)) {
+            if let Some(function) = ir.view::<Func>(stub) {
+                summaries.insert(function.sym_name, worst_summary(&function, has_constants));
+            }
+        }
         let last = waves.len();
         for (number, wave) in waves.iter().chain([&recursive]).enumerate() {
             let (found, mut settings) = (Mutex::new(Vec::new()), settings);

@@ -80,10 +80,8 @@ impl Rewrite<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn behind_casts(&self, mut memref: Value) -> Value {
-        while let Some(cast) = self.b.producer::<memref::Cast>(memref) {
-            memref = cast.source;
-        }
-        memref
+    pub(super) fn behind_casts(&self, memref: Value) -> Value {
+        let mut chain = memref::view_chain(self.b, memref);
+        chain.find(|&view| self.b.producer::<memref::Cast>(view).is_none()).unwrap_or(memref)
     }
 }
