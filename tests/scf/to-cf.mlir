@@ -71,9 +71,9 @@ func.func @while(%c: i1, %a: index) -> index {
   return %s : index
 }
 
-// Upstream cuts the second switch's case to 32 bits, and so takes it for 1.
+// Upstream cuts the selector to 32 bits, and the second switch's case, which it so takes for 1.
 // CHECK-LABEL: @switch
-// CHECK-NEXT: arith.index_cast %arg0 : index to i32
+// CHECK-NEXT: arith.index_cast %arg0 : index to i64
 // CHECK:        1: ^bb1
 // CHECK:      arith.index_cast %arg0 : index to i64
 // CHECK:        4294967297: ^bb4

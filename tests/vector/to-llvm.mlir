@@ -34,7 +34,8 @@ func.func @slice(%v: vector<4xf32>) -> vector<2xf32> {
 // CHECK: llvm.intr.masked.load {{.*}} {alignment = 4 : i32}
 // OPTIONS: arith.cmpi {{.*}} : vector<4xi64>
 // OPTIONS: llvm.intr.masked.load {{.*}} {alignment = 16 : i32}
-func.func @read_past_the_edge(%m: memref<?xf32>, %i: index, %pad: f32) -> vector<4xf32> {
+func.func @read_past_the_edge(%m: memref<?xf32>, %pad: f32) -> vector<4xf32> {
+  %i = arith.constant 3 : index
   %r = vector.transfer_read %m[%i], %pad : memref<?xf32>, vector<4xf32>
   return %r : vector<4xf32>
 }

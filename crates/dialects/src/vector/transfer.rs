@@ -12,7 +12,7 @@ use super::{
 
 ops! {
     /// Reads a box that starts at `indices`. `permutation_map` gives the dimension of `base` along which each
-    /// of the vector's runs, or 0 to broadcast. Elements that are masked off or past the edge are `padding`.
+    /// of the vector's runs, or 0 to broadcast. Elements that are masked off or outside `base` are `padding`.
     ///
     ///     %r = vector.transfer_read %m[%i, %j], %pad {in_bounds = [true, false]} : memref<?x?xf32>, vector<4x8xf32>
     #[op("vector.transfer_read", verify = verify_read, parse = parse_read, print = print_read, fold = fold::fold_read)]
@@ -27,7 +27,7 @@ ops! {
         result: Def<AnyVector>,
     }
 
-    /// Writes a box that starts at `indices`, but not elements that are masked off or past the edge.
+    /// Writes a box that starts at `indices`, but not elements that are masked off or outside `base`.
     /// For a tensor, it gives the new tensor.
     ///
     ///     vector.transfer_write %v, %m[%i, %j], %mask : vector<8xf32>, memref<?x?xf32>

@@ -42,8 +42,12 @@ pub(super) fn lower_index_switch(_: IndexSwitch, new: IndexSwitch, cx: &mut Cx<'
     Ok(switch_in_bits(new, 64, cx))
 }
 
-/// Upstream compares only the low 32 bits, and users' checks expect its `i32`.
-pub(super) fn lower_index_switch_in_32_bits(_: IndexSwitch, new: IndexSwitch, cx: &mut Cx<'_>) -> Result<Rewritten> {
+/// Upstream always compares only the low 32 bits. Its text is kept where those are all that the selector has.
+pub(super) fn lower_index_switch_in_32_bits(op: IndexSwitch, new: IndexSwitch, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    let is_small_constant = cx.constant_i64(op.selector).is_some_and(|selector| i32::try_from(selector).is_ok());
+    let extended = cx.def_op(op.selector).filter(|&cast| cx.is::<arith::IndexCast>(cast));
+    let is_extended = extended.and_then(|cast| cx.operand_types(cast)[0].int_width()).is_some_and(|width| width <= 32);
+    ensure!(is_small_constant || is_extended, "the selector may need more than 32 bits");
     ensure!(new.cases.iter().all(|&case| i32::try_from(case).is_ok()), "a case needs more than 32 bits");
     Ok(switch_in_bits(new, 32, cx))
 }

@@ -189,7 +189,7 @@ fn of_vectors(op: Op, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
         let unsure = along.iter().zip(&transfer.in_bounds).filter(|&(_, &in_bounds)| !in_bounds);
         for dim in unsure.filter_map(|(result, _)| result.as_dim()) {
             let size = memref::size_of(rw, transfer.base, dim).to_value(rw);
-            let fits = arith::cmpi(rw, IntPredicate::Slt, indices[dim], size);
+            let fits = arith::cmpi(rw, IntPredicate::Ult, indices[dim], size);
             is_inside = Some(is_inside.map_or(fits, |others| arith::andi(rw, others, fits)));
         }
         let part = padding.unwrap_or_else(|| if outer.is_empty() { whole } else { extract_at(rw, whole, &position) });

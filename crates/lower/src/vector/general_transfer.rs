@@ -113,7 +113,7 @@ fn by_rows(op: Op, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
         });
         for (dim, ..) in steps.filter(|step| !step.2) {
             let size = memref::size_of(rw, transfer.base, dim).to_value(rw);
-            let is_inside = arith::cmpi(rw, IntPredicate::Slt, indices[dim], size);
+            let is_inside = arith::cmpi(rw, IntPredicate::Ult, indices[dim], size);
             let is_inside = vector::broadcast(rw, is_inside, mask_type);
             mask = Some(both(rw, mask, is_inside));
         }

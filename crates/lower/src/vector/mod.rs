@@ -9,6 +9,7 @@ mod pass;
 mod remaining;
 mod rows;
 mod shapes;
+mod signs;
 mod slices;
 mod to_llvm;
 mod to_scf;

@@ -4,8 +4,10 @@ use terrace_dialects::vector::{
     self, Transfer, TransferRead, TransferWrite, has_unit_last_stride, masking_op, vector_type,
 };
 use terrace_dialects::{arith, memref};
-use terrace_ir::{Attr, Body, Field, Type};
+use terrace_ir::{Attr, Body, Builder, Field, Type, Value};
 use terrace_rewrite::{Pattern, Rewriter, Rewritten, patterns};
+
+use super::signs::may_be_negative;
 
 pub const PATTERNS: &[Pattern] = patterns![read_to_load, write_to_store, mask_read, mask_write];
 
@@ -45,6 +47,21 @@ fn write_to_store(op: TransferWrite, rw: &mut Rewriter<'_>) -> Option<Rewritten>
     Some(rw.erase(op))
 }
 
+/// The mask of the lanes of `vector` that lie from 0 to under `size`, if the first is at `start`.
+fn lanes_in_bounds(b: &mut Builder<'_>, start: Value, size: Value, vector: Value) -> Value {
+    let [mask_type, index_type] = [Type::I1, Type::INDEX].map(|element| b.ty(vector).with_element(element));
+    // Upstream always makes this mask, which takes the lanes before the edge to be in bounds.
+    if !may_be_negative(b, start) {
+        let room = arith::subi(b, size, start);
+        return vector::create_mask(b, &[room], mask_type);
+    }
+    let lanes = vector::step(b, index_type);
+    let starts = vector::broadcast(b, start, index_type);
+    let indices = arith::addi(b, starts, lanes);
+    let sizes = vector::broadcast(b, size, index_type);
+    arith::cmpi(b, arith::IntPredicate::Ult, indices, sizes)
+}
+
 /// Has a mask keep a transfer of rank 1 in bounds.
 fn mask_overrun(rw: &mut Rewriter<'_>, op: &Transfer, mask_field: Field, in_bounds: Field) -> Option<Rewritten> {
     let [along] = op.map.results() else { return None };
@@ -54,9 +71,7 @@ fn mask_overrun(rw: &mut Rewriter<'_>, op: &Transfer, mask_field: Field, in_boun
     let position = arith::index(rw, dim as i64);
     let size = memref::dim(rw, op.base, position);
     let size = rw.folded(size);
-    let room = arith::subi(rw, size, op.indices[dim]);
-    let ty = rw.ty(op.vector).with_element(Type::I1);
-    let inside = vector::create_mask(rw, &[room], ty);
+    let inside = lanes_in_bounds(rw, op.indices[dim], size, op.vector);
     let mask = op.mask.map_or(inside, |given| arith::andi(rw, inside, given));
     rw.set_field(op.id, mask_field, &[mask]);
     rw.set_prop(op.id, in_bounds, Some(Attr::array(&[Attr::bool(true)])));

@@ -33,7 +33,9 @@ pub fn are_disjoint(ir: &Body, a: &Transfer, b: &Transfer) -> bool {
 fn fold_settings(f: &mut Folder<'_>, op: &Transfer, in_bounds: Field, mask: Field) -> Option<Folded> {
     let (sizes, vector) = (f.ty(op.base).shape()?, vector_type(f, op.vector));
     let fits = |along: usize, dim: usize| {
-        let end = f.constant_i64(op.indices[dim]).and_then(|start| start.checked_add(vector.shape[along]));
+        // Upstream marks a transfer that starts before the edge as in bounds.
+        let start = f.constant_i64(op.indices[dim]).filter(|&start| start >= 0);
+        let end = start.and_then(|start| start.checked_add(vector.shape[along]));
         !vector.scalable[along] && end.is_some_and(|end| end <= sizes[dim])
     };
     let moving = op

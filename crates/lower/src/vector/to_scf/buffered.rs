@@ -1,7 +1,7 @@
 //! A loop over the rows of a transfer, which pass through a buffer on the stack.
 
 use terrace_dialects::vector::{self, TransferRead, TransferWrite, part_type, vector_type};
-use terrace_dialects::{arith, memref, scf};
+use terrace_dialects::{affine, arith, memref, scf};
 use terrace_ir::{Attr, Builder, Mapping, Op, Traits, Type, Value, Values};
 use terrace_rewrite::{Rewriter, Rewritten};
 
@@ -16,8 +16,9 @@ pub(super) fn rewrite(op: Op, rw: &mut Rewriter<'_>, target: Target) -> Option<R
 /// Has the vector and the mask of the transfer go through memory.
 fn add_buffers(rows: &Rows, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let (op, vector) = (rows.op.id, rows.op.vector);
-    let is_outermost =
-        |&inner: &Op| rw.parent(inner).is_some_and(|parent| rw.kind(parent).has(Traits::AllocationScope));
+    // Upstream takes a sequential loop for a scope too, but lowered to branches it frees nothing, and the stack grows.
+    let is_scope = |op| rw.kind(op).has(Traits::AllocationScope) && !rw.is::<scf::For>(op) && !rw.is::<affine::For>(op);
+    let is_outermost = |&inner: &Op| rw.parent(inner).is_some_and(is_scope);
     let start = rw.start_of(rw.entry(rw.region_of(rw.ancestors(op).find(is_outermost)?)?)?);
     let (buffer, mask_buffer) = rw.at(start, |b| {
         let mut buffer_for = |value| {

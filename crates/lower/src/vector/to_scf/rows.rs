@@ -7,6 +7,7 @@ use terrace_dialects::{memref, scf, tensor};
 use terrace_ir::{AffineExpr, AffineMap, Attr, Body, Builder, Op, Type, Value, Values};
 
 use super::Target;
+use crate::vector::signs::may_be_negative;
 
 /// Marks a transfer that one step made and that the next takes up.
 pub(super) const IN_PROGRESS: &str = "__vector_to_scf_lowering__";
@@ -69,7 +70,10 @@ impl Rows {
             let size =
                 if b.ty(base).is_tensor() { tensor::dim(b, base, position) } else { memref::dim(b, base, position) };
             let (size, start) = (b.folded(size), self.indices(b, row)[dim]);
-            arith::cmpi(b, IntPredicate::Sgt, size, start)
+            // Upstream always compares with a sign, and so takes a negative index to be in bounds.
+            let predicate =
+                if may_be_negative(b, self.op.indices[dim]) { IntPredicate::Ugt } else { IntPredicate::Sgt };
+            arith::cmpi(b, predicate, size, start)
         });
         let bit = self.op.mask.filter(|_| self.masks_whole_rows(b)).map(|mask| extract_mixed(b, mask, &[row.into()]));
         in_bounds.into_iter().chain(bit).reduce(|both, bit| arith::andi(b, both, bit))
