@@ -69,11 +69,12 @@ pub(crate) fn settle_target(ir: &mut Body) -> Result {
 pub fn prepare(context: &Context, ir: &mut Body, settings: Settings) -> Result {
     settle_target(ir)?;
     let conventions = Conventions::all(Machine::of(ir));
+    let overlaid = if settings.optimize { alias::overlaid_host_variables(ir) } else { Default::default() };
     let prepare_body = |ir: &mut Body, scope: Scope<'_>| {
         erase_unreachable_blocks(ir, ir.root());
         transform::expand(ir, scope)?;
         if settings.optimize {
-            alias::mark_accesses(ir, scope);
+            alias::mark_accesses(ir, scope, &overlaid);
         }
         conventions.apply(ir, scope)?;
         if settings.optimize {

@@ -4,7 +4,7 @@
 //! copies scopes when it inlines, so the promises made within one call do not leak into the next, as those of
 //! Flang's TBAA trees do.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use terrace_dialects::func::Func;
 use terrace_dialects::llvm;
 use terrace_ir::function::{attr_list, attrs_at};
@@ -77,48 +77,82 @@ fn shared_storage(ir: &Body, declarations: &[Declare]) -> HashMap<Value, Region>
     regions
 }
 
+/// The value that `op` gives another view of.
+fn viewed(ir: &Body, op: Op) -> Option<Value> {
+    let is_view = ir.is::<fir::ArrayCoor>(op)
+        || ir.is::<fir::CoordinateOf>(op)
+        || ir.is::<fir::Convert>(op)
+        || ir.is::<fir::BoxAddr>(op)
+        || ir.is::<fir::Embox>(op)
+        || ir.is::<fir::Rebox>(op)
+        || ir.is::<fir::EmboxChar>(op)
+        || ir.is::<fir::UnboxChar>(op)
+        || ir.is::<fir::VolatileCast>(op);
+    let (source, ty) = is_view.then(|| (ir.operands(op)[0], ir.result_types(op)[0]))?;
+    let changes_level = ir.is::<fir::Convert>(op) && types::is_box(ty) != types::is_box(ir.ty(source));
+    (!changes_level && !types::is_integer(ty)).then_some(source)
+}
+
+/// The value behind all the views that give `address`. In dead code, views may form a cycle.
+fn origin(ir: &Body, address: Value) -> Value {
+    let views = std::iter::successors(Some(address), |&value| viewed(ir, ir.def_op(value)?));
+    views.take(ir.ops_made() + 1).last().unwrap_or(address)
+}
+
+/// The variables in the module `ir` that an internal procedure may see under several names: those that EQUIVALENCE
+/// or ENTRY lays over others, and those that a Cray pointer may point to. Its own declarations do not tell.
+pub fn overlaid_host_variables(ir: &Body) -> HashSet<Name> {
+    let mut overlaid = HashSet::default();
+    for host in ir.stubs().into_iter().filter_map(|stub| ir.inner(stub)) {
+        let declarations: Vec<Declare> = host.unordered_ops().filter_map(|op| host.view(op)).collect();
+        if !declarations.iter().any(|declare| flags(declare).contains(VariableFlags::INTERNAL_ASSOC)) {
+            continue;
+        }
+        let has_cray_pointer = declarations.iter().any(|declare| flags(declare).contains(VariableFlags::CRAY_POINTEE));
+        let mut names_at = HashMap::<Value, usize>::default();
+        for declare in &declarations {
+            *names_at.entry(origin(host, declare.memref)).or_default() += 1;
+        }
+        for declare in &declarations {
+            let memory = origin(host, declare.memref);
+            if has_cray_pointer || declare.storage.is_some() || names_at[&memory] > 1 {
+                overlaid.insert(declare.uniq_name);
+            }
+            // The result of an ENTRY is declared on that of the function.
+            let is_hosts = flags(declare).contains(VariableFlags::INTERNAL_ASSOC);
+            if let Some(earlier) = host.producer::<Declare>(memory).filter(|_| is_hosts) {
+                overlaid.extend([declare.uniq_name, earlier.uniq_name]);
+            }
+        }
+    }
+    overlaid
+}
+
 struct Analysis<'a> {
     ir: &'a Body,
+    /// What [`overlaid_host_variables`] found.
+    overlaid: &'a HashSet<Name>,
     shared: HashMap<Value, Region>,
     /// A value that is used before the walk reaches its definition stays unknown.
     places: IdMap<Value, Place>,
 }
 
 impl Analysis<'_> {
-    /// The value that `op` gives another view of.
-    fn viewed(&self, op: Op) -> Option<Value> {
-        let ir = self.ir;
-        let is_view = ir.is::<fir::ArrayCoor>(op)
-            || ir.is::<fir::CoordinateOf>(op)
-            || ir.is::<fir::Convert>(op)
-            || ir.is::<fir::BoxAddr>(op)
-            || ir.is::<fir::Embox>(op)
-            || ir.is::<fir::Rebox>(op)
-            || ir.is::<fir::EmboxChar>(op)
-            || ir.is::<fir::UnboxChar>(op)
-            || ir.is::<fir::VolatileCast>(op);
-        let (source, ty) = is_view.then(|| (ir.operands(op)[0], ir.result_types(op)[0]))?;
-        let changes_level = ir.is::<fir::Convert>(op) && types::is_box(ty) != types::is_box(ir.ty(source));
-        (!changes_level && !types::is_integer(ty)).then_some(source)
-    }
-
     fn of_declaration(&self, declare: &Declare) -> Place {
         let (ir, name, below) = (self.ir, declare.uniq_name, self.places.get(declare.memref));
         // An associate name is another name for what it selects, and a temporary may become part of a variable.
         if below.variable.is_some() || !name.as_str().starts_with("_Q") {
             return below;
         }
-        let mut sources = std::iter::successors(Some(declare.memref), |&value| self.viewed(ir.def_op(value)?));
         let parameters = ir.entry_args(ir.regions(ir.root())[0]);
-        let is_dummy = declare.dummy_scope.is_some() && sources.any(|value| parameters.contains(&value));
-        let is_equivalenced = ir.ty(declare.memref).is(&types::POINTER);
+        let is_dummy = declare.dummy_scope.is_some() && parameters.contains(&origin(ir, declare.memref));
+        let is_hosts = flags(declare).contains(VariableFlags::HOST_ASSOC);
+        let is_equivalenced = ir.ty(declare.memref).is(&types::POINTER) || (is_hosts && self.overlaid.contains(&name));
         let region = match self.shared.get(&declare.result) {
             Some(&region) => Some(region),
             None if may_be_pointed_to(declare) => Some(Region::Targets).filter(|_| !is_equivalenced),
             None if is_equivalenced => None,
-            None if is_dummy || (flags(declare).contains(VariableFlags::HOST_ASSOC) && below.region.is_none()) => {
-                Some(Region::Variable(name))
-            }
+            None if is_dummy || (is_hosts && below.region.is_none()) => Some(Region::Variable(name)),
             None => below.region,
         };
         Place { region, variable: region.map(|_| name), component: None }
@@ -140,7 +174,7 @@ impl Analysis<'_> {
 
     fn visit(&mut self, op: Op) {
         let ir = self.ir;
-        let place = if let Some(source) = self.viewed(op) {
+        let place = if let Some(source) = viewed(ir, op) {
             let source = self.places.get(source);
             let field = |step| match step {
                 Step::Field(index) => Some(index),
@@ -173,13 +207,13 @@ fn accessed(ir: &Body, op: Op) -> Option<Value> {
 }
 
 /// Marks the loads and stores of the function that is the root of `ir`.
-pub fn mark_accesses(ir: &mut Body, scope: Scope<'_>) {
+pub fn mark_accesses(ir: &mut Body, scope: Scope<'_>, overlaid: &HashSet<Name>) {
     let Some((function, entry)) = ir.view::<Func>(ir.root()).and_then(|op| Some((op, ir.entry(op.body)?))) else {
         return;
     };
     let ops = ir.pre_order(function.id);
     let declarations: Vec<Declare> = ops.iter().filter_map(|&op| ir.view(op)).collect();
-    let mut analysis = Analysis { ir, shared: shared_storage(ir, &declarations), places: IdMap::default() };
+    let mut analysis = Analysis { ir, overlaid, shared: shared_storage(ir, &declarations), places: IdMap::default() };
     // A Cray pointer may point to anything, and without a loop there is little to gain.
     let has_cray_pointer = declarations.iter().any(|declare| flags(declare).contains(VariableFlags::CRAY_POINTEE));
     let has_loop = !ir.has_one_block(function.body)
