@@ -3,6 +3,7 @@
 use signal_hook::consts::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
 use terrace_dialects::llvm::{self, Linkage};
 use terrace_ir::{Attr, Body, Builder, Context, Diagnostic, Name, Point, Result, Scope, Type, Value, suggestion};
+use terrace_lower::c_names::source_name;
 use terrace_lower::export::LINK_NAME;
 use terrace_lower::runtime::{items, link_name};
 
@@ -22,13 +23,13 @@ fn definitions(ir: &Body) -> impl Iterator<Item = llvm::Func> {
 
 /// Whether one of the lowered `modules` defines the function `name`.
 pub fn is_defined(modules: &[Body], name: &str) -> bool {
-    modules.iter().flat_map(definitions).any(|function| function.sym_name == name)
+    modules.iter().flat_map(definitions).any(|function| source_name(function.sym_name) == name)
 }
 
 impl Entry<'_> {
     /// Adds a `main` to the one of the lowered `modules` that has the entry function.
     pub fn add_main(self, context: &Context, modules: &mut [Body]) -> Result {
-        let find = |(at, ir)| Some((at, definitions(ir).find(|function| function.sym_name == self.name)?));
+        let find = |(at, ir)| Some((at, definitions(ir).find(|function| source_name(function.sym_name) == self.name)?));
         let Some((holder, function)) = modules.iter().enumerate().find_map(find) else {
             let names = modules.iter().flat_map(definitions).map(|function| function.sym_name.as_str());
             let hint = Some(suggestion(self.name, names)).filter(|hint| !hint.is_empty());

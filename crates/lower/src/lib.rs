@@ -8,6 +8,7 @@ pub mod affine;
 pub mod arith;
 mod blas;
 pub mod bufferization;
+pub mod c_names;
 pub mod cf;
 mod checks;
 pub mod complex;
@@ -22,7 +23,7 @@ pub mod memref;
 mod pipeline;
 pub mod runtime;
 pub mod scf;
-mod stack;
+pub mod stack;
 pub mod ub;
 pub mod vector;
 

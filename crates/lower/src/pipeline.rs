@@ -1,6 +1,7 @@
 //! From any supported input to the llvm dialect, with no pass list.
 
 use terrace_dialects::func;
+use terrace_ir::builtin::Module;
 use terrace_ir::{Body, Context, Diagnostic, Op, Result, Scope, with_deep_stack};
 use terrace_rewrite::{
     ConversionSet, Greedy, KeepTypes, Legality, PatternSet, convert, eliminate_common_subexpressions,
@@ -9,7 +10,8 @@ use terrace_rewrite::{
 
 use crate::llvm::{LlvmTypes, dialect_conversions, must_be_llvm};
 use crate::{
-    affine, arith, blas, bufferization, checks, complex, kernels, linalg, math, memref, runtime, scf, stack, vector,
+    affine, arith, blas, bufferization, c_names, checks, complex, kernels, linalg, math, memref, runtime, scf, stack,
+    vector,
 };
 
 #[derive(Clone, Copy, Default)]
@@ -30,10 +32,24 @@ fn must_be_expanded(ir: &Body, op: Op) -> Legality {
     if affine::legality(ir, op) == Legality::Illegal { Legality::Illegal } else { complex::legality(ir, op) }
 }
 
+/// Nothing would run an op that is directly in a module, and its values may form a cycle there.
+fn refuse_loose_code(ir: &Body) -> Result {
+    for op in runtime::items(ir) {
+        if !ir.operands(op).is_empty() || !ir.results(op).is_empty() {
+            return Err(Diagnostic::error(ir.loc(op), format!("'{}' must be inside a function", ir.kind(op))));
+        }
+        if let Some(module) = ir.inner(op).filter(|_| ir.is::<Module>(op)) {
+            refuse_loose_code(module)?;
+        }
+    }
+    Ok(())
+}
+
 /// Lowers all of the module `ir`, or fails at the op that stops it.
 ///
 /// Each function goes through every step before the next is started, while it is in the cache.
 pub fn lower(context: &Context, ir: &mut Body, settings: Settings) -> Result {
+    refuse_loose_code(ir)?;
     let simplifications = settings.optimize.then(|| PatternSet::canonical(context));
     let complex_functions = if settings.avoids_f64 { complex::ACCURATE_IN_F32 } else { complex::ACCURATE };
     let expansions = ConversionSet::new([affine::TO_STANDARD, complex_functions, complex::TO_STANDARD]);
@@ -45,6 +61,7 @@ pub fn lower(context: &Context, ir: &mut Body, settings: Settings) -> Result {
         memref::SELF_CONTAINED,
         memref::VIEWS_TO_LLVM,
         runtime::TO_LLVM,
+        stack::TO_LLVM,
     ];
     let to_llvm =
         ConversionSet::new(preferred.into_iter().chain(dialect_conversions(context).into_iter().map(|(_, list)| list)));
@@ -53,6 +70,9 @@ pub fn lower(context: &Context, ir: &mut Body, settings: Settings) -> Result {
         extends_short_integers: true,
         tuples: true,
         in_place: true,
+        self_contained: true,
+        reuses_slots: true,
+        checks: settings.checks,
         ..LlvmTypes::default()
     }
     .with_layout(Scope::new(context), ir);
@@ -84,17 +104,22 @@ pub fn lower(context: &Context, ir: &mut Body, settings: Settings) -> Result {
         Result::<()>::Ok(())
     };
     let to_llvm_dialect = |ir: &mut Body, scope: Scope<'_>| {
-        stack::hoist_slots(ir, scope);
+        stack::hoist_or_mark_slots(ir, scope);
         if ir.may_use("scf") {
             convert(ir, scope, &KeepTypes, &to_branches, &scf::legality)?;
         }
         erase_unreachable_blocks(ir, ir.root());
-        convert(ir, scope, &types, &to_llvm, &must_be_llvm)?;
-        reconcile_casts(ir).map_or(Ok(()), |cast| {
+        convert(ir, scope, &types, &to_llvm, &|ir, op| stack::legality(ir, op, must_be_llvm))?;
+        if let Some(cast) = reconcile_casts(ir) {
             let message =
                 format!("no conversion is known from {:?} to {:?}", ir.operand_types(cast), ir.result_types(cast));
-            Err(Diagnostic::error(ir.loc(cast), format!("failed to legalize operation '{}': {message}", ir.kind(cast))))
-        })
+            return Err(Diagnostic::error(
+                ir.loc(cast),
+                format!("failed to legalize operation '{}': {message}", ir.kind(cast)),
+            ));
+        }
+        stack::reuse_slots(ir, scope, true);
+        Ok(())
     };
     let lower_with_requests = |ir: &mut Body, scope: Scope<'_>| {
         // A `library_call` or a parallel loop gets its function only once the bodies in this one are lowered.
@@ -105,5 +130,6 @@ pub fn lower(context: &Context, ir: &mut Body, settings: Settings) -> Result {
         to_loops(ir, scope)?;
         to_llvm_dialect(ir, scope)
     };
-    with_deep_stack(|| ir.edit_each_body(Scope::new(context), &lower_with_requests))
+    with_deep_stack(|| ir.edit_each_body(Scope::new(context), &lower_with_requests))?;
+    c_names::rename_private_definitions(ir, Scope::new(context))
 }

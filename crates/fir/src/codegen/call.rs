@@ -3,6 +3,7 @@
 use terrace_dialects::{func, llvm};
 use terrace_ir::function::{self, ARG_ATTRS, RES_ATTRS};
 use terrace_ir::{Attr, Dictionary, Name, OpRef, Placement, Result, Type, Value, bail, ensure};
+use terrace_lower::c_names::{c_symbol, request_c_function};
 use terrace_lower::llvm::{Cx, fast_math};
 use terrace_rewrite::Rewritten;
 
@@ -26,7 +27,7 @@ pub fn call_symbol(cx: &mut Cx<'_>, name: Name, arguments: &[Value], result: Typ
     let ty = llvm::func_type(result, &inputs, false);
     let Some(symbol) = cx.scope.lookup(cx, cx.root(), name) else {
         if cx.requested_function_type(name).is_none_or(|requested| requested == Some(ty)) {
-            cx.request_declaration(name, ty, Placement::Back, |b, name, ty| _ = llvm::declare(b, name, ty));
+            request_c_function(cx, name, ty, Placement::Back);
             return llvm::call_direct(cx, name, ty, arguments);
         }
         let address = llvm::mlir_addressof(cx, name, llvm::ptr());
@@ -46,7 +47,8 @@ pub fn call_symbol(cx: &mut Cx<'_>, name: Name, arguments: &[Value], result: Typ
 
 /// Calls a function of the C library or of Flang's. `result` may be `llvm::void()`.
 pub fn call_runtime(cx: &mut Cx<'_>, name: &str, arguments: &[Value], result: Type) -> Option<Value> {
-    call_symbol(cx, Name::new(name), arguments, result).result
+    let symbol = c_symbol(cx, name);
+    call_symbol(cx, symbol, arguments, result).result
 }
 
 /// A list such as `arg_attrs`, with the types in it converted.

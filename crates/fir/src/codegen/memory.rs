@@ -4,6 +4,8 @@ use terrace_dialects::llvm;
 use terrace_ir::{Attr, DYNAMIC, Name, Op, Read, Result, Type, Values, ensure};
 use terrace_lower::arith::resize;
 use terrace_lower::llvm::{Cx, in_entry_block, repeat};
+use terrace_lower::runtime::require_allocated;
+use terrace_lower::stack::allow_reuse;
 use terrace_rewrite::Rewritten;
 
 use super::call::{call_runtime, call_symbol};
@@ -40,7 +42,13 @@ pub fn lower_alloca(op: Op, operands: Values, cx: &mut Cx<'_>) -> Result<Rewritt
         let count = count.value(cx);
         llvm::alloca(cx, count, ty, llvm::ptr())
     };
-    let address = if matches!(count, Known(_)) { in_entry_block(cx, reserve) } else { reserve(cx) };
+    if matches!(count, Known(_)) {
+        let address = in_entry_block(cx, reserve);
+        return Ok(cx.replace(op, address));
+    }
+    // Whatever its size, the memory of a `fir.alloca` lasts only until the op runs again.
+    let address = reserve(cx);
+    allow_reuse(cx, address);
     Ok(cx.replace(op, address))
 }
 
@@ -48,7 +56,8 @@ pub fn lower_allocmem(op: Op, operands: Values, cx: &mut Cx<'_>) -> Result<Rewri
     let (unit, count) = units(cx, &Allocation::read_with(cx, op, &operands));
     // An empty array must still have an address, since a null one means that it is not allocated.
     let size = count.wrapping_times(cx, Known(size_of(unit)?)).at_least(cx, 1).value(cx);
-    let address = call_runtime(cx, "malloc", &[size], llvm::ptr());
+    let address = call_runtime(cx, "malloc", &[size], llvm::ptr()).expect("malloc gives a pointer");
+    require_allocated(cx, address, size)?;
     Ok(cx.replace(op, address))
 }
 

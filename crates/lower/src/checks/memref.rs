@@ -3,12 +3,13 @@
 use terrace_dialects::affine::{self, Application};
 use terrace_dialects::arith;
 use terrace_dialects::memref::{
-    Alloc, Alloca, AtomicRmw, Cast, CopyOp, Dim, ExpandShape, ExtractStridedMetadata, GenericAtomicRmw, Load, Reshape,
-    Store, SubView, ViewOp, load, rank,
+    Alloc, Alloca, AtomicRmw, Cast, CopyOp, Dim, ExpandShape, ExtractStridedMetadata, GenericAtomicRmw, Load, Realloc,
+    Reshape, Store, SubView, ViewOp, load, rank,
 };
 use terrace_dialects::mixed::{self, Mixed};
 use terrace_ir::{Builder, DYNAMIC, MemRefType, Op, Result, Strided, Type, Value, smallvec};
 
+use super::sizes::{allocation, require_product, require_shape, require_size};
 use super::{Claim, add, multiply, product, require, require_index, require_range, size_of, sizes_of};
 use crate::affine::expand;
 
@@ -28,8 +29,9 @@ pub(super) fn check(b: &mut Builder<'_>, op: Op) -> Result {
         GenericAtomicRmw => |op| element(b, op.memref, &op.indices),
         affine::Load => |op| affine_element(b, op.memref, &Application::new(op.map, &op.inputs))?,
         affine::Store => |op| affine_element(b, op.memref, &Application::new(op.map, &op.inputs))?,
-        Alloc => |op| new_sizes(b, &op.sizes),
-        Alloca => |op| new_sizes(b, &op.sizes),
+        Alloc => |op| allocation(b, op.id, &op.sizes),
+        Alloca => |op| allocation(b, op.id, &op.sizes),
+        Realloc => |op| allocation(b, op.id, op.size.as_slice()),
         Cast => |op| cast(b, &op),
         CopyOp => |op| copy(b, &op),
         Dim => |op| dim(b, &op),
@@ -47,14 +49,6 @@ fn element(b: &mut Builder<'_>, memref: Value, indices: &[Value]) {
 
 fn affine_element(b: &mut Builder<'_>, memref: Value, indices: &Application) -> Result {
     expand(b, indices).map(|indices| element(b, memref, &indices))
-}
-
-fn new_size(b: &mut Builder<'_>, size: Mixed) {
-    require(b, Claim::NotNegative(size), "the size {} is negative", &[size]);
-}
-
-fn new_sizes(b: &mut Builder<'_>, sizes: &[Value]) {
-    sizes.iter().for_each(|&size| new_size(b, size.into()));
 }
 
 fn rank_of(b: &mut Builder<'_>, memref: Value) -> Mixed {
@@ -108,6 +102,10 @@ fn copy(b: &mut Builder<'_>, op: &CopyOp) {
 
 fn expand_shape(b: &mut Builder<'_>, op: &ExpandShape) {
     let sizes = mixed::join(op.static_sizes, &op.sizes);
+    for &size in &op.sizes {
+        require_size(b, size.into());
+    }
+    require_product(b, &sizes, "the new shape");
     for (dim, group) in op.reassociation.groups().into_iter().enumerate() {
         let (size, parts) = (size_of(b, op.source, dim), product(b, &sizes[group]));
         let message = format!("dimension {dim} has size {{}}, but is expanded to {{}} elements");
@@ -123,6 +121,10 @@ fn reshape(b: &mut Builder<'_>, op: &Reshape) {
         Mixed::from(if b.ty(size) == Type::INDEX { size } else { arith::index_cast(b, size, Type::INDEX) })
     };
     let (new, old) = ((0..rank).map(size).collect::<Vec<_>>(), sizes_of(b, op.source));
+    for &size in &new {
+        require_size(b, size);
+    }
+    require_product(b, &new, "the new shape");
     let (new, old) = (product(b, &new), product(b, &old));
     require(b, Claim::AtMost(new, old), "the new shape has {} elements, but the source has {}", &[new, old]);
 }
@@ -130,12 +132,13 @@ fn reshape(b: &mut Builder<'_>, op: &Reshape) {
 fn subview(b: &mut Builder<'_>, op: &SubView) {
     let window = op.window();
     for (dim, &size) in window.sizes.iter().enumerate() {
-        new_size(b, size);
+        require_size(b, size);
         require_range(b, op.source, dim, [window.offsets[dim], size, window.strides[dim]]);
     }
 }
 
 fn view(b: &mut Builder<'_>, op: &ViewOp) {
+    require_shape(b, op.result, &op.sizes);
     let ty = b.ty(op.result);
     let Some(bits) = ty.element_or_self().storage_width() else { return };
     let count = product(b, &mixed::join(ty.shape().unwrap_or_default(), &op.sizes));

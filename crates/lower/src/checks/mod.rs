@@ -4,6 +4,7 @@
 
 mod linalg;
 mod memref;
+mod sizes;
 mod vector;
 
 use terrace_dialects::arith::{self, IntPredicate};
@@ -118,6 +119,9 @@ fn require_index(b: &mut Builder<'_>, memref: Value, dim: usize, index: Value) {
 /// Checks `count` elements along `dim`, from `first` in steps of `stride`.
 fn require_range(b: &mut Builder<'_>, memref: Value, dim: usize, [first, count, stride]: [Mixed; 3]) {
     let (steps, size) = (add(b, count, (-1).into()), size_of(b, memref, dim));
+    if stride.constant(b) != Some(1) {
+        sizes::require_product(b, &[steps, stride], &format!("the span of dimension {dim}"));
+    }
     let distance = multiply(b, steps, stride);
     let last = add(b, first, distance);
     let message = format!("indices {{}} to {{}} are out of bounds for dimension {dim}, which has size {{}}");

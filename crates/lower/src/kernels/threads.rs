@@ -10,14 +10,14 @@ use terrace_dialects::scf::{self, Forall, Parallel};
 use terrace_dialects::{arith, func};
 use terrace_ir::builtin::UnrealizedCast;
 use terrace_ir::{
-    Attr, Body, Builder, FunctionType, Mapping, Name, Op, Placement, Point, Region, Scope, Traits, Type, Types, Value,
-    Values,
+    Attr, Body, Builder, FunctionType, Mapping, Op, Placement, Point, Region, Scope, Traits, Type, Types, Value, Values,
 };
 use terrace_rewrite::TypeConverter;
 
 use super::Settings;
 use super::emit::{Arithmetic, Flag, Number, Span, carry};
 use super::shares::{PARTS_PER_THREAD, Shares};
+use crate::c_names::{c_symbol, link_to_c};
 use crate::llvm::LlvmTypes;
 
 pub const MOST_THREADS: u16 = 1024;
@@ -238,10 +238,11 @@ impl Outliner<'_> {
             let number = number.value(b);
             arith::index_cast(b, number, Type::I64)
         });
-        let (entry, arguments) = (Name::new("terrace_parallel"), [task, frame, parts, threads]);
+        let (entry, arguments) = (c_symbol(b, "terrace_parallel"), [task, frame, parts, threads]);
         let inputs = b.types(&arguments);
         b.request_symbol(entry, Placement::Front, |b| {
             let declaration = func::func(b, entry, FunctionType { inputs: &inputs, results: &[] }).id;
+            link_to_c(b, declaration, entry);
             b.set_attr(declaration, "sym_visibility", Some(Attr::string("private")));
         });
         func::call(b, entry, &arguments, &[]);

@@ -1,6 +1,7 @@
 //! The structs that stand for memrefs.
 
 use terrace_dialects::llvm::{self, GepFlags, Overflow};
+use terrace_dialects::memref::has_identity_layout;
 use terrace_ir::{Body, Builder, DYNAMIC, Result, Type, Value, Values, bail};
 use terrace_rewrite::TypeConverter;
 
@@ -103,12 +104,16 @@ impl Descriptor {
         Ok(llvm::gep(cx, element, aligned, &[offset.into()]))
     }
 
-    /// The address of the element at `indices`, computed with the promises of `flags`.
+    /// The address of the element at `indices`, computed with those promises of `flags` that its strides allow.
     pub fn element_address(self, cx: &mut Cx<'_>, memref: Type, indices: &[Value], flags: GepFlags) -> Result<Value> {
         let Some(layout) = memref.as_memref().and_then(|memref| memref.strided()) else {
             bail!("'{memref}' is not strided")
         };
         let (start, index) = (self.start(cx, memref)?, cx.converter.index);
+        // A negative step wraps as an unsigned number. Upstream promises `nuw` whatever the strides.
+        let may_step_back = memref.as_memref().is_some_and(|memref| !has_identity_layout(memref))
+            && layout.strides.iter().any(|&stride| stride == DYNAMIC || stride < 0);
+        let flags = if may_step_back && flags.contains(GepFlags::NUW) { flags & GepFlags::INBOUNDS } else { flags };
         let promise = |flag, overflow| if flags.contains(flag) { overflow } else { Overflow::NONE };
         let overflow = promise(GepFlags::NUSW, Overflow::NSW) | promise(GepFlags::NUW, Overflow::NUW);
         let mut distance = None;

@@ -8,7 +8,7 @@ use terrace_rewrite::{
 };
 
 use super::LlvmTypes;
-use crate::{arith, cf, complex, func, index, math, memref, ub, vector};
+use crate::{arith, cf, complex, func, index, math, memref, stack, ub, vector};
 
 type Conversions = &'static [Conversion<LlvmTypes>];
 
@@ -61,12 +61,18 @@ pub fn partial_pass(lists: &[Conversions], types: LlvmTypes, options: Option<&Op
         "the option 'index-bitwidth' is past the limit of {}",
         limits::INTEGER_WIDTH
     );
-    let conversions = ConversionSet::new(lists.iter().copied());
+    let conversions = ConversionSet::new(lists.iter().copied().chain([stack::TO_LLVM]));
+    let types = LlvmTypes { reuses_slots: true, ..types };
     Ok(on_each_body_with(
         move |ir, scope| {
             if width > 0 { LlvmTypes { index: Type::int(width), ..types } } else { types.with_layout(scope, ir) }
         },
-        move |ir, scope, types| convert(ir, scope, types, &conversions, &legality),
+        move |ir, scope, types| {
+            stack::mark_slots_in_loops(ir, scope, |kind| conversions.handles(kind));
+            convert(ir, scope, types, &conversions, &|ir, op| stack::legality(ir, op, legality))?;
+            stack::reuse_slots(ir, scope, false);
+            Ok(())
+        },
     ))
 }
 

@@ -1,15 +1,14 @@
 //! Building blocks for code that does more than one llvm op can: calls, checks, loops and stack slots.
 
 use terrace_dialects::llvm::{self, IntPredicate, Linkage};
-use terrace_ir::{
-    Attr, Block, Diagnostic, Name, Placement, Point, Result, Traits, Type, Types, Value, Values, function,
-};
+use terrace_ir::{Attr, Block, Diagnostic, Placement, Point, Result, Traits, Type, Types, Value, Values, function};
 
 use super::Cx;
+use crate::c_names::{c_symbol, request_c_function};
 
 /// Calls the C function `name`, which is declared when the pass ends. `result` may be `llvm::void()`.
 pub fn call_extern(cx: &mut Cx<'_>, name: &str, arguments: &[Value], result: Type) -> Result<Option<Value>> {
-    let (name, ty) = (Name::new(name), llvm::func_type(result, &cx.types(arguments), false));
+    let (name, ty) = (c_symbol(cx, name), llvm::func_type(result, &cx.types(arguments), false));
     // One that is not yet converted counts as what it will be.
     let declared = cx.scope.lookup(cx, cx.root(), name).map(|symbol| {
         let converted = || cx.converter.function_type(function::signature(symbol.ir, symbol.op)?, false);
@@ -23,7 +22,7 @@ pub fn call_extern(cx: &mut Cx<'_>, name: &str, arguments: &[Value], result: Typ
         )
     });
     match declared {
-        None => cx.request_declaration(name, ty, Placement::Front, |b, name, ty| _ = llvm::declare(b, name, ty)),
+        None => request_c_function(cx, name, ty, Placement::Front),
         Some((_, found)) if found == Some(ty) => {}
         Some((loc, _)) => {
             let error =

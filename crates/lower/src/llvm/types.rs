@@ -23,6 +23,12 @@ pub struct LlvmTypes {
     pub tuples: bool,
     /// Turn an op into its counterpart where it stands, which is quicker. Later passes may then differ from upstream's.
     pub in_place: bool,
+    /// The conversion is that of `terrace lower`, which need not give upstream's text.
+    pub self_contained: bool,
+    /// [`crate::stack`] gets the function after the conversion.
+    pub reuses_slots: bool,
+    /// Stop the program if an allocation fails.
+    pub checks: bool,
 }
 
 /// Offered by a dialect's type that is held in another form than it is passed: what it becomes in a tuple.
@@ -39,6 +45,9 @@ impl Default for LlvmTypes {
             extends_short_integers: false,
             tuples: false,
             in_place: false,
+            self_contained: false,
+            reuses_slots: false,
+            checks: false,
         }
     }
 }

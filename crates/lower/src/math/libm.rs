@@ -3,7 +3,7 @@
 use terrace_dialects::vector::{extract_at, insert_at, positions};
 use terrace_dialects::{arith, func, math, vector};
 use terrace_ir::{
-    Attr, Body, FunctionType, Name, NewOp, Op, Placement, Result, Type, Value, Values, ensure, function, limits,
+    Attr, Body, FunctionType, NewOp, Op, Placement, Result, Type, Value, Values, ensure, function, limits,
 };
 use terrace_rewrite::{
     Conversion, ConversionSet, KeepTypes, Legality, Lowering, PassInfo, Rewritten, conversions, convert, on_each_body,
@@ -11,6 +11,7 @@ use terrace_rewrite::{
 
 use crate::arith::formula::evaluate;
 use crate::arith::rounding;
+use crate::c_names::{c_symbol, link_to_c};
 
 type Cx<'a> = Lowering<'a, KeepTypes>;
 
@@ -72,13 +73,15 @@ fn call(cx: &mut Cx<'_>, op: Op, operands: &[Value], ty: Type) -> Result<Value> 
         "powf" => "pow",
         stem => stem,
     };
-    let (name, inputs) = (Name::new(format!("{stem}{}", if ty == Type::F32 { "f" } else { "" })), cx.types(operands));
+    let (name, inputs) =
+        (c_symbol(cx, &format!("{stem}{}", if ty == Type::F32 { "f" } else { "" })), cx.types(operands));
     let signature = FunctionType { inputs: &inputs, results: &[ty] };
     let declared = cx.scope.lookup(cx, op, name).map(|callee| function::signature(callee.ir, callee.op));
     ensure!(declared.is_none_or(|declared| declared == Some(signature)), "'@{name}' has another type");
     cx.request_symbol(name, Placement::Front, |b| {
         let callee = func::func(b, name, signature).id;
         b.set_attr(callee, "sym_visibility", Some(Attr::string("private")));
+        link_to_c(b, callee, name);
         b.set_attr(callee, "llvm.readnone", Some(Attr::unit()));
     });
     Ok(func::call(cx, name, operands, &[ty]).results[0])

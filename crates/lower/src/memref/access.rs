@@ -25,16 +25,27 @@ pub fn address(cx: &mut Cx<'_>, [old, new]: [Value; 2], indices: &[Value], flags
 pub fn lower_load(op: Load, new: Load, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let ty = cx.converted_type(op.result)?;
     let address = address(cx, [op.memref, new.memref], &new.indices, in_bounds())?;
-    let value = llvm::load(cx, address, ty);
-    cx.def_op(value).into_iter().for_each(|load| set_hints(cx, load, op.alignment, op.nontemporal));
+    let (value, alignment) = (llvm::load(cx, address, ty), op.alignment.or_else(|| lane_alignment(cx, ty)));
+    cx.def_op(value).into_iter().for_each(|load| set_hints(cx, load, alignment, op.nontemporal));
     Ok(cx.replace(op, value))
 }
 
 pub fn lower_store(op: Store, new: Store, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let address = address(cx, [op.memref, new.memref], &new.indices, in_bounds())?;
     let store = llvm::store(cx, new.value, address);
-    set_hints(cx, store.id, op.alignment, op.nontemporal);
+    let alignment = op.alignment.or_else(|| lane_alignment(cx, cx.ty(new.value)));
+    set_hints(cx, store.id, alignment, op.nontemporal);
     Ok(cx.erase(op))
+}
+
+/// The alignment of one lane, if the converted element type `ty` holds vectors. A memref of vectors may be a
+/// `vector.type_cast` or a `memref.view` of memory that is aligned no further, but LLVM assumes a whole vector's.
+pub fn lane_alignment(cx: &Cx<'_>, ty: Type) -> Option<i64> {
+    if !cx.converter.self_contained || !(ty.is_vector() || llvm::as_array(ty).is_some()) {
+        return None;
+    }
+    let bytes = llvm::leaves(ty).0.element_or_self().bit_width()?.div_ceil(8);
+    Some(1 << bytes.max(1).trailing_zeros().min(3))
 }
 
 fn set_hints(cx: &mut Cx<'_>, access: Op, alignment: Option<i64>, nontemporal: bool) {

@@ -10,6 +10,7 @@ use terrace_rewrite::Rewritten;
 use super::support::{byte_size, element_type, index, pointer_as, pointer_type};
 use super::unranked::{POINTER_BYTES, Stored, index_bytes};
 use crate::llvm::{Cx, Descriptor, call_extern};
+use crate::runtime::require_allocated;
 
 /// The least alignment that `aligned_alloc` is asked for, unless the op gives one.
 const LEAST_ALIGNMENT: u64 = 16;
@@ -61,9 +62,11 @@ impl RowMajor {
     }
 }
 
+/// The last of `arguments` is the size in bytes.
 fn call_allocator(cx: &mut Cx<'_>, names: [&str; 2], arguments: &[Value], pointer: Type) -> Result<Value> {
     let name = names[usize::from(cx.converter.generic_functions)];
     let memory = call_extern(cx, name, arguments, llvm::ptr())?.expect("the call has a result");
+    require_allocated(cx, memory, arguments[arguments.len() - 1])?;
     Ok(pointer_as(cx, memory, pointer))
 }
 

@@ -6,14 +6,13 @@ use terrace_dialects::memref::{
 };
 use terrace_dialects::mixed;
 use terrace_ir::builtin::unrealized_conversion_cast;
-use terrace_ir::{DYNAMIC, Point, Result, Type, Value, bail, ensure, row_major_strides};
+use terrace_ir::{DYNAMIC, Point, Result, Type, Value, bail, row_major_strides};
 use terrace_rewrite::Rewritten;
 
 use super::access::{address, in_bounds};
 use super::support::{element_type, index, load_at, pointer_type, store_at, to_index, value_of};
 use super::unranked::{POINTER_BYTES, Stored, spill_descriptor};
-use crate::llvm::{Cx, Descriptor, Unranked, in_entry_block};
-use crate::stack::confined_users;
+use crate::llvm::{Cx, Descriptor, Unranked};
 
 pub fn lower_cast(op: Cast, new: Cast, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let ty = cx.converted_type(op.result)?;
@@ -30,21 +29,6 @@ pub fn lower_cast(op: Cast, new: Cast, cx: &mut Cx<'_>) -> Result<Rewritten> {
         _ => new.source,
     };
     Ok(cx.replace(op, result))
-}
-
-/// A cast that forgets the rank keeps its descriptor in one slot, however often it runs.
-pub fn cast_into_fixed_slot(op: Cast, new: Cast, cx: &mut Cx<'_>) -> Result<Rewritten> {
-    let (Some(rank), None) = (cx.ty(op.source).rank(), cx.ty(op.result).rank()) else { bail!("it needs no slot") };
-    ensure!(confined_users(cx, op.result).is_some(), "an earlier result may still be in use");
-    let ty = cx.ty(new.source);
-    let slot = in_entry_block(cx, |cx| {
-        let one = index(cx, 1);
-        llvm::alloca(cx, one, ty, llvm::ptr())
-    });
-    llvm::store(cx, new.source, slot);
-    let rank = index(cx, rank as i64);
-    let unranked = Unranked::pack(cx, rank, slot);
-    Ok(cx.replace(op, unranked.0))
 }
 
 pub fn lower_space_cast(op: MemorySpaceCast, new: MemorySpaceCast, cx: &mut Cx<'_>) -> Result<Rewritten> {

@@ -8,6 +8,7 @@ use terrace_rewrite::Rewritten;
 use super::support::{index, load_at, pointer_type, spill};
 use super::unranked::Stored;
 use crate::llvm::{Cx, Descriptor, Unranked};
+use crate::stack::allow_reuse;
 
 pub fn lower_dim(op: Dim, new: Dim, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let constant = cx.constant_i64(op.index).and_then(|dim| usize::try_from(dim).ok());
@@ -25,6 +26,7 @@ fn size_through_stack(cx: &mut Cx<'_>, descriptor: Value, dim: Value) -> Value {
     let sizes = llvm::extractvalue(cx, descriptor, &[3]);
     let (array, ty) = (cx.ty(sizes), cx.converter.index);
     let slot = spill(cx, sizes, one);
+    allow_reuse(cx, slot);
     let address = llvm::gep(cx, array, slot, &[0.into(), dim.into()]);
     llvm::load(cx, address, ty)
 }
@@ -38,7 +40,7 @@ fn unranked_size(cx: &mut Cx<'_>, op: Dim, new: Dim) -> Result<Value> {
     Ok(load_at(cx, ty, offset, position))
 }
 
-/// Picks the size with selects. [`lower_dim`] takes a stack slot each time it runs, which a long loop cannot afford.
+/// Picks the size with selects. [`lower_dim`] goes through memory.
 pub fn select_dim(op: Dim, new: Dim, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let Some(rank) = cx.ty(op.source).rank() else { bail!("the memref has no rank") };
     if let Some(dim) = cx.constant_i64(op.index).filter(|dim| (0..rank as i64).contains(dim)) {

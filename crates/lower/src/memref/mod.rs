@@ -15,6 +15,8 @@ use terrace_dialects::memref::{Alloc, Alloca};
 use terrace_ir::{Context, Result};
 use terrace_rewrite::{Conversion, Options, Pass, PassInfo, PassOption, conversions};
 
+pub(crate) use access::lane_alignment;
+
 use crate::llvm::{INDEX_BITWIDTH, LlvmTypes, partial_pass};
 
 pub const PASSES: &[&PassInfo] = &[&FINALIZE_PASS, &expand::PASS];
@@ -62,7 +64,7 @@ pub const VIEWS_TO_LLVM: &[Conversion<LlvmTypes>] = conversions![
 
 /// To be tried before [`TO_LLVM`], where that would need upstream's run-time library, leave a cast, or use up the stack.
 pub const SELF_CONTAINED: &[Conversion<LlvmTypes>] =
-    conversions![casts::cast_into_fixed_slot, casts::lower_reshape_fully, copy::copy_in_loops, metadata::select_dim];
+    conversions![casts::lower_reshape_fully, copy::copy_in_loops, metadata::select_dim];
 
 static FINALIZE_PASS: PassInfo = PassInfo {
     anchor: Some("builtin.module"),

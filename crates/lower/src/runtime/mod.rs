@@ -10,8 +10,10 @@ use terrace_dialects::llvm::{self, Linkage};
 use terrace_ir::{Attr, Body, Context, Diagnostic, Name, Op, OpRef, Point, Result, Severity, Source, Type};
 
 use crate::export::LINK_NAME;
+pub use ops::require_allocated;
 pub(crate) use ops::{TO_LLVM, call, require};
 use source::PREFIX;
+pub(crate) use source::offers;
 
 /// The ops directly in the module `ir`.
 pub fn items(ir: &Body) -> impl Iterator<Item = Op> {

@@ -1,8 +1,8 @@
 //! Ops that stand for calls into the run-time library until lowering ends. No text has them.
 
-use terrace_dialects::llvm::{self, Linkage};
+use terrace_dialects::llvm::{self, IntPredicate, Linkage};
 use terrace_ir::class::{AnyType, StringAttr};
-use terrace_ir::{Dialect, Name, Placement, Result, Type, Values, ops};
+use terrace_ir::{Dialect, Name, Placement, Result, Type, Value, Values, ops};
 use terrace_rewrite::{Conversion, Rewritten, conversions};
 
 use crate::arith::resize;
@@ -34,18 +34,36 @@ ops! {
 pub const TO_LLVM: &[Conversion<LlvmTypes>] = conversions![lower_require, lower_call];
 
 fn lower_require(op: Require, new: Require, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    stop_unless(cx, new.condition, op.message.as_str(), &new.values)?;
+    Ok(cx.erase(op))
+}
+
+/// Builds what a [`Require`] with these operands becomes.
+fn stop_unless(cx: &mut Cx<'_>, condition: Value, message: &str, values: &[Value]) -> Result {
     let place = cx.scope.context.place(cx.loc).replace('%', "%%");
-    let format = format!("{place}error: {}\n\0", op.message.as_str().replace('%', "%%").replace("{}", "%ld"));
-    fail_unless(cx, new.condition, |cx| {
+    let format = format!("{place}error: {}\n\0", message.replace('%', "%%").replace("{}", "%ld"));
+    fail_unless(cx, condition, |cx| {
         let name = cx.request_new_symbol("check_message", Placement::Front, |b, name: Name| {
             llvm::global_string(b, name, Linkage::Private, format.as_bytes());
         });
         let mut arguments = Values::from_slice(&[llvm::mlir_addressof(cx, name, llvm::ptr())]);
-        arguments.extend(new.values.iter().map(|&value| resize(cx, value, Type::I64, true)));
+        arguments.extend(values.iter().map(|&value| resize(cx, value, Type::I64, true)));
         arguments.resize(1 + SHOWN_VALUES, llvm::int(cx, Type::I64, 0));
         call_extern(cx, "terrace_check_failed", &arguments, llvm::void()).map(drop)
-    })?;
-    Ok(cx.erase(op))
+    })
+}
+
+/// If checks are on, stops the program where an allocator that was asked for `bytes` gave a null `memory`.
+pub fn require_allocated(cx: &mut Cx<'_>, memory: Value, bytes: Value) -> Result {
+    if !cx.converter.checks {
+        return Ok(());
+    }
+    let (pointer, index) = (cx.ty(memory), cx.ty(bytes));
+    let (null, zero) = (llvm::mlir_zero(cx, pointer), llvm::int(cx, index, 0));
+    let has_memory = llvm::icmp(cx, IntPredicate::Ne, memory, null);
+    let needs_none = llvm::icmp(cx, IntPredicate::Eq, bytes, zero);
+    let succeeded = llvm::or(cx, has_memory, needs_none);
+    stop_unless(cx, succeeded, "out of memory: cannot allocate {} bytes", &[bytes])
 }
 
 fn lower_call(op: Call, new: Call, cx: &mut Cx<'_>) -> Result<Rewritten> {

@@ -8,6 +8,7 @@ use foldhash::HashSet;
 use terrace_dialects::llvm::{self, CConv};
 use terrace_ir::{Attr, Body, Context, Diagnostic, Name, Op, Result, Scope, Type};
 use terrace_ll as ll;
+use terrace_lower::c_names::source_name;
 use terrace_lower::runtime::items;
 use terrace_rewrite::{Greedy, PatternSet};
 
@@ -24,12 +25,18 @@ pub fn lower(context: &Context, ir: &mut Body, target: Target, level: u8) -> Res
     if level >= 2 {
         ir.set_attr(ir.root(), PACK_SHUFFLES, Some(Attr::unit()));
     }
-    let own: HashSet<Name> = items(ir).filter_map(|op| ir.symbol_name(op)).collect();
+    let mut own: HashSet<Name> = items(ir).filter_map(|op| ir.symbol_name(op)).collect();
+    // The host finds a kernel by its name, which a private function may lose.
+    for kernel in items(ir).filter(|&op| ir.attr(op, KERNEL).is_some()).collect::<Vec<_>>() {
+        ir.set_attr(kernel, "sym_visibility", None);
+    }
     terrace_lower::lower(
         context,
         ir,
         terrace_lower::Settings { optimize: level > 0, avoids_f64: true, ..Default::default() },
     )?;
+    let renamed = items(ir).filter_map(|op| ir.symbol_name(op)).filter(|&name| name != source_name(name));
+    own.extend(renamed);
     // This dissolves memref descriptors: SPIR-V's types are too strict for structs of untyped pointers.
     let (scope, patterns) = (Scope::new(context), PatternSet::canonical(context));
     ir.edit_each_body(scope, &|ir, scope| {

@@ -97,6 +97,9 @@ impl Program {
             "--target names a device, which needs 'build --emit=spirv' or '--emit=ptx'"
         );
         let mut modules = self.read(context, work)?;
+        if let ([ir], Product::Executable, 1) = (&mut modules[..], purpose.product, self.inputs.len()) {
+            terrace_lower::c_names::hide_libm_names(ir);
+        }
         let opencl = devices::embed_kernels(context, &mut modules, self.lowering.level, work)?;
         let uses_fir = modules.iter().any(fortran::is_used);
         let has_trampolines = uses_fir && modules.iter().any(fortran::needs_executable_stack);

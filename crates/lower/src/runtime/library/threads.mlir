@@ -4,6 +4,14 @@
 
 llvm.func @c.getpid() -> i32
 
+llvm.func @c.getrlimit(i32, !llvm.ptr) -> i32
+
+llvm.func @c.pthread_attr_destroy(!llvm.ptr) -> i32
+
+llvm.func @c.pthread_attr_init(!llvm.ptr) -> i32
+
+llvm.func @c.pthread_attr_setstacksize(!llvm.ptr, i64) -> i32
+
 llvm.func @c.pthread_cond_broadcast(!llvm.ptr) -> i32
 
 llvm.func @c.pthread_cond_init(!llvm.ptr, !llvm.ptr) -> i32
@@ -115,13 +123,52 @@ llvm.func @work(%unused: !llvm.ptr) -> !llvm.ptr {
   llvm.br ^forever
 }
 
+// The limit that the system puts on the main thread's stack, but no less than `%least`, and `%unlimited` if there is none.
+func.func @stack_bytes(%least: i64, %unlimited: i64) -> i64 {
+  %two = arith.constant 2 : i32
+  %rlimit_stack = arith.constant 3 : i32
+  %infinite = arith.constant 0x10000000000 : i64
+  %limits = llvm.alloca %two x i64 : (i32) -> !llvm.ptr
+  llvm.store %least, %limits : i64, !llvm.ptr
+  llvm.call @c.getrlimit(%rlimit_stack, %limits) : (i32, !llvm.ptr) -> i32
+  %limit = llvm.load %limits : !llvm.ptr -> i64
+  %is_limited = arith.cmpi ult, %limit, %infinite : i64
+  %enough = arith.maxui %limit, %least : i64
+  %bytes = arith.select %is_limited, %enough, %unlimited : i64
+  return %bytes : i64
+}
+
+// No `alloca` can be larger. The embedded back end has 256 MiB for them, whatever the system's limit.
+func.func @terrace_stack_limit() -> i64 {
+  %least = arith.constant 0x10000000 : i64
+  %unlimited = arith.constant 0x10000000000 : i64
+  %bytes = call @stack_bytes(%least, %unlimited) : (i64, i64) -> i64
+  return %bytes : i64
+}
+
+// A worker runs what the main thread would, so it gets as much stack: at least the embedded back end's 64 MiB. The
+// default may be far less, and is 2 MiB in glibc just when the main thread has no limit.
+func.func @start_worker() {
+  %words = arith.constant 16 : i64
+  %least = arith.constant 0x4000000 : i64
+  %unlimited = arith.constant 0x40000000 : i64
+  %nothing = llvm.mlir.zero : !llvm.ptr
+  %work = llvm.mlir.addressof @work : !llvm.ptr
+  %handle = llvm.alloca %words x i64 : (i64) -> !llvm.ptr
+  %attributes = llvm.alloca %words x i64 : (i64) -> !llvm.ptr
+  %bytes = call @stack_bytes(%least, %unlimited) : (i64, i64) -> i64
+  llvm.call @c.pthread_attr_init(%attributes) : (!llvm.ptr) -> i32
+  llvm.call @c.pthread_attr_setstacksize(%attributes, %bytes) : (!llvm.ptr, i64) -> i32
+  llvm.call @c.pthread_create(%handle, %attributes, %work, %nothing) : (!llvm.ptr, !llvm.ptr, !llvm.ptr, !llvm.ptr) -> i32
+  llvm.call @c.pthread_attr_destroy(%attributes) : (!llvm.ptr) -> i32
+  return
+}
+
 func.func @grow_pool(%threads: i64) {
   %zero = arith.constant 0 : i64
   %one = arith.constant 1 : i64
   %default = llvm.mlir.zero : !llvm.ptr
   %size = llvm.mlir.addressof @pool.size : !llvm.ptr
-  %work = llvm.mlir.addressof @work : !llvm.ptr
-  %handle = llvm.alloca %one x i64 : (i64) -> !llvm.ptr
   %owner = llvm.mlir.addressof @pool.owner : !llvm.ptr
   %known = llvm.load %owner : !llvm.ptr -> i32
   %process = llvm.call @c.getpid() : () -> i32
@@ -138,7 +185,7 @@ func.func @grow_pool(%threads: i64) {
   }
   %running = llvm.load %size : !llvm.ptr -> i64
   scf.for %thread = %running to %threads step %one : i64 {
-    llvm.call @c.pthread_create(%handle, %default, %work, %default) : (!llvm.ptr, !llvm.ptr, !llvm.ptr, !llvm.ptr) -> i32
+    func.call @start_worker() : () -> ()
   }
   %new = arith.maxsi %running, %threads : i64
   llvm.store %new, %size : i64, !llvm.ptr

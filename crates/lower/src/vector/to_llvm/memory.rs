@@ -9,6 +9,7 @@ use terrace_rewrite::Rewritten;
 
 use super::check_flat;
 use crate::llvm::{Cx, Descriptor};
+use crate::memref::lane_alignment;
 
 /// The address at which `vector` starts in the memref `old`, whose descriptor is `new`.
 fn address(cx: &mut Cx<'_>, [old, new]: [Value; 2], indices: &[Value], vector: Value) -> Result<Value> {
@@ -22,7 +23,10 @@ fn address(cx: &mut Cx<'_>, [old, new]: [Value; 2], indices: &[Value], vector: V
 fn alignment<const WHOLE: bool>(cx: &mut Cx<'_>, given: Option<i64>, base: Value, vector: Value) -> Result<i64> {
     let ty = cx.convert_type(if WHOLE { cx.ty(vector) } else { cx.ty(base).element_or_self() })?;
     let preferred = || Some(DataLayout::parse("").ok()?.of(ty)?.preferred_align as i64);
-    given.or_else(preferred).ok_or_else(|| cx.unsupported(format_args!("accessing '{ty}'")))
+    given
+        .or_else(|| lane_alignment(cx, ty))
+        .or_else(preferred)
+        .ok_or_else(|| cx.unsupported(format_args!("accessing '{ty}'")))
 }
 
 pub fn lower_load<const WHOLE: bool>(op: Load, new: Load, cx: &mut Cx<'_>) -> Result<Rewritten> {

@@ -1,0 +1,132 @@
+//! Keeping the program's own symbols apart from the C functions that generated code calls.
+//!
+//! Lowering, LLVM's code generator and the run-time libraries all call functions by name: `malloc`, `memcpy`, `log`. A
+//! private definition of such a name would get those calls, so it is renamed.
+
+use std::sync::LazyLock;
+
+use foldhash::{HashMap, HashSet};
+use terrace_dialects::func;
+use terrace_dialects::llvm::{self, Linkage};
+use terrace_ir::{Attr, Body, Builder, Field, Name, Op, OpRef, Placement, Result, Scope, Type, Visibility};
+
+use crate::export::LINK_NAME;
+use crate::runtime;
+
+fn words(text: &'static str) -> HashSet<&'static str> {
+    text.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace).collect()
+}
+
+fn is_in_libm(name: &str) -> bool {
+    static STEMS: LazyLock<HashSet<&str>> = LazyLock::new(|| words(include_str!("libm.txt")));
+    let has_suffix = |suffix| name.strip_suffix(suffix).is_some_and(|stem| STEMS.contains(stem));
+    ["", "f", "l", "f16", "f128"].into_iter().any(has_suffix)
+}
+
+/// Whether generated code, or a library that is linked with it, may use `name`.
+fn is_reserved(name: &str) -> bool {
+    static LIBC: LazyLock<HashSet<&str>> = LazyLock::new(|| words(include_str!("libc.txt")));
+    const PREFIXES: [&str; 9] =
+        ["_Fortran", "_mlir_memref_", "cblas_", "CFI_", "MPI_", "ompi_", "pthread_", "sched_", "terrace_"];
+    // The compiler's own support functions start with two underscores, and so do the globals of tensor constants.
+    let is_builtin = name.starts_with("__") && !name.starts_with("__constant_");
+    is_builtin
+        || LIBC.contains(name)
+        || is_in_libm(name)
+        || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+        || runtime::offers(name)
+}
+
+fn linkage(symbol: OpRef<'_>) -> Option<Linkage> {
+    symbol.attr("linkage").or_else(|| symbol.attr("llvm.linkage")).and_then(Linkage::from_attr)
+}
+
+/// Whether `symbol` is defined here, for this module alone.
+fn is_private_definition(symbol: OpRef<'_>) -> bool {
+    let OpRef { ir, op } = symbol;
+    let is_defined = ir.has_contents(op) || symbol.attr("initial_value").or_else(|| symbol.attr("value")).is_some();
+    match linkage(symbol) {
+        Some(Linkage::Private | Linkage::Internal) => true,
+        None | Some(Linkage::External) => is_defined && ir.visibility(op) != Visibility::Public,
+        Some(_) => false,
+    }
+}
+
+/// The symbol by which to call the C function `name`: that name, unless the module keeps it for something of its own.
+pub fn c_symbol(b: &Builder<'_>, name: &str) -> Name {
+    let own = Name::new(name);
+    let is_taken = b.scope.lookup(b, b.root(), own).is_some_and(is_private_definition);
+    if is_taken { Name::new(format!("{C_PREFIX}{name}")) } else { own }
+}
+
+const C_PREFIX: &str = "terrace.extern.";
+
+/// Has the declaration `op` of a [`c_symbol`] stand for its C function.
+pub fn link_to_c(ir: &mut Body, op: Op, symbol: Name) {
+    if let Some(name) = symbol.as_str().strip_prefix(C_PREFIX) {
+        ir.set_attr(op, LINK_NAME, Some(Attr::string(name)));
+    }
+}
+
+/// Asks for an `llvm.func` of type `ty` that declares a [`c_symbol`].
+pub fn request_c_function(b: &mut Builder<'_>, symbol: Name, ty: Type, placement: Placement) {
+    b.request_declaration(symbol, ty, placement, |b, symbol, ty| {
+        let declaration = llvm::declare(b, symbol, ty);
+        link_to_c(b, declaration.id, symbol);
+    });
+}
+
+/// Makes private each function of the module `ir` that is named like one of libm's, as `@exp` around a `math.exp` is.
+/// No other code may call into the module.
+pub fn hide_libm_names(ir: &mut Body) {
+    for op in ir.stubs() {
+        let is_function = ir.is::<func::Func>(op) || ir.is::<llvm::Func>(op);
+        if is_function && ir.has_contents(op) && ir.symbol_name(op).is_some_and(|name| is_in_libm(name.as_str())) {
+            ir.set_attr(op, "sym_visibility", Some(Attr::string("private")));
+        }
+    }
+}
+
+const PRIVATE_PREFIX: &str = "terrace.private.";
+
+/// The name that the lowered `symbol` has in the program's text.
+pub fn source_name(symbol: Name) -> &'static str {
+    symbol.as_str().strip_prefix(PRIVATE_PREFIX).unwrap_or(symbol.as_str())
+}
+
+/// Renames each private definition in the lowered module `ir` whose name is reserved.
+pub(crate) fn rename_private_definitions(ir: &mut Body, scope: Scope<'_>) -> Result {
+    let mut renames = HashMap::default();
+    for op in runtime::items(ir).collect::<Vec<_>>() {
+        let Some(old) = ir.symbol_name(op).filter(|name| is_reserved(name.as_str())) else { continue };
+        if !is_private_definition(OpRef { ir, op }) || ir.attr(op, LINK_NAME).is_some() {
+            continue;
+        }
+        let new = Name::new(format!("{PRIVATE_PREFIX}{old}"));
+        renames.insert(Attr::symbol(old), Attr::symbol(new));
+        ir.set_attr(op, "sym_name", Some(Attr::string(new)));
+        if linkage(OpRef { ir, op }) == Some(Linkage::External) {
+            ir.set_attr(op, "linkage", Some(Linkage::Internal.to_attr()));
+        }
+    }
+    if renames.is_empty() {
+        return Ok(());
+    }
+    let renamed = |attr: &Attr| renames.get(attr).copied().unwrap_or(*attr);
+    ir.edit_each_body(scope, &|ir, _| {
+        for op in ir.unordered_ops().collect::<Vec<_>>() {
+            for index in 0..ir.props(op).len() {
+                let Some(old) = ir.props(op)[index] else { continue };
+                // Constructors and destructors come in lists.
+                let new = match old.as_array() {
+                    Some(list) => Attr::array(&list.iter().map(renamed).collect::<Vec<_>>()),
+                    None => renamed(&old),
+                };
+                if new != old {
+                    ir.set_prop(op, Field::Prop(index as u8), Some(new));
+                }
+            }
+        }
+        Ok(())
+    })
+}

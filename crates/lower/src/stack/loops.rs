@@ -1,0 +1,44 @@
+//! Which ops of a function run again and again on one thread.
+
+use terrace_dialects::{affine, scf};
+use terrace_ir::{Block, Body, IdMap, Op, Region};
+
+pub(super) struct Loops {
+    /// Whether a path leads from a block of the function's body back to it.
+    is_in_cycle: IdMap<Block, bool>,
+}
+
+impl Loops {
+    pub fn of(ir: &Body, body: Region) -> Loops {
+        // In reverse post-order, what reaches a block and is not yet taken is its strongly connected component.
+        let (mut is_taken, mut is_in_cycle) = (IdMap::<Block, bool>::default(), IdMap::default());
+        for header in ir.reverse_post_order(body) {
+            if is_taken.get(header) {
+                continue;
+            }
+            let mut pending: Vec<Block> = ir.predecessors(header).collect();
+            while let Some(block) = pending.pop() {
+                if !is_taken.set(block, true) {
+                    is_in_cycle.set(block, true);
+                    pending.extend(ir.predecessors(block));
+                }
+            }
+            is_taken.set(header, true);
+        }
+        Loops { is_in_cycle }
+    }
+
+    /// Whether `op` is in a loop, and in nothing that might run it on several threads or free its stack.
+    pub fn repeat(&self, ir: &Body, op: Op) -> bool {
+        let mut repeats = false;
+        for outer in ir.ancestors(op).take_while(|&outer| outer != ir.root()) {
+            let is_loop = ir.is::<scf::For>(outer) || ir.is::<scf::While>(outer) || ir.is::<affine::For>(outer);
+            let is_choice = ir.is::<scf::If>(outer) || ir.is::<scf::IndexSwitch>(outer) || ir.is::<affine::If>(outer);
+            if outer != op && !is_loop && !is_choice {
+                return false;
+            }
+            repeats |= is_loop || ir.block_of(outer).is_some_and(|block| self.is_in_cycle.get(block));
+        }
+        repeats
+    }
+}
