@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::env::consts::{ARCH, OS};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::Arc;
 
 const FILE_NAME: &str = "terrace-test.toml";
@@ -44,7 +44,7 @@ impl Config {
         self.features.extend(["native".into(), format!("system-{system}"), format!("target={ARCH}-{triple}")]);
         self.features.extend(self.tools.iter().filter(|tool| which::which(tool).is_ok()).cloned());
         for (name, words) in &self.probes {
-            let run = |(program, arguments)| Command::new(program).args(arguments).stdin(Stdio::null()).output().ok();
+            let run = |(program, arguments)| terrace_process::output(Command::new(program).args(arguments)).ok();
             self.features
                 .extend(words.split_first().and_then(run).filter(|ran| ran.status.success()).map(|_| name.clone()));
             self.tools.push(name.clone());

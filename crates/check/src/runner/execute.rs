@@ -1,17 +1,21 @@
 //! Running commands. A pipeline fails if any command in it does.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, ExitStatus};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
+use terrace_process::WorkFolder;
+
 use super::script::RunLine;
-use super::shell::{self, Command, Pipeline, Redirection};
+use super::shell::{Command, Pipeline, Redirection};
+use super::word::{Paths, Word};
 use super::{Settings, Status, builtins};
 
 /// How much of a failed command's output is shown.
@@ -20,20 +24,21 @@ const SHOWN_BYTES: u64 = 1 << 16;
 /// A status, and the text that explains it.
 pub(super) type Failure = (Status, String);
 
+type Environment = BTreeMap<OsString, OsString>;
+
 /// The state that the commands of one test share.
 pub(super) struct Shell<'a> {
     settings: &'a Settings,
     test: PathBuf,
-    scratch: tempfile::TempDir,
+    scratch: WorkFolder,
     directory: PathBuf,
-    /// Changes to the environment; `None` unsets.
-    environment: BTreeMap<String, Option<String>>,
+    environment: Environment,
     deadline: Option<Instant>,
 }
 
 enum Work {
     Process(Child),
-    Builtin(JoinHandle<bool>),
+    Builtin(JoinHandle<builtins::Ending>),
     Done,
 }
 
@@ -63,55 +68,25 @@ impl Job {
 
 impl<'a> Shell<'a> {
     pub fn new(test: &Path, settings: &'a Settings) -> io::Result<Shell<'a>> {
-        let scratch = tempfile::Builder::new().prefix("terrace-test").tempdir()?;
+        let scratch = WorkFolder::new(&std::env::temp_dir(), "terrace-test")?;
         let (directory, deadline) = (scratch.path().to_owned(), Instant::now().checked_add(settings.time_limit));
         Ok(Shell {
             settings,
             test: std::path::absolute(test)?,
             scratch,
             directory,
-            environment: BTreeMap::new(),
+            environment: std::env::vars_os().collect(),
             deadline,
         })
     }
 
-    /// Fills in paths. This comes after splitting into words, so that a path stays one word.
-    fn expand(&self, word: &str) -> OsString {
-        let folder = self.test.parent().unwrap_or(&self.test);
-        let temporary = self.scratch.path().join(self.test.file_name().unwrap_or_default()).with_added_extension("tmp");
-        let paths = [
-            ("%%", Path::new("%")),
-            ("%s", &self.test),
-            ("%S", folder),
-            ("%p", folder),
-            ("%t", &temporary),
-            ("%T", self.scratch.path()),
-        ];
-        let (mut expanded, mut rest) = (OsString::new(), word);
-        while let Some(at) = rest.find('%') {
-            let (name, path) =
-                paths.into_iter().find(|(name, _)| rest[at..].starts_with(name)).unwrap_or(("%", Path::new("%")));
-            expanded.push(&rest[..at]);
-            expanded.push(path);
-            rest = &rest[at + name.len()..];
-        }
-        expanded.push(rest);
-        expanded
-    }
-
-    pub fn run(&mut self, line: &RunLine) -> Result<(), Failure> {
-        let pipelines = shell::parse(&line.text)
-            .map_err(|message| (Status::Unresolved, format!("RUN at line {}: {message}\n", line.number)))?;
-        self.run_pipelines(line, &pipelines, None)
+    fn expand(&self, word: &Word) -> io::Result<Vec<OsString>> {
+        word.expand(&Paths { test: &self.test, scratch: self.scratch.path(), current: &self.directory })
+            .map_err(io::Error::other)
     }
 
     /// Runs a parsed line. With `output`, what it prints goes there instead of into the log.
-    pub fn run_pipelines(
-        &mut self,
-        line: &RunLine,
-        pipelines: &[Pipeline],
-        output: Option<&File>,
-    ) -> Result<(), Failure> {
+    pub fn run(&mut self, line: &RunLine, pipelines: &[Pipeline], output: Option<&File>) -> Result<(), Failure> {
         let explain = |message: &str| format!("RUN at line {}: {}\n{message}\n", line.number, line.text);
         let mut log = tempfile::tempfile().map_err(|error| (Status::Unresolved, explain(&error.to_string())))?;
         let mut outcome = Ok(());
@@ -142,7 +117,7 @@ impl<'a> Shell<'a> {
             });
         for job in jobs {
             if let Work::Process(mut child) = job.work {
-                _ = child.kill().and_then(|()| child.wait());
+                terrace_process::stop_tree(&mut child);
             }
         }
         outcome
@@ -155,14 +130,21 @@ impl<'a> Shell<'a> {
             let is_last = index + 1 == pipeline.commands.len();
             let stdout = if is_last { output.try_clone()? } else { OwnedFd::from(writer).into() };
             let streams = [std::mem::replace(&mut input, OwnedFd::from(reader).into()), stdout, log.try_clone()?];
-            jobs.push(self.start(command, streams)?);
+            jobs.push(self.start(command, streams, pipeline.commands.len() > 1)?);
         }
         Ok(())
     }
 
     fn redirect(&self, redirection: &Redirection, streams: &mut [File; 3]) -> io::Result<()> {
-        let open = |path: &str, options: &std::fs::OpenOptions| {
-            let path = self.directory.join(self.expand(path));
+        let open = |word: &Word, options: &std::fs::OpenOptions| {
+            let [path] = &self.expand(word)?[..] else {
+                return Err(io::Error::other(format!("'{}' matches several files", word.text)));
+            };
+            // These name the command's streams, not the runner's.
+            if let Some(stream) = ["/dev/stdin", "/dev/stdout", "/dev/stderr"].iter().position(|name| path == name) {
+                return streams[stream].try_clone();
+            }
+            let path = self.directory.join(path);
             options.open(&path).map_err(|error| io::Error::other(format!("cannot open '{}': {error}", path.display())))
         };
         match *redirection {
@@ -175,37 +157,66 @@ impl<'a> Shell<'a> {
         Ok(())
     }
 
-    fn start(&mut self, command: &Command, mut streams: [File; 3]) -> io::Result<Job> {
-        command.redirections.iter().try_for_each(|redirection| self.redirect(redirection, &mut streams))?;
-        let expanded: Vec<OsString> = command.words.iter().map(|word| self.expand(word)).collect();
+    fn start(&mut self, command: &Command, mut streams: [File; 3], is_piped: bool) -> io::Result<Job> {
+        let mut expanded = Vec::new();
+        for word in &command.words {
+            expanded.extend(self.expand(word)?);
+        }
+        for redirection in &command.redirections {
+            self.redirect(redirection, &mut streams)?;
+        }
         let mut job = Job { name: String::new(), work: Work::Done, negations: 0, must_crash: false };
         let (mut words, mut environment) = (&expanded[..], self.environment.clone());
         // `not` and `env` only change how the command after them runs.
-        let (program, arguments) = loop {
+        let (program, mut arguments) = loop {
             let Some((program, mut rest)) = words.split_first() else {
-                return Err(io::Error::other("'not' and 'env' need a command after them"));
+                return Err(io::Error::other("'not' needs a command after it"));
             };
             match program.to_str() {
-                Some("not") => {
+                Some("not" | "!") => {
                     job.negations += 1;
-                    job.must_crash |=
-                        rest.first().is_some_and(|flag| flag == "--crash") && rest.split_off_first().is_some();
+                    if let [flag, command @ ..] = rest
+                        && flag == "--crash"
+                    {
+                        if job.negations > 1 {
+                            return Err(io::Error::other("'not --crash' cannot follow another 'not'"));
+                        }
+                        (job.must_crash, rest) = (true, command);
+                    }
                 }
-                Some("env") => take_assignments(&mut rest, &mut environment),
+                Some("env") => {
+                    take_env_arguments(&mut rest, &mut environment)?;
+                    if rest.is_empty() {
+                        break (program, rest);
+                    }
+                }
                 _ => break (program, rest),
             }
             words = rest;
         };
         job.name = program.to_string_lossy().into_owned();
+        let start_builtin = |builtin, arguments, streams| {
+            Work::Builtin(builtins::start(builtin, arguments, self.directory.clone(), streams))
+        };
         match (job.name.as_str(), arguments) {
-            ("export", mut assignments) => take_assignments(&mut assignments, &mut self.environment),
+            (name @ ("cd" | "export" | "unset"), _) if is_piped || words.len() < expanded.len() => {
+                return Err(io::Error::other(format!("'{name}' cannot be in a pipeline, or follow 'not' or 'env'")));
+            }
+            ("export", _) => {
+                take_assignments(&mut arguments, &mut self.environment);
+                if !arguments.is_empty() || words.len() == 1 {
+                    return Err(io::Error::other("'export' takes only words of the form NAME=VALUE"));
+                }
+            }
+            ("unset", names) => self.environment.retain(|name, _| !names.contains(name)),
             ("cd", [folder]) if self.directory.join(folder).is_dir() => self.directory.push(folder),
             ("cd", _) => return Err(io::Error::other("'cd' needs one folder that exists")),
+            ("env", _) => {
+                let lines = environment.into_iter().map(|(name, value)| [name, value].join("=".as_ref()));
+                job.work = start_builtin(builtins::print_lines, lines.collect(), streams);
+            }
             (name, _) => match builtins::find(name) {
-                Some(builtin) => {
-                    job.work =
-                        Work::Builtin(builtins::start(builtin, arguments.to_vec(), self.directory.clone(), streams))
-                }
+                Some(builtin) => job.work = start_builtin(builtin, arguments.to_vec(), streams),
                 None => job.work = Work::Process(self.spawn(program, arguments, &environment, streams)?),
             },
         }
@@ -216,7 +227,7 @@ impl<'a> Shell<'a> {
         &self,
         program: &OsString,
         arguments: &[OsString],
-        environment: &BTreeMap<String, Option<String>>,
+        environment: &Environment,
         streams: [File; 3],
     ) -> io::Result<Child> {
         let tool = self
@@ -226,21 +237,9 @@ impl<'a> Shell<'a> {
             .find(|(name, _)| program == name.as_str())
             .map_or(std::slice::from_ref(program), |tool| &tool.1);
         let mut process = std::process::Command::new(&tool[0]);
-        for (name, value) in environment {
-            match value {
-                Some(value) => process.env(name, value),
-                None => process.env_remove(name),
-            };
-        }
         let [stdin, stdout, stderr] = streams;
-        let spawned = process
-            .args(&tool[1..])
-            .args(arguments)
-            .current_dir(&self.directory)
-            .stdin(stdin)
-            .stdout(stdout)
-            .stderr(stderr)
-            .spawn();
+        process.args(&tool[1..]).args(arguments).current_dir(&self.directory).env_clear().envs(environment);
+        let spawned = terrace_process::spawn(process.stdin(stdin).stdout(stdout).stderr(stderr));
         spawned.map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => {
                 io::Error::other(format!("the tool '{}' was not found on PATH", program.display()))
@@ -255,9 +254,11 @@ impl<'a> Shell<'a> {
         loop {
             let ended = match std::mem::replace(&mut job.work, Work::Done) {
                 Work::Done => Some((Some(0), None)),
-                Work::Builtin(thread) if thread.is_finished() => {
-                    Some((Some(i32::from(!thread.join().unwrap_or(false))), None))
-                }
+                Work::Builtin(thread) if thread.is_finished() => match thread.join() {
+                    Ok(builtins::Ending::Succeeded) => Some((Some(0), None)),
+                    Ok(builtins::Ending::Failed) => Some((Some(1), None)),
+                    _ => return Err((Status::Unresolved, format!("'{}' does not take these arguments", job.name))),
+                },
                 Work::Process(mut child) => {
                     let status = child.try_wait().ok().flatten();
                     job.work = Work::Process(child);
@@ -282,15 +283,34 @@ impl<'a> Shell<'a> {
     }
 }
 
-/// Takes `NAME=value` and `-u NAME` off the front of `words`.
-fn take_assignments(words: &mut &[OsString], environment: &mut BTreeMap<String, Option<String>>) {
+/// Takes assignments, `-u NAME` and `-i` off the front of `words`.
+fn take_env_arguments(words: &mut &[OsString], environment: &mut Environment) -> io::Result<()> {
+    loop {
+        // As in lit, a flag may follow an assignment.
+        take_assignments(words, environment);
+        match *words {
+            [flag, name, rest @ ..] if flag == "-u" => {
+                environment.remove(name);
+                *words = rest;
+            }
+            [flag, rest @ ..] if flag == "-i" => {
+                environment.clear();
+                *words = rest;
+            }
+            [flag, ..] if flag.as_bytes().starts_with(b"-") => {
+                return Err(io::Error::other(format!("'env' takes only '-u NAME' and '-i', not '{}'", flag.display())));
+            }
+            _ => return Ok(()),
+        }
+    }
+}
+
+/// Takes each `NAME=value` off the front of `words`.
+fn take_assignments(words: &mut &[OsString], environment: &mut Environment) {
     while let Some((first, rest)) = words.split_first() {
-        let (name, value, rest) = match (first.to_string_lossy().split_once('='), rest) {
-            (Some((name, value)), _) => (name.to_owned(), Some(value.to_owned()), rest),
-            (None, [name, rest @ ..]) if first == "-u" => (name.to_string_lossy().into_owned(), None, rest),
-            _ => return,
-        };
-        environment.insert(name, value);
+        let first = first.as_bytes();
+        let Some(at @ 1..) = memchr::memchr(b'=', first).filter(|_| !first.starts_with(b"-")) else { return };
+        environment.insert(OsStr::from_bytes(&first[..at]).into(), OsStr::from_bytes(&first[at + 1..]).into());
         *words = rest;
     }
 }

@@ -2,6 +2,7 @@
 
 mod builtins;
 mod condition;
+mod conditional;
 mod config;
 mod execute;
 mod generate;
@@ -9,6 +10,7 @@ mod report;
 mod script;
 mod shell;
 mod update;
+mod word;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -19,7 +21,7 @@ pub use report::{Progress, junit, summary};
 
 use config::Config;
 use execute::Shell;
-use script::Script;
+use script::{RunLine, Script};
 
 /// How tests are run.
 #[derive(Clone)]
@@ -87,8 +89,13 @@ pub fn discover(paths: &[PathBuf]) -> Result<Vec<Test>, String> {
 pub fn run_all(tests: &[Test], settings: &Settings, jobs: usize, progress: &Progress) -> Result<Vec<Report>, String> {
     use rayon::prelude::*;
     let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).build().map_err(|error| error.to_string())?;
-    let run = |test: &Test| Some(test.run(settings)).inspect(|report| progress.record(report));
-    Ok(pool.install(|| tests.par_iter().with_max_len(1).filter_map(run).collect()))
+    let run = |test: &Test| {
+        let report = test.run(settings);
+        terrace_process::wait_if_signalled();
+        progress.record(&report);
+        report
+    };
+    Ok(pool.install(|| tests.par_iter().with_max_len(1).map(run).collect()))
 }
 
 impl Test {
@@ -114,13 +121,23 @@ impl Test {
         if let Some(reason) = script.reason_to_skip(&self.config, settings.require_tools)? {
             return Ok((Status::Skipped, reason));
         }
+        // A line that is not understood is an error even if an earlier one fails as expected.
+        let lines = script.commands.iter().map(RunLine::parse).collect::<Result<Vec<_>, _>>()?;
         let shell = || Shell::new(&self.path, settings).map_err(|error| format!("cannot set up the test: {error}"));
         let fails = script.is_expected_to_fail(&self.config)?;
         if settings.update && !fails {
             update::update(&self.path, &script, shell()?)?;
         }
-        let mut shell = shell()?;
-        Ok(match script.commands.iter().try_for_each(|command| shell.run(command)) {
+        let mut retries = script.retries;
+        let outcome = loop {
+            let mut shell = shell()?;
+            match script.commands.iter().zip(&lines).try_for_each(|(line, pipelines)| shell.run(line, pipelines, None))
+            {
+                Err((Status::Failed, _)) if retries > 0 && !fails => retries -= 1,
+                outcome => break outcome,
+            }
+        };
+        Ok(match outcome {
             Ok(()) if fails => (Status::PassedUnexpectedly, "it is marked XFAIL, but passed\n".into()),
             Ok(()) => (Status::Passed, String::new()),
             Err((Status::Failed, _)) if fails => (Status::FailedAsExpected, String::new()),

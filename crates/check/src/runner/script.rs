@@ -1,7 +1,9 @@
 //! The directives of a test file.
 
 use super::condition::holds;
+use super::conditional;
 use super::config::Config;
+use super::shell::{self, Pipeline};
 
 /// A `RUN:` line with its continuations, and with all but the path substitutions made.
 pub(super) struct RunLine {
@@ -9,17 +11,26 @@ pub(super) struct RunLine {
     pub text: String,
 }
 
+impl RunLine {
+    pub fn parse(&self) -> Result<Vec<Pipeline>, String> {
+        shell::parse(&self.text).map_err(|message| format!("RUN at line {}: {message}", self.number))
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Script {
     pub commands: Vec<RunLine>,
     /// What stands before the first `RUN:`, such as `//`.
     pub comment: String,
+    /// How many more times the test is run if it fails.
+    pub retries: u32,
     requires: Vec<String>,
     unsupported: Vec<String>,
     expected_failures: Vec<String>,
 }
 
-const KEYWORDS: [&str; 7] = ["RUN:", "DEFINE:", "REDEFINE:", "REQUIRES:", "UNSUPPORTED:", "XFAIL:", "END."];
+const KEYWORDS: [&str; 9] =
+    ["RUN:", "ALLOW_RETRIES:", "REQUIRES-ANY:", "DEFINE:", "REDEFINE:", "REQUIRES:", "UNSUPPORTED:", "XFAIL:", "END."];
 
 /// The most that substitutions may make of one command, in bytes.
 const MAX_COMMAND: usize = 1 << 20;
@@ -38,12 +49,28 @@ fn directives(text: &str) -> impl Iterator<Item = (usize, &str, &str, &str)> {
     found.take_while(|&(_, _, keyword, rest)| !(keyword == "END." && rest.is_empty()))
 }
 
+/// Fails at a line that starts as a directive but for a space before its colon, since it would be skipped.
+fn check_spelling(text: &str) -> Result<(), String> {
+    for (index, line) in text.lines().enumerate() {
+        let line = line.trim_start_matches(|c: char| !c.is_alphanumeric()).trim_end();
+        if line == "END." {
+            break;
+        }
+        let Some((name, _)) = line.split_once(':').filter(|(name, _)| name.ends_with([' ', '\t'])) else { continue };
+        if KEYWORDS.iter().any(|keyword| keyword.strip_suffix(':') == Some(name.trim_end())) {
+            return Err(format!("line {}: '{name}:' must have no space before its colon", index + 1));
+        }
+    }
+    Ok(())
+}
+
 impl Script {
     pub fn parse(text: &str, config: &Config) -> Result<Script, String> {
+        check_spelling(text)?;
         let mut script = Script::default();
         // Longest first, so that `%lib` does not take the front of `%library`.
         let mut substitutions: Vec<(String, String)> = config.substitutions.clone().into_iter().rev().collect();
-        let mut directives = directives(text);
+        let (mut directives, mut has_command) = (directives(text), false);
         while let Some((number, comment, keyword, first)) = directives.next() {
             let mut text = with_line_numbers(first, number);
             while let Some(start) = text.strip_suffix('\\') {
@@ -54,6 +81,9 @@ impl Script {
                 };
                 text = format!("{} {}", start.trim_end(), with_line_numbers(rest, next));
             }
+            if keyword == "RUN:" && !text.is_empty() {
+                has_command = true;
+            }
             let conditions = || text.split(',').map(str::trim).filter(|item| !item.is_empty()).map(String::from);
             match keyword {
                 "RUN:" => {
@@ -63,10 +93,10 @@ impl Script {
                     let text = substitutions.iter().try_fold(text, |text, (name, value)| {
                         Some(substitute(&text, name, value)).filter(|text| text.len() <= MAX_COMMAND)
                     });
-                    script.commands.push(RunLine {
-                        number,
-                        text: text.ok_or_else(|| format!("the command on line {number} expands past 1 MiB"))?,
-                    });
+                    let text = text.ok_or_else(|| format!("the command on line {number} expands past 1 MiB"))?;
+                    let text = conditional::resolve(&text, &config.features)
+                        .map_err(|message| format!("RUN at line {number}: {message}"))?;
+                    script.commands.push(RunLine { number, text });
                 }
                 "DEFINE:" | "REDEFINE:" => {
                     define(&mut substitutions, keyword, &text).map_err(|message| format!("line {number}: {message}"))?
@@ -74,10 +104,16 @@ impl Script {
                 "REQUIRES:" => script.requires.extend(conditions()),
                 "UNSUPPORTED:" => script.unsupported.extend(conditions()),
                 "XFAIL:" => script.expected_failures.extend(conditions()),
+                "ALLOW_RETRIES:" => {
+                    script.retries = text.parse().map_err(|_| format!("line {number}: '{keyword}' needs one number"))?
+                }
+                "REQUIRES-ANY:" => {
+                    return Err(format!("line {number}: '{keyword}' is not supported; use 'REQUIRES:' with '||'"));
+                }
                 _ => {}
             }
         }
-        if script.commands.is_empty() { Err("the test has no 'RUN:' line".into()) } else { Ok(script) }
+        if has_command { Ok(script) } else { Err("the test has no 'RUN:' line with a command".into()) }
     }
 
     /// With `require_tools`, tools that are not installed count as present, so that their tests fail.
@@ -107,8 +143,12 @@ fn substitute(text: &str, name: &str, value: &str) -> String {
     text.split("%%").map(|part| part.replace(name, value)).collect::<Vec<_>>().join("%%")
 }
 
-/// Fills in `%(line)` and `%(line+n)`.
+/// Fills in `%(line)` and `%(line+n)`, except where `%%` escapes them.
 fn with_line_numbers(text: &str, number: usize) -> String {
+    text.split("%%").map(|part| fill_line_numbers(part, number)).collect::<Vec<_>>().join("%%")
+}
+
+fn fill_line_numbers(text: &str, number: usize) -> String {
     let mut parts = text.split("%(line");
     let first = parts.next().unwrap_or_default().to_owned();
     parts.fold(first, |text, part| {

@@ -9,11 +9,11 @@ use regex::Regex;
 use super::execute::Shell;
 use super::generate::{Section, function_start, sections};
 use super::script::Script;
-use super::shell::{self, Command};
+use super::shell::Command;
 
 /// The prefix that a `FileCheck %s` command reads. Of several it is the last, which is the most specific.
 fn prefix_of(command: &Command) -> Option<String> {
-    let words = &command.words;
+    let words: Vec<String> = command.words.iter().map(|word| word.text.clone()).collect();
     let is_filecheck = words[0] == "FileCheck" || words.get(1).is_some_and(|word| word == "filecheck");
     let given = words.iter().enumerate().rev().find_map(|(index, word)| {
         let (flag, value) = word
@@ -31,13 +31,13 @@ fn prefix_of(command: &Command) -> Option<String> {
 fn collect(script: &Script, mut shell: Shell<'_>) -> Result<Vec<(String, Vec<Section>)>, String> {
     let mut checks: Vec<(String, Vec<Section>)> = Vec::new();
     for line in &script.commands {
-        let mut pipelines = shell::parse(&line.text)?;
+        let mut pipelines = line.parse()?;
         let last = pipelines.last_mut().filter(|pipeline| pipeline.commands.len() > 1);
         let prefix =
             last.and_then(|pipeline| prefix_of(pipeline.commands.last()?).inspect(|_| _ = pipeline.commands.pop()));
         let mut output: File = tempfile::tempfile().map_err(|error| error.to_string())?;
         shell
-            .run_pipelines(line, &pipelines, Some(&output))
+            .run(line, &pipelines, Some(&output))
             .map_err(|(_, detail)| format!("not updated, because a command failed\n{detail}"))?;
         if let Some(prefix) = prefix.filter(|prefix| checks.iter().all(|known| known.0 != *prefix)) {
             let text = output
@@ -105,9 +105,7 @@ pub(super) fn update(path: &Path, script: &Script, shell: Shell<'_>) -> Result<(
 
 /// Replaces the file whole or not at all.
 fn replace(path: &Path, text: &str) -> std::io::Result<()> {
-    let path = path.canonicalize()?;
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    file.write_all(text.as_bytes())?;
-    file.as_file().set_permissions(path.metadata()?.permissions())?;
-    file.persist(&path).map(drop).map_err(|error| error.error)
+    let mut replacement = terrace_process::Replacement::new(path)?;
+    replacement.file().write_all(text.as_bytes())?;
+    replacement.commit()
 }
