@@ -7,6 +7,7 @@ mod attrs;
 mod canonicalize;
 mod lower;
 mod ops;
+mod program;
 
 use terrace_ir::Dialect;
 use terrace_lower::llvm::ToLlvm;
@@ -15,6 +16,7 @@ use terrace_rewrite::Canonicalize;
 pub use abi::{ABIS, Abi, MPICH, OPEN_MPI, STANDARD, agree_on_abi, choose_abi, is_used};
 pub use attrs::*;
 pub use ops::*;
+pub use program::{Threading, print_whole_lines};
 
 pub static DIALECT: Dialect = Dialect {
     ops: &[ops::OPS],

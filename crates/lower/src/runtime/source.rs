@@ -13,13 +13,14 @@ use std::sync::LazyLock;
 /// Starts the name of each of the library's symbols, which keeps them apart from the program's.
 pub const PREFIX: &str = "terrace.";
 
-const FILES: [&str; 9] = [
+const FILES: &[&str] = &[
     include_str!("library/bfloat.mlir"),
     include_str!("library/blas.mlir"),
     include_str!("library/descriptors.mlir"),
     include_str!("library/elements.mlir"),
     include_str!("library/libc.mlir"),
     include_str!("library/memrefs.mlir"),
+    include_str!("library/mpi.mlir"),
     include_str!("library/scalars.mlir"),
     include_str!("library/system.mlir"),
     include_str!("library/threads.mlir"),

@@ -28,6 +28,8 @@ pub struct Abi {
     pub(crate) any_source: i64,
     pub(crate) any_tag: i64,
     pub(crate) proc_null: i64,
+    pub(crate) thread_funneled: i64,
+    pub(crate) thread_multiple: i64,
     /// In the order of [`ErrorClass`]; negative for a class that the library lacks.
     error_classes: [i32; 63],
 }

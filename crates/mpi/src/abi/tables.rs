@@ -30,6 +30,8 @@ pub const MPICH: Abi = Abi {
     any_source: -2,
     any_tag: -1,
     proc_null: -1,
+    thread_funneled: 1,
+    thread_multiple: 3,
     error_classes: [
         0, 20, 21, 12, 53, 22, 46, 1, 5, 23, 2, 11, 52, 24, ABSENT, 27, 25, 26, 8, 28, 29, 31, 30, 17, 16, 32,
         48, 47, 33, 34, 36, 37, 35, 9, 15, 18, 38, 76, 39, 6, 40, 19, 56, 49, 58, 55, 57, 50, 7, 41, 75, 51,
@@ -48,6 +50,8 @@ pub const OPEN_MPI: Abi = Abi {
     any_source: -1,
     any_tag: -1,
     proc_null: -2,
+    thread_funneled: 1,
+    thread_multiple: 3,
     error_classes: [
         0, 20, 21, 13, 22, 23, 24, 1, 5, 25, 2, 12, 26, 27, ABSENT, 30, 28, 29, 9, 34, 31, 32, 33, 18, 17, 35,
         36, 37, 38, 39, 41, 42, 40, 10, 16, 19, 43, ABSENT, 44, 6, 45, 7, 69, 46, 70, 68, 71, 47, 8, 48,
@@ -72,6 +76,8 @@ pub const STANDARD: Abi = Abi {
     any_source: -1,
     any_tag: -2,
     proc_null: -3,
+    thread_funneled: 1024,
+    thread_multiple: 4096,
     error_classes: [
         0, 20, 21, 13, 22, 23, 24, 1, 5, 25, 2, 12, 26, 27, 61, 30, 28, 29, 9, 34, 31, 32, 33, 19, 17, 35,
         36, 37, 38, 39, 41, 42, 40, 10, 16, 18, 43, 58, 44, 6, 45, 7, 46, 47, 57, 48, 49, 50, 8, 51, 60, 52,
@@ -109,6 +115,8 @@ mod tests {
         ));
         let wildcards = [("ANY_SOURCE", abi.any_source), ("ANY_TAG", abi.any_tag), ("PROC_NULL", abi.proc_null)];
         claims.extend(wildcards.map(|(name, value)| format!("MPI_{name} == {value}")));
+        claims.push(format!("MPI_THREAD_FUNNELED == {}", abi.thread_funneled));
+        claims.push(format!("MPI_THREAD_MULTIPLE == {}", abi.thread_multiple));
         claims.push("sizeof(MPI_Aint) == 8".into());
         claims
     }

@@ -153,6 +153,11 @@ impl Buffer {
         if self.is_contiguous() || step == Some(1) {
             return self.message(cx, library);
         }
+        self.packed_message(cx, library)
+    }
+
+    /// Describes a packed copy of the buffer.
+    pub fn packed_message(self, cx: &mut Cx<'_>, library: Library) -> Result<Message> {
         let count = self.count(cx)?;
         let packed = allocate(cx, self.element, count)?;
         self.copy(cx, packed, true)?;

@@ -7,14 +7,18 @@ use terrace_rewrite::Rewritten;
 
 use super::buffer::{Buffer, bytes_in, datatype_of, located, with_array};
 use super::finish;
-use super::library::{Library, call, query, special_address};
+use super::library::{Library, call, query, slot, special_address};
+use super::own_op::user_function;
 use crate::abi::Predefined;
 use crate::{AllGather, AllReduce, Bcast, Reduce, Reduction};
 
 pub(super) fn lower_bcast(op: Bcast, new: Bcast, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let library = Library::of(cx, op.id)?;
-    let (message, comm) =
-        (Buffer::new(cx, op.buffer, new.buffer)?.blocking_message(cx, library)?, library.narrow(cx, new.comm));
+    let buffer = Buffer::new(cx, op.buffer, new.buffer)?;
+    // Open MPI cuts a long broadcast into segments by its datatype, so every process must use the same one.
+    let message =
+        if buffer.is_contiguous() { buffer.message(cx, library)? } else { buffer.packed_message(cx, library)? };
+    let comm = library.narrow(cx, new.comm);
     let code = call(cx, "MPI_Bcast", &[&message.arguments[..], &[new.root, comm]].concat())?;
     // The root's buffer may be a constant.
     let is_root = |cx: &mut Cx<'_>| {
@@ -62,45 +66,80 @@ fn reduce(
     if old_input != old_output && !(input.is_static() && output.is_static()) {
         require_equal(cx, count, output_count, &format!("the buffers of {} differ in size", cx.kind(op)))?;
     }
-    let is_root = |root| {
-        let comm = library.narrow(cx, comm);
-        query(cx, "MPI_Comm_rank", comm).map(|[_, rank]| llvm::icmp(cx, IntPredicate::Eq, rank, root))
-    };
-    let is_root = root.map(is_root).transpose()?;
-    let special = special_address(cx, library.0.in_place);
-    // Only a process that gets the result may say that it is in place.
-    let in_place =
-        |cx: &mut Cx<'_>, source| is_root.map_or(special, |is_root| llvm::select(cx, is_root, special, source));
     let combine = |cx: &mut Cx<'_>, source: Value, target: Value| {
-        let objects = [Predefined::Datatype(datatype), Predefined::Reduction(reduction)];
-        let [datatype, reduction] = objects.map(|object| library.predefined(cx, object, library.handle_type()));
+        let handle_type = library.handle_type();
+        let datatype_handle = library.predefined(cx, Predefined::Datatype(datatype), handle_type);
+        let own_op = user_function(cx, datatype, reduction, input.element)
+            .map(|function| create_op(cx, library, function))
+            .transpose()?;
+        let op_handle = match own_op {
+            Some(slot) => llvm::load(cx, slot, handle_type),
+            None => library.predefined(cx, Predefined::Reduction(reduction), handle_type),
+        };
         let (comm, name) = (library.narrow(cx, comm), if root.is_some() { "MPI_Reduce" } else { "MPI_Allreduce" });
-        call(cx, name, &[&[source, target, count, datatype, reduction], root.as_slice(), &[comm]].concat())
+        let code =
+            call(cx, name, &[&[source, target, count, datatype_handle, op_handle], root.as_slice(), &[comm]].concat())?;
+        if let Some(slot) = own_op {
+            call(cx, "MPI_Op_free", &[slot])?;
+        }
+        Ok(code)
     };
+    // MPICH 4.0 crashes on `MPI_IN_PLACE` at a root other than 0, so only a reduction with no root passes that.
     let code = if !(input.is_contiguous() && output.is_contiguous()) {
         // MPI's reductions are defined on predefined datatypes only, so strided data is packed.
         with_array(cx, input.element, count, |cx, packed| {
             input.copy(cx, packed, true)?;
-            let source = in_place(cx, packed);
-            let code = combine(cx, source, packed)?;
-            let unpack = |cx: &mut Cx<'_>, has_result| {
-                if has_result { output.copy(cx, packed, false).map(|()| code) } else { Ok(code) }
-            };
-            match is_root {
-                Some(is_root) => choose(cx, is_root, unpack),
-                None => unpack(cx, true),
-            }
+            with_array(cx, input.element, count, |cx, result| {
+                let code = combine(cx, packed, result)?;
+                let unpack = |cx: &mut Cx<'_>, has_result| {
+                    if has_result { output.copy(cx, result, false).map(|()| code) } else { Ok(code) }
+                };
+                let Some(root) = root else { return unpack(cx, true) };
+                let comm = library.narrow(cx, comm);
+                let [_, rank] = query(cx, "MPI_Comm_rank", comm)?;
+                let is_root = llvm::icmp(cx, IntPredicate::Eq, rank, root);
+                choose(cx, is_root, unpack)
+            })
         })?
+    } else if root.is_some() {
+        with_separate_source(cx, input.element, count, [source, target], |cx, source| combine(cx, source, target))?
     } else if old_input == old_output {
-        let source = in_place(cx, source);
-        combine(cx, source, target)?
+        let in_place = special_address(cx, library.0.in_place);
+        combine(cx, in_place, target)?
     } else {
         // MPI forbids passing one buffer twice, and two memrefs may turn out to be one.
-        let (is_same, in_place) = (llvm::icmp(cx, IntPredicate::Eq, source, target), in_place(cx, source));
+        let (in_place, is_same) =
+            (special_address(cx, library.0.in_place), llvm::icmp(cx, IntPredicate::Eq, source, target));
         let source = llvm::select(cx, is_same, in_place, source);
         combine(cx, source, target)?
     };
     Ok(finish(cx, op, code, None))
+}
+
+/// A slot with a new commutative `MPI_Op` that calls `function`.
+fn create_op(cx: &mut Cx<'_>, library: Library, function: Value) -> Result<Value> {
+    let (commutes, op) = (llvm::int(cx, Type::I32, 1), slot(cx, library.handle_type()));
+    call(cx, "MPI_Op_create", &[function, commutes, op]).map(|_| op)
+}
+
+/// Runs `work` with `source`, or with a copy of it if that is `target` too. Each holds `count` values of `element`.
+///
+/// It builds no branch, so the op can be lowered inside a region that must stay one block.
+fn with_separate_source(
+    cx: &mut Cx<'_>,
+    element: Type,
+    count: Value,
+    [source, target]: [Value; 2],
+    work: impl FnOnce(&mut Cx<'_>, Value) -> Result<Value>,
+) -> Result<Value> {
+    let (is_same, zero) = (llvm::icmp(cx, IntPredicate::Eq, source, target), llvm::int(cx, Type::I32, 0));
+    let copied = llvm::select(cx, is_same, count, zero);
+    with_array(cx, element, copied, |cx, copy| {
+        let bytes = bytes_in(cx, element, copied);
+        llvm::intr_memmove(cx, copy, source, bytes, false);
+        let source = llvm::select(cx, is_same, copy, source);
+        work(cx, source)
+    })
 }
 
 /// Each process puts its own part in its place first, so the two buffers may overlap in any way.

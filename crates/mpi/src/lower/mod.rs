@@ -3,6 +3,7 @@
 mod buffer;
 mod collective;
 mod library;
+mod own_op;
 
 use terrace_dialects::llvm::{self, IntPredicate};
 use terrace_ir::{Op, Result, Type, Value, Values, View};

@@ -21,3 +21,7 @@ llvm.func @c.printf(!llvm.ptr, ...) -> i32
 llvm.func @c.raise(i32) -> i32
 
 llvm.func @c.signal(i32, !llvm.ptr) -> !llvm.ptr
+
+llvm.func @c.snprintf(!llvm.ptr, i64, !llvm.ptr, ...) -> i32
+
+llvm.func @c.strlen(!llvm.ptr) -> i64

@@ -214,7 +214,8 @@ func.func @terrace_parallel(%function: !llvm.ptr, %frame: !llvm.ptr, %parts: i64
   %task = llvm.mlir.addressof @pool.task : !llvm.ptr
   %unclaimed = llvm.mlir.addressof @pool.unclaimed : !llvm.ptr
   %unfinished = llvm.mlir.addressof @pool.unfinished : !llvm.ptr
-  %has_several = arith.cmpi sgt, %parts, %one : i64
+  %busy_threads = arith.minsi %parts, %threads : i64
+  %has_several = arith.cmpi sgt, %busy_threads, %one : i64
   cf.cond_br %has_several, ^ask, ^alone
 ^ask:
   %was_taken = llvm.atomicrmw xchg %is_taken, %one seq_cst : !llvm.ptr, i64

@@ -1,0 +1,48 @@
+//! Having each rank write its output a line at a time.
+
+use terrace_dialects::llvm::{self, Linkage};
+use terrace_ir::{Attr, Body, Builder, Context, Placement, Result};
+use terrace_lower::export::LINK_NAME;
+
+use super::{call, calls_mpi, edit_calls, is_for_system, own_name};
+
+/// The C library's name for standard output, by a word of the target's triple.
+const STREAMS: [(&str, &str); 3] = [("linux", "stdout"), ("apple", "__stdoutp"), ("freebsd", "__stdoutp")];
+
+/// Whether `function`, of the run-time library or of C, writes to standard output.
+fn prints(function: &str) -> bool {
+    function.trim_start_matches("_mlir_ciface_").starts_with("print") || ["putchar", "puts"].contains(&function)
+}
+
+/// Makes standard output line-buffered if the lowered `modules` call MPI, or are otherwise `for_mpi`.
+///
+/// MPICH turns buffering off when it starts, and code outside the modules may start it at any time. So the run-time
+/// library gets a turn before each print, and after the modules' own `MPI_Init` for the sake of prints in other code.
+pub fn print_whole_lines(context: &Context, modules: &mut [Body], for_mpi: bool) -> Result {
+    if !for_mpi && !modules.iter().any(calls_mpi) {
+        return Ok(());
+    }
+    for ir in modules {
+        let Some((_, stream)) = STREAMS.into_iter().find(|(system, _)| is_for_system(ir, system)) else { continue };
+        edit_calls(context, ir, |b, op, callee| {
+            if ["MPI_Init", "MPI_Init_thread"].contains(&callee) {
+                b.point = b.after(op);
+                buffer_lines(b, stream);
+            } else if prints(callee) {
+                buffer_lines(b, stream);
+            }
+        })?;
+    }
+    Ok(())
+}
+
+fn buffer_lines(b: &mut Builder<'_>, stream: &str) {
+    let symbol = own_name(stream);
+    b.request_symbol(symbol, Placement::Front, |b| {
+        let global = llvm::global(b, symbol, llvm::ptr(), Linkage::External, None);
+        b.set_attr(global.id, LINK_NAME, Some(Attr::string(stream)));
+    });
+    let address = llvm::mlir_addressof(b, symbol, llvm::ptr());
+    let stream = llvm::load(b, address, llvm::ptr());
+    call(b, "terrace_mpi_buffer_lines", &[stream], llvm::void());
+}

@@ -1,0 +1,72 @@
+//! Steps that need the whole program, in the llvm dialect: its thread level, and its output.
+
+mod lines;
+mod threading;
+
+use foldhash::HashMap;
+use terrace_dialects::llvm;
+use terrace_ir::{Attr, Body, Builder, Context, Name, Op, Placement, Point, Result, Scope, Type, Value};
+use terrace_lower::export::LINK_NAME;
+use terrace_lower::runtime::{items, link_name};
+
+pub use lines::print_whole_lines;
+pub use threading::Threading;
+
+/// The name by which the linker knows each symbol of a module.
+struct LinkNames(HashMap<Name, &'static str>);
+
+impl LinkNames {
+    fn of(ir: &Body) -> LinkNames {
+        LinkNames(items(ir).filter_map(|op| Some((ir.symbol_name(op)?, link_name(ir, op)?.as_str()))).collect())
+    }
+
+    fn get(&self, symbol: Name) -> &'static str {
+        self.0.get(&symbol).copied().unwrap_or(symbol.as_str())
+    }
+
+    /// The function that `op` calls by name.
+    fn callee(&self, ir: &Body, op: Op) -> Option<&'static str> {
+        Some(self.get(ir.view::<llvm::Call>(op)?.callee?))
+    }
+}
+
+/// Whether the module `ir` declares a function of MPI's C interface.
+fn calls_mpi(ir: &Body) -> bool {
+    items(ir).any(|op| link_name(ir, op).is_some_and(|name| name.as_str().starts_with("MPI_")) && !ir.has_contents(op))
+}
+
+/// Whether the module `ir` is for a system whose triple has `name` in it.
+fn is_for_system(ir: &Body, name: &str) -> bool {
+    match ir.attr(ir.root(), "llvm.target_triple").and_then(Attr::as_string) {
+        Some(triple) => triple.as_str().contains(name),
+        None => std::env::consts::OS.replace("macos", "apple") == name,
+    }
+}
+
+/// Gives `edit` each direct call in the module `ir` and its callee, with a builder just before it.
+fn edit_calls(context: &Context, ir: &mut Body, edit: impl Fn(&mut Builder<'_>, Op, &str) + Sync) -> Result {
+    let (names, functions) = (LinkNames::of(ir), ir.stubs());
+    ir.edit_bodies(Scope::new(context), &functions, |body, scope| {
+        let calls: Vec<_> = body.walk(body.root()).filter_map(|op| Some((op, names.callee(body, op)?))).collect();
+        for (call, callee) in calls {
+            let loc = body.loc(call);
+            edit(&mut Builder::new(body, scope, Point::Before(call), loc), call, callee);
+        }
+        Ok(())
+    })
+}
+
+/// A name for the external symbol `name` that cannot be the program's.
+fn own_name(name: &str) -> Name {
+    Name::new(format!("terrace.mpi.{name}"))
+}
+
+/// Calls what the linker knows as `name`. `result` may be `llvm::void()`.
+fn call(b: &mut Builder<'_>, name: &str, arguments: &[Value], result: Type) -> Option<Value> {
+    let (symbol, ty) = (own_name(name), llvm::func_type(result, &b.types(arguments), false));
+    b.request_symbol(symbol, Placement::Front, |b| {
+        let declaration = llvm::declare(b, symbol, ty);
+        b.set_attr(declaration.id, LINK_NAME, Some(Attr::string(name)));
+    });
+    llvm::call_direct(b, symbol, ty, arguments).result
+}
