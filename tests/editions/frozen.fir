@@ -1,6 +1,6 @@
 // Two results of November 2021 are wrong on today's descriptors. Only the frozen lowering gives them.
 // RUN: fir-opt --fir-to-llvm-ir %s | FileCheck %s --check-prefix=FROZEN
-// RUN: terrace upgrade %s | FileCheck %s --check-prefix=UPGRADED
+// RUN: terrace upgrade %s | grep -v // | FileCheck %s --check-prefix=UPGRADED
 // RUN: terrace lower %s | FileCheck %s --check-prefix=TODAY
 
 // FROZEN-LABEL: @boxed_complex

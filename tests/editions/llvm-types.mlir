@@ -1,5 +1,5 @@
 // RUN: mlir-opt --edition=10 %s | mlir-opt --edition=10 | FileCheck %s
-// RUN: terrace upgrade --edition=10 %s | FileCheck %s --check-prefix=TODAY
+// RUN: terrace upgrade --edition=10 %s | grep -v // | FileCheck %s --check-prefix=TODAY
 
 // CHECK: @vectors(!llvm<"<4 x float>">, !llvm<"<vscale x 4 x float>">)
 // TODAY: @vectors(vector<4xf32>, vector<[4]xf32>)

@@ -1,12 +1,12 @@
-// RUN: terrace upgrade %s 2> %t.err | FileCheck %s
+// RUN: terrace upgrade %s 2> %t.err | grep -v // | FileCheck %s
 // RUN: FileCheck %s --check-prefix=SAYS < %t.err
 // SAYS: upgrade.mlir:1: note: reading this as edition 10
-// SAYS-NEXT: warning: the upgrade drops the comments on
+// SAYS-NOT: warning
 
 // Today's text is left as it is.
 // RUN: cp %s %t.mlir
 // RUN: terrace upgrade --in-place %t.mlir
-// RUN: FileCheck %s < %t.mlir
+// RUN: grep -v // %t.mlir | FileCheck %s
 // RUN: terrace upgrade %t.mlir | diff - %t.mlir
 
 // RUN: not mlir-opt --edition=22 %s 2>&1 | FileCheck %s --check-prefix=TODAY

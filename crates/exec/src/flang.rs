@@ -1,17 +1,21 @@
 //! Flang, as the front end for Fortran and the source of its run-time library.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fmt;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 
-use terrace_ir::{Result, bail, ensure};
+use terrace_ir::{Diagnostic, Result, bail, ensure};
 
 use crate::tool;
 
 /// FIR changes with each release.
 const VERSION: u32 = 22;
+
+const FIXED_FORM: [&str; 5] = ["f", "f77", "for", "fpp", "ftn"];
+const FREE_FORM: [&str; 6] = ["f90", "f95", "f03", "f08", "f18", "f23"];
 
 pub struct Flang(PathBuf);
 
@@ -23,8 +27,8 @@ impl fmt::Display for Flang {
 
 impl Flang {
     pub fn reads(file: &Path) -> bool {
-        const EXTENSIONS: [&str; 8] = ["f", "for", "f77", "f90", "f95", "f03", "f08", "f18"];
-        file.extension().is_some_and(|own| EXTENSIONS.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
+        file.extension()
+            .is_some_and(|own| FIXED_FORM.iter().chain(&FREE_FORM).any(|suffix| own.eq_ignore_ascii_case(suffix)))
     }
 
     /// `TERRACE_FLANG`, or else the one on `PATH`.
@@ -42,32 +46,60 @@ impl Flang {
         Ok(Flang(path))
     }
 
-    /// The FIR of each of `sources`, in their order. Module files go to the folder `work`.
+    /// The FIR of each of `sources`, in their order. `folders` are searched for included files and modules.
     ///
+    /// A module that one of `sources` defines is never read from a file that an earlier build left.
+    pub fn translate(
+        &self,
+        sources: &[&Path],
+        folders: &[PathBuf],
+        flags: &[OsString],
+        work: &Path,
+    ) -> Result<Vec<Vec<u8>>> {
+        let mut modules = Modules { work, folders, stale: BTreeSet::new() };
+        let outputs = loop {
+            let outputs = self.compile_all(sources, &modules, flags)?;
+            let has_hidden_more = sources.len() > 1
+                && modules.hide_stale().map_err(|error| {
+                    Diagnostic::unplaced(format!("cannot write module files to '{}': {error}", work.display()))
+                })?;
+            if !has_hidden_more {
+                break outputs;
+            }
+        };
+        for output in &outputs {
+            _ = std::io::stderr().write_all(&output.stderr);
+        }
+        if let Some(failed) = outputs.iter().position(|output| !output.status.success()) {
+            bail!("Flang cannot compile '{}'", sources[failed].display());
+        }
+        Ok(outputs.into_iter().map(|output| output.stdout).collect())
+    }
+
     /// A source that fails is tried again after the others, since it may use a module that they define.
-    pub fn translate(&self, sources: &[&Path], flags: &[OsString], work: &Path) -> Result<Vec<Vec<u8>>> {
-        let mut results: Vec<Option<Vec<u8>>> = vec![None; sources.len()];
-        loop {
-            let (mut failures, mut progressed) = (Vec::new(), false);
-            for (source, result) in sources.iter().zip(&mut results).filter(|(_, result)| result.is_none()) {
-                let mut command = Command::new(&self.0);
-                command
-                    .args(["-fc1", "-emit-fir", "-mmlir", "--mlir-print-debuginfo", "-o", "-", "-module-dir"])
-                    .arg(work);
-                let output = tool::capture(command.args(flags).arg(tool::as_operand(source)))?;
-                if output.status.success() {
-                    _ = std::io::stderr().write_all(&output.stderr);
-                    (*result, progressed) = (Some(output.stdout), true);
-                } else {
-                    failures.push((source, output.stderr));
+    fn compile_all(&self, sources: &[&Path], modules: &Modules<'_>, flags: &[OsString]) -> Result<Vec<Output>> {
+        let compile = |source: &Path| {
+            let mut command = Command::new(std::path::absolute(&self.0).unwrap_or_else(|_| self.0.clone()));
+            command.args(["-fc1", "-emit-fir", "-mmlir", "--mlir-print-debuginfo", "-o", "-"]).args(flags);
+            // Flang does not know every suffix.
+            command.args(["-x", "f95"]);
+            if source.extension().is_some_and(|own| FIXED_FORM.iter().any(|suffix| own.eq_ignore_ascii_case(suffix))) {
+                command.arg("-ffixed-form");
+            }
+            modules.direct(&mut command, source);
+            tool::capture(&mut command)
+        };
+        let mut outputs = sources.iter().map(|source| compile(source)).collect::<Result<Vec<_>>>()?;
+        let mut has_progressed = outputs.iter().any(|output| output.status.success());
+        while std::mem::take(&mut has_progressed) {
+            for (source, output) in sources.iter().zip(&mut outputs) {
+                if !output.status.success() {
+                    *output = compile(source)?;
+                    has_progressed |= output.status.success();
                 }
             }
-            let Some((first, _)) = failures.first() else { return Ok(results.into_iter().flatten().collect()) };
-            if !progressed {
-                failures.iter().for_each(|(_, messages)| _ = std::io::stderr().write_all(messages));
-                bail!("Flang cannot compile '{}'", first.display());
-            }
         }
+        Ok(outputs)
     }
 
     /// The flags that link its run-time library: those of the line with which it would link a program itself.
@@ -82,5 +114,64 @@ impl Flang {
         let is_wanted =
             |word: &String| word.starts_with("-L") || word.starts_with("-lflang_rt") || word == "-lquadmath";
         Ok(words.into_iter().filter(is_wanted).map(OsString::from).collect())
+    }
+}
+
+/// Where Flang reads and writes module files. It reads the current folder's first, and those that it wrote last.
+struct Modules<'a> {
+    /// Gets the files that Flang writes.
+    work: &'a Path,
+    folders: &'a [PathBuf],
+    /// The names of the files that it has written, and that it would also find elsewhere.
+    stale: BTreeSet<OsString>,
+}
+
+/// The names of the module files in `folder`.
+fn module_files(folder: &Path) -> Vec<OsString> {
+    let names = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
+    names.filter(|name| Path::new(name).extension().is_some_and(|suffix| suffix == "mod")).collect()
+}
+
+impl Modules<'_> {
+    /// Has links to the module files of the current folder, once Flang runs elsewhere.
+    fn links(&self) -> PathBuf {
+        self.work.join("current")
+    }
+
+    /// Adds the search folders and `source` to `command`. With stale files about, it runs in `work`, to read there first.
+    fn direct(&self, command: &mut Command, source: &Path) {
+        let mut base = PathBuf::new();
+        if !self.stale.is_empty() {
+            base = std::env::current_dir().unwrap_or_default();
+            command.current_dir(self.work).arg("-I").arg(self.links());
+        }
+        for folder in self.folders {
+            command.arg("-I").arg(base.join(folder));
+        }
+        command.arg("-module-dir").arg(self.work).arg(tool::as_operand(&base.join(source)));
+    }
+
+    /// Looks for more stale files. If there are any, it prepares for compiling all sources again, and returns true.
+    fn hide_stale(&mut self) -> std::io::Result<bool> {
+        let (written, known) = (module_files(self.work), self.stale.len());
+        for name in &written {
+            if Path::new(name).exists() || self.folders.iter().any(|folder| folder.join(name).exists()) {
+                self.stale.insert(name.clone());
+            }
+        }
+        if self.stale.len() == known {
+            return Ok(false);
+        }
+        if known == 0 {
+            std::fs::create_dir(self.links())?;
+            for name in module_files(Path::new(".")) {
+                std::os::unix::fs::symlink(std::path::absolute(&name)?, self.links().join(name))?;
+            }
+        }
+        // An empty file fails each source that uses the module, until the source that defines it has replaced the file.
+        for name in written {
+            std::fs::write(self.work.join(name), "")?;
+        }
+        Ok(true)
     }
 }

@@ -3,14 +3,25 @@
 use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use terrace_ir::{Diagnostic, Result};
+use terrace_ir::{Body, Context, Diagnostic, Result};
 use terrace_mpi::{Abi, MPICH, OPEN_MPI, STANDARD};
 
 use crate::{shared_object, tool};
 
 /// The compiler wrappers that are looked for in each folder, in order. Debian gives its own a suffix.
 const WRAPPERS: [&str; 4] = ["mpicc.mpich", "mpicc.openmpi", "mpicc", "mpicc_abi"];
+
+/// The variables that set how Open MPI 4 and 5 bind ranks to cores.
+const BINDING_POLICIES: [&str; 2] = ["OMPI_MCA_hwloc_base_binding_policy", "PRTE_MCA_hwloc_default_binding_policy"];
+
+/// Parts of the names of the flags and variables with which a user places ranks.
+const PLACEMENT_SETTINGS: [&str; 8] =
+    ["bind", "map-by", "mapping_policy", "rankfile", "cpu-set", "cpu-list", "cpus-per", "slot-list"];
+
+/// Parts of the names of the flags and variables that have a launcher label or redirect what the ranks print.
+const OUTPUT_SETTINGS: [&str; 8] = ["output", "prepend", "outfile", "errfile", "label", "stderr", "xml", "xterm"];
 
 pub struct Installation {
     pub abi: &'static Abi,
@@ -91,11 +102,25 @@ impl Installation {
         Some(Installation { abi, mpiexec, words: vec![format!("-L{}", folder.display()), format!("-l:{name}")] })
     }
 
+    /// As [`terrace_mpi::choose_abi`]. If neither the module `ir` nor `wanted` names an ABI, the installed library does.
+    pub fn choose_abi(context: &Context, ir: &mut Body, mut wanted: Option<&'static Abi>) -> Result {
+        if terrace_mpi::agree_on_abi(context, ir, wanted)?.is_none() && terrace_mpi::is_used(ir) {
+            wanted = Installation::find(None, None).ok().map(|library| library.abi);
+        }
+        terrace_mpi::choose_abi(context, ir, wanted)
+    }
+
     /// The shared objects that a program needs.
     pub fn libraries(&self) -> Vec<PathBuf> {
         let values = |flag| self.words.iter().filter_map(move |word| word.strip_prefix(flag));
         let folders: Vec<PathBuf> = values("-L").map(PathBuf::from).collect();
         values("-l").filter_map(|name| shared_object(name.as_ref(), &folders)).collect()
+    }
+
+    /// The flags with which clang compiles for the library, and links nothing of it.
+    pub fn compile_flags(&self) -> Vec<OsString> {
+        let is_for_compiler = |word: &&String| word.starts_with("-I") || word.starts_with("-D");
+        self.words.iter().filter(is_for_compiler).map(OsString::from).collect()
     }
 
     /// The flags with which clang compiles for the library and links it, so that the program finds it again.
@@ -135,8 +160,28 @@ impl Launcher {
         self.mpiexec().map(|(path, suffix)| path.with_file_name(format!("mpicc{suffix}")))
     }
 
-    /// What goes before the program.
-    pub fn words(self, ranks: u32) -> impl Iterator<Item = OsString> {
-        self.0.into_iter().chain(["-n".into(), ranks.to_string().into()])
+    /// Whether one of its flags, or a variable that launchers read, has one of `parts` in its name.
+    fn has_setting(&self, parts: &[&str]) -> bool {
+        let flags = self.0.iter().map(|word| word.to_string_lossy().into_owned()).filter(|word| !word.contains('/'));
+        let variables = std::env::vars_os().map(|(name, _)| name.to_string_lossy().to_lowercase());
+        let is_for_launcher =
+            |name: &String| ["ompi_mca", "prte_mca", "hydra_", "mpiexec_"].iter().any(|start| name.starts_with(start));
+        flags.chain(variables.filter(is_for_launcher)).any(|name| parts.iter().any(|part| name.contains(part)))
+    }
+
+    /// Whether it is an `mpiexec` that passes on what the ranks print unchanged.
+    pub(crate) fn has_plain_output(&self) -> bool {
+        self.mpiexec().is_some() && !self.has_setting(&OUTPUT_SETTINGS) && !self.0.iter().any(|word| word == "-l")
+    }
+
+    /// The command that starts `ranks` ranks, less the program.
+    pub(crate) fn command(&self, ranks: u32, is_threaded: bool) -> Command {
+        let mut command = Command::new(&self.0[0]);
+        command.args(&self.0[1..]).arg("-n").arg(ranks.to_string());
+        // Unasked, Open MPI binds a rank to one core, which all its threads then share.
+        if is_threaded && !self.has_setting(&PLACEMENT_SETTINGS) {
+            command.envs(BINDING_POLICIES.map(|name| (name, "none")));
+        }
+        command
     }
 }

@@ -1,15 +1,19 @@
 //! Running the program that was built, and saying how it ended.
 
+use std::ffi::OsString;
+use std::io;
 use std::os::unix::process::ExitStatusExt;
-use std::process::Command;
+use std::path::Path;
+use std::process::{Command, ExitStatus};
 
-use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{
     SIGABRT, SIGBUS, SIGFPE, SIGHUP, SIGILL, SIGINT, SIGKILL, SIGPIPE, SIGSEGV, SIGTERM, SIGTRAP,
 };
-use signal_hook::iterator::Signals;
-use terrace_ir::Result;
+use terrace_ir::{Result, bail};
+use terrace_process::{Forward, run_in_foreground};
 
+use crate::Launcher;
+use crate::relay::Relay;
 use crate::tool::cannot_start;
 
 pub struct Ending {
@@ -19,20 +23,56 @@ pub struct Ending {
     pub crash: Option<String>,
 }
 
-/// Runs `command` with this process's streams. A signal to stop goes on to it, so that we can still clean up.
-pub fn run(command: &mut Command) -> Result<Ending> {
-    let started = Signals::new([SIGHUP, SIGINT, SIGTERM]).and_then(|signals| Ok((signals, command.spawn()?)));
-    let (mut signals, mut child) = started.map_err(|error| cannot_start(command, &error))?;
-    let (id, listener) = (Pid::from_child(&child), signals.handle());
-    let status = std::thread::scope(|scope| {
-        scope.spawn(|| signals.forever().for_each(|_| _ = kill_process(id, Signal::TERM)));
-        let status = child.wait();
-        listener.close();
-        status
-    });
-    let status = status.map_err(|error| cannot_start(command, &error))?;
-    let number = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1);
-    Ok(Ending { status: number as u8, crash: status.signal().and_then(describe) })
+impl From<ExitStatus> for Ending {
+    fn from(status: ExitStatus) -> Ending {
+        let number = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1);
+        Ending { status: number as u8, crash: status.signal().and_then(describe) }
+    }
+}
+
+/// Runs the command `words` with this process's streams and signals.
+pub fn run(words: &[OsString]) -> Result<Ending> {
+    let mut command = Command::new(&words[0]);
+    let status = run_in_foreground(command.args(&words[1..]), Forward::Same);
+    Ok(status.map_err(|error| cannot_start(&command, &error))?.into())
+}
+
+/// How to start MPI ranks.
+pub struct Launch<'a> {
+    pub launcher: &'a Launcher,
+    pub ranks: u32,
+    /// Whether a rank has several threads.
+    pub is_threaded: bool,
+    /// A folder for the channels that the ranks print to.
+    pub work: &'a Path,
+}
+
+impl Launch<'_> {
+    /// Runs the command `words` as each rank.
+    pub fn run(&self, words: &[OsString]) -> Result<Ending> {
+        let relay = if self.launcher.has_plain_output() { Relay::new(self.work, self.ranks) } else { None };
+        let mut command = self.launcher.command(self.ranks, self.is_threaded);
+        command.args(relay.iter().flat_map(Relay::words)).args(words);
+        let (done, running) = io::pipe().map_err(|error| cannot_start(&command, &error))?;
+        let (status, relayed) = std::thread::scope(|scope| {
+            let relaying = scope.spawn(|| {
+                let relayed = relay.map_or(Ok(()), |relay| relay.run(&done));
+                if relayed.is_err() {
+                    terrace_process::stop_children();
+                }
+                relayed
+            });
+            let status = run_in_foreground(&mut command, Forward::AsTermination);
+            drop(running);
+            (status, relaying.join().expect("the relay does not panic"))
+        });
+        match relayed {
+            Ok(()) => Ok(status.map_err(|error| cannot_start(&command, &error))?.into()),
+            // The reader, such as `head`, has seen enough.
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(Ending { status: 1, crash: None }),
+            Err(error) => bail!("cannot write to standard output: {error}"),
+        }
+    }
 }
 
 /// How `signal` stopped a program, unless it is one that asks it to.

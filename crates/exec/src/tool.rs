@@ -3,7 +3,7 @@
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Output};
 
 use terrace_ir::{Diagnostic, Error, Result, ensure};
 
@@ -22,7 +22,7 @@ pub fn cannot_start(command: &Command, error: &std::io::Error) -> Error {
 
 /// Runs `command` to its end. Its messages are in English, since some of them are read.
 pub fn capture(command: &mut Command) -> Result<Output> {
-    command.env("LC_ALL", "C").stdin(Stdio::null()).output().map_err(|error| cannot_start(command, &error))
+    terrace_process::output(command.env("LC_ALL", "C")).map_err(|error| cannot_start(command, &error))
 }
 
 /// What `program` prints when it is given just `flag`.

@@ -17,6 +17,7 @@ use std::fmt;
 
 pub use hints::add_hint;
 pub use read::{Input, Old};
+pub use upgrade::print_with_comments;
 
 /// An old language.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]

@@ -43,11 +43,23 @@ fn a_full_device_is_named() {
 fn a_kill_in_the_middle_of_a_write_leaves_the_old_file() {
     let (output, files) = shell("ulimit -c 0; ulimit -f 16; exec \"$0\" opt in.mlir -o out");
     assert!(output.status.signal().is_some(), "{}", output.status);
-    assert!(files.contains(&("out".into(), OLD.into())));
+    assert_eq!(files, [("out".into(), OLD.into())]);
 }
 
 #[test]
 fn a_closed_pipe_ends_the_run_quietly() {
     let (output, _) = shell("{ \"$0\" opt in.mlir; echo \"status $?\" >&2; } | head -n 1");
     assert_eq!(String::from_utf8_lossy(&output.stderr), "status 1\n");
+}
+
+#[test]
+fn a_closed_standard_error_does_not_change_the_status() {
+    // The reader of the pipe has gone by the time that Terrace starts.
+    let script =
+        |command| format!("{{ sleep 0.2; \"$0\" {command} 2>&1 > /dev/null; echo \"status $?\" >&2; }} | true");
+    for (command, status) in
+        [("lower missing.mlir", 1), ("opt in.mlir --cse --mlir-timing --mlir-print-ir-after-all", 0)]
+    {
+        assert_eq!(String::from_utf8_lossy(&shell(&script(command)).0.stderr), format!("status {status}\n"));
+    }
 }

@@ -78,11 +78,11 @@ impl Clang {
 
     /// Does `job` in the folder `work`, and returns the path of the product there.
     pub fn build(&self, context: &Context, job: &Job<'_>, work: &Path) -> Result<PathBuf> {
-        let (mut command, product) = (self.command(job), work.join("program"));
+        let (mut command, product) = (self.command(job, work), work.join("program"));
         let mut inputs = Vec::new();
         for (number, module) in job.modules.iter().enumerate() {
             let module = terrace_lower::export::to_llvm_ir(context, module)?;
-            inputs.push(self.input(module, job, work.join(format!("module{number}.ll")))?);
+            inputs.push(self.input(module, job, work, number)?);
         }
         let is_one_source =
             job.files.is_empty() && matches!(&inputs[..], [only] if only.extension() == Some("ll".as_ref()));
@@ -101,8 +101,10 @@ impl Clang {
         self.report(&output).map(|()| product)
     }
 
-    fn command(&self, job: &Job<'_>) -> Command {
+    fn command(&self, job: &Job<'_>, work: &Path) -> Command {
         let mut command = Command::new(&self.path);
+        // A signal can make clang leave its own temporary files behind.
+        command.env("TMPDIR", work);
         command.arg(format!("-O{}", job.level)).args(["-fPIC", "-Wno-override-module", "-Qunused-arguments"]);
         command.arg(match job.target {
             Some(triple) => format!("--target={triple}"),
@@ -112,8 +114,9 @@ impl Clang {
         command
     }
 
-    /// Writes `module` to `path`, and returns the file that stands for it in the build.
-    fn input(&self, mut module: terrace_ll::Module, job: &Job<'_>, path: PathBuf) -> Result<PathBuf> {
+    /// Writes `module` into the folder `work`, and returns the file that stands for it in the build.
+    fn input(&self, mut module: terrace_ll::Module, job: &Job<'_>, work: &Path, number: usize) -> Result<PathBuf> {
+        let path = work.join(format!("module{number}.ll"));
         let (stand_ins, mut text) = (older::adapt(&mut module, self.version), Vec::new());
         let written = module.write(&mut text).and_then(|()| text.write_all(stand_ins.as_bytes()));
         written
@@ -125,7 +128,7 @@ impl Clang {
             return Ok(path);
         }
         // By itself, so that the user's C keeps all its instructions.
-        let (mut command, object) = (self.command(job), path.with_extension("o"));
+        let (mut command, object) = (self.command(job, work), path.with_extension("o"));
         command.args(EXACT_BF16).arg("-c").arg(path).arg("-o").arg(&object);
         self.report(&tool::capture(&mut command)?).map(|()| object)
     }

@@ -213,7 +213,9 @@ impl Parser<'_> {
             if is_generic { self.generic_form(&mut draft).map(|op| (op, false)) } else { self.custom_form(&mut draft) };
         let (op, is_sound) = parsed.map_err(|error| in_op(error, kind, loc))?;
         self.spare_drafts.push(draft);
-        if let Some(loc) = self.optional_location()? {
+        // An upgrade drops the locations of an old text, and needs the place of each op in it.
+        let is_upgrading = |context: &crate::Context| context.keeps_names && context.notation.is_some();
+        if let Some(loc) = self.optional_location()?.filter(|_| !is_upgrading(self.context)) {
             self.ir.set_loc(op, loc);
         }
         if !is_sound && self.malformed.is_none() {

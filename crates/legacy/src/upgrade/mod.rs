@@ -3,6 +3,7 @@
 //! Ops that changed are rewritten in place. Types change as the result is printed, and today's parser then
 //! reads that text with its locations. So named types get their new bodies, and nothing old can slip through.
 
+mod comments;
 mod fir;
 mod linalg;
 mod llvm;
@@ -20,6 +21,8 @@ use crate::ops::linalg::{RANGE, RangeOp};
 use crate::ops::standard::{Dim, ExtractElement, InsertElement, Splat};
 use crate::read::detach;
 use crate::{Old, nest, ops};
+
+pub use comments::print_with_comments;
 
 /// Prints old types as their successors.
 struct Successors {

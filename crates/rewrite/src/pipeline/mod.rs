@@ -2,6 +2,7 @@
 
 mod text;
 
+use std::io::Write;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -107,7 +108,8 @@ impl Pipeline {
                     let loc = ir.loc(ir.root());
                     instruments.time(info.name, || pass.run(ir, scope)).map_err(|error| error.or_at(loc))?;
                     if let Some(options) = instruments.print_after_all {
-                        eprintln!(
+                        _ = writeln!(
+                            std::io::stderr(),
                             "// -----// IR Dump After {} //----- //\n{}",
                             info.name,
                             print_to_string(scope.context, ir, options)

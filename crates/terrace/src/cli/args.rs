@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ContextValue, ErrorKind};
+
 use super::{Outcome, Stop};
 
 /// Parses `arguments`, where a long flag may have one dash or two, and a switch `=true` or `=false`.
@@ -49,8 +51,27 @@ pub fn parse<T: clap::Parser>(
         .args_override_self(true)
         .try_get_matches_from(normalised)
         .and_then(|matches| T::from_arg_matches(&matches));
-    parsed.map_err(|error| {
+    parsed.map_err(|mut error| {
+        quote_as_written(&mut error, &arguments[..flags_end]);
         _ = error.print();
         Stop::Status(if error.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     })
+}
+
+/// Has the `error` for an unknown flag show it as it is among `arguments`. clap sees other dashes, and drops the value.
+fn quote_as_written(error: &mut clap::Error, arguments: &[OsString]) {
+    let (ErrorKind::UnknownArgument, Some(ContextValue::String(seen))) =
+        (error.kind(), error.get(ContextKind::InvalidArg))
+    else {
+        return;
+    };
+    let name = |flag: &str| Some(flag.strip_prefix('-')?.trim_start_matches('-').split('=').next()?.to_owned());
+    let Some(unknown) = name(seen) else { return };
+    if let Some(written) =
+        arguments.iter().filter_map(|word| word.to_str()).find(|word| name(word).as_ref() == Some(&unknown))
+    {
+        error.insert(ContextKind::InvalidArg, ContextValue::String(written.to_owned()));
+        // The tip on passing it as a value has the same misquotation.
+        error.remove(ContextKind::Suggested);
+    }
 }

@@ -117,12 +117,12 @@ impl Editions {
                     input.read_instead(&editions, context, error)?
                 }
             };
-            eprintln!(
+            super::output::tell(format_args!(
                 "{}:{}: note: reading this as {}",
                 source.name(),
                 source.position(range.start).start.0,
                 old.edition
-            );
+            ));
             Ok(Module::Old(Box::new(old)))
         }
         #[cfg(not(feature = "legacy"))]

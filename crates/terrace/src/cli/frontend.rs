@@ -10,7 +10,7 @@ use terrace_ir::{Body, Context, Diagnostic, Source};
 use terrace_rewrite::Instruments;
 
 use super::editions::{Editions, Module, Needs};
-use super::output::Output;
+use super::output::{Output, tell};
 use super::{Outcome, Stop, colour, expectations};
 use crate::registry;
 
@@ -33,9 +33,12 @@ pub struct Files {
     timing: bool,
     #[command(flatten)]
     editions: Editions,
-    /// Whether values keep their names from the input to the output.
+    /// Whether values keep their names from the input to the output, and the lines between parts their text.
     #[arg(skip)]
     pub keeps_names: bool,
+    /// Whether an input with nothing but comments is an error.
+    #[arg(skip)]
+    pub refuses_empty: bool,
 }
 
 /// The flags that test files use.
@@ -62,6 +65,13 @@ impl Testing {
             std::mem::forget(ir);
         }
     }
+}
+
+/// A stretch of the input that is read on its own.
+#[cfg_attr(not(feature = "legacy"), expect(dead_code))]
+pub struct Part<'a> {
+    pub source: &'a Arc<Source>,
+    pub range: Range<usize>,
 }
 
 /// Why one part of the input gave no result.
@@ -103,6 +113,16 @@ pub fn read_source(path: &Path) -> Outcome<Arc<Source>> {
     Ok(source)
 }
 
+/// Fails if `source` has only blank lines and comments, as when the command before it in a pipe has failed.
+pub fn refuse_empty(context: &Context, source: &Arc<Source>) -> terrace_ir::Result {
+    let text = source.text().strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(source.text());
+    let mut lines = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_start);
+    if lines.all(|line| line.is_empty() || line.starts_with(b"//")) {
+        return Err(Diagnostic::error(context.location_in(source, 0), "the input is empty"));
+    }
+    Ok(())
+}
+
 /// The stretches of `text` between the lines that have `marker`.
 fn parts(text: &[u8], marker: Option<&str>) -> Vec<Range<usize>> {
     let (mut parts, mut start) = (Vec::new(), 0);
@@ -134,20 +154,25 @@ impl Files {
         })
     }
 
-    /// As [`Files::process`], but `handle` gets each part in its own edition, and its text.
+    /// As [`Files::process`], but `handle` gets each part in its own edition, and its place.
     pub fn process_as_read(
         &self,
         testing: &Testing,
         instruments: &Instruments,
         needs: Needs<'_>,
-        handle: impl Fn(&Context, Module, &[u8], &mut Output) -> Result<(), Failure>,
+        handle: impl Fn(&Context, Module, Part<'_>, &mut Output) -> Result<(), Failure>,
     ) -> Outcome {
         let source = read_source(&self.input)?;
-        let mut output = Output::open(&self.output)?;
+        if self.refuses_empty {
+            reporting(&registry::context(), |context| refuse_empty(context, &source))?;
+        }
+        let mut output = Output::open_for(&self.input, &self.output)?;
         let parts = parts(source.text(), testing.split_input_file.as_deref());
         let mut succeeded = true;
         for (index, part) in parts.iter().enumerate() {
-            if index > 0 {
+            if index > 0 && self.keeps_names {
+                output.write(|out| out.write_all(&source.text()[parts[index - 1].end..part.start]))?;
+            } else if index > 0 {
                 output.write(|out| writeln!(out, "{}", testing.output_split_marker))?;
             }
             let mut context = registry::context();
@@ -158,7 +183,9 @@ impl Files {
                 .editions
                 .read(&context, &source, part.clone(), needs, instruments)
                 .map_err(Failure::from)
-                .and_then(|module| handle(&context, module, &source.text()[part.clone()], &mut output));
+                .and_then(|module| {
+                    handle(&context, module, Part { source: &source, range: part.clone() }, &mut output)
+                });
             let mut diagnostics = context.take_reports();
             match result {
                 Ok(()) => {}
@@ -201,8 +228,8 @@ fn report(context: &Context, diagnostics: &[Diagnostic]) -> bool {
 fn report_times(instruments: &Instruments) {
     let rows = instruments.times();
     let total: f64 = rows.iter().map(|row| row.1.as_secs_f64()).sum();
-    eprintln!("  Total Execution Time: {total:.4} seconds\n\n  ----Wall Time----  ----Name----");
+    tell(format_args!("  Total Execution Time: {total:.4} seconds\n\n  ----Wall Time----  ----Name----"));
     for (name, seconds) in rows.iter().map(|&(name, time)| (name, time.as_secs_f64())).chain([("Total", total)]) {
-        eprintln!("  {seconds:8.4} ({:5.1}%)  {name}", 100.0 * seconds / total);
+        tell(format_args!("  {seconds:8.4} ({:5.1}%)  {name}", 100.0 * seconds / total));
     }
 }

@@ -3,9 +3,11 @@
 use terrace_ir::{Attr, Body, Context, Result};
 use terrace_lower::Settings;
 use terrace_lower::kernels::{self, MOST_THREADS, Machine};
-use terrace_mpi::{ABIS, Abi};
+use terrace_mpi::{ABIS, Abi, Threading};
 
 use super::fortran;
+
+pub use terrace_exec::check_triple as target;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Switch {
@@ -47,16 +49,27 @@ fn mpi_abi(flag: &str) -> Result<&'static Abi, String> {
         .ok_or_else(|| format!("expected {}", ABIS.map(|abi| abi.flag).join(" or ")))
 }
 
-/// Calls into C assume 64-bit pointers and sizes.
-pub fn target(triple: &str) -> Result<String, &'static str> {
-    let is_wide =
-        triple.split('-').next().is_some_and(|architecture| architecture.contains("64") || architecture == "s390x");
-    if is_wide { Ok(triple.to_owned()) } else { Err("expected the triple of a 64-bit machine") }
-}
-
 impl Lowering {
     /// Takes the module `ir` to the llvm dialect. If it `is_for_linker`, Fortran's procedures get their external names.
     pub fn apply(&self, context: &Context, ir: &mut Body, is_for_linker: bool) -> Result {
+        self.apply_to_all(context, std::slice::from_mut(ir), is_for_linker)
+    }
+
+    /// As [`Lowering::apply`], for the modules of one program.
+    pub fn apply_to_all(&self, context: &Context, modules: &mut [Body], is_for_linker: bool) -> Result {
+        let threading = Threading::before_lowering(context, modules, self.is_threaded());
+        for ir in modules.iter_mut() {
+            self.lower(context, ir, is_for_linker)?;
+        }
+        threading.apply(context, modules)
+    }
+
+    /// Whether the program gets threads, from Terrace or from BLAS.
+    pub fn is_threaded(&self) -> bool {
+        self.blas || self.threads.is_some_and(|threads| threads > 1)
+    }
+
+    fn lower(&self, context: &Context, ir: &mut Body, is_for_linker: bool) -> Result {
         if let Some(triple) = &self.target {
             ir.set_attr(ir.root(), "llvm.target_triple", Some(Attr::string(triple.as_str())));
         }

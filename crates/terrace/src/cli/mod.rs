@@ -8,6 +8,7 @@ pub mod editions;
 pub mod expectations;
 pub mod fortran;
 pub mod frontend;
+pub mod links;
 pub mod lowering;
 pub mod output;
 pub mod panic;

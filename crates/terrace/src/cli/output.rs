@@ -1,20 +1,21 @@
 //! Standard output, or a file that is replaced whole or not at all.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::os::fd::AsFd;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 use std::process::ExitCode;
 
-use tempfile::{NamedTempFile, TempDir};
+use terrace_process::{Replacement, WorkFolder};
 
 use super::{Outcome, Stop};
 
 enum Target {
     Stdout(io::StdoutLock<'static>),
-    /// A device or a pipe, which cannot be replaced.
+    /// A device, a pipe or an open descriptor, which cannot be replaced.
     Stream(File),
-    /// Dropping it leaves the destination as it was.
-    Staged(NamedTempFile, PathBuf),
+    Staged(Replacement),
 }
 
 pub struct Output {
@@ -31,11 +32,19 @@ impl Output {
         target.map_err(|error| failure(&name, &error)).map(|target| Output { name, target })
     }
 
+    /// As [`Output::open`], for a command that may replace its `input` only if that is named, and not redirected.
+    pub fn open_for(input: &Path, path: &Path) -> Outcome<Output> {
+        if input == Path::new("-") || is_descriptor(input) {
+            refuse_to_replace([input], path)?;
+        }
+        Output::open(path)
+    }
+
     pub fn write(&mut self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Outcome {
         let writer: &mut dyn Write = match &mut self.target {
             Target::Stdout(stdout) => stdout,
             Target::Stream(file) => file,
-            Target::Staged(file, _) => file.as_file_mut(),
+            Target::Staged(replacement) => replacement.file(),
         };
         write(writer).and_then(|()| writer.flush()).map_err(|error| failure(&self.name, &error))
     }
@@ -43,9 +52,9 @@ impl Output {
     /// Writes the contents of the file at `path`, and takes on its permissions.
     pub fn copy_from(&mut self, path: &Path) -> Outcome {
         self.write(|out| io::copy(&mut File::open(path)?, out).map(drop))?;
-        let Target::Staged(file, _) = &self.target else { return Ok(()) };
+        let Target::Staged(replacement) = &mut self.target else { return Ok(()) };
         fs::metadata(path)
-            .and_then(|source| file.as_file().set_permissions(source.permissions()))
+            .and_then(|source| replacement.file().set_permissions(source.permissions()))
             .map_err(|error| failure(&self.name, &error))
     }
 
@@ -55,32 +64,60 @@ impl Output {
 
     /// Puts the file in place.
     pub fn commit(self) -> Outcome {
-        let Target::Staged(file, path) = self.target else { return Ok(()) };
-        file.persist(path).map(drop).map_err(|error| failure(&self.name, &error.error))
+        let Target::Staged(replacement) = self.target else { return Ok(()) };
+        replacement.commit().map_err(|error| failure(&self.name, &error))
     }
 }
 
 /// A new folder in `parent`, which goes when it is dropped.
-pub fn work_folder(parent: &Path) -> Outcome<TempDir> {
-    let made = tempfile::Builder::new().prefix(".terrace").tempdir_in(parent);
-    made.map_err(|error| failure(&format!("'{}'", parent.display()), &error.kind().into()))
+pub fn work_folder(parent: &Path) -> Outcome<WorkFolder> {
+    WorkFolder::new(parent, ".terrace").map_err(|error| failure(&format!("'{}'", parent.display()), &error))
+}
+
+/// Writes a line to standard error. Unlike `eprintln!`, it does not panic if the reader has gone.
+pub fn tell(line: impl std::fmt::Display) {
+    _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+/// Fails if `output` is one of `inputs` under any name. The input `-` is the file that standard input comes from.
+pub fn refuse_to_replace(inputs: impl IntoIterator<Item = impl AsRef<Path>>, output: &Path) -> Outcome {
+    let identity =
+        |file: io::Result<Metadata>| file.ok().filter(Metadata::is_file).map(|file| (file.dev(), file.ino()));
+    let Some(existing) = identity(fs::metadata(output)).filter(|_| output != Path::new("-")) else { return Ok(()) };
+    for input in inputs {
+        let file = match input.as_ref() == Path::new("-") {
+            true => io::stdin().as_fd().try_clone_to_owned().and_then(|stdin| File::from(stdin).metadata()),
+            false => fs::metadata(input),
+        };
+        if identity(file) == Some(existing) {
+            return Err(Stop::Message(format!("the output '{}' is one of the inputs", output.display())));
+        }
+    }
+    Ok(())
+}
+
+/// Fails if `output`, which is for another kind of file, holds source text. Its name was then meant as an input.
+pub fn refuse_to_replace_source(output: &Path) -> Outcome {
+    if terrace_exec::inputs::is_source_text(output) {
+        return Err(Stop::Message(format!("the output '{}' is a source file; name another", output.display())));
+    }
+    Ok(())
+}
+
+/// Whether `path` stands for a file that this process has open.
+fn is_descriptor(path: &Path) -> bool {
+    ["/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|start| path.starts_with(start))
 }
 
 fn open_file(path: &Path) -> io::Result<Target> {
-    let existing = fs::metadata(path).ok();
-    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+    if is_descriptor(path) {
+        // The shell may have opened it with `>>`.
+        return File::options().append(true).open(path).map(Target::Stream);
+    }
+    if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
         return File::create(path).map(Target::Stream);
     }
-    // Through a symbolic link, it is the link's target that is replaced.
-    let path = if existing.is_some() { path.canonicalize()? } else { std::path::absolute(path)? };
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    let directory = path.parent().unwrap_or(&path);
-    // The cause alone: the temporary file's name would only confuse.
-    let file = builder.prefix(".terrace").tempfile_in(directory).map_err(|error| io::Error::from(error.kind()))?;
-    existing.map_or(Ok(()), |metadata| file.as_file().set_permissions(metadata.permissions()))?;
-    Ok(Target::Staged(file, path))
+    Replacement::new(path).map(Target::Staged)
 }
 
 fn failure(name: &str, error: &io::Error) -> Stop {

@@ -1,9 +1,12 @@
 //! From the files that `build` and `run` are given to an executable, a library or an object.
 
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use terrace_exec::entry::{self, Entry};
+use terrace_exec::inputs::{Runtimes, goes_to_clang, is_shared_library};
 use terrace_exec::{Clang, DeviceCode, Flang, Installation, Job, Launcher, Product, header};
 use terrace_ir::{Body, Context, Diagnostic, Result, Source, ensure};
 use terrace_lower::runtime;
@@ -11,11 +14,8 @@ use terrace_lower::runtime;
 use super::devices::{self, Device};
 use super::editions::Editions;
 use super::fortran;
-use super::frontend::read_bytes;
+use super::frontend::{read_bytes, refuse_empty};
 use super::lowering::Lowering;
-
-/// The files that go to clang as they are, besides shared libraries.
-const FOR_CLANG: [&str; 8] = ["a", "bc", "c", "cc", "cpp", "ll", "o", "s"];
 
 #[derive(clap::Args)]
 pub struct Program {
@@ -65,17 +65,14 @@ pub struct Lowered {
     has_trampolines: bool,
 }
 
-fn is_shared_library(file: &Path) -> bool {
-    let is_numbered = file.file_name().is_some_and(|name| name.to_string_lossy().contains(".so."));
-    is_numbered || file.extension().is_some_and(|own| own == "so" || own == "dylib")
-}
-
-fn goes_to_clang(file: &Path) -> bool {
-    is_shared_library(file) || file.extension().is_some_and(|own| FOR_CLANG.iter().any(|extension| own == *extension))
-}
-
 fn require_file(file: &Path) -> Result<PathBuf> {
     file.canonicalize().map_err(|error| Diagnostic::unplaced(format!("cannot read '{}': {error}", file.display())))
+}
+
+/// Whether `file` has nothing but white space. A pipe is not looked into, since it can be read only once.
+fn is_blank(file: &Path) -> bool {
+    let is_space = |byte: std::io::Result<u8>| byte.is_ok_and(|byte| byte.is_ascii_whitespace());
+    file.is_file() && File::open(file).is_ok_and(|file| BufReader::new(file).bytes().all(is_space))
 }
 
 fn flag(name: &str, value: impl AsRef<OsStr>) -> [OsString; 2] {
@@ -105,9 +102,7 @@ impl Program {
         let has_trampolines = uses_fir && modules.iter().any(fortran::needs_executable_stack);
         let mpi = self.choose_mpi(context, &mut modules, purpose)?;
         let header = (purpose.product == Product::Shared).then(|| header::write(context, &modules));
-        for ir in &mut modules {
-            self.lowering.apply(context, ir, true)?;
-        }
+        self.lowering.apply_to_all(context, &mut modules, true)?;
         modules.extend(opencl);
         let name = self.entry.as_deref().unwrap_or("main");
         let has_other_code = self.inputs.iter().any(|file| goes_to_clang(file));
@@ -117,6 +112,7 @@ impl Program {
             let returns_status = name == "main" && !purpose.prints_result;
             Entry { name, returns_status, flushes_on_crash: purpose.is_run }.add_main(context, &mut modules)?;
         }
+        terrace_mpi::print_whole_lines(context, &mut modules, mpi.is_some())?;
         for ir in &mut modules {
             runtime::link(context, ir)?;
             terrace_ir::verify(context, ir)?;
@@ -146,11 +142,18 @@ impl Program {
         let absolute = |file: &PathBuf| if is_shared_library(file) { require_file(file) } else { Ok(file.clone()) };
         let files = self.files().map(absolute).collect::<Result<Vec<_>>>()?;
         let mut flags: Vec<OsString> = self.include_flags().collect();
-        flags.extend(lowered.mpi.iter().flat_map(Installation::flags));
-        if product != Product::Object {
+        if product == Product::Object {
+            flags.extend(lowered.mpi.iter().flat_map(Installation::compile_flags));
+        } else {
+            flags.extend(lowered.mpi.iter().flat_map(Installation::flags));
             flags.extend(self.link_flags(&files));
+            let runtimes = Runtimes::of(&files);
+            if runtimes.cxx {
+                // clang reads this as the target's own C++ library.
+                flags.push("-lstdc++".into());
+            }
             // FIR that was written by hand may need no run-time library.
-            if let Some(Ok(flang)) = lowered.uses_fir.then(Flang::find) {
+            if let Some(Ok(flang)) = (lowered.uses_fir || runtimes.fortran).then(Flang::find) {
                 flags.extend(flang.link_flags()?);
             }
             if self.lowering.threads.is_some_and(|threads| threads > 1) {
@@ -194,6 +197,17 @@ impl Program {
         Ok(objects)
     }
 
+    /// Every file that the command line has the build read, with those that `-l` may find through `-L`.
+    pub fn all_inputs(&self) -> Vec<PathBuf> {
+        let mut inputs = [&self.inputs[..], &self.shared_libs].concat();
+        for name in &self.libraries {
+            let library = terrace_exec::shared_object(name, &self.library_folders).filter(|path| path.is_absolute());
+            let archive = format!("lib{}.a", name.display());
+            inputs.extend(library.into_iter().chain(self.library_folders.iter().map(|folder| folder.join(&archive))));
+        }
+        inputs
+    }
+
     /// The inputs that are not ours to read.
     fn files(&self) -> impl Iterator<Item = &PathBuf> {
         self.inputs.iter().filter(|file| goes_to_clang(file)).chain(&self.shared_libs)
@@ -201,6 +215,11 @@ impl Program {
 
     /// The verified module of each input that is MLIR or Fortran.
     fn read(&self, context: &Context, work: &Path) -> Result<Vec<Body>> {
+        for file in self.inputs.iter().filter(|file| goes_to_clang(file) || Flang::reads(file)) {
+            if is_blank(file) {
+                refuse_empty(context, &Source::new(file.display().to_string(), ""))?;
+            }
+        }
         let own = self.inputs.iter().map(PathBuf::as_path).filter(|file| !goes_to_clang(file));
         let (fortran, mlir): (Vec<&Path>, Vec<&Path>) = own.partition(|file| Flang::reads(file));
         let mut texts =
@@ -208,18 +227,19 @@ impl Program {
         if !fortran.is_empty() {
             ensure!(cfg!(feature = "fir"), "this terrace was built without the feature 'fir', which Fortran needs");
             fortran.iter().try_for_each(|file| require_file(file).map(drop))?;
-            let mut flags: Vec<OsString> = self.include_flags().collect();
-            flags.push(format!("-O{}", self.lowering.level).into());
+            let mut flags: Vec<OsString> = vec![format!("-O{}", self.lowering.level).into()];
             flags.extend(self.lowering.target.iter().flat_map(|triple| flag("-triple", triple)));
             // Flang's own code for x86-64 never fuses a product with a sum, and results should not differ from it.
             if self.lowering.target.is_none() && cfg!(target_arch = "x86_64") {
                 flags.push("-ffp-contract=off".into());
             }
             let names = fortran.iter().map(|file| format!("<FIR of {}>", file.display()));
-            texts.extend(names.zip(Flang::find()?.translate(&fortran, &flags, work)?));
+            texts.extend(names.zip(Flang::find()?.translate(&fortran, &self.include_folders, &flags, work)?));
         }
         let read = |(name, text)| {
-            let mut ir = self.editions.read_upgraded(context, &Source::new(name, text))?;
+            let source = Source::new(name, text);
+            refuse_empty(context, &source)?;
+            let mut ir = self.editions.read_upgraded(context, &source)?;
             terrace_rewrite::lower_to_standard(context, &mut ir, self.lowering.level > 0).map(|()| ir)
         };
         texts.into_iter().map(read).collect()

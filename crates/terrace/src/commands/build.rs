@@ -4,12 +4,13 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
-use terrace_exec::{Clang, DeviceCode, Product};
+use terrace_exec::{Clang, DeviceCode, Product, header_file};
+use terrace_ir::Severity;
 
 use crate::cli::frontend::reporting;
-use crate::cli::output::{Output, work_folder};
+use crate::cli::output::{Output, refuse_to_replace, refuse_to_replace_source, tell, work_folder};
 use crate::cli::program::{Program, Purpose};
-use crate::cli::{Outcome, Stop, args};
+use crate::cli::{Outcome, args, colour};
 use crate::registry;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -42,10 +43,8 @@ pub(super) struct Flags {
 
 pub fn run(arguments: &[OsString]) -> Outcome {
     let flags: Flags = args::parse(Flags::command(), arguments, |_, _| false)?;
-    let existing = flags.output.canonicalize().ok();
-    if existing.is_some() && flags.program.inputs.iter().any(|input| input.canonicalize().ok() == existing) {
-        return Err(Stop::Message(format!("the output '{}' is one of the inputs", flags.output.display())));
-    }
+    refuse_to_replace(flags.program.all_inputs(), &flags.output)?;
+    refuse_to_replace_source(&flags.output)?;
     let (mut output, work) = (Output::open(&flags.output)?, work_folder(&std::env::temp_dir())?);
     let product = match flags.emit {
         Emit::Exe => Product::Executable,
@@ -61,9 +60,7 @@ pub fn run(arguments: &[OsString]) -> Outcome {
     })?;
     output.copy_from(&path)?;
     if let Some(text) = header.filter(|_| output.is_file()) {
-        let mut header = Output::open(&header_path(flags.output))?;
-        header.write(|out| out.write_all(text.as_bytes()))?;
-        header.commit()?;
+        write_header(&header_file::path(&flags.output), &text)?;
     }
     output.commit()
 }
@@ -74,10 +71,13 @@ fn write_device_code(program: &Program, form: DeviceCode, work: &Path, mut outpu
     output.commit()
 }
 
-/// `libx.h` for `libx.so`, and never the library's own name.
-fn header_path(library: PathBuf) -> PathBuf {
-    match library.extension().is_some_and(|extension| extension == "h") {
-        true => library.with_added_extension("h"),
-        false => library.with_extension("h"),
+fn write_header(path: &Path, text: &str) -> Outcome {
+    if !header_file::may_replace(path) {
+        let (label, path) = (colour::label(Severity::Warning), path.display());
+        tell(format_args!("terrace: {label} the library gets no header, since '{path}' is not as Terrace wrote it"));
+        return Ok(());
     }
+    let mut header = Output::open(path)?;
+    header.write(|out| out.write_all(header_file::with_checksum(text).as_bytes()))?;
+    header.commit()
 }

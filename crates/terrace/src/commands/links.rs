@@ -5,15 +5,15 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::CommandFactory;
+use terrace_process::{Forward, run_in_foreground};
 
-use crate::cli::{Outcome, Stop, args};
-use crate::tools::STAND_INS;
+use crate::cli::{Outcome, Stop, args, links};
 
 /// Makes links to this binary under upstream's tool names; it acts by the name it is called by
 #[derive(clap::Parser)]
 #[command(name = "terrace links", version)]
 pub(super) struct Flags {
-    /// Where to put them. Links that are there are replaced, but other files are not
+    /// Where to put them. Links to Terrace that are there are replaced, but nothing else is
     directory: PathBuf,
 }
 
@@ -22,19 +22,8 @@ pub fn own_path() -> Outcome<PathBuf> {
 }
 
 pub fn run(arguments: &[OsString]) -> Outcome {
-    let (flags, target): (Flags, _) = (args::parse(Flags::command(), arguments, |_, _| false)?, own_path()?);
-    let links = STAND_INS.map(|(tool, _)| flags.directory.join(tool));
-    if let Some(file) = links.iter().find(|link| link.exists() && !link.is_symlink()) {
-        return Err(Stop::Message(format!("'{}' exists and is not a link; no links were made", file.display())));
-    }
-    let make = |link: &PathBuf| {
-        if link.is_symlink() {
-            std::fs::remove_file(link)?;
-        }
-        std::os::unix::fs::symlink(&target, link)
-    };
-    let made = std::fs::create_dir_all(&flags.directory).and_then(|()| links.iter().try_for_each(make));
-    made.map_err(|error| Stop::Message(format!("cannot make links in '{}': {error}", flags.directory.display())))
+    let flags: Flags = args::parse(Flags::command(), arguments, |_, _| false)?;
+    links::make(&flags.directory, &own_path()?).map_err(Stop::Message)
 }
 
 /// Succeeds if the command fails
@@ -58,7 +47,7 @@ pub fn not(mut arguments: &[OsString]) -> Outcome {
     let Some((program, arguments)) = arguments.split_first() else {
         return Err(Stop::Message("usage: not [--crash] COMMAND...".into()));
     };
-    let status = std::process::Command::new(program).args(arguments).status();
+    let status = run_in_foreground(std::process::Command::new(program).args(arguments), Forward::Same);
     let status = status.map_err(|error| Stop::Message(format!("cannot run '{}': {error}", program.display())))?;
     let is_right = status.code().map_or(must_crash, |code| code != 0 && !must_crash);
     if is_right { Ok(()) } else { Err(Stop::Status(ExitCode::FAILURE)) }

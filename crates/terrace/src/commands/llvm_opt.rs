@@ -56,13 +56,15 @@ pub(super) struct Flags {
 pub fn run(arguments: &[OsString]) -> Outcome {
     let flags: Flags = args::parse(Flags::command(), arguments, |_, _| false)?;
     let source = read_source(&flags.input)?;
-    let mut output = Output::open(&flags.output)?;
+    let mut output = Output::open_for(&flags.input, &flags.output)?;
     let context = Context::new([]);
     let mut module = reporting(&context, |context| flags.transform(context, &source))?;
     if flags.print_aspects {
         let report = aspects::report(&module)?;
         output.write(|out| out.write_all(report.as_bytes()))?;
-    } else if !flags.disable_output {
+    } else if flags.disable_output {
+        return Ok(());
+    } else {
         module.renumber_metadata();
         output.write(|out| module.write(out))?;
     }

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 
 use clap::CommandFactory;
+use terrace_exec::Installation;
 use terrace_ir::PrintOptions;
 use terrace_rewrite::Instruments;
 
@@ -33,7 +34,8 @@ pub(super) struct Flags {
 }
 
 pub fn run(arguments: &[OsString]) -> Outcome {
-    let flags: Flags = args::parse(Flags::command(), arguments, |_, _| false)?;
+    let mut flags: Flags = args::parse(Flags::command(), arguments, |_, _| false)?;
+    flags.files.refuses_empty = true;
     let instruments = Instruments::default();
     flags.files.process(&Testing::default(), &instruments, |context, ir, output| {
         terrace_rewrite::lower_to_standard(context, ir, flags.lowering.level > 0)?;
@@ -41,9 +43,10 @@ pub fn run(arguments: &[OsString]) -> Outcome {
         if let Some(device) = device {
             instruments.time("Lowering", || device.lower(context, ir, flags.lowering.level))?;
         } else {
-            terrace_mpi::choose_abi(context, ir, flags.lowering.mpi)?;
+            Installation::choose_abi(context, ir, flags.lowering.mpi)?;
             instruments.time("Lowering", || flags.lowering.apply(context, ir, false))?;
             if flags.emit == Emit::Llvm {
+                terrace_mpi::print_whole_lines(context, std::slice::from_mut(ir), false)?;
                 instruments.time("Run-time library", || terrace_lower::runtime::link(context, ir))?;
             }
         }

@@ -25,7 +25,7 @@ use std::process::ExitCode;
 use clap::CommandFactory;
 use terrace_ir::Severity;
 
-use crate::cli::output::Output;
+use crate::cli::output::{Output, tell};
 use crate::cli::{Outcome, Stop, colour};
 use crate::tools::{STAND_INS, program_name};
 
@@ -187,11 +187,14 @@ fn is_help(argument: &OsString) -> bool {
 /// `arguments` starts with the name of the program.
 pub fn dispatch(arguments: &[OsString]) -> ExitCode {
     crate::cli::panic::install_hook(arguments);
-    match run(arguments) {
+    terrace_process::clean_up_on_signals();
+    let outcome = run(arguments);
+    terrace_process::wait_if_signalled();
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(Stop::Status(status)) => status,
         Err(Stop::Message(message)) => {
-            eprintln!("terrace: {} {message}", colour::label(Severity::Error));
+            tell(format_args!("terrace: {} {message}", colour::label(Severity::Error)));
             ExitCode::FAILURE
         }
     }

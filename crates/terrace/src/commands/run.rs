@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 
 use clap::CommandFactory;
 use terrace_exec::{Clang, Launcher, Product, process};
@@ -12,7 +12,7 @@ use terrace_ir::{Context, Diagnostic, Result, Severity};
 use super::embedded;
 use crate::cli::frontend::reporting;
 use crate::cli::lowering::Switch;
-use crate::cli::output::work_folder;
+use crate::cli::output::{tell, work_folder};
 use crate::cli::program::{Lowered, Program, Purpose};
 use crate::cli::{Outcome, Stop, args};
 use crate::registry;
@@ -81,14 +81,22 @@ pub fn run(arguments: &[OsString]) -> Outcome {
         #[cfg(feature = "jit")]
         Ready::Image(image) => {
             drop(work);
+            terrace_process::restore_signals();
             embedded::start(*image, flags.program.inputs[0].as_os_str(), &flags.arguments)
         }
     };
-    if let Some(mpi) = mpi.filter(|_| purpose.is_launched) {
-        words.splice(0..0, flags.mpiexec.unwrap_or_else(|| mpi.launcher()).words(flags.ranks.unwrap_or(1)));
+    words.extend_from_slice(&flags.arguments);
+    let ending = match mpi.filter(|_| purpose.is_launched) {
+        Some(mpi) => {
+            let launcher = &flags.mpiexec.unwrap_or_else(|| mpi.launcher());
+            let (ranks, is_threaded) = (flags.ranks.unwrap_or(1), flags.program.lowering.is_threaded());
+            process::Launch { launcher, ranks, is_threaded, work: work.path() }.run(&words)?
+        }
+        None => process::run(&words)?,
+    };
+    if let Some(crash) = ending.crash {
+        tell(format_args!("terrace: error: {crash}"));
     }
-    let ending = process::run(Command::new(&words[0]).args(&words[1..]).args(&flags.arguments))?;
-    ending.crash.inspect(|crash| eprintln!("terrace: error: {crash}"));
     if ending.status == 0 { Ok(()) } else { Err(Stop::Status(ExitCode::from(ending.status))) }
 }
 
@@ -130,7 +138,7 @@ impl Flags {
                         "terrace: note: using the embedded back end, which optimises less: {}",
                         no_clang.message
                     );
-                    jit().map_err(|error| with_remedy(error, no_clang)).inspect(|_| eprintln!("{note}"))
+                    jit().map_err(|error| with_remedy(error, no_clang)).inspect(|_| tell(note))
                 },
                 llvm,
             ),

@@ -9,7 +9,7 @@ use std::time::Duration;
 use clap::CommandFactory;
 use terrace_check::runner::{self, Progress, Settings};
 
-use crate::cli::output::Output;
+use crate::cli::output::{Output, refuse_to_replace, refuse_to_replace_source};
 use crate::cli::{Outcome, Stop, args};
 use crate::tools;
 
@@ -59,6 +59,10 @@ pub fn run(arguments: &[OsString]) -> Outcome {
         require_tools: flags.require_tools,
         update: flags.update,
     };
+    if let Some(junit) = &flags.junit {
+        refuse_to_replace(tests.iter().map(|test| &test.path), junit)?;
+        refuse_to_replace_source(junit)?;
+    }
     let junit = flags.junit.as_deref().map(Output::open).transpose()?;
     let switches = [("--external-tools", flags.external_tools), ("--require-tools", flags.require_tools)];
     let program = std::env::args_os().next().unwrap_or_default().to_string_lossy().into_owned();

@@ -3,43 +3,24 @@
 use std::ffi::OsString;
 
 use clap::CommandFactory;
-use terrace_ir::PrintOptions;
 use terrace_rewrite::Instruments;
 
 use crate::cli::editions::{Module, Needs};
-use crate::cli::frontend::{Files, Testing};
+use crate::cli::frontend::{Files, Part, Testing};
 use crate::cli::{Outcome, args};
+use crate::registry;
 
-/// Rewrites MLIR or FIR of an old edition for release 22, keeping the names of its values
+/// Rewrites MLIR or FIR of an old edition for release 22, keeping its comments and the names of its values
 #[derive(clap::Parser)]
 #[command(name = "terrace upgrade", version)]
 pub(super) struct Flags {
     #[command(flatten)]
     files: Files,
     /// Replace the input
-    #[arg(long, conflicts_with = "output")]
+    #[arg(long, conflicts_with_all = ["output", "verify_diagnostics"])]
     in_place: bool,
     #[command(flatten)]
     testing: Testing,
-}
-
-/// How many lines of `text` have a comment.
-fn count_comments(text: &[u8]) -> usize {
-    let has_comment = |mut line: &[u8]| {
-        let mut is_quoted = false;
-        loop {
-            line = match line {
-                [] => return false,
-                [b'/', b'/', ..] if !is_quoted => return true,
-                [b'\\', _, rest @ ..] => rest,
-                [first, rest @ ..] => {
-                    is_quoted ^= *first == b'"';
-                    rest
-                }
-            };
-        }
-    };
-    text.split(|&byte| byte == b'\n').filter(|line| has_comment(line)).count()
 }
 
 pub fn run(arguments: &[OsString]) -> Outcome {
@@ -52,18 +33,17 @@ pub fn run(arguments: &[OsString]) -> Outcome {
         &flags.testing,
         &Instruments::default(),
         Needs::NONE,
-        |context, module, text, output| {
+        |context, module, Part { source, range }, output| {
             if let Module::Today(_) = module {
-                return Ok(output.write(|out| out.write_all(text))?);
+                return Ok(output.write(|out| out.write_all(&source.text()[range]))?);
             }
             let ir = module.upgraded(context)?;
-            if let count @ 1.. = count_comments(text) {
-                eprintln!(
-                    "terrace: warning: the upgrade drops the comments on {count} line{}",
-                    if count == 1 { "" } else { "s" }
-                );
-            }
-            Ok(output.write(|out| terrace_ir::print(context, &ir, PrintOptions::default(), out))?)
+            let mut scratch = registry::context();
+            scratch.allow_unregistered = context.allow_unregistered;
+            // A later part starts with the end of its marker's line.
+            let start: &[u8] = if range.start > 0 { b"\n" } else { b"" };
+            let text = terrace_legacy::print_with_comments(context, &scratch, &ir, source, range)?;
+            Ok(output.write(|out| out.write_all(&[start, &text].concat()))?)
         },
     )
 }

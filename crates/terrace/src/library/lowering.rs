@@ -111,7 +111,7 @@ impl Module {
             match device {
                 Some(device) => device.lower(context, ir, flags.level)?,
                 None => {
-                    terrace_mpi::choose_abi(context, ir, flags.mpi)?;
+                    terrace_exec::Installation::choose_abi(context, ir, flags.mpi)?;
                     flags.apply(context, ir, false)?;
                 }
             }
@@ -147,7 +147,7 @@ impl Module {
         let context = &self.context;
         step(ErrorKind::Lower, context, || {
             crate::jit::Compiled::new(context, self.ir, flags.level > 0, |ir| {
-                terrace_mpi::choose_abi(context, ir, flags.mpi)?;
+                terrace_exec::Installation::choose_abi(context, ir, flags.mpi)?;
                 flags.apply(context, ir, false)
             })
         })
@@ -174,6 +174,7 @@ impl Lowered {
             let module = match self.device {
                 Some(device) => device.export(context, ir)?,
                 None => {
+                    terrace_mpi::print_whole_lines(context, std::slice::from_mut(ir), false)?;
                     terrace_lower::runtime::link(context, ir)?;
                     terrace_lower::export::to_sealed_llvm_ir(context, ir)?
                 }
