@@ -4,6 +4,7 @@
 //! that may be a view of it, unless its terminator passes such a view on. Ownership then goes along, as an `i1` beside
 //! the memref. A loop only borrows its initial values, and a function its arguments.
 
+mod early;
 mod live_in;
 
 use foldhash::{HashMap, HashSet};
@@ -179,7 +180,8 @@ impl Freeing<'_, '_> {
     /// Frees or hands on all that `block` owns.
     fn finish(&mut self, block: Block, last_uses: &HashMap<(Block, Value), Op>) {
         let (end, mut remaining) = (self.b.terminator(block), Vec::new());
-        for owner in self.owners.remove(&block).unwrap_or_default() {
+        let owners = self.owners.remove(&block).unwrap_or_default();
+        for owner in self.hand_over_early(block, owners, last_uses) {
             let last = last_uses.get(&(block, self.views.groups.find(owner.buffer))).copied();
             if last.is_some() && last == end {
                 remaining.push(owner);
