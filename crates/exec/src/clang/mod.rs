@@ -12,6 +12,7 @@ use std::process::{Command, Output};
 use foldhash::HashMap;
 use terrace_dialects::llvm;
 use terrace_ir::{Body, Context, Diagnostic, Error, Loc, Result, Severity, bail, ensure};
+use terrace_ll::{FloatKind, Ident, TypeKind};
 use terrace_lower::runtime;
 
 use crate::tool;
@@ -117,14 +118,15 @@ impl Clang {
     /// Writes `module` into the folder `work`, and returns the file that stands for it in the build.
     fn input(&self, mut module: terrace_ll::Module, job: &Job<'_>, work: &Path, number: usize) -> Result<PathBuf> {
         let path = work.join(format!("module{number}.ll"));
-        let (stand_ins, mut text) = (older::adapt(&mut module, self.version), Vec::new());
-        let written = module.write(&mut text).and_then(|()| text.write_all(stand_ins.as_bytes()));
-        written
+        older::adapt(&mut module, self.version);
+        let mut text = Vec::new();
+        module
+            .write(&mut text)
             .and_then(|()| std::fs::write(&path, &text))
             .map_err(|error| Diagnostic::unplaced(format!("cannot write '{}': {error}", path.display())))?;
-        // A module that calls x86's own intrinsics may need those instructions.
-        let mentions = |word: &str| memchr::memmem::find(&text, word.as_bytes()).is_some();
-        if !(cfg!(target_arch = "x86_64") && job.target.is_none() && mentions("bfloat")) || mentions("@llvm.x86.") {
+        let is_for_this_x86 = cfg!(target_arch = "x86_64") && job.target.is_none();
+        if !is_for_this_x86 || !module.functions.iter().any(has_bf16) || module.functions.iter().any(is_bf16_intrinsic)
+        {
             return Ok(path);
         }
         // By itself, so that the user's C keeps all its instructions.
@@ -138,6 +140,21 @@ impl Clang {
         ensure!(output.status.success(), "'{}' failed", self.path.display());
         Ok(())
     }
+}
+
+/// Whether an instruction of `function` gives a `bfloat`, or a vector of those.
+fn has_bf16(function: &terrace_ll::Function) -> bool {
+    let results = function.blocks.iter().flat_map(|block| &block.instructions).filter_map(|each| each.result);
+    results
+        .map(|result| function.type_of(result))
+        .any(|ty| *ty.sequence().map_or(ty, |(_, element)| element).kind() == TypeKind::Float(FloatKind::BFloat))
+}
+
+/// Whether `function` is an intrinsic of x86 that needs the features which [`EXACT_BF16`] turns off.
+fn is_bf16_intrinsic(function: &terrace_ll::Function) -> bool {
+    const FAMILIES: [&str; 4] = ["llvm.x86.avx512bf16.", "llvm.x86.avx10.", "llvm.x86.vbcstne", "llvm.x86.vcvtne"];
+    let Ident::Named(name) = &function.symbol.name else { return false };
+    FAMILIES.iter().any(|family| name.as_bytes().starts_with(family.as_bytes()))
 }
 
 /// An error for each symbol that the linker's `messages` call undefined, at its declaration if a module has one.

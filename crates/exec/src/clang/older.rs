@@ -25,13 +25,13 @@ const NEWER_HINTS: [&str; 9] = [
     "nocreateundeforpoison",
 ];
 
-/// Changes `module` for LLVM `version`, and returns the text of the functions that must follow it.
-pub fn adapt(module: &mut Module, version: u32) -> String {
+/// Changes `module` for LLVM `version`.
+pub fn adapt(module: &mut Module, version: u32) {
     if version >= OWN_VERSION {
-        return String::new();
+        return;
     }
     let declared = module.functions.iter().map(|function| function.symbol.name.clone()).collect();
-    let mut stand_ins = StandIns { version, declared, text: String::new() };
+    let mut stand_ins = StandIns { version, declared, added: Vec::new() };
     let mut renames = HashMap::default();
     module.functions.retain(|function| {
         let Some(name) = stand_ins.define(function) else { return true };
@@ -42,7 +42,7 @@ pub fn adapt(module: &mut Module, version: u32) -> String {
         variable.initializer.iter_mut().for_each(|constant| adapt_constant(constant, &renames));
     }
     module.functions.iter_mut().for_each(|function| adapt_function(function, &renames));
-    stand_ins.text
+    module.functions.append(&mut stand_ins.added);
 }
 
 fn older_flags(operation: &Operation, flags: Flags) -> Flags {

@@ -1,9 +1,10 @@
 //! Functions that stand in for the intrinsics that an older LLVM lacks, or takes with other arguments.
 
-use std::fmt::Write;
-
 use foldhash::HashSet;
-use terrace_ll::{CastOp, FloatKind, Function, Ident, Type, TypeKind};
+use terrace_ll::{
+    Attribute, BinaryOp, Block, Call, CastOp, Constant, ConstantKind, Flags, FloatKind, FloatPredicate, Function,
+    Ident, Instruction, Linkage, Operation, Symbol, Type, TypeKind, Value,
+};
 
 /// Intrinsics that are functions of libm, each with the first version that has it.
 const LIBM: [(&str, u32); 10] = [
@@ -21,75 +22,99 @@ const LIBM: [(&str, u32); 10] = [
 
 pub struct StandIns {
     pub version: u32,
-    /// The functions that the module or `text` has.
+    /// The functions that the module or `added` has.
     pub declared: HashSet<Ident>,
-    pub text: String,
+    /// The stand-ins, and declarations of what they call.
+    pub added: Vec<Function>,
 }
 
-/// A value in text, with its type.
-type Typed = (Type, String);
-
-/// The instructions of one stand-in.
-struct Code<'a> {
+/// One stand-in, while it is built.
+struct Builder<'a> {
     stand_ins: &'a mut StandIns,
-    lines: String,
-    values: usize,
+    function: Function,
+    instructions: Vec<Instruction>,
 }
 
 impl StandIns {
-    /// Writes a stand-in for `function` if it is an intrinsic that needs one, and returns its name.
-    pub fn define(&mut self, function: &Function) -> Option<Ident> {
+    /// Adds a stand-in for `intrinsic` if it needs one, and returns its name.
+    pub fn define(&mut self, intrinsic: &Function) -> Option<Ident> {
         let (Ident::Named(name), TypeKind::Function { result, params, .. }) =
-            (&function.symbol.name, function.ty.kind())
+            (&intrinsic.symbol.name, intrinsic.ty.kind())
         else {
             return None;
         };
         let name = str::from_utf8(name.as_bytes()).ok()?.strip_prefix("llvm.")?;
-        let arguments: Vec<Typed> = params.iter().enumerate().map(|(index, &ty)| (ty, format!("%a{index}"))).collect();
-        let mut code = Code { stand_ins: self, lines: String::new(), values: 0 };
-        let (ty, value) = code.compute(name, *result, &arguments)?;
-        let (lines, own_name) = (code.lines, format!("terrace.llvm.{name}"));
-        let head = format!("define internal {result} @\"{own_name}\"({}) alwaysinline", list(&arguments));
-        _ = writeln!(self.text, "\n{head} {{\n{lines}  ret {ty} {value}\n}}");
-        Some(own_name.into())
+        let own_name = Ident::from(format!("terrace.llvm.{name}"));
+        let mut function =
+            Function::new(Symbol { linkage: Linkage::Internal, ..Symbol::new(own_name.clone()) }, intrinsic.ty);
+        function.attributes.function.push(Attribute::Flag("alwaysinline".into()));
+        let arguments: Vec<Value> = params.iter().map(|&ty| function.add_local(ty)).collect();
+        function.params.clone_from(&arguments);
+        let label = function.add_local(Type::new(TypeKind::Label));
+
+        let mut b = Builder { stand_ins: self, function, instructions: Vec::new() };
+        let returned = b.compute(name, *result, &arguments)?;
+        b.push(None, Operation::Ret, returned.as_slice());
+        let Builder { mut function, instructions, .. } = b;
+        function.blocks.push(Block { label, instructions });
+        self.added.push(function);
+        Some(own_name)
     }
 }
 
-fn list(values: &[Typed]) -> String {
-    values.iter().map(|(ty, value)| format!("{ty} {value}")).collect::<Vec<_>>().join(", ")
+fn int(width: u32) -> Type {
+    Type::new(TypeKind::Int(width))
 }
 
-fn is_void(ty: Type) -> bool {
-    matches!(ty.kind(), TypeKind::Void)
+fn element_or_self(ty: Type) -> Type {
+    ty.sequence().map_or(ty, |(_, element)| element)
 }
 
-impl Code<'_> {
-    fn emit(&mut self, ty: Type, instruction: std::fmt::Arguments<'_>) -> Typed {
-        self.values += 1;
-        let value = if is_void(ty) { String::new() } else { format!("%v{}", self.values) };
-        _ = writeln!(self.lines, "  {value}{}{instruction}", if is_void(ty) { "" } else { " = " });
-        (ty, value)
+impl Builder<'_> {
+    fn push(&mut self, result: Option<Value>, operation: Operation, operands: &[Value]) {
+        let (flags, attachments) = (Flags::NONE, Box::default());
+        self.instructions.push(Instruction { result, operation, flags, operands: operands.into(), attachments });
     }
 
-    fn call(&mut self, name: &str, result: Type, arguments: &[Typed]) -> Typed {
+    fn emit(&mut self, ty: Type, operation: Operation, operands: &[Value]) -> Value {
+        let result = self.function.add_local(ty);
+        self.push(Some(result), operation, operands);
+        result
+    }
+
+    fn number(&mut self, width: u32, value: u64) -> Value {
+        self.function.add_constant(Constant::int(int(width), value as i64))
+    }
+
+    fn poison(&mut self, ty: Type) -> Value {
+        self.function.add_constant(Constant::new(ty, ConstantKind::Poison))
+    }
+
+    /// `None` if `result` is void.
+    fn call(&mut self, name: &str, result: Type, arguments: &[Value]) -> Option<Value> {
+        let params = arguments.iter().map(|&argument| self.function.type_of(argument)).collect();
+        let ty = Type::new(TypeKind::Function { result, params, variadic: false });
         if self.stand_ins.declared.insert(name.into()) {
-            let types: Vec<String> = arguments.iter().map(|(ty, _)| ty.to_string()).collect();
-            _ = writeln!(self.stand_ins.text, "\ndeclare {result} @{name}({})", types.join(", "));
+            self.stand_ins.added.push(Function::new(Symbol::new(name.into()), ty));
         }
-        self.emit(result, format_args!("call {result} @{name}({})", list(arguments)))
+        let callee = Constant::new(Type::new(TypeKind::Pointer(0)), ConstantKind::Symbol(name.into()));
+        let callee = self.function.add_constant(callee);
+        let value = (*result.kind() != TypeKind::Void).then(|| self.function.add_local(result));
+        self.push(value, Operation::Call(Box::new(Call::new(ty))), &[&[callee], arguments].concat());
+        value
     }
 
-    fn lane(&mut self, vector: &Typed, lane: u64) -> Typed {
-        let element = vector.0.sequence().map_or(vector.0, |(_, element)| element);
-        self.emit(element, format_args!("extractelement {} {}, i64 {lane}", vector.0, vector.1))
+    fn lane(&mut self, vector: Value, lane: u64) -> Value {
+        let (element, lane) = (element_or_self(self.function.type_of(vector)), self.number(64, lane));
+        self.emit(element, Operation::ExtractElement, &[vector, lane])
     }
 
-    fn cast(&mut self, operation: CastOp, value: &Typed, ty: Type) -> Typed {
-        self.emit(ty, format_args!("{} {} {} to {ty}", operation.keyword(), value.0, value.1))
+    fn cast(&mut self, operation: CastOp, value: Value, ty: Type) -> Value {
+        self.emit(ty, Operation::Cast(operation), &[value])
     }
 
-    /// The result of the intrinsic `llvm.NAME`; `None` if this version has it as it is.
-    fn compute(&mut self, name: &str, result: Type, arguments: &[Typed]) -> Option<Typed> {
+    /// What the intrinsic `llvm.NAME` returns, if anything; `None` if this version has the intrinsic as it is.
+    fn compute(&mut self, name: &str, result: Type, arguments: &[Value]) -> Option<Option<Value>> {
         let version = self.stand_ins.version;
         let is = |stem: &str| name.strip_prefix(stem).is_some_and(|rest| rest.starts_with('.'));
         let before =
@@ -97,13 +122,13 @@ impl Code<'_> {
         if before(22, &["masked.load", "masked.gather", "masked.store", "masked.scatter"]).is_some() {
             // The alignment was an argument, after the address.
             let mut arguments = arguments.to_vec();
-            arguments.insert(if is_void(result) { 2 } else { 1 }, (Type::new(TypeKind::Int(32)), "1".into()));
+            arguments.insert(if *result.kind() == TypeKind::Void { 2 } else { 1 }, self.number(32, 1));
             let old = format!("llvm.{name}");
             self.stand_ins.declared.remove(&old.as_str().into());
             return Some(self.call(&old, result, &arguments));
         }
         if before(22, &["lifetime.start", "lifetime.end"]).is_some() {
-            return Some((result, String::new()));
+            return Some(None);
         }
         if let Some(stem) = before(18, &["stacksave", "stackrestore"]) {
             return Some(self.call(&format!("llvm.{stem}"), result, arguments));
@@ -113,53 +138,62 @@ impl Code<'_> {
             return Some(self.call(&format!("llvm.experimental.{name}"), result, arguments));
         }
         if let Some(stem) = before(17, &["maximum", "minimum"]) {
-            return Some(self.extreme(stem == "maximum", &arguments[0], &arguments[1]));
+            return Some(Some(self.extreme(stem == "maximum", arguments[0], arguments[1])));
         }
         if let Some(stem) = before(17, &["vector.reduce.fmaximum", "vector.reduce.fminimum"]) {
-            let lanes: Vec<Typed> =
-                (0..arguments[0].0.sequence()?.0).map(|lane| self.lane(&arguments[0], lane)).collect();
-            return lanes.into_iter().reduce(|a, b| self.extreme(stem.ends_with("maximum"), &a, &b));
+            let mut total = self.lane(arguments[0], 0);
+            for lane in 1..self.function.type_of(arguments[0]).sequence()?.0 {
+                let next = self.lane(arguments[0], lane);
+                total = self.extreme(stem.ends_with("maximum"), total, next);
+            }
+            return Some(Some(total));
         }
         if before(20, &["sincos"]).is_some() {
-            let parts =
-                ["sin", "cos"].map(|part| self.call(&format!("llvm.{part}{}", &name[6..]), arguments[0].0, arguments));
-            let first = self.emit(result, format_args!("insertvalue {result} poison, {}, 0", list(&parts[..1])));
-            return Some(self.emit(result, format_args!("insertvalue {}, 1", list(&[first, parts[1].clone()]))));
+            let (mut both, ty) = (self.poison(result), self.function.type_of(arguments[0]));
+            for (position, stem) in [(0, "sin"), (1, "cos")] {
+                let part = self.call(&format!("llvm.{stem}{}", &name["sincos".len()..]), ty, arguments)?;
+                both = self.emit(result, Operation::InsertValue([position][..].into()), &[both, part]);
+            }
+            return Some(Some(both));
         }
         let function = LIBM.into_iter().find_map(|(function, first)| before(first, &[function]))?;
         Some(self.libm(function, result, arguments))
     }
 
     /// LLVM 16 has `llvm.maximum`, but no x86 code for it.
-    fn extreme(&mut self, is_maximum: bool, a: &Typed, b: &Typed) -> Typed {
-        let (ty, both) = (a.0, format!("{} {}, {}", a.0, a.1, b.1));
+    fn extreme(&mut self, is_maximum: bool, a: Value, b: Value) -> Value {
+        use FloatPredicate::{Oeq, Ogt, Olt, Uno};
+        let ty = self.function.type_of(a);
         let shaped = |width| match *ty.kind() {
             TypeKind::Vector { len, scalable, .. } => {
-                Type::new(TypeKind::Vector { len, scalable, element: Type::new(TypeKind::Int(width)) })
+                Type::new(TypeKind::Vector { len, scalable, element: int(width) })
             }
-            _ => Type::new(TypeKind::Int(width)),
+            _ => int(width),
         };
-        let (truth, bits) =
-            (shaped(1), shaped(ty.sequence().map_or(ty, |(_, element)| element).bit_width().unwrap_or(1)));
+        let (truth, bits) = (shaped(1), shaped(element_or_self(ty).bit_width().unwrap_or(1)));
         // Of two zeros, the maximum has a sign only if both have, and the minimum if either has.
-        let (order, merge) = if is_maximum { ("ogt", "and") } else { ("olt", "or") };
-        let [x, y] = [a, b].map(|value| self.cast(CastOp::Bitcast, value, bits).1);
-        let tie = self.emit(bits, format_args!("{merge} {bits} {x}, {y}"));
-        let tie = self.cast(CastOp::Bitcast, &tie, ty);
-        let nan = self.emit(ty, format_args!("fadd {both}"));
-        [(order, a.clone()), ("oeq", tie), ("uno", nan)].into_iter().fold(b.clone(), |otherwise, (predicate, value)| {
-            let holds = self.emit(truth, format_args!("fcmp {predicate} {both}"));
-            self.emit(ty, format_args!("select {}", list(&[holds, value, otherwise])))
-        })
+        let (order, merge) = if is_maximum { (Ogt, BinaryOp::And) } else { (Olt, BinaryOp::Or) };
+        let both = [a, b].map(|value| self.cast(CastOp::Bitcast, value, bits));
+        let tie = self.emit(bits, Operation::Binary(merge), &both);
+        let tie = self.cast(CastOp::Bitcast, tie, ty);
+        let nan = self.emit(ty, Operation::Binary(BinaryOp::FAdd), &[a, b]);
+        let mut chosen = b;
+        for (predicate, value) in [(order, a), (Oeq, tie), (Uno, nan)] {
+            let holds = self.emit(truth, Operation::FCmp(predicate), &[a, b]);
+            chosen = self.emit(ty, Operation::Select, &[holds, value, chosen]);
+        }
+        chosen
     }
 
-    fn libm(&mut self, function: &str, result: Type, arguments: &[Typed]) -> Typed {
+    fn libm(&mut self, function: &str, result: Type, arguments: &[Value]) -> Option<Value> {
         if let Some((len, element)) = result.sequence() {
-            return (0..len).fold((result, "poison".into()), |vector, lane| {
-                let scalars: Vec<Typed> = arguments.iter().map(|argument| self.lane(argument, lane)).collect();
-                let scalar = self.libm(function, element, &scalars);
-                self.emit(result, format_args!("insertelement {}, i64 {lane}", list(&[vector, scalar])))
-            });
+            let mut vector = self.poison(result);
+            for lane in 0..len {
+                let scalars: Vec<Value> = arguments.iter().map(|&argument| self.lane(argument, lane)).collect();
+                let (scalar, lane) = (self.libm(function, element, &scalars)?, self.number(64, lane));
+                vector = self.emit(result, Operation::InsertElement, &[vector, scalar, lane]);
+            }
+            return Some(vector);
         }
         let suffix = match result.bit_width() {
             Some(32) => "f",
@@ -167,14 +201,14 @@ impl Code<'_> {
             Some(80) => "l",
             Some(128) => "f128",
             _ => {
-                let single = Type::new(TypeKind::Float(FloatKind::Float));
-                let widen = |argument: &Typed| match argument.0 == result {
-                    true => self.cast(CastOp::FPExt, argument, single),
-                    false => argument.clone(),
-                };
-                let wide: Vec<Typed> = arguments.iter().map(widen).collect();
-                let wide = self.libm(function, single, &wide);
-                return self.cast(CastOp::FPTrunc, &wide, result);
+                let (single, mut wide) = (Type::new(TypeKind::Float(FloatKind::Float)), arguments.to_vec());
+                for argument in &mut wide {
+                    if self.function.type_of(*argument) == result {
+                        *argument = self.cast(CastOp::FPExt, *argument, single);
+                    }
+                }
+                let wide = self.libm(function, single, &wide)?;
+                return Some(self.cast(CastOp::FPTrunc, wide, result));
             }
         };
         self.call(&format!("{function}{suffix}"), result, arguments)
