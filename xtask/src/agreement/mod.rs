@@ -79,7 +79,10 @@ fn disagreements(terrace: &Path, folder: &Path, seeds: Range<u64>) -> Result<Vec
         let lines = |output: &'_ Option<String>| {
             Some(output.as_ref()?.split("seed ").nth(index + 1)?.lines().map(String::from).collect())
         };
-        let all: Vec<Vec<String>> = outputs.iter().map(|(_, output)| lines(output).unwrap_or_default()).collect();
+        // The last way is `mlir-runner`.
+        let judges = outputs.len() - usize::from(!Program::new(seed).is_right_upstream);
+        let all: Vec<Vec<String>> =
+            outputs[..judges].iter().map(|(_, output)| lines(output).unwrap_or_default()).collect();
         let differs = |&line: &usize| all.iter().any(|lines| lines.is_empty() || lines.get(line) != all[0].get(line));
         let line = (0..all.iter().map(Vec::len).max()?.max(1)).find(differs)?;
         let shown = outputs

@@ -53,6 +53,8 @@ pub struct Program {
     /// What later steps may use.
     known: Vec<(Type, String)>,
     values: usize,
+    /// Whether it avoids all that `mlir-runner` is known to get wrong.
+    pub is_right_upstream: bool,
 }
 
 impl Program {
@@ -63,6 +65,7 @@ impl Program {
             inputs: Vec::new(),
             known: Vec::new(),
             values: 0,
+            is_right_upstream: true,
         };
         for _ in 0..STEPS {
             let reused = program.rng.choice(&program.known).map(|known| known.0).filter(|_| program.rng.bool());
@@ -251,7 +254,9 @@ impl Program {
                 let next = self.emit(format_args!("arith.addi {b}, {one} : {ty}"));
                 let is_unsafe = self.emit(format_args!("arith.cmpi ult, {next}, {two} : {ty}"));
                 // Upstream's `floordivsi` is wrong above 64 bits.
-                (self.pick(&DIVISIONS[..if ty.width > 64 { 6 } else { 7 }]), self.select(ty, &is_unsafe, &two, b))
+                let op = self.pick(&DIVISIONS);
+                self.is_right_upstream &= op != "floordivsi" || ty.width <= 64;
+                (op, self.select(ty, &is_unsafe, &two, b))
             }
             2 | 3 if ty.width > 1 => {
                 let (any, width) = (self.value(ty.integer(16)), self.constant(ty.integer(16), ty.width));
@@ -288,8 +293,9 @@ impl Program {
                 ]);
                 self.emit(format_args!("{op} {a} : {ty}"))
             }
-            // LLVM rounds twice on the 16-bit types.
-            3 if ty.width > 16 => {
+            3 => {
+                // Upstream rounds twice on the 16-bit types.
+                self.is_right_upstream &= ty.width > 16;
                 let c = self.value(ty);
                 self.emit(format_args!("math.fma {a}, {b}, {c} : {ty}"))
             }
@@ -325,11 +331,12 @@ impl Program {
         let (to, sign) = (self.any_element(from.lanes), self.pick(&["si", "ui"]));
         let value = match (from.float, to.float) {
             (None, None) => self.resize(a, from, to, &format!("ext{sign}")),
-            // LLVM rounds twice on the way to `bf16`.
-            (None, Some(("bf16", _))) if from.width > 24 => return (from, a.to_owned()),
-            // Past 128 bits, LLVM lets the exponent wrap where the result should be infinite.
-            (None, Some(_)) if from.width > 128 && to.width < 64 => return (from, a.to_owned()),
-            (None, Some(_)) => self.emit(format_args!("arith.{sign}tofp {a} : {from} to {to}")),
+            (None, Some((name, _))) => {
+                // Upstream rounds twice on the way to `bf16`, and past 128 bits lets the exponent wrap.
+                let is_wrong = (name == "bf16" && from.width > 24) || (from.width > 128 && to.width < 64);
+                self.is_right_upstream &= !is_wrong;
+                self.emit(format_args!("arith.{sign}tofp {a} : {from} to {to}"))
+            }
             (Some(_), Some(_)) if from.width == to.width => return (from, a.to_owned()),
             (Some(_), Some(_)) => self.emit(format_args!(
                 "arith.{} {a} : {from} to {to}",

@@ -15,7 +15,7 @@ use super::formula::{Exponent, Term, evaluate};
 pub(super) const CONVERSIONS: &[Conversion<KeepTypes>] = conversions![
     expand => [
         math::Fma, vector::Fma, llvm::Fma, llvm::FMulAdd, arith::SIToFP, arith::UIToFP, llvm::SIToFP, llvm::UIToFP,
-        arith::TruncF, llvm::FPTrunc,
+        arith::TruncF, llvm::FPTrunc, arith::ExtF, llvm::FPExt,
     ],
 ];
 
@@ -24,7 +24,11 @@ const WIDEST_CONVERTED: u32 = 128;
 
 enum Expansion {
     Fma,
-    FromInteger { is_signed: bool },
+    FromInteger {
+        is_signed: bool,
+    },
+    /// From `bf16` to more than 64 bits, for which LLVM 22 stops halfway.
+    Extension,
     Truncation,
     DirectedTruncation(RoundingMode),
 }
@@ -66,6 +70,9 @@ fn expansion(ir: &Body, op: Op) -> Option<Expansion> {
     if from == to {
         return is_half.then_some(Expansion::Fma);
     }
+    if from == Type::BF16 && to.bit_width() > Some(64) {
+        return Some(Expansion::Extension);
+    }
     match ir.view::<arith::TruncF>(op).and_then(|op| op.rounding) {
         Some(mode) => Some(Expansion::DirectedTruncation(mode)),
         None => (is_half && from.bit_width() > Some(32)).then_some(Expansion::Truncation),
@@ -78,6 +85,9 @@ fn expand(op: Op, operands: Values, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let result = match expansion {
         Expansion::Fma => evaluate(cx, [operands[0], operands[1], operands[2]], fma),
         Expansion::FromInteger { is_signed } => evaluate(cx, input, |[x]| from_integer(x, is_signed, to)),
+        Expansion::Extension => {
+            evaluate(cx, input, |[x]| (x.bits().to_width(32) << 16).bitcast(Type::F32).to_float(to))
+        }
         Expansion::Truncation => evaluate(cx, input, |[x]| truncate_to_odd(x, Type::F32).to_float(to)),
         Expansion::DirectedTruncation(mode) => evaluate(cx, input, |[x]| truncate_in_mode(x, to, mode)),
     };
