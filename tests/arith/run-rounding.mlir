@@ -150,6 +150,25 @@ func.func @extend(%a: vector<2xbf16>) {
   return
 }
 
+// The steps of these are not rounded to 16 bits.
+// CHECK-NEXT: 0.498047
+// CHECK-NEXT: 23424
+func.func @in_steps(%x: bf16, %base: bf16, %exponent: i64) {
+  %root = math.rsqrt %x : bf16
+  vector.print %root : bf16
+  %power = math.fpowi %base, %exponent : bf16, i64
+  vector.print %power : bf16
+  return
+}
+
+// `--convert-math-to-libm` calls this, which not every libm has.
+func.func @rsqrtf(%x: f32) -> f32 {
+  %one = arith.constant 1.0 : f32
+  %root = llvm.intr.sqrt(%x) : (f32) -> f32
+  %inverse = arith.divf %one, %root : f32
+  return %inverse : f32
+}
+
 func.func @main() {
   %a1 = arith.constant 3.0 : f16
   %b1 = arith.constant 683.0 : f16
@@ -193,5 +212,9 @@ func.func @main() {
   call @case16(%a16) : (f32) -> ()
   %pair = arith.constant dense<[1.5, -3.0]> : vector<2xbf16>
   call @extend(%pair) : (vector<2xbf16>) -> ()
+  %x = arith.constant 4.03125 : bf16
+  %base = arith.constant 1.1015625 : bf16
+  %exponent = arith.constant 104 : i64
+  call @in_steps(%x, %base, %exponent) : (bf16, bf16, i64) -> ()
   return
 }

@@ -15,7 +15,7 @@ use super::formula::{Exponent, Term, evaluate};
 pub(super) const CONVERSIONS: &[Conversion<KeepTypes>] = conversions![
     expand => [
         math::Fma, vector::Fma, llvm::Fma, llvm::FMulAdd, arith::SIToFP, arith::UIToFP, llvm::SIToFP, llvm::UIToFP,
-        arith::TruncF, llvm::FPTrunc, arith::ExtF, llvm::FPExt,
+        arith::TruncF, llvm::FPTrunc, arith::ExtF, llvm::FPExt, math::Rsqrt, math::FPowI,
     ],
 ];
 
@@ -24,6 +24,9 @@ const WIDEST_CONVERTED: u32 = 128;
 
 enum Expansion {
     Fma,
+    /// These two take several steps, each of which would be rounded to 16 bits.
+    Rsqrt,
+    Power,
     FromInteger {
         is_signed: bool,
     },
@@ -67,6 +70,12 @@ fn expansion(ir: &Body, op: Op) -> Option<Expansion> {
         let is_wrong = width > WIDEST_CONVERTED || (to == Type::BF16 && width > FloatKind::F32.precision());
         return is_wrong.then_some(Expansion::FromInteger { is_signed });
     }
+    if ir.is::<math::Rsqrt>(op) {
+        return is_half.then_some(Expansion::Rsqrt);
+    }
+    if ir.is::<math::FPowI>(op) {
+        return is_half.then_some(Expansion::Power);
+    }
     if from == to {
         return is_half.then_some(Expansion::Fma);
     }
@@ -84,6 +93,10 @@ fn expand(op: Op, operands: Values, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let (to, input) = (cx.result_types(op)[0].element_or_self(), [operands[0]]);
     let result = match expansion {
         Expansion::Fma => evaluate(cx, [operands[0], operands[1], operands[2]], fma),
+        Expansion::Rsqrt => evaluate(cx, input, |[x]| x.to_float(Type::F32).apply::<math::Rsqrt>(&[]).to_float(to)),
+        Expansion::Power => evaluate(cx, [operands[0], operands[1]], |[base, exponent]| {
+            base.to_float(Type::F32).apply::<math::FPowI>(&[exponent]).to_float(to)
+        }),
         Expansion::FromInteger { is_signed } => evaluate(cx, input, |[x]| from_integer(x, is_signed, to)),
         Expansion::Extension => {
             evaluate(cx, input, |[x]| (x.bits().to_width(32) << 16).bitcast(Type::F32).to_float(to))
