@@ -6,9 +6,9 @@ use std::io::Write;
 use std::path::Path;
 
 use foldhash::HashSet;
-use object::read::elf::ElfFile64;
+use object::read::elf::{ElfFile64, ElfSymbol64};
 use object::write::elf::{FileHeader, ProgramHeader, Sym, Writer};
-use object::{Endianness, Object, ObjectSection, ObjectSymbol, elf};
+use object::{Endianness, Object, ObjectSection, ObjectSymbol, RelocationTarget, elf};
 use terrace_ir::{Diagnostic, Name, Result};
 
 use crate::libraries;
@@ -17,6 +17,8 @@ use crate::libraries;
 pub struct Expectations {
     /// The symbols that it refers to or defines. A definition in the program takes precedence for both.
     pub symbols: HashSet<Vec<u8>>,
+    /// The symbols that it defines and that are looked up for a library: by itself, or, for `malloc`, by libc.
+    pub own_symbols: Vec<Vec<u8>>,
     /// Whether loading it runs more than the one function that the C compiler adds to every library.
     pub has_constructors: bool,
 }
@@ -26,7 +28,14 @@ impl Expectations {
     pub fn of(library: &Path) -> Option<Expectations> {
         let bytes = std::fs::read(library).ok()?;
         let file = ElfFile64::<Endianness>::parse(&*bytes).ok()?;
+        let relocations = file.dynamic_relocations().into_iter().flatten();
+        let relocated: HashSet<_> = relocations.map(|(_, relocation)| relocation.target()).collect();
+        let is_looked_up = |symbol: &ElfSymbol64<'_, '_, Endianness>| {
+            symbol.name_bytes() == Ok(b"malloc") || relocated.contains(&RelocationTarget::Symbol(symbol.index()))
+        };
+        let own = file.dynamic_symbols().filter(|symbol| symbol.is_definition() && is_looked_up(symbol));
         Some(Expectations {
+            own_symbols: own.filter_map(|symbol| Some(symbol.name_bytes().ok()?.to_vec())).collect(),
             symbols: file.dynamic_symbols().filter_map(|symbol| Some(symbol.name_bytes().ok()?.to_vec())).collect(),
             has_constructors: file.section_by_name(".init_array").is_some_and(|list| list.size() > 8),
         })

@@ -303,6 +303,11 @@ impl<'a> Linker<'a> {
     /// The definitions to offer to the libraries at `paths`. Fails if one of them would not get what a linker gives it.
     fn exports(&self, paths: &[PathBuf], system: &Libraries) -> Result<Vec<(Name, usize)>> {
         let expectations: Vec<_> = paths.iter().filter_map(|path| Expectations::of(path)).collect();
+        // libc is loaded already, so it comes before every library in the loader's search.
+        for name in expectations.iter().flat_map(|library| &library.own_symbols) {
+            let shown = String::from_utf8_lossy(name);
+            ensure!(!system.is_in_system(name), "the embedded back end cannot let a library replace libc's '{shown}'");
+        }
         let mut exports = Vec::new();
         // Each library that Terrace builds has its own copy of the run-time library, whose symbols are weak.
         let is_own_copy =

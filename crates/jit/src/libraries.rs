@@ -43,6 +43,10 @@ impl Libraries {
         Ok(())
     }
 
+    pub fn is_in_system(&self, name: &[u8]) -> bool {
+        self.system.is_some_and(|system| find(system, name).is_some())
+    }
+
     /// The definition that a linked program would get: from `LD_PRELOAD`, else from the first named library that
     /// has one, else from the system's.
     pub fn address(&self, name: &[u8]) -> Option<usize> {
