@@ -11,6 +11,7 @@ mod image;
 mod imports;
 mod legalize;
 mod libraries;
+mod opcode;
 mod start;
 mod support;
 

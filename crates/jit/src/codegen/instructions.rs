@@ -3,10 +3,11 @@
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
 use cranelift_codegen::ir::{self as clif, AtomicRmwOp, Endianness, InstBuilder, MemFlagsData, types};
-use terrace_dialects::llvm::{self, AtomicBinOp, FloatPredicate, IntPredicate};
+use terrace_dialects::llvm::{AtomicBinOp, FloatPredicate, IntPredicate};
 use terrace_ir::{Attr, AttrKind, Op, Result, SmallVec, Type, bail};
 
 use super::{Translator, machine_type};
+use crate::opcode::Opcode;
 
 fn int_condition(predicate: IntPredicate) -> IntCC {
     match predicate {
@@ -40,112 +41,106 @@ fn atomic_change(change: AtomicBinOp) -> AtomicRmwOp {
 }
 
 impl Translator<'_> {
-    pub(super) fn instruction(&mut self, op: Op, name: &str) -> Result<Option<clif::Value>> {
+    pub(super) fn instruction(&mut self, op: Op, opcode: &Opcode) -> Result<Option<clif::Value>> {
         let (ir, result) = (self.ir, self.ir.result_types(op).first().copied().unwrap_or(Type::I8));
         let x: SmallVec<[clif::Value; 3]> = ir.operands(op).iter().map(|&operand| self.value(operand)).collect();
         let (ty, anywhere) = (machine_type(result), MemFlagsData::new());
         let number = |index: usize| ir.constant_i64(ir.operands(op)[index]).unwrap_or(0);
         let ins = self.b.ins();
-        Ok(Some(match name {
-            "mlir.constant" => self.constant(ir.view::<llvm::Constant>(op).expect("it is one").value, ty),
-            "mlir.zero" => ins.iconst(ty, 0),
-            "add" | "getelementptr" => ins.iadd(x[0], x[1]),
-            "sub" => ins.isub(x[0], x[1]),
-            "mul" => ins.imul(x[0], x[1]),
-            "sdiv" => ins.sdiv(x[0], x[1]),
-            "udiv" => ins.udiv(x[0], x[1]),
-            "srem" => ins.srem(x[0], x[1]),
-            "urem" => ins.urem(x[0], x[1]),
-            "shl" => ins.ishl(x[0], x[1]),
-            "lshr" => ins.ushr(x[0], x[1]),
-            "ashr" => ins.sshr(x[0], x[1]),
-            "and" => ins.band(x[0], x[1]),
-            "or" => ins.bor(x[0], x[1]),
-            "xor" => ins.bxor(x[0], x[1]),
-            "fadd" => ins.fadd(x[0], x[1]),
-            "fsub" => ins.fsub(x[0], x[1]),
-            "fmul" => ins.fmul(x[0], x[1]),
-            "fdiv" => ins.fdiv(x[0], x[1]),
-            "fneg" => ins.fneg(x[0]),
-            "intr.fabs" => ins.fabs(x[0]),
-            "intr.sqrt" => ins.sqrt(x[0]),
-            "intr.ceil" => ins.ceil(x[0]),
-            "intr.floor" => ins.floor(x[0]),
-            "intr.trunc" => ins.trunc(x[0]),
-            "intr.roundeven" => ins.nearest(x[0]),
-            "intr.fma" => ins.fma(x[0], x[1], x[2]),
-            "intr.copysign" => ins.fcopysign(x[0], x[1]),
-            "intr.maximum" => ins.fmax(x[0], x[1]),
-            "intr.minimum" => ins.fmin(x[0], x[1]),
-            "intr.smax" => ins.smax(x[0], x[1]),
-            "intr.smin" => ins.smin(x[0], x[1]),
-            "intr.umax" => ins.umax(x[0], x[1]),
-            "intr.umin" => ins.umin(x[0], x[1]),
-            "intr.abs" => ins.iabs(x[0]),
-            "intr.ctpop" => ins.popcnt(x[0]),
-            "intr.ctlz" => ins.clz(x[0]),
-            "intr.cttz" => ins.ctz(x[0]),
-            "intr.bswap" => ins.bswap(x[0]),
-            "intr.bitreverse" => ins.bitrev(x[0]),
-            "icmp" => ins.icmp(int_condition(ir.view::<llvm::ICmp>(op).expect("it is one").predicate), x[0], x[1]),
-            "fcmp" => self.compare_floats(ir.view::<llvm::FCmp>(op).expect("it is one").predicate, x[0], x[1]),
-            "select" if ir.ty(ir.operands(op)[0]).is_vector() => {
+        Ok(Some(match opcode {
+            Opcode::Constant(constant) => self.constant(constant.value, ty),
+            Opcode::Zero => ins.iconst(ty, 0),
+            Opcode::Add | Opcode::Gep(_) => ins.iadd(x[0], x[1]),
+            Opcode::Sub => ins.isub(x[0], x[1]),
+            Opcode::Mul => ins.imul(x[0], x[1]),
+            Opcode::SDiv => ins.sdiv(x[0], x[1]),
+            Opcode::UDiv => ins.udiv(x[0], x[1]),
+            Opcode::SRem => ins.srem(x[0], x[1]),
+            Opcode::URem => ins.urem(x[0], x[1]),
+            Opcode::Shl => ins.ishl(x[0], x[1]),
+            Opcode::LShr => ins.ushr(x[0], x[1]),
+            Opcode::AShr => ins.sshr(x[0], x[1]),
+            Opcode::And => ins.band(x[0], x[1]),
+            Opcode::Or => ins.bor(x[0], x[1]),
+            Opcode::XOr => ins.bxor(x[0], x[1]),
+            Opcode::FAdd => ins.fadd(x[0], x[1]),
+            Opcode::FSub => ins.fsub(x[0], x[1]),
+            Opcode::FMul => ins.fmul(x[0], x[1]),
+            Opcode::FDiv => ins.fdiv(x[0], x[1]),
+            Opcode::FNeg => ins.fneg(x[0]),
+            Opcode::FAbs => ins.fabs(x[0]),
+            Opcode::Sqrt => ins.sqrt(x[0]),
+            Opcode::Ceil => ins.ceil(x[0]),
+            Opcode::Floor => ins.floor(x[0]),
+            Opcode::FTrunc => ins.trunc(x[0]),
+            Opcode::RoundEven => ins.nearest(x[0]),
+            Opcode::Fma => ins.fma(x[0], x[1], x[2]),
+            Opcode::CopySign => ins.fcopysign(x[0], x[1]),
+            Opcode::Maximum => ins.fmax(x[0], x[1]),
+            Opcode::Minimum => ins.fmin(x[0], x[1]),
+            Opcode::SMax => ins.smax(x[0], x[1]),
+            Opcode::SMin => ins.smin(x[0], x[1]),
+            Opcode::UMax => ins.umax(x[0], x[1]),
+            Opcode::UMin => ins.umin(x[0], x[1]),
+            Opcode::Abs => ins.iabs(x[0]),
+            Opcode::CtPop => ins.popcnt(x[0]),
+            Opcode::Ctlz => ins.clz(x[0]),
+            Opcode::Cttz => ins.ctz(x[0]),
+            Opcode::ByteSwap => ins.bswap(x[0]),
+            Opcode::BitReverse => ins.bitrev(x[0]),
+            Opcode::ICmp(comparison) => ins.icmp(int_condition(comparison.predicate), x[0], x[1]),
+            Opcode::FCmp(comparison) => self.compare_floats(comparison.predicate, x[0], x[1]),
+            Opcode::Select if ir.ty(ir.operands(op)[0]).is_vector() => {
                 let mask = self.bitcast(x[0], ty);
                 self.b.ins().bitselect(mask, x[1], x[2])
             }
             // Whole, the optimiser would make it an `smax` or the like, for which there is no code.
-            "select" if ty == types::I128 => {
+            Opcode::Select if ty == types::I128 => {
                 let [a, b] = [x[1], x[2]].map(|whole| self.b.ins().isplit(whole));
                 let [low, high] = [(a.0, b.0), (a.1, b.1)].map(|(a, b)| self.b.ins().select(x[0], a, b));
                 self.b.ins().iconcat(low, high)
             }
-            "select" => ins.select(x[0], x[1], x[2]),
-            "trunc" | "zext" | "sext" => self.resize(x[0], [ir.ty(ir.operands(op)[0]), result], name == "sext"),
-            "ptrtoint" | "inttoptr" | "bitcast" => self.bitcast(x[0], ty),
-            "fpext" => ins.fpromote(ty, x[0]),
-            "fptrunc" => ins.fdemote(ty, x[0]),
-            // The other forms trap where LLVM gives poison.
-            "fptosi" => ins.fcvt_to_sint_sat(ty, x[0]),
-            "fptoui" => ins.fcvt_to_uint_sat(ty, x[0]),
-            "sitofp" => ins.fcvt_from_sint(ty, x[0]),
-            "uitofp" => ins.fcvt_from_uint(ty, x[0]),
-            "extractelement" => ins.extractlane(x[0], number(1) as u8),
-            "insertelement" => ins.insertlane(x[0], x[1], number(2) as u8),
-            "shufflevector" => {
-                self.shuffle([x[0], x[1]], ir.view::<llvm::ShuffleVector>(op).expect("it is one").mask, ty)
+            Opcode::Select => ins.select(x[0], x[1], x[2]),
+            Opcode::Trunc | Opcode::ZExt | Opcode::SExt => {
+                self.resize(x[0], [ir.ty(ir.operands(op)[0]), result], matches!(opcode, Opcode::SExt))
             }
-            "alloca" => {
+            Opcode::PtrToInt | Opcode::IntToPtr | Opcode::Bitcast => self.bitcast(x[0], ty),
+            Opcode::FPExt => ins.fpromote(ty, x[0]),
+            Opcode::FPTrunc => ins.fdemote(ty, x[0]),
+            // The other forms trap where LLVM gives poison.
+            Opcode::FPToSI => ins.fcvt_to_sint_sat(ty, x[0]),
+            Opcode::FPToUI => ins.fcvt_to_uint_sat(ty, x[0]),
+            Opcode::SIToFP => ins.fcvt_from_sint(ty, x[0]),
+            Opcode::UIToFP => ins.fcvt_from_uint(ty, x[0]),
+            Opcode::ExtractElement => ins.extractlane(x[0], number(1) as u8),
+            Opcode::InsertElement => ins.insertlane(x[0], x[1], number(2) as u8),
+            Opcode::ShuffleVector(shuffle) => self.shuffle([x[0], x[1]], shuffle.mask, ty),
+            Opcode::Alloca(_) => {
                 let slot = clif::StackSlotData::new(clif::StackSlotKind::ExplicitSlot, number(0).max(1) as u32, 4);
                 let slot = self.b.create_sized_stack_slot(slot);
                 self.b.ins().stack_addr(ty, slot, 0)
             }
             // Cranelift has no volatile accesses, but it merges and moves none across a sequence point.
-            "load" if ir.view::<llvm::Load>(op).is_some_and(|load| load.volatile) => {
+            Opcode::Load(load) if load.volatile => {
                 ins.sequence_point();
                 let value = self.b.ins().load(ty, anywhere, x[0], 0);
                 self.b.ins().sequence_point();
                 value
             }
-            "store" if ir.view::<llvm::Store>(op).is_some_and(|store| store.volatile) => {
+            Opcode::Store(store) if store.volatile => {
                 ins.sequence_point();
                 self.b.ins().store(anywhere, x[0], x[1], 0);
                 self.b.ins().sequence_point();
                 return Ok(None);
             }
-            "load" => ins.load(ty, anywhere, x[0], 0),
-            "atomicrmw" => ins.atomic_rmw(
-                ty,
-                anywhere,
-                atomic_change(ir.view::<llvm::AtomicRmw>(op).expect("it is one").bin_op),
-                x[0],
-                x[1],
-            ),
-            "cmpxchg" => ins.atomic_cas(anywhere, x[0], x[1], x[2]),
-            "store" => {
+            Opcode::Load(_) => ins.load(ty, anywhere, x[0], 0),
+            Opcode::AtomicRmw(update) => ins.atomic_rmw(ty, anywhere, atomic_change(update.bin_op), x[0], x[1]),
+            Opcode::CmpXchg => ins.atomic_cas(anywhere, x[0], x[1], x[2]),
+            Opcode::Store(_) => {
                 ins.store(anywhere, x[0], x[1], 0);
                 return Ok(None);
             }
-            "fence" => {
+            Opcode::Fence => {
                 ins.fence();
                 return Ok(None);
             }

@@ -18,6 +18,7 @@ use terrace_ir::{
 };
 
 use crate::legalize::blame;
+use crate::opcode::Opcode;
 
 /// What a symbol stands for.
 #[derive(Clone, Copy)]
@@ -165,27 +166,25 @@ impl Translator<'_> {
     }
 
     fn op(&mut self, op: Op) -> Result {
-        let (ir, name) = (self.ir, &self.ir.kind(op).name["llvm.".len()..]);
-        let position =
-            || ir.attr(op, "position").and_then(|at| at.as_dense_array(Type::I64)).map_or(0, |at| at[0] as usize);
-        let results: Members = match name {
-            "br" | "cond_br" | "switch" | "return" | "unreachable" => {
-                self.terminator(op, name);
+        let (ir, opcode) = (self.ir, Opcode::of(self.ir, op)?);
+        let results: Members = match &opcode {
+            Opcode::Br | Opcode::CondBr | Opcode::Switch | Opcode::Return | Opcode::Unreachable => {
+                self.terminator(op, &opcode);
                 Members::new()
             }
-            "call" => self.call(ir.view(op).expect("it is one"))?,
-            "mlir.poison" => smallvec![None; llvm::as_struct(ir.result_types(op)[0]).map_or(1, |ty| ty.fields.len())],
-            "extractvalue" => smallvec![self.structs[&ir.operands(op)[0]][position()]],
-            "insertvalue" => {
+            Opcode::Call(call) => self.call(call)?,
+            Opcode::Poison => smallvec![None; llvm::as_struct(ir.result_types(op)[0]).map_or(1, |ty| ty.fields.len())],
+            Opcode::ExtractValue(extract) => smallvec![self.structs[&ir.operands(op)[0]][extract.position[0] as usize]],
+            Opcode::InsertValue(insert) => {
                 let mut members = self.structs[&ir.operands(op)[0]].clone();
-                members[position()] = Some(self.value(ir.operands(op)[1]));
+                members[insert.position[0] as usize] = Some(self.value(ir.operands(op)[1]));
                 members
             }
-            "mlir.addressof" => {
-                let target = (self.resolve)(ir.view::<llvm::AddressOf>(op).expect("it is one").global_name)?;
+            Opcode::AddressOf(address) => {
+                let target = (self.resolve)(address.global_name)?;
                 smallvec![Some(self.address(target))]
             }
-            _ => smallvec![self.instruction(op, name)?],
+            _ => smallvec![self.instruction(op, &opcode)?],
         };
         match ir.results(op).first() {
             Some(&result) if llvm::is_aggregate(ir.ty(result)) => _ = self.structs.insert(result, results),
@@ -216,7 +215,7 @@ impl Translator<'_> {
         }
     }
 
-    fn call(&mut self, op: llvm::Call) -> Result<Members> {
+    fn call(&mut self, op: &llvm::Call) -> Result<Members> {
         let is_variadic = op.var_callee_type.is_some();
         ensure!(!is_variadic || !cfg!(target_vendor = "apple"), "it cannot pass variable arguments on this system");
         let callee = match op.callee.map(self.resolve).transpose()? {
@@ -234,7 +233,7 @@ impl Translator<'_> {
         Ok(self.b.inst_results(call).iter().copied().map(Some).collect())
     }
 
-    fn terminator(&mut self, op: Op, name: &str) {
+    fn terminator(&mut self, op: Op, opcode: &Opcode) {
         let ir = self.ir;
         let edge = |(index, block): (usize, &Block)| {
             let passed = ir.edge_operands(Use { op, index }).unwrap_or_default();
@@ -242,13 +241,13 @@ impl Translator<'_> {
         };
         let (edges, first): (Vec<_>, _) =
             (ir.successors(op).iter().enumerate().map(edge).collect(), ir.operands(op).first());
-        match (name, first) {
-            ("br", _) => _ = self.b.ins().jump(edges[0].0, &edges[0].1),
-            ("cond_br", Some(&condition)) => {
+        match (opcode, first) {
+            (Opcode::Br, _) => _ = self.b.ins().jump(edges[0].0, &edges[0].1),
+            (Opcode::CondBr, Some(&condition)) => {
                 let condition = self.value(condition);
                 self.b.ins().brif(condition, edges[0].0, &edges[0].1, edges[1].0, &edges[1].1);
             }
-            ("switch", Some(&selector)) => {
+            (Opcode::Switch, Some(&selector)) => {
                 // Cranelift's switch passes no arguments, so each edge gets a block that does.
                 let (stops, mut switch): (Vec<_>, _) =
                     (edges.iter().map(|_| self.b.create_block()).collect(), Switch::new());
@@ -265,7 +264,7 @@ impl Translator<'_> {
                     self.b.ins().jump(block, &arguments);
                 }
             }
-            ("return", value) => {
+            (Opcode::Return, value) => {
                 let parts = value.map(|value| {
                     self.structs.get(value).cloned().unwrap_or_else(|| smallvec![self.values.get(*value)])
                 });

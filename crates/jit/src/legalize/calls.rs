@@ -92,7 +92,7 @@ impl Legalizer<'_> {
         Ok(passed.into_iter().zip(types).map(|(value, ty)| value.unwrap_or_else(|| self.number(ty, 0))).collect())
     }
 
-    pub(super) fn call(&mut self, op: llvm::Call) -> Result<Values> {
+    pub(super) fn call(&mut self, op: &llvm::Call) -> Result<Values> {
         let (old, is_variadic) = (self.old, op.var_callee_type.is_some());
         let returns_twice = op.callee.is_some_and(|name| RETURN_TWICE.contains(&name.as_str()));
         ensure!(!returns_twice, "it has no functions that return twice");

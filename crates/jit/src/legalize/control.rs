@@ -7,6 +7,7 @@ use terrace_ir::{Attr, Block, Int, Op, OpRef, Point, Region, Result, Type, Use, 
 
 use super::Legalizer;
 use super::convention::{Convention, Prototype};
+use crate::opcode::Opcode;
 
 impl Legalizer<'_> {
     pub(super) fn function(&mut self, op: Op) -> Result {
@@ -57,16 +58,16 @@ impl Legalizer<'_> {
         (self.blocks[&self.old.successors(op)[index]], self.all_parts(passed))
     }
 
-    pub(super) fn control(&mut self, op: Op, name: &str) -> Result {
+    pub(super) fn control(&mut self, op: Op, opcode: &Opcode) -> Result {
         let old = self.old;
         let edges: Vec<_> = (0..old.successors(op).len()).map(|index| self.edge(op, index)).collect();
         let first = old.operands(op).first().map(|&operand| self.scalar(operand));
-        match (name, first) {
-            ("br", _) => _ = llvm::br(self, edges[0].0, &edges[0].1),
-            ("cond_br", Some(condition)) => {
+        match (opcode, first) {
+            (Opcode::Br, _) => _ = llvm::br(self, edges[0].0, &edges[0].1),
+            (Opcode::CondBr, Some(condition)) => {
                 _ = llvm::cond_br(self, condition.value(), edges[0].0, &edges[0].1, edges[1].0, &edges[1].1)
             }
-            ("switch", Some(selector)) => {
+            (Opcode::Switch, Some(selector)) => {
                 ensure!(selector.parts.len() == 1, "it cannot switch on '{}'", selector.ty);
                 let bits = self.ty(selector.value()).int_width().unwrap_or(1);
                 let values = old
@@ -80,8 +81,8 @@ impl Legalizer<'_> {
                     .collect();
                 llvm::switch_cases(self, selector.value(), (edges[0].0, &edges[0].1), &cases);
             }
-            ("return", value) => self.leave(value)?,
-            ("unreachable", _) => _ = llvm::unreachable(self),
+            (Opcode::Return, value) => self.leave(value)?,
+            (Opcode::Unreachable, _) => _ = llvm::unreachable(self),
             _ => _ = self.call_support("terrace.trap", &[], llvm::void()),
         }
         Ok(())

@@ -51,20 +51,19 @@ impl Legalizer<'_> {
 
     /// An op such as `llvm.add`.
     pub(super) fn binary(&mut self, kind: OpKind, a: &Scalar, b: &Scalar) -> Result<Scalar> {
-        let name = &kind.name["llvm.".len()..];
-        if matches!(name, "and" | "or" | "xor") {
+        if [llvm::And::KIND, llvm::Or::KIND, llvm::XOr::KIND].contains(&kind) {
             let pairs = a.parts.iter().zip(&b.parts);
             return Ok(Scalar {
                 ty: a.ty,
                 parts: pairs.map(|(&a, &b)| self.emit(kind, &[a, b], self.ty(a))).collect(),
             });
         }
-        let divides = matches!(name, "sdiv" | "srem" | "udiv" | "urem");
+        let signed = [llvm::SDiv::KIND, llvm::SRem::KIND].contains(&kind);
+        let divides = signed || [llvm::UDiv::KIND, llvm::URem::KIND].contains(&kind);
         if width(a) > if divides { 64 } else { 128 } {
-            return self.compute(name, &[a, b], a.ty);
+            return self.compute(&kind.name["llvm.".len()..], &[a, b], a.ty);
         }
-        let signed = matches!(name, "sdiv" | "srem");
-        let operands = [self.widen(a, signed || name == "ashr"), self.widen(b, signed)];
+        let operands = [self.widen(a, signed || kind == llvm::AShr::KIND), self.widen(b, signed)];
         let result = self.emit(kind, &operands, container(width(a)));
         Ok(self.narrow(result, a.ty, false))
     }
@@ -106,27 +105,24 @@ impl Legalizer<'_> {
 
     /// `ctpop`, `ctlz`, `cttz`, `bswap` or `bitreverse`.
     pub(super) fn on_bits(&mut self, kind: OpKind, a: &Scalar) -> Result<Scalar> {
-        let (name, bits) = (&kind.name["llvm.intr.".len()..], width(a));
+        let bits = width(a);
         if bits > 128 {
-            return self.compute(name, &[a], a.ty);
+            return self.compute(&kind.name["llvm.intr.".len()..], &[a], a.ty);
         }
         let (value, ty) = (self.widen(a, false), container(bits));
         let spare = ty.int_width().unwrap_or(bits) - bits;
-        let result = match name {
-            "ctpop" => self.emit(kind, &[value], ty),
-            "ctlz" => {
-                let (count, spare) = (llvm::intr_ctlz(self, value, false), self.number(ty, spare.into()));
-                llvm::sub(self, count, spare)
-            }
-            "cttz" => {
-                let stop = self.number(ty, 1u128.checked_shl(bits).filter(|_| spare > 0).unwrap_or(0));
-                let stopped = llvm::or(self, value, stop);
-                llvm::intr_cttz(self, stopped, false)
-            }
-            _ => {
-                let reversed = self.emit(kind, &[value], ty);
-                self.shift(llvm::LShr::KIND, reversed, spare)
-            }
+        let result = if kind == llvm::CtPop::KIND {
+            self.emit(kind, &[value], ty)
+        } else if kind == llvm::Ctlz::KIND {
+            let (count, spare) = (llvm::intr_ctlz(self, value, false), self.number(ty, spare.into()));
+            llvm::sub(self, count, spare)
+        } else if kind == llvm::Cttz::KIND {
+            let stop = self.number(ty, 1u128.checked_shl(bits).filter(|_| spare > 0).unwrap_or(0));
+            let stopped = llvm::or(self, value, stop);
+            llvm::intr_cttz(self, stopped, false)
+        } else {
+            let reversed = self.emit(kind, &[value], ty);
+            self.shift(llvm::LShr::KIND, reversed, spare)
         };
         Ok(self.narrow(result, a.ty, false))
     }

@@ -5,81 +5,103 @@ use terrace_ir::{Attr, Int, Op, OpKind, Result, SmallVec, Type, View, bail, smal
 
 use super::integers::width;
 use super::{Legalizer, Scalar};
-
-/// The intrinsics that are a function of libm under the same name.
-const LIBM: [&str; 23] = [
-    "acos", "asin", "atan", "atan2", "cos", "cosh", "exp", "exp10", "exp2", "ldexp", "llrint", "llround", "log",
-    "log10", "log2", "lrint", "lround", "pow", "round", "sin", "sinh", "tan", "tanh",
-];
+use crate::opcode::Opcode;
 
 impl Legalizer<'_> {
-    /// One lane of `op`, which is `llvm.NAME`: a `ty`, or for some intrinsics two values.
+    /// One lane of `op`: a `ty`, or for some intrinsics two values.
     pub(super) fn lane_results(
         &mut self,
         op: Op,
-        name: &str,
+        opcode: &Opcode,
         operands: &[Scalar],
         ty: Type,
     ) -> Result<SmallVec<[Scalar; 2]>> {
-        if name == "intr.sincos" {
-            return ["sin", "cos"].into_iter().map(|name| self.libm(name, operands, ty)).collect();
-        }
-        let Some(stem) = name.strip_suffix(".with.overflow") else {
-            return Ok(smallvec![self.lane_result(op, name, operands, ty)?]);
+        let (kind, signed) = match opcode {
+            Opcode::SinCos => return ["sin", "cos"].into_iter().map(|name| self.libm(name, operands, ty)).collect(),
+            Opcode::SAddWithOverflow => (llvm::Add::KIND, true),
+            Opcode::UAddWithOverflow => (llvm::Add::KIND, false),
+            Opcode::SSubWithOverflow => (llvm::Sub::KIND, true),
+            Opcode::USubWithOverflow => (llvm::Sub::KIND, false),
+            Opcode::SMulWithOverflow => (llvm::Mul::KIND, true),
+            Opcode::UMulWithOverflow => (llvm::Mul::KIND, false),
+            _ => return Ok(smallvec![self.lane_result(op, opcode, operands, ty)?]),
         };
-        let (kind, signed) = signed_arithmetic(stem)?;
         let exact = self.exactly(kind, &operands[0], &operands[1], signed)?;
         let wrapped = self.convert_integer(&exact, ty, signed)?;
         let back = self.convert_integer(&wrapped, exact.ty, signed)?;
         Ok(smallvec![wrapped, Scalar::new(Type::I1, self.compare(IntPredicate::Ne, &exact, &back)?)])
     }
 
-    fn lane_result(&mut self, op: Op, name: &str, operands: &[Scalar], ty: Type) -> Result<Scalar> {
+    fn lane_result(&mut self, op: Op, opcode: &Opcode, operands: &[Scalar], ty: Type) -> Result<Scalar> {
         let (old, truth) = (self.old, |value| Scalar::new(Type::I1, value));
         let (kind, Some(a)) = (old.kind(op), operands.first()) else { bail!("it has no such op") };
-        match name.strip_prefix("intr.").unwrap_or(name) {
-            "icmp" => {
-                self.compare(old.view::<llvm::ICmp>(op).expect("it is one").predicate, a, &operands[1]).map(truth)
+        match opcode {
+            Opcode::ICmp(comparison) => self.compare(comparison.predicate, a, &operands[1]).map(truth),
+            Opcode::FCmp(comparison) => self.compare_floats(comparison.predicate, a, &operands[1]).map(truth),
+            Opcode::Select => Ok(self.choose(a.value(), &operands[1], &operands[2])),
+            Opcode::Gep(gep) => Ok(Scalar::new(ty, self.element_address(gep, operands)?)),
+            Opcode::Trunc | Opcode::ZExt | Opcode::PtrToInt | Opcode::IntToPtr => self.convert_integer(a, ty, false),
+            Opcode::SExt => self.convert_integer(a, ty, true),
+            Opcode::FPExt | Opcode::FPTrunc => self.convert_float(a, ty),
+            Opcode::FPToSI | Opcode::FPToUI => self.float_to_integer(kind, a, ty),
+            Opcode::SIToFP | Opcode::UIToFP => self.integer_to_float(kind, a, ty),
+            Opcode::ConstrainedFPTrunc => match old.attr(op, "roundingmode").and_then(llvm::RoundingMode::from_attr) {
+                None | Some(llvm::RoundingMode::Dynamic) => self.convert_float(a, ty),
+                Some(mode) => self.compute(mode.keyword(), &[a], ty),
+            },
+            Opcode::IsFpClass => {
+                self.is_in_classes(a, old.attr(op, "bit").and_then(Attr::as_i64).unwrap_or(0)).map(truth)
             }
-            "fcmp" => self
-                .compare_floats(old.view::<llvm::FCmp>(op).expect("it is one").predicate, a, &operands[1])
-                .map(truth),
-            "select" => Ok(self.choose(a.value(), &operands[1], &operands[2])),
-            "getelementptr" => Ok(Scalar::new(ty, self.element_address(old.view(op).expect("it is one"), operands)?)),
-            "trunc" if ty.is_int() => self.convert_integer(a, ty, false),
-            "zext" | "ptrtoint" | "inttoptr" => self.convert_integer(a, ty, false),
-            "sext" => self.convert_integer(a, ty, true),
-            "fpext" | "fptrunc" => self.convert_float(a, ty),
-            "fptosi" | "fptoui" => self.float_to_integer(kind, a, ty),
-            "sitofp" | "uitofp" => self.integer_to_float(kind, a, ty),
-            "experimental.constrained.fptrunc" => {
-                match old.attr(op, "roundingmode").and_then(llvm::RoundingMode::from_attr) {
-                    None | Some(llvm::RoundingMode::Dynamic) => self.convert_float(a, ty),
-                    Some(mode) => self.compute(mode.keyword(), &[a], ty),
-                }
+            Opcode::FNeg | Opcode::FAbs | Opcode::CopySign => self.on_sign(kind, operands),
+            Opcode::Sqrt | Opcode::Ceil | Opcode::Floor | Opcode::FTrunc | Opcode::RoundEven | Opcode::Fma => {
+                self.float_op(kind, operands)
             }
-            "is.fpclass" => self.is_in_classes(a, old.attr(op, "bit").and_then(Attr::as_i64).unwrap_or(0)).map(truth),
-            "fneg" | "fabs" | "copysign" => self.on_sign(kind, operands),
-            "sqrt" | "ceil" | "floor" | "trunc" | "roundeven" | "fma" => self.float_op(kind, operands),
-            "rint" | "nearbyint" => self.float_op(llvm::RoundEven::KIND, operands),
+            Opcode::Rint | Opcode::NearbyInt => self.float_op(llvm::RoundEven::KIND, operands),
             // LLVM fuses it wherever the machine can.
-            "fmuladd" => self.float_op(llvm::Fma::KIND, operands),
-            "frem" if ty == Type::F128 => self.float_op(kind, operands),
-            "frem" => self.libm("fmod", operands, ty),
-            "powi" => self.libm("terrace.powi", operands, ty),
-            function if LIBM.contains(&function) => self.libm(function, operands, ty),
-            "ctpop" | "ctlz" | "cttz" | "bswap" | "bitreverse" => self.on_bits(kind, a),
-            "abs" => {
+            Opcode::FMulAdd => self.float_op(llvm::Fma::KIND, operands),
+            Opcode::FRem if ty == Type::F128 => self.float_op(kind, operands),
+            Opcode::FRem => self.libm("fmod", operands, ty),
+            Opcode::PowI => self.libm("terrace.powi", operands, ty),
+            // libm has these under the same names.
+            Opcode::ACos
+            | Opcode::ASin
+            | Opcode::ATan
+            | Opcode::ATan2
+            | Opcode::Cos
+            | Opcode::Cosh
+            | Opcode::Exp
+            | Opcode::Exp10
+            | Opcode::Exp2
+            | Opcode::LdExp
+            | Opcode::LLRint
+            | Opcode::LLRound
+            | Opcode::Log
+            | Opcode::Log10
+            | Opcode::Log2
+            | Opcode::LRint
+            | Opcode::LRound
+            | Opcode::Pow
+            | Opcode::Round
+            | Opcode::Sin
+            | Opcode::Sinh
+            | Opcode::Tan
+            | Opcode::Tanh => self.libm(&kind.name["llvm.intr.".len()..], operands, ty),
+            Opcode::CtPop | Opcode::Ctlz | Opcode::Cttz | Opcode::ByteSwap | Opcode::BitReverse => {
+                self.on_bits(kind, a)
+            }
+            Opcode::Abs => {
                 let zero = self.number_like(a, 0)?;
                 let negated = self.binary(llvm::Sub::KIND, &zero, a)?;
                 self.extreme(IntPredicate::Sgt, a, &negated)
             }
-            shift @ ("fshl" | "fshr") => self.funnel_shift(shift == "fshl", operands),
-            "sadd.sat" | "ssub.sat" | "uadd.sat" | "usub.sat" => {
-                self.saturating(&name[..name.len() - 4], a, &operands[1])
-            }
-            order @ ("scmp" | "ucmp") => {
-                let predicates = if order == "scmp" {
+            Opcode::FShl => self.funnel_shift(true, operands),
+            Opcode::FShr => self.funnel_shift(false, operands),
+            Opcode::SAddSat => self.saturating(llvm::Add::KIND, true, a, &operands[1]),
+            Opcode::SSubSat => self.saturating(llvm::Sub::KIND, true, a, &operands[1]),
+            Opcode::UAddSat => self.saturating(llvm::Add::KIND, false, a, &operands[1]),
+            Opcode::USubSat => self.saturating(llvm::Sub::KIND, false, a, &operands[1]),
+            Opcode::SCmp | Opcode::UCmp => {
+                let predicates = if matches!(opcode, Opcode::SCmp) {
                     [IntPredicate::Sgt, IntPredicate::Slt]
                 } else {
                     [IntPredicate::Ugt, IntPredicate::Ult]
@@ -90,37 +112,44 @@ impl Legalizer<'_> {
                 });
                 self.binary(llvm::Sub::KIND, &above?, &below?)
             }
-            "sub" | "sdiv" | "udiv" | "srem" | "urem" | "shl" | "lshr" | "ashr" => self.binary(kind, a, &operands[1]),
-            "fsub" | "fdiv" => self.float_op(kind, operands),
-            other => self.combine(other, a, operands.get(1).unwrap_or(a)),
+            Opcode::Sub
+            | Opcode::SDiv
+            | Opcode::UDiv
+            | Opcode::SRem
+            | Opcode::URem
+            | Opcode::Shl
+            | Opcode::LShr
+            | Opcode::AShr => self.binary(kind, a, &operands[1]),
+            Opcode::FSub | Opcode::FDiv => self.float_op(kind, operands),
+            _ => self.combine(opcode, a, operands.get(1).unwrap_or(a)),
         }
     }
 
-    /// The operations with which a vector can be reduced, under the names of both the op and the reduction.
-    pub(super) fn combine(&mut self, name: &str, a: &Scalar, b: &Scalar) -> Result<Scalar> {
+    /// The operations with which a vector can be reduced.
+    pub(super) fn combine(&mut self, opcode: &Opcode, a: &Scalar, b: &Scalar) -> Result<Scalar> {
         let pair = || [a.clone(), b.clone()];
-        match name {
-            "add" => self.binary(llvm::Add::KIND, a, b),
-            "mul" => self.binary(llvm::Mul::KIND, a, b),
-            "and" => self.binary(llvm::And::KIND, a, b),
-            "or" => self.binary(llvm::Or::KIND, a, b),
-            "xor" => self.binary(llvm::XOr::KIND, a, b),
-            "smax" => self.extreme(IntPredicate::Sgt, a, b),
-            "smin" => self.extreme(IntPredicate::Slt, a, b),
-            "umax" => self.extreme(IntPredicate::Ugt, a, b),
-            "umin" => self.extreme(IntPredicate::Ult, a, b),
-            "fadd" => self.float_op(llvm::FAdd::KIND, &pair()),
-            "fmul" => self.float_op(llvm::FMul::KIND, &pair()),
-            "maximum" | "fmaximum" => self.float_op(llvm::Maximum::KIND, &pair()),
-            "minimum" | "fminimum" => self.float_op(llvm::Minimum::KIND, &pair()),
-            "maxnum" | "fmax" => self.ignoring_nan(llvm::Maximum::KIND, a, b),
-            "minnum" | "fmin" => self.ignoring_nan(llvm::Minimum::KIND, a, b),
+        match opcode {
+            Opcode::Add => self.binary(llvm::Add::KIND, a, b),
+            Opcode::Mul => self.binary(llvm::Mul::KIND, a, b),
+            Opcode::And => self.binary(llvm::And::KIND, a, b),
+            Opcode::Or => self.binary(llvm::Or::KIND, a, b),
+            Opcode::XOr => self.binary(llvm::XOr::KIND, a, b),
+            Opcode::SMax => self.extreme(IntPredicate::Sgt, a, b),
+            Opcode::SMin => self.extreme(IntPredicate::Slt, a, b),
+            Opcode::UMax => self.extreme(IntPredicate::Ugt, a, b),
+            Opcode::UMin => self.extreme(IntPredicate::Ult, a, b),
+            Opcode::FAdd => self.float_op(llvm::FAdd::KIND, &pair()),
+            Opcode::FMul => self.float_op(llvm::FMul::KIND, &pair()),
+            Opcode::Maximum => self.float_op(llvm::Maximum::KIND, &pair()),
+            Opcode::Minimum => self.float_op(llvm::Minimum::KIND, &pair()),
+            Opcode::MaxNum => self.ignoring_nan(llvm::Maximum::KIND, a, b),
+            Opcode::MinNum => self.ignoring_nan(llvm::Minimum::KIND, a, b),
             _ => bail!("it has no such op"),
         }
     }
 
-    fn saturating(&mut self, stem: &str, a: &Scalar, b: &Scalar) -> Result<Scalar> {
-        let ((kind, signed), bits) = (signed_arithmetic(stem)?, width(a));
+    fn saturating(&mut self, kind: OpKind, signed: bool, a: &Scalar, b: &Scalar) -> Result<Scalar> {
+        let bits = width(a);
         let mut result = self.exactly(kind, a, b, signed)?;
         let ends = if signed {
             [Int::signed_min(bits), Int::signed_max(bits)]
@@ -146,12 +175,4 @@ impl Legalizer<'_> {
         let kept = self.with_number(llvm::LShr::KIND, &shifted, if is_left { bits.into() } else { 0 })?;
         self.convert_integer(&kept, operands[0].ty, false)
     }
-}
-
-/// The op and the signedness in a name such as `intr.sadd`.
-fn signed_arithmetic(stem: &str) -> Result<(OpKind, bool)> {
-    let kind =
-        [llvm::Add::KIND, llvm::Sub::KIND, llvm::Mul::KIND].into_iter().find(|kind| stem.ends_with(&kind.name[5..]));
-    let Some(kind) = kind else { bail!("it has no such op") };
-    Ok((kind, stem.starts_with("intr.s")))
 }

@@ -6,14 +6,14 @@ use terrace_ir::{Op, Result, Type, Value, Values};
 use super::{Legalizer, Scalar};
 
 impl Legalizer<'_> {
-    pub(super) fn masked(&mut self, op: Op, name: &str, ty: Type) -> Result<Values> {
+    /// If it `is_packed`, the lanes that are on lie next to each other in memory.
+    pub(super) fn masked(&mut self, op: Op, ty: Type, is_packed: bool) -> Result<Values> {
         let (old, is_load) = (self.old, ty != llvm::void());
         let (stored, operands) = old.operands(op).split_at(usize::from(!is_load));
         let element = stored.first().map_or(ty, |&value| old.ty(value)).element_or_self();
         let bits = element.bit_width().unwrap_or(64);
         let is_scattered = old.ty(operands[0]).is_vector();
         terrace_ir::ensure!(is_scattered || bits % 8 == 0, "its lanes of '{element}' are not whole bytes");
-        let is_packed = name.ends_with("expandload") || name.ends_with("compressstore");
         let spare = self.scratch(self.shapes.size_of(element)?);
         let (mut next, mut loaded): (Option<Value>, _) = (None, Vec::new());
         for (lane, is_on) in self.lanes(operands[1]).iter().map(Scalar::value).enumerate() {

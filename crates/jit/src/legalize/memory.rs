@@ -4,22 +4,7 @@ use terrace_dialects::llvm::{self, AtomicBinOp, AtomicOrdering, GepIndex};
 use terrace_ir::{Attr, NewOp, Op, Result, Type, Value, Values, bail, ensure};
 
 use super::{Legalizer, Scalar};
-
-pub(super) const OPS: [&str; 13] = [
-    "load",
-    "store",
-    "alloca",
-    "atomicrmw",
-    "cmpxchg",
-    "fence",
-    "intr.memcpy",
-    "intr.memcpy.inline",
-    "intr.memmove",
-    "intr.memset",
-    "intr.memset.inline",
-    "intr.stacksave",
-    "intr.stackrestore",
-];
+use crate::opcode::Opcode;
 
 /// The alignment of a frame, and so the most that a slot in it can have.
 const FRAME_ALIGNMENT: u64 = 16;
@@ -28,7 +13,7 @@ const FRAME_ALIGNMENT: u64 = 16;
 const LARGEST_SLOT: u64 = 1 << 16;
 
 impl Legalizer<'_> {
-    pub(super) fn memory(&mut self, op: Op, name: &str, ty: Type) -> Result<Values> {
+    pub(super) fn memory(&mut self, op: Op, opcode: &Opcode, ty: Type) -> Result<Values> {
         let (old, operands) = (self.old, self.old.operands(op));
         let one = |this: &Self, index: usize| this.scalar(operands[index]).value();
         // An access that is aligned, and no wider than a register, is atomic already. The fences order it.
@@ -39,15 +24,15 @@ impl Legalizer<'_> {
         };
         let fence = |this: &mut Self| _ = is_atomic(op).then(|| llvm::fence(this, AtomicOrdering::SeqCst));
         let is_observed = is_atomic(op) || old.attr(op, "volatile_").is_some();
-        let result = match name {
-            "load" => {
+        let result = match opcode {
+            Opcode::Load(_) => {
                 ensure!(
                     !is_atomic(op) || self.shapes.accesses(ty)?.len() == 1 && ty != Type::I128,
                     "it has no atomic load of '{ty}'"
                 );
                 return self.load_as(ty, one(self, 0), is_observed).inspect(|_| fence(self));
             }
-            "store" => {
+            Opcode::Store(_) => {
                 let ty = old.ty(operands[0]);
                 ensure!(
                     !is_atomic(op) || self.shapes.accesses(ty)?.len() == 1 && ty != Type::I128,
@@ -58,16 +43,20 @@ impl Legalizer<'_> {
                 fence(self);
                 None
             }
-            "fence" => {
+            Opcode::Fence => {
                 fence(self);
                 None
             }
-            "alloca" => Some(self.allocate(old.view(op).expect("it is one"))?),
-            "atomicrmw" | "cmpxchg" => return self.atomic(op, ty),
-            "intr.stacksave" => self.call_support("terrace.stack_top", &[], llvm::ptr()),
-            "intr.stackrestore" => self.call_support("terrace.stack_restore", &[one(self, 0)], llvm::void()),
+            Opcode::Alloca(slot) => Some(self.allocate(*slot)?),
+            Opcode::AtomicRmw(_) | Opcode::CmpXchg => return self.atomic(op, ty),
+            Opcode::StackSave => self.call_support("terrace.stack_top", &[], llvm::ptr()),
+            Opcode::StackRestore => self.call_support("terrace.stack_restore", &[one(self, 0)], llvm::void()),
             _ => {
-                let function = name["intr.".len()..].trim_end_matches(".inline");
+                let function = match opcode {
+                    Opcode::Memset | Opcode::MemsetInline => "memset",
+                    Opcode::Memmove => "memmove",
+                    _ => "memcpy",
+                };
                 let len = match operands.get(2) {
                     Some(&len) => self.convert_integer(&self.scalar(len), Type::I64, false)?.value(),
                     None => llvm::int(self, Type::I64, old.attr(op, "len").and_then(|len| len.as_i64()).unwrap_or(0)),
@@ -124,7 +113,7 @@ impl Legalizer<'_> {
     }
 
     /// One lane of `op`, given its base and its dynamic indices.
-    pub(super) fn element_address(&mut self, op: llvm::Gep, operands: &[Scalar]) -> Result<Value> {
+    pub(super) fn element_address(&mut self, op: &llvm::Gep, operands: &[Scalar]) -> Result<Value> {
         let (mut address, mut fixed, mut given) = (operands[0].value(), 0i64, operands[1..].iter());
         let mut outer = llvm::array_type(0, op.elem_type);
         for index in op.indices() {

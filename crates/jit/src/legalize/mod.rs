@@ -32,6 +32,7 @@ pub use pass::PASS;
 use shapes::Shapes;
 
 use crate::data;
+use crate::opcode::Opcode;
 
 /// A function that Cranelift can compile.
 pub struct Legal {
@@ -147,21 +148,19 @@ impl Legalizer<'_> {
 
     /// Builds what stands for `op`, and returns the parts of its result.
     fn op(&mut self, op: Op) -> Result<Values> {
-        let old = self.old;
-        let Some(name) = old.kind(op).name.strip_prefix("llvm.") else { bail!("it is not of the llvm dialect") };
+        let (old, opcode) = (self.old, &Opcode::of(self.old, op)?);
         let ty = old.result_types(op).first().copied().unwrap_or_else(llvm::void);
         self.shapes.of(ty)?;
         let operand = |this: &Self, index: usize| this.parts(old.operands(op)[index]);
-        Ok(match name {
-            "mlir.constant" => {
-                let value = old.view::<llvm::Constant>(op).expect("it is one").value;
+        Ok(match opcode {
+            Opcode::Constant(constant) => {
                 let mut bytes = vec![0; self.shapes.size_of(ty)? as usize];
-                data::encode(self.scope.context, self.shapes.layout, value, ty, &mut bytes)?;
+                data::encode(self.scope.context, self.shapes.layout, constant.value, ty, &mut bytes)?;
                 self.constant_from(ty, &bytes)?
             }
-            "mlir.poison" | "mlir.undef" | "mlir.zero" => self.constant_from(ty, &[])?,
-            "mlir.addressof" => {
-                let name = old.view::<llvm::AddressOf>(op).expect("it is one").global_name;
+            Opcode::Poison | Opcode::Undef | Opcode::Zero => self.constant_from(ty, &[])?,
+            Opcode::AddressOf(address) => {
+                let name = address.global_name;
                 if let Some(prototype) = self.neighbours.prototypes.get(&name)
                     && self.neighbours.has_foreign_code
                 {
@@ -169,35 +168,56 @@ impl Legalizer<'_> {
                 }
                 Values::from_slice(&[llvm::mlir_addressof(self, name, llvm::ptr())])
             }
-            "extractvalue" | "insertvalue" => {
-                let position = old.attr(op, "position").and_then(|at| at.as_dense_array(Type::I64)).unwrap_or_default();
-                let (mut whole, range) = (operand(self, 0), self.shapes.member(old.ty(old.operands(op)[0]), position)?);
-                if name == "extractvalue" {
-                    return Ok(whole[range].into());
-                }
+            Opcode::ExtractValue(extract) => {
+                let range = self.shapes.member(old.ty(old.operands(op)[0]), extract.position)?;
+                operand(self, 0)[range].into()
+            }
+            Opcode::InsertValue(insert) => {
+                let (mut whole, range) = (operand(self, 0), self.shapes.member(ty, insert.position)?);
                 whole[range].copy_from_slice(&operand(self, 1));
                 whole
             }
-            "bitcast" => self.reinterpret(old.ty(old.operands(op)[0]), &operand(self, 0), ty)?,
-            "addrspacecast" | "freeze" | "intr.expect" | "intr.expect.with.probability" | "intr.ssa.copy" => {
-                operand(self, 0)
+            Opcode::Bitcast => self.reinterpret(old.ty(old.operands(op)[0]), &operand(self, 0), ty)?,
+            Opcode::AddrSpaceCast
+            | Opcode::Freeze
+            | Opcode::Expect
+            | Opcode::ExpectWithProbability
+            | Opcode::SsaCopy => operand(self, 0),
+            Opcode::Assume
+            | Opcode::Prefetch
+            | Opcode::LifetimeStart
+            | Opcode::LifetimeEnd
+            | Opcode::DbgDeclare
+            | Opcode::DbgValue
+            | Opcode::DbgLabel
+            | Opcode::NoAliasScopeDecl => Values::new(),
+            Opcode::Br
+            | Opcode::CondBr
+            | Opcode::Switch
+            | Opcode::Return
+            | Opcode::Unreachable
+            | Opcode::Trap
+            | Opcode::DebugTrap => self.control(op, opcode).map(|()| Values::new())?,
+            Opcode::Call(call) => self.call(call)?,
+            Opcode::InlineAsm => bail!("it has no assembler"),
+            Opcode::Load(_)
+            | Opcode::Store(_)
+            | Opcode::Alloca(_)
+            | Opcode::AtomicRmw(_)
+            | Opcode::CmpXchg
+            | Opcode::Fence
+            | Opcode::Memcpy
+            | Opcode::MemcpyInline
+            | Opcode::Memmove
+            | Opcode::Memset
+            | Opcode::MemsetInline
+            | Opcode::StackSave
+            | Opcode::StackRestore => self.memory(op, opcode, ty)?,
+            Opcode::MaskedLoad | Opcode::MaskedStore | Opcode::MaskedGather | Opcode::MaskedScatter => {
+                self.masked(op, ty, false)?
             }
-            "intr.assume"
-            | "intr.prefetch"
-            | "intr.lifetime.start"
-            | "intr.lifetime.end"
-            | "intr.dbg.declare"
-            | "intr.dbg.value"
-            | "intr.dbg.label"
-            | "intr.experimental.noalias.scope.decl" => Values::new(),
-            "br" | "cond_br" | "switch" | "return" | "unreachable" | "intr.trap" | "intr.debugtrap" => {
-                self.control(op, name).map(|()| Values::new())?
-            }
-            "call" => self.call(old.view(op).expect("it is one"))?,
-            "inline_asm" => bail!("it has no assembler"),
-            _ if memory::OPS.contains(&name) => self.memory(op, name, ty)?,
-            _ if name.starts_with("intr.masked.") => self.masked(op, name, ty)?,
-            _ => self.on_vectors(op, name, ty)?,
+            Opcode::ExpandLoad | Opcode::CompressStore => self.masked(op, ty, true)?,
+            _ => self.on_vectors(op, opcode, ty)?,
         })
     }
 

@@ -5,17 +5,26 @@ use terrace_ir::{Attr, Int, NewOp, Op, Result, SmallVec, Type, Value, Values, Vi
 
 use super::shapes::{chunk_of, lanes_of};
 use super::{Legalizer, Scalar};
+use crate::opcode::Opcode;
 
 /// The ops that both x86-64 and AArch64 do on a chunk. Cranelift panics on some of the others.
-fn works_on_chunks(name: &str, element: Type) -> bool {
-    match name.strip_prefix("intr.").unwrap_or(name) {
-        "add" | "sub" | "and" | "or" | "xor" => true,
-        "mul" => element != Type::I8,
-        "smax" | "smin" | "umax" | "umin" | "abs" => element != Type::I64,
-        "fadd" | "fsub" | "fmul" | "fdiv" | "fneg" | "fabs" | "sqrt" | "fma" | "fmuladd" | "maximum" | "minimum" => {
-            true
-        }
-        "ceil" | "floor" | "roundeven" => true,
+fn works_on_chunks(opcode: &Opcode, element: Type) -> bool {
+    match opcode {
+        Opcode::Add | Opcode::Sub | Opcode::And | Opcode::Or | Opcode::XOr => true,
+        Opcode::Mul => element != Type::I8,
+        Opcode::SMax | Opcode::SMin | Opcode::UMax | Opcode::UMin | Opcode::Abs => element != Type::I64,
+        Opcode::FAdd
+        | Opcode::FSub
+        | Opcode::FMul
+        | Opcode::FDiv
+        | Opcode::FNeg
+        | Opcode::FAbs
+        | Opcode::Sqrt
+        | Opcode::Fma
+        | Opcode::FMulAdd
+        | Opcode::Maximum
+        | Opcode::Minimum => true,
+        Opcode::Ceil | Opcode::Floor | Opcode::RoundEven => true,
         _ => false,
     }
 }
@@ -26,32 +35,32 @@ fn len_of(ty: Type) -> usize {
 
 impl Legalizer<'_> {
     /// Any op that is elementwise or that moves lanes. Its operands may be scalars too.
-    pub(super) fn on_vectors(&mut self, op: Op, name: &str, ty: Type) -> Result<Values> {
+    pub(super) fn on_vectors(&mut self, op: Op, opcode: &Opcode, ty: Type) -> Result<Values> {
         let (old, operands) = (self.old, self.old.operands(op));
         let position = || old.attr(op, "pos").and_then(Attr::as_i64).unwrap_or(0) as usize;
-        let lanes = match name {
-            "extractelement" => return self.extract(operands[0], operands[1]),
-            "insertelement" => return self.insert_lane(operands[0], operands[1], operands[2]),
-            "shufflevector" => return self.shuffle(old.view(op).expect("it is one")),
-            "select" if !old.ty(operands[0]).is_vector() => {
+        let lanes = match opcode {
+            Opcode::ExtractElement => return self.extract(operands[0], operands[1]),
+            Opcode::InsertElement => return self.insert_lane(operands[0], operands[1], operands[2]),
+            Opcode::ShuffleVector(shuffle) => return self.shuffle(*shuffle),
+            Opcode::Select if !old.ty(operands[0]).is_vector() => {
                 return Ok(self.choose_parts(
                     self.scalar(operands[0]).value(),
                     &self.parts(operands[1]),
                     &self.parts(operands[2]),
                 ));
             }
-            "intr.stepvector" => {
+            Opcode::StepVector => {
                 let bits = ty.element_or_self().int_width().unwrap_or(64);
                 (0..len_of(ty)).map(|lane| self.integer(&Int::new(bits, lane as i64))).collect::<Result<_>>()?
             }
-            "intr.vector.extract" => self.lanes(operands[0]).into_iter().skip(position()).take(len_of(ty)).collect(),
-            "intr.vector.insert" => {
+            Opcode::VectorExtract => self.lanes(operands[0]).into_iter().skip(position()).take(len_of(ty)).collect(),
+            Opcode::VectorInsert => {
                 let (mut whole, part) = (self.lanes(operands[0]), self.lanes(operands[1]));
                 whole.iter_mut().skip(position()).zip(part).for_each(|(lane, new)| *lane = new);
                 whole
             }
-            _ if name.contains(".reduce.") => return Ok(self.reduce(op, name)?.parts),
-            _ => return self.elementwise(op, name, ty),
+            Opcode::Reduce(combiner) => return Ok(self.reduce(op, combiner)?.parts),
+            _ => return self.elementwise(op, opcode, ty),
         };
         Ok(self.vector_from(ty, &lanes))
     }
@@ -96,8 +105,8 @@ impl Legalizer<'_> {
         all.chunks(len_of(chunk)).map(|lanes| self.chunk_from(chunk, lanes)).collect()
     }
 
-    fn elementwise(&mut self, op: Op, name: &str, ty: Type) -> Result<Values> {
-        if let Some(parts) = self.by_chunks(op, name, ty) {
+    fn elementwise(&mut self, op: Op, opcode: &Opcode, ty: Type) -> Result<Values> {
+        if let Some(parts) = self.by_chunks(op, opcode, ty) {
             return Ok(parts);
         }
         let members = llvm::as_struct(ty).map_or(std::slice::from_ref(&ty), |members| members.fields);
@@ -105,7 +114,7 @@ impl Legalizer<'_> {
         for lane in 0..len_of(members[0]) {
             let operands: SmallVec<[Scalar; 3]> =
                 self.old.operands(op).iter().map(|&operand| self.lane(operand, lane)).collect();
-            let found = self.lane_results(op, name, &operands, members[0].element_or_self())?;
+            let found = self.lane_results(op, opcode, &operands, members[0].element_or_self())?;
             results.iter_mut().zip(found).for_each(|(lanes, lane)| lanes.push(lane));
         }
         Ok(members.iter().zip(&results).flat_map(|(&member, lanes)| self.vector_from(member, lanes)).collect())
@@ -126,17 +135,19 @@ impl Legalizer<'_> {
         })
     }
 
-    fn by_chunks(&mut self, op: Op, name: &str, ty: Type) -> Option<Values> {
+    fn by_chunks(&mut self, op: Op, opcode: &Opcode, ty: Type) -> Option<Values> {
         let (old, (_, element)) = (self.old, lanes_of(ty)?);
         let first = *old.operands(op).first()?;
-        let chunk = match name {
-            "icmp" | "fcmp" if self.is_chunk_mask(old.result(op)) => chunk_of(old.ty(first))?.with_element(Type::I1),
-            "select" if self.parts(first).len() < len_of(ty) => chunk_of(ty)?,
-            _ => chunk_of(ty).filter(|_| works_on_chunks(name, element))?,
+        let chunk = match opcode {
+            Opcode::ICmp(_) | Opcode::FCmp(_) if self.is_chunk_mask(old.result(op)) => {
+                chunk_of(old.ty(first))?.with_element(Type::I1)
+            }
+            Opcode::Select if self.parts(first).len() < len_of(ty) => chunk_of(ty)?,
+            _ => chunk_of(ty).filter(|_| works_on_chunks(opcode, element))?,
         };
         let (kind, operands): (_, SmallVec<[Values; 3]>) =
             (old.kind(op), old.operands(op).iter().map(|&operand| self.parts(operand)).collect());
-        let kind = if name == "intr.fmuladd" { llvm::Fma::KIND } else { kind };
+        let kind = if matches!(opcode, Opcode::FMulAdd) { llvm::Fma::KIND } else { kind };
         let one = |index: usize| {
             let operands: Values = operands.iter().map(|parts| parts[index]).collect();
             let new = self.create(&NewOp {
@@ -233,8 +244,8 @@ impl Legalizer<'_> {
     }
 
     /// In the order of the lanes, from the start value if there is one. A predicated reduction skips some lanes.
-    fn reduce(&mut self, op: Op, name: &str) -> Result<Scalar> {
-        let (operands, combiner) = (self.old.operands(op), name.rsplit('.').next().unwrap_or(name));
+    fn reduce(&mut self, op: Op, combiner: &Opcode) -> Result<Scalar> {
+        let operands = self.old.operands(op);
         let mut lanes = self.lanes(operands[operands.len().min(2) - 1]).into_iter().enumerate();
         let mut total =
             if operands.len() == 1 { lanes.next().expect("a vector has a lane").1 } else { self.scalar(operands[0]) };
