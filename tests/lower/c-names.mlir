@@ -31,7 +31,7 @@ func.func private @malloc(%bytes: i64) -> !llvm.ptr {
   return %null : !llvm.ptr
 }
 
-func.func private @memcpy() {
+func.func @memcpy() {
   return
 }
 

@@ -6,8 +6,8 @@
 use std::sync::LazyLock;
 
 use foldhash::{HashMap, HashSet};
-use terrace_dialects::func;
 use terrace_dialects::llvm::{self, Linkage};
+use terrace_dialects::{func, memref};
 use terrace_ir::{Attr, Body, Builder, Field, Name, Op, OpRef, Placement, Result, Scope, Type, Visibility};
 
 use crate::export::LINK_NAME;
@@ -17,22 +17,22 @@ fn words(text: &'static str) -> HashSet<&'static str> {
     text.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace).collect()
 }
 
-fn is_in_libm(name: &str) -> bool {
+/// Whether libc or libm has `name`.
+fn is_in_c_library(name: &str) -> bool {
+    static LIBC: LazyLock<HashSet<&str>> = LazyLock::new(|| words(include_str!("libc.txt")));
     static STEMS: LazyLock<HashSet<&str>> = LazyLock::new(|| words(include_str!("libm.txt")));
     let has_suffix = |suffix| name.strip_suffix(suffix).is_some_and(|stem| STEMS.contains(stem));
-    ["", "f", "l", "f16", "f128"].into_iter().any(has_suffix)
+    LIBC.contains(name) || ["", "f", "l", "f16", "f128"].into_iter().any(has_suffix)
 }
 
 /// Whether generated code, or a library that is linked with it, may use `name`.
 fn is_reserved(name: &str) -> bool {
-    static LIBC: LazyLock<HashSet<&str>> = LazyLock::new(|| words(include_str!("libc.txt")));
     const PREFIXES: [&str; 9] =
         ["_Fortran", "_mlir_memref_", "cblas_", "CFI_", "MPI_", "ompi_", "pthread_", "sched_", "terrace_"];
     // The compiler's own support functions start with two underscores, and so do the globals of tensor constants.
     let is_builtin = name.starts_with("__") && !name.starts_with("__constant_");
     is_builtin
-        || LIBC.contains(name)
-        || is_in_libm(name)
+        || is_in_c_library(name)
         || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
         || runtime::offers(name)
 }
@@ -76,12 +76,13 @@ pub fn request_c_function(b: &mut Builder<'_>, symbol: Name, ty: Type, placement
     });
 }
 
-/// Makes private each function of the module `ir` that is named like one of libm's, as `@exp` around a `math.exp` is.
-/// No other code may call into the module.
-pub fn hide_libm_names(ir: &mut Body) {
-    for op in ir.stubs() {
-        let is_function = ir.is::<func::Func>(op) || ir.is::<llvm::Func>(op);
-        if is_function && ir.has_contents(op) && ir.symbol_name(op).is_some_and(|name| is_in_libm(name.as_str())) {
+/// Makes private each function and memref of the module `ir` that is named like one of the C library, as `@exp`
+/// around a `math.exp` is. No other code may call into the module.
+pub fn hide_c_library_names(ir: &mut Body) {
+    for op in runtime::items(ir).collect::<Vec<_>>() {
+        let is_function = (ir.is::<func::Func>(op) || ir.is::<llvm::Func>(op)) && ir.has_contents(op);
+        let is_memref = ir.view::<memref::Global>(op).is_some_and(|global| global.initial_value.is_some());
+        if (is_function || is_memref) && ir.symbol_name(op).is_some_and(|name| is_in_c_library(name.as_str())) {
             ir.set_attr(op, "sym_visibility", Some(Attr::string("private")));
         }
     }

@@ -108,7 +108,8 @@ fn move_to_heap(b: &mut Builder<'_>, slot: &Alloca, aliases: &[Value]) -> bool {
 /// The `memref.alloca`s of the function `ir` that may repeat, and the unranked memrefs that get a new descriptor.
 fn stack_memory(ir: &Body) -> Vec<Value> {
     let has_unranked = ir.all_value_types().iter().any(|ty| ty.is_memref() && ty.rank().is_none());
-    if !has_unranked && !(ir.may_use(memref::DIALECT.name) && ir.unordered_ops().any(|op| ir.is::<Alloca>(op))) {
+    let has_allocas = || ir.may_use(memref::DIALECT.name) && ir.unordered_ops().any(|op| ir.is::<Alloca>(op));
+    if !has_unranked && !has_allocas() {
         return Vec::new();
     }
     let mut found = Vec::new();

@@ -94,8 +94,9 @@ impl Program {
             "--target names a device, which needs 'build --emit=spirv' or '--emit=ptx'"
         );
         let mut modules = self.read(context, work)?;
-        if let ([ir], Product::Executable, 1) = (&mut modules[..], purpose.product, self.inputs.len()) {
-            terrace_lower::c_names::hide_libm_names(ir);
+        let is_alone = self.inputs.len() == 1 && self.libraries.is_empty() && self.shared_libs.is_empty();
+        if let ([ir], Product::Executable, true) = (&mut modules[..], purpose.product, is_alone) {
+            terrace_lower::c_names::hide_c_library_names(ir);
         }
         let opencl = devices::embed_kernels(context, &mut modules, self.lowering.level, work)?;
         let uses_fir = modules.iter().any(fortran::is_used);
