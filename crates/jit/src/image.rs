@@ -252,6 +252,7 @@ impl<'a> Linker<'a> {
 
     /// Makes the machine code, and returns the symbols of libraries that it uses.
     fn compile(&mut self, isa: &dyn TargetIsa, modules: &[Body], has_foreign_code: bool) -> Result<Vec<Name>> {
+        let unoptimized = codegen::host(false)?;
         let neighbours: Vec<_> = modules.iter().map(|module| Neighbours::new(module, has_foreign_code)).collect();
         let (context, layout, symbols, imports) = (self.context, &self.layout, &self.symbols, &self.image.imports);
         let work = COST_OF_AN_OP * modules.iter().map(Body::total_ops).sum::<usize>();
@@ -269,6 +270,7 @@ impl<'a> Linker<'a> {
                 Ok(target)
             };
             let legal = legalize(Scope::new(context), layout, &neighbours[module], item)?;
+            let isa = if codegen::is_huge(&legal.ir) { &*unoptimized } else { isa };
             codegen::compile(isa, &legal.ir, id, &resolve).map(|code| (id, code, imported.take()))
         });
         let mut all_imported = Vec::new();

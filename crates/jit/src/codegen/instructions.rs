@@ -148,7 +148,7 @@ impl Translator<'_> {
         }))
     }
 
-    fn constant(&mut self, value: Attr, ty: clif::Type) -> clif::Value {
+    pub(super) fn constant(&mut self, value: Attr, ty: clif::Type) -> clif::Value {
         let bits = match *value.kind() {
             AttrKind::Dense(dense) => {
                 let bytes: Vec<u8> = dense.bytes().iter().copied().cycle().take(16).collect();

@@ -20,6 +20,10 @@ use terrace_ir::{
 use crate::legalize::blame;
 use crate::opcode::Opcode;
 
+/// A function of more blocks is not optimised. Cranelift's optimiser sinks a pure op to its first use, so the inputs of
+/// a long sum stay live through every block, and register allocation takes quadratic time and memory.
+const MOST_OPTIMIZED_BLOCKS: usize = 4096;
+
 /// What a symbol stands for.
 #[derive(Clone, Copy)]
 pub enum Target {
@@ -39,6 +43,11 @@ pub struct Code {
     pub bytes: Vec<u8>,
     pub alignment: u64,
     pub relocations: Vec<ModuleReloc>,
+}
+
+/// Whether the legal function that is the root of `ir` is too large to optimise.
+pub fn is_huge(ir: &Body) -> bool {
+    ir.blocks(ir.regions(ir.root())[0]).nth(MOST_OPTIMIZED_BLOCKS).is_some()
 }
 
 /// This machine, with all its instructions.
@@ -151,9 +160,15 @@ fn translate(isa: &dyn TargetIsa, ir: &Body, resolve: &dyn Fn(Name) -> Result<Ta
         this.blocks.insert(block, new);
     }
     // Legalisation has put each block after those that dominate it.
+    let is_huge = is_huge(ir);
     for block in ir.blocks(root.body) {
         this.b.switch_to_block(this.blocks[&block]);
-        ir.ops(block).try_for_each(|op| this.op(op).map_err(|error| blame(ir, op, error)))?;
+        for op in ir.ops(block) {
+            if is_huge {
+                this.rematerialize_constants(op);
+            }
+            this.op(op).map_err(|error| blame(ir, op, error))?;
+        }
     }
     this.b.seal_all_blocks();
     this.b.finalize(isa.frontend_config());
@@ -163,6 +178,17 @@ fn translate(isa: &dyn TargetIsa, ir: &Body, resolve: &dyn Fn(Name) -> Result<Ta
 impl Translator<'_> {
     fn value(&self, value: Value) -> clif::Value {
         self.values.get(value).expect("a value is defined before it is used")
+    }
+
+    /// Makes each constant operand of `op` anew, as the optimiser would, so that none is live across blocks.
+    fn rematerialize_constants(&mut self, op: Op) {
+        let ir = self.ir;
+        for &operand in ir.operands(op) {
+            if let Some(constant) = ir.def_op(operand).and_then(|op| ir.view::<llvm::Constant>(op)) {
+                let value = self.constant(constant.value, machine_type(ir.ty(operand)));
+                self.values.set(operand, Some(value));
+            }
+        }
     }
 
     fn op(&mut self, op: Op) -> Result {
