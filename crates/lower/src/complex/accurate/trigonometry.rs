@@ -76,7 +76,7 @@ pub fn atan2<'a>(y: Complex<'a>, x: Complex<'a>) -> Complex<'a> {
     let is_opposite =
         (heading.re * half.apply::<math::Cos>(&[]) + heading.im * half.apply::<math::Sin>(&[])).below(0.0);
     let half_turn = zero.apply::<math::Atan2>(&[zero.number(-1.0)]);
-    let re = is_opposite.select(half + half_turn.with_sign_of(half.equals(0.0).select(y.re, -half)), half);
+    let re = is_opposite.select(half + half_turn.with_sign_of(dot.equals(0.0).select(y.re, -dot)), half);
 
     // The imaginary part is `log(|v| / |u|) / 2`, and `|v|² - |u|²` is four times `cross`.
     let cross = sum_of_products([x.re, y.im], [-x.im, y.re]);
