@@ -8,6 +8,7 @@
 // RUN: %hydra terrace run -n 3 --mpi=standard %s *.mlir | %{check}
 
 !strided = memref<1000xf64, strided<[2]>>
+!shifted = memref<1000xf64, strided<[1], offset: 1>>
 
 func.func private @check_8(index, !mpi.comm)
 func.func private @check_16(index, !mpi.comm)
@@ -69,6 +70,20 @@ func.func @main() {
   call @show(%is_root, %own) : (i1, memref<1000xf64>) -> ()
   %empty = memref.alloc() : memref<0xf64>
   mpi.reduce(%empty, %empty, MPI_SUM, %root, %comm) : memref<0xf64>, memref<0xf64>, i32
+
+  // Buffers that overlap in part. The input is 1 for its first element and 2 after that.
+  %two = arith.constant 2.0 : f64
+  %low = memref.subview %wide[0][1000][1] : memref<2000xf64> to memref<1000xf64, strided<[1]>>
+  %high = memref.subview %wide[1][1000][1] : memref<2000xf64> to !shifted
+  linalg.fill ins(%two : f64) outs(%high : !shifted)
+  // CHECK-NEXT: ( 3, 6 )
+  mpi.allreduce(%low, %high, MPI_SUM, %comm) : memref<1000xf64, strided<[1]>>, !shifted
+  memref.copy %high, %total : !shifted to memref<1000xf64>
+  call @show(%is_root, %total) : (i1, memref<1000xf64>) -> ()
+  // CHECK-NEXT: ( 1, 6 )
+  mpi.sendrecv(%low, %root, %rank, %high, %root, %rank, %comm) : memref<1000xf64, strided<[1]>>, i32, i32, !shifted, i32, i32
+  memref.copy %high, %total : !shifted to memref<1000xf64>
+  call @show(%is_root, %total) : (i1, memref<1000xf64>) -> ()
 
   // A NaN wins wherever it is.
   %nan = arith.constant 0x7FF8000000000000 : f64

@@ -3,11 +3,15 @@
 use std::ffi::c_int;
 use std::io;
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
+use std::time::Duration;
 
-use libc::{SIGINT, SIGTERM, SIGUSR1, SIGUSR2};
+use libc::{SIGINT, SIGKILL, SIGTERM, SIGUSR1, SIGUSR2};
 
 use crate::signals::{self, wait_if_signalled};
 use crate::tree;
+
+/// How long a launcher has to stop its ranks before it is killed. Open MPI's can deadlock as it ends.
+const LAUNCHER_GRACE: Duration = Duration::from_secs(5);
 
 /// What a child in the foreground gets when this process gets a signal.
 #[derive(Clone, Copy, PartialEq)]
@@ -31,9 +35,18 @@ impl Foreground {
             if !has_it {
                 signals::send(self.id, signal);
             }
-        } else if !(has_it && signal == SIGINT) {
+            return;
+        }
+        if !(has_it && signal == SIGINT) {
             signals::send(self.id, SIGTERM);
         }
+        let id = self.id;
+        _ = std::thread::Builder::new().spawn(move || {
+            std::thread::sleep(LAUNCHER_GRACE);
+            if signals::state().foreground.as_ref().is_some_and(|foreground| foreground.id == id) {
+                signals::send(id, SIGKILL);
+            }
+        });
     }
 }
 

@@ -2,6 +2,7 @@
 #![cfg(target_os = "linux")]
 
 use std::fs;
+use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
@@ -88,6 +89,16 @@ fn a_running_program_gets_the_signal_itself() {
     let clang = format!("printf '#!/bin/sh\\n%s\\n' '{program}' > \"$TMPDIR/program\"; chmod +x \"$TMPDIR/program\"");
     let (status, files) = interrupt("run -O2 p.mlir", &clang, "USR1");
     assert_eq!((status.code(), files), (Some(7), 0));
+}
+
+#[test]
+fn a_launcher_that_hangs_is_killed() {
+    if Command::new("mpicc").arg("-show").output().is_err() {
+        assert!(std::env::var_os("TERRACE_REQUIRE_TOOLS").is_none(), "mpicc is not installed");
+        // Not `eprintln!`, which the test harness would hide.
+        return writeln!(std::io::stderr(), "skipped: a launcher that hangs, as mpicc is not installed").unwrap();
+    }
+    assert_eq!(interrupt("run -n 2 --mpiexec=./tool p.mlir", STUBBORN, "HUP").1, 0);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use terrace_ir::{Diagnostic, Op, Result, Type, Value};
 use terrace_lower::llvm::{Cx, abort_unless, choose};
 use terrace_rewrite::Rewritten;
 
-use super::buffer::{Buffer, bytes_in, datatype_of, located, with_array};
+use super::buffer::{Buffer, bytes_in, datatype_of, located, with_array, with_separate_source};
 use super::finish;
 use super::library::{Library, call, query, slot, special_address};
 use super::own_op::user_function;
@@ -101,17 +101,12 @@ fn reduce(
                 choose(cx, is_root, unpack)
             })
         })?
-    } else if root.is_some() {
-        with_separate_source(cx, input.element, count, [source, target], |cx, source| combine(cx, source, target))?
-    } else if old_input == old_output {
+    } else if old_input == old_output && root.is_none() {
         let in_place = special_address(cx, library.0.in_place);
         combine(cx, in_place, target)?
     } else {
-        // MPI forbids passing one buffer twice, and two memrefs may turn out to be one.
-        let (in_place, is_same) =
-            (special_address(cx, library.0.in_place), llvm::icmp(cx, IntPredicate::Eq, source, target));
-        let source = llvm::select(cx, is_same, in_place, source);
-        combine(cx, source, target)?
+        let bytes = bytes_in(cx, input.element, count);
+        with_separate_source(cx, [source, bytes], [target, bytes], |cx, source| combine(cx, source, target))?
     };
     Ok(finish(cx, op, code, None))
 }
@@ -120,26 +115,6 @@ fn reduce(
 fn create_op(cx: &mut Cx<'_>, library: Library, function: Value) -> Result<Value> {
     let (commutes, op) = (llvm::int(cx, Type::I32, 1), slot(cx, library.handle_type()));
     call(cx, "MPI_Op_create", &[function, commutes, op]).map(|_| op)
-}
-
-/// Runs `work` with `source`, or with a copy of it if that is `target` too. Each holds `count` values of `element`.
-///
-/// It builds no branch, so the op can be lowered inside a region that must stay one block.
-fn with_separate_source(
-    cx: &mut Cx<'_>,
-    element: Type,
-    count: Value,
-    [source, target]: [Value; 2],
-    work: impl FnOnce(&mut Cx<'_>, Value) -> Result<Value>,
-) -> Result<Value> {
-    let (is_same, zero) = (llvm::icmp(cx, IntPredicate::Eq, source, target), llvm::int(cx, Type::I32, 0));
-    let copied = llvm::select(cx, is_same, count, zero);
-    with_array(cx, element, copied, |cx, copy| {
-        let bytes = bytes_in(cx, element, copied);
-        llvm::intr_memmove(cx, copy, source, bytes, false);
-        let source = llvm::select(cx, is_same, copy, source);
-        work(cx, source)
-    })
 }
 
 /// Each process puts its own part in its place first, so the two buffers may overlap in any way.

@@ -12,7 +12,7 @@ use terrace_rewrite::{Conversion, Rewritten, conversions};
 
 use crate::abi::Predefined;
 use crate::ops::*;
-use buffer::Buffer;
+use buffer::{Buffer, bytes_in, with_separate_source};
 use library::{Library, call, query, slot, special_address};
 
 pub(crate) const TO_LLVM: &[Conversion<LlvmTypes>] = conversions![
@@ -138,17 +138,22 @@ fn lower_sendrecv(op: SendRecv, new: SendRecv, cx: &mut Cx<'_>) -> Result<Rewrit
     let (input, output) = (Buffer::new(cx, op.input, new.input)?, Buffer::new(cx, op.output, new.output)?);
     let (sent, received) = (input.blocking_message(cx, library)?, output.blocking_message(cx, library)?);
     let (comm, status) = (library.narrow(cx, new.comm), special_address(cx, library.0.status_ignore));
-    let exchange = |cx: &mut Cx<'_>, in_place: bool| {
+    let exchange = |cx: &mut Cx<'_>, source: Value, in_place: bool| {
         let (name, target) =
             if in_place { ("MPI_Sendrecv_replace", &[][..]) } else { ("MPI_Sendrecv", &received.arguments[..]) };
         let (to, from) = ([new.destination, new.input_tag], [new.source, new.output_tag, comm, status]);
-        call(cx, name, &[&sent.arguments[..], &to, target, &from].concat())
+        call(cx, name, &[&[source], &sent.arguments[1..], &to, target, &from].concat())
     };
-    let code = if cx.ty(op.input) == cx.ty(op.output) && !sent.is_packed() {
+    let ([source, sent_count, _], [target, received_count, _]) = (sent.arguments, received.arguments);
+    let code = if input.is_contiguous() && output.is_contiguous() {
+        let (sent_bytes, room) =
+            (bytes_in(cx, input.element, sent_count), bytes_in(cx, output.element, received_count));
+        with_separate_source(cx, [source, sent_bytes], [target, room], |cx, source| exchange(cx, source, false))?
+    } else if cx.ty(op.input) == cx.ty(op.output) && !sent.is_packed() {
         let is_same = input.is_same_as(cx, output);
-        choose(cx, is_same, exchange)?
+        choose(cx, is_same, |cx, is_same| exchange(cx, source, is_same))?
     } else {
-        exchange(cx, false)?
+        exchange(cx, source, false)?
     };
     sent.release(cx, false).and_then(|()| received.release(cx, true))?;
     Ok(finish(cx, op.id, code, None))
