@@ -1,7 +1,9 @@
 //! Starting children that end when this process does.
 
 use std::ffi::c_int;
+use std::fs::File;
 use std::io;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::time::Duration;
 
@@ -25,6 +27,8 @@ pub(crate) struct Foreground {
     id: u32,
     mode: Forward,
     was_signalled: bool,
+    /// The signal for which it was told to terminate.
+    ended_by: Option<c_int>,
 }
 
 impl Foreground {
@@ -35,6 +39,10 @@ impl Foreground {
             if !has_it {
                 signals::send(self.id, signal);
             }
+            return;
+        }
+        // Open MPI takes a second signal as an order to quit without cleaning up.
+        if self.ended_by.replace(signal).is_some() {
             return;
         }
         if !(has_it && signal == SIGINT) {
@@ -55,7 +63,6 @@ impl Foreground {
 #[allow(unsafe_code)]
 fn tie_to_this_thread(command: &mut Command) {
     use rustix::process::{Signal, set_parent_process_death_signal};
-    use std::os::unix::process::CommandExt;
     let ask = || {
         _ = set_parent_process_death_signal(Some(Signal::TERM));
         Ok(())
@@ -84,15 +91,21 @@ pub fn output(command: &mut Command) -> io::Result<Output> {
 /// Runs `command` with this process's streams. Signals go to it, and it decides whether they end it.
 pub fn run_in_foreground(command: &mut Command, mode: Forward) -> io::Result<ExitStatus> {
     tie_to_this_thread(command);
+    // A launcher in this process's group would get a signal to the group twice. With a terminal, it must stay there.
+    if mode == Forward::AsTermination && File::open("/dev/tty").is_err() {
+        command.process_group(0);
+    }
     let mut state = signals::state();
+    state.reclaim_signals();
     let mut child = command.spawn()?;
-    state.foreground = Some(Foreground { id: child.id(), mode, was_signalled: false });
+    state.foreground = Some(Foreground { id: child.id(), mode, was_signalled: false, ended_by: None });
     drop(state);
     let status = child.wait();
     wait_if_signalled();
-    let foreground = signals::state().foreground.take();
-    if foreground.is_some_and(|foreground| foreground.was_signalled) {
+    let Some(foreground) = signals::state().foreground.take() else { return status };
+    if foreground.was_signalled {
         tree::stop_children();
     }
-    status
+    // MPICH's launcher exits with 0 when it is told to terminate.
+    foreground.ended_by.map_or(status, |signal| Ok(ExitStatus::from_raw((128 + signal) << 8)))
 }

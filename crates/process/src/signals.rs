@@ -26,7 +26,20 @@ pub(crate) struct State {
     /// Whether to listen once there is something to clean up. A program that uses the library keeps its signals.
     should_listen: bool,
     /// The listener, and the signals that it took over.
-    listener: Option<(Handle, Vec<c_int>)>,
+    listener: Option<(Handle, Vec<Taken>)>,
+}
+
+/// A signal, and the action that brings it to the listener.
+type Taken = (c_int, libc::sigaction);
+
+impl State {
+    /// Takes back the signals that a library has claimed on being loaded, as UCX does `SIGHUP`.
+    pub fn reclaim_signals(&self) {
+        for (signal, action) in self.listener.iter().flat_map(|(_, taken)| taken) {
+            // SAFETY: the action was read from this very signal, and its handler is part of the binary.
+            unsafe { libc::sigaction(*signal, action, std::ptr::null_mut()) };
+        }
+    }
 }
 
 static STATE: Mutex<State> =
@@ -59,8 +72,11 @@ pub fn restore_signals() {
     let mut state = lock();
     state.should_listen = false;
     if let Some((listener, signals)) = state.listener.take() {
-        for signal in signals {
-            set_default_action(signal);
+        for (signal, own) in signals {
+            // A library of the program may have set a handler of its own.
+            if action_of(signal).sa_sigaction == own.sa_sigaction {
+                set_default_action(signal);
+            }
         }
         listener.close();
     }
@@ -83,11 +99,12 @@ fn fatal_signals() -> Vec<c_int> {
     signals
 }
 
-fn has_default_action(signal: c_int) -> bool {
+fn action_of(signal: c_int) -> libc::sigaction {
     // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only writes the old one.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_DFL
+        libc::sigaction(signal, std::ptr::null(), &mut action);
+        action
     }
 }
 
@@ -101,7 +118,7 @@ pub(crate) fn send(process: u32, signal: c_int) {
     unsafe { libc::kill(process as libc::pid_t, signal) };
 }
 
-fn listen() -> std::io::Result<(Handle, Vec<c_int>)> {
+fn listen() -> std::io::Result<(Handle, Vec<Taken>)> {
     let mut incoming = SignalsInfo::<WithRawSiginfo>::new([0; 0])?;
     let listener = incoming.handle();
     std::thread::Builder::new().name("signals".into()).spawn(move || {
@@ -112,9 +129,11 @@ fn listen() -> std::io::Result<(Handle, Vec<c_int>)> {
     let mut taken = Vec::new();
     for signal in fatal_signals() {
         // A signal that is ignored, as under `nohup`, stays so. Valgrind keeps one for itself, and refuses it.
-        if has_default_action(signal) && signal_hook::flag::register(signal, Arc::clone(&IS_PENDING)).is_ok() {
+        if action_of(signal).sa_sigaction == libc::SIG_DFL
+            && signal_hook::flag::register(signal, Arc::clone(&IS_PENDING)).is_ok()
+        {
             listener.add_signal(signal)?;
-            taken.push(signal);
+            taken.push((signal, action_of(signal)));
         }
     }
     Ok((listener, taken))

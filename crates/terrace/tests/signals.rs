@@ -98,7 +98,8 @@ fn a_launcher_that_hangs_is_killed() {
         // Not `eprintln!`, which the test harness would hide.
         return writeln!(std::io::stderr(), "skipped: a launcher that hangs, as mpicc is not installed").unwrap();
     }
-    assert_eq!(interrupt("run -n 2 --mpiexec=./tool p.mlir", STUBBORN, "HUP").1, 0);
+    let (status, files) = interrupt("run -n 2 --mpiexec=./tool p.mlir", STUBBORN, "HUP");
+    assert_eq!((status.code(), files), (Some(128 + 1), 0));
 }
 
 #[test]
