@@ -64,8 +64,7 @@ fn threads_keep_results() {
 }
 
 #[test]
+#[ignore = "needs clang; .ci/run includes it"]
 fn llvm_keeps_results() {
-    if terrace_exec::Clang::find().is_ok() || std::env::var_os("TERRACE_REQUIRE_TOOLS").is_some() {
-        check(300..332, &["-O3 --backend=llvm", "-O3 --backend=llvm --threads=2"]);
-    }
+    check(300..332, &["-O3 --backend=llvm", "-O3 --backend=llvm --threads=2"]);
 }
