@@ -113,7 +113,8 @@ fn check_shape(rank: Option<usize>, extents: &[Value], origins: &[Value]) -> Res
 
 fn verify_embox(op: Embox, v: &Verifier<'_>) -> Result {
     // The address of one element may stand for an array, whose rank then only the lists tell.
-    let rank = types::rank(v.ty(op.memref)).filter(|&rank| rank > 0).or(Some(op.extents.len()).filter(|&rank| rank > 0));
+    let rank =
+        types::rank(v.ty(op.memref)).filter(|&rank| rank > 0).or(Some(op.extents.len()).filter(|&rank| rank > 0));
     check_shape(rank, &op.extents, &op.origins)?;
     check_list("bounds of a slice", &op.triples, 3, rank)
 }

@@ -158,7 +158,8 @@ impl Builder<'_> {
     /// Folds the op just built for `value`, and returns what stands for it. Upstream's `createOrFold`.
     pub fn folded(&mut self, value: Value) -> Value {
         let crate::Definition::Result(op, index) = self.definition(value) else { return value };
-        loop {
+        // A fold that looks through an operand would go round a cycle of values for ever.
+        for _ in 0..self.ops_made() + 8 {
             match self.fold(op) {
                 Some(Folded::InPlace) => {}
                 Some(Folded::To(results)) => {
@@ -166,8 +167,9 @@ impl Builder<'_> {
                     self.replace_op(op, &values);
                     return values[index];
                 }
-                None => return value,
+                None => break,
             }
         }
+        value
     }
 }

@@ -46,7 +46,12 @@ fn an_extra_index_is_refused() {
         }
     }
     // A basis may lack its first size, and an allocation is multiplied by each extent beyond its type's.
-    let open = ["builtin.unrealized_conversion_cast inputs", "affine.linearize_index indices", "fir.alloca shape", "fir.allocmem shape"];
+    let open = [
+        "builtin.unrealized_conversion_cast inputs",
+        "affine.linearize_index indices",
+        "fir.alloca shape",
+        "fir.allocmem shape",
+    ];
     accepted.retain(|list| !open.contains(&list.as_str()));
     assert_eq!(accepted, [""; 0]);
 }
@@ -71,10 +76,13 @@ fn fed_by(text: &str, links: &[&str]) -> String {
     let definition = |found: &regex::Captures<'_>| {
         let (name, ty) = (&found[1], &found[2]);
         let cycles = links.iter().map(|link| {
-            let [first, second] = [&format!("{name}.back"), name].map(|input| link.replace("$T", ty).replace("$in", input));
+            let [first, second] =
+                [&format!("{name}.back"), name].map(|input| link.replace("$T", ty).replace("$in", input));
             format!("{name} = {first}\n{name}.back = {second}")
         });
-        let is_valid = |cycle: &String| compiler().parse("cycle", format!("{cycle}\n\"given.use\"({name}) : ({ty}) -> ()")).is_ok();
+        let is_valid = |cycle: &String| {
+            compiler().parse("cycle", format!("{cycle}\n\"given.use\"({name}) : ({ty}) -> ()")).is_ok()
+        };
         cycles.into_iter().find(is_valid).unwrap_or_else(|| format!("{name} = ub.poison : {ty}"))
     };
     given.replace_all(text, definition).into_owned()
@@ -83,6 +91,7 @@ fn fed_by(text: &str, links: &[&str]) -> String {
 /// `text`, with the first result of each op like `kind` as its first operand of that type.
 fn feeding_itself(kind: OpKind, text: &str) -> Option<String> {
     let mut module = compiler().parse("example", text).ok()?;
+    let unchanged = module.to_string();
     let edited = module.edit(|ir, _| {
         for op in ir.post_order(ir.root()) {
             if ir.kind(op) == kind
@@ -94,7 +103,7 @@ fn feeding_itself(kind: OpKind, text: &str) -> Option<String> {
         }
         Ok(())
     });
-    edited.ok().map(|()| module.to_string())
+    edited.ok().map(|()| module.to_string()).filter(|text| *text != unchanged)
 }
 
 /// Values may form a cycle in a module's region, and in a block that nothing reaches.
@@ -102,18 +111,19 @@ fn feeding_itself(kind: OpKind, text: &str) -> Option<String> {
 fn every_pass_ends_on_cycles() {
     let (started, starts) = mpsc::channel();
     let worker = std::thread::spawn(move || {
-        let (mut context, passes) = (registry::context(), registry::passes());
-        (context.allow_unregistered, context.parallel) = (true, false);
+        let (context, passes) = (registry::context(), registry::passes());
         let pipeline = |name| Pipeline::parse(&context, &passes, &format!("builtin.module({name})")).ok();
         let pipelines: Vec<_> = passes.iter().filter_map(|pass| Some((pass.name, pipeline(pass.name)?))).collect();
         for kind in all_ops().into_iter().filter(|kind| !kind.name.starts_with("llvm.intr")) {
             let text = with_definitions(&example(kind)).unwrap();
-            for mutant in feeding_itself(kind, &fed_by(&text, &[])).into_iter().chain([fed_by(&text, LINKS)]) {
+            let fed_by_cycles = Some(fed_by(&text, LINKS)).filter(|mutant| *mutant != text);
+            for mutant in [feeding_itself(kind, &fed_by(&text, &[])), fed_by_cycles].into_iter().flatten() {
                 let in_dead_block = format!("func.func @f() {{\nreturn\n^dead:\n{mutant}\nreturn\n}}");
                 for text in [mutant, in_dead_block] {
                     started.send(format!("lower on\n{text}")).unwrap();
                     let Ok(module) = compiler().parse("mutant", &text) else { continue };
-                    let source = Source::new("mutant", text.as_str());
+                    let (mut context, source) = (registry::context(), Source::new("mutant", text.as_str()));
+                    (context.allow_unregistered, context.parallel) = (true, false);
                     drop(module.lower(&LowerOptions::new().level(3)).map(|lowered| lowered.into_llvm_ir()));
                     for (name, pipeline) in &pipelines {
                         started.send(format!("{name} on\n{text}")).unwrap();

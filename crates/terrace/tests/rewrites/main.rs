@@ -27,7 +27,11 @@ fn budget() -> usize {
 }
 
 /// The functions that `write` can make, in batches: all of them if they are within the budget, or else a sample.
-fn batches(write: &dyn Fn(&mut Choices) -> String, is_finite: bool, budget: usize) -> impl Iterator<Item = Vec<String>> {
+fn batches(
+    write: &dyn Fn(&mut Choices) -> String,
+    is_finite: bool,
+    budget: usize,
+) -> impl Iterator<Item = Vec<String>> {
     let (mut choices, mut count) = (Choices::exhaustive(), 0);
     while is_finite && count <= budget {
         write(&mut choices);
@@ -37,8 +41,7 @@ fn batches(write: &dyn Fn(&mut Choices) -> String, is_finite: bool, budget: usiz
         }
     }
     let is_whole = is_finite && count <= budget;
-    let (mut choices, mut left) =
-        if is_whole { (Choices::exhaustive(), count) } else { (Choices::random(1), budget) };
+    let (mut choices, mut left) = if is_whole { (Choices::exhaustive(), count) } else { (Choices::random(1), budget) };
     std::iter::from_fn(move || {
         let mut batch = Vec::new();
         while left > 0 && batch.len() < BATCH {
