@@ -9,6 +9,7 @@ pub mod cf;
 pub mod complex;
 pub mod constant_fold;
 pub mod dlti;
+pub mod flow;
 pub mod func;
 pub mod index;
 pub mod linalg;
@@ -24,6 +25,9 @@ pub mod ub;
 pub mod vector;
 
 use terrace_ir::{AbsentDialects, Dialect};
+use terrace_rewrite::Extension;
+
+pub static EXTENSION: Extension = Extension { dialects: DIALECTS, ..Extension::EMPTY };
 
 pub const DIALECTS: &[&Dialect] = &[
     // One a line, in alphabetical order.

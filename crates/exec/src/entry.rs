@@ -1,11 +1,11 @@
 //! The C `main` that calls a program's entry function.
 
 use signal_hook::consts::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
+use terrace_dialects::llvm::LINK_NAME;
+use terrace_dialects::llvm::link_name;
 use terrace_dialects::llvm::{self, Linkage};
 use terrace_ir::{Attr, Body, Builder, Context, Diagnostic, Name, Point, Result, Scope, Type, Value, suggestion};
-use terrace_lower::c_names::source_name;
-use terrace_lower::export::LINK_NAME;
-use terrace_lower::runtime::{items, link_name};
+use terrace_lower::runtime::source_name;
 
 /// How a program starts and ends.
 #[derive(Clone, Copy)]
@@ -18,7 +18,7 @@ pub struct Entry<'a> {
 }
 
 fn definitions(ir: &Body) -> impl Iterator<Item = llvm::Func> {
-    items(ir).filter(|&op| ir.has_contents(op)).filter_map(|op| ir.view(op))
+    ir.items().filter(|&op| ir.has_contents(op)).filter_map(|op| ir.view(op))
 }
 
 /// Whether one of the lowered `modules` defines the function `name`.
@@ -37,7 +37,8 @@ impl Entry<'_> {
             return Err(Diagnostic::unplaced(format!("no function '{}' is defined{hint}", self.name)));
         };
         for ir in modules.iter_mut() {
-            for op in items(ir).filter(|&op| link_name(ir, op).is_some_and(|name| name == "main")).collect::<Vec<_>>() {
+            for op in ir.items().filter(|&op| link_name(ir, op).is_some_and(|name| name == "main")).collect::<Vec<_>>()
+            {
                 ir.set_attr(op, LINK_NAME, Some(Attr::string("terrace.entry.own_main")));
             }
         }
@@ -91,7 +92,7 @@ fn own_name(name: &str) -> Name {
 
 /// Calls the C function `name`, which is declared at `module` if this is the first call.
 fn call(b: &mut Builder<'_>, module: Point, name: &str, ty: Type, arguments: &[Value]) {
-    if items(b).all(|op| b.symbol_name(op) != Some(own_name(name))) {
+    if b.items().all(|op| b.symbol_name(op) != Some(own_name(name))) {
         b.at(module, |b| {
             let function = declare(b, name, ty);
             b.outline(function.id);

@@ -4,7 +4,6 @@ use std::fmt::Write;
 
 use terrace_dialects::{func, llvm};
 use terrace_ir::{Body, Context, Diagnostic, Severity, Type, TypeKind};
-use terrace_lower::runtime::items;
 
 /// A type in C, and a word for it in the names of other types.
 struct CType {
@@ -24,7 +23,7 @@ pub fn write(context: &Context, modules: &[Body]) -> String {
     let mut header = Header::default();
     for ir in modules {
         let is_offered = |&op: &_| ir.has_contents(op) && ir.attr(op, "llvm.emit_c_interface").is_some();
-        for function in items(ir).filter(is_offered).filter_map(|op| ir.view::<func::Func>(op)) {
+        for function in ir.items().filter(is_offered).filter_map(|op| ir.view::<func::Func>(op)) {
             if let Err(cause) = header.declare(function) {
                 let message = format!("'{}' is left out of the header: C has no {cause}", function.sym_name);
                 context.report(*Diagnostic::new(Severity::Warning, Some(ir.loc(function.id)), message));

@@ -12,12 +12,10 @@ mod llc;
 mod mpi;
 pub mod process;
 mod relay;
-mod target;
 mod tool;
 
 pub use clang::{Clang, Job, Product};
 pub use flang::Flang;
 pub use llc::{DeviceCode, find_llc};
 pub use mpi::{Installation, Launcher};
-pub use target::check_triple;
 pub use tool::shared_object;

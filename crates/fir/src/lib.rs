@@ -9,13 +9,18 @@ mod codegen;
 mod names;
 pub mod ops;
 mod passes;
-mod pipeline;
+mod steps;
 mod transform;
 pub mod types;
 
-use terrace_ir::Dialect;
+use terrace_rewrite::Extension;
 
-pub use passes::PASSES;
-pub use pipeline::{Settings, is_used, needs_executable_stack, prepare};
+pub use steps::{is_used, needs_executable_stack};
 
-pub const DIALECTS: &[&Dialect] = &[&ops::DIALECT, &cg::DIALECT];
+pub static EXTENSION: Extension = Extension {
+    dialects: &[&ops::DIALECT, &cg::DIALECT],
+    passes: &[passes::PASSES],
+    steps: steps::STEPS,
+    is_needed: is_used,
+    ..Extension::EMPTY
+};

@@ -1,17 +1,16 @@
 //! The passes that `fir-opt` knows by these names.
 
 use terrace_dialects::llvm;
-use terrace_ir::{Attr, Body, Context, Params, Result, Scope, ensure};
+use terrace_ir::{Attr, Body, Context, Options, Params, Result, Scope, Target, ensure};
 use terrace_lower::llvm::{LlvmTypes, dialect_conversions, must_be_llvm};
 use terrace_lower::{complex, math};
 use terrace_rewrite::{
-    ConversionSet, KeepTypes, Options, Pass, PassInfo, PassOption, convert, erase_unreachable_blocks, on_each_body,
+    ConversionSet, KeepTypes, Pass, PassInfo, PassOption, PassOptions, convert, erase_unreachable_blocks, on_each_body,
     reconcile_casts,
 };
 
-use crate::abi::{Conventions, Machine};
-use crate::codegen::APPLY_TBAA;
-use crate::pipeline::{edit_code, settle_target};
+use crate::abi::{Conventions, Family};
+use crate::steps::{edit_code, settle_target};
 use crate::transform::{self, cfg, flatten, symbols};
 use crate::types;
 
@@ -74,18 +73,17 @@ const TUNE_CPU: PassOption = PassOption::new("tune-cpu", "", "The processor that
 const TARGET_FEATURES: PassOption = PassOption::new("target-features", "", "Features, such as +avx2,-fma");
 
 /// The attributes that the options give the module.
-fn module_attrs(options: &Options) -> Result<Vec<(&'static str, Attr)>> {
+fn module_attrs(options: &PassOptions) -> Result<Vec<(&'static str, Attr)>> {
     let triple = options.text(TARGET.name);
-    let is_wide =
-        triple.split('-').next().is_some_and(|architecture| architecture.contains("64") || architecture == "native");
-    ensure!(triple.is_empty() || is_wide, "the option 'target' must be the triple of a 64-bit machine, not '{triple}'");
+    let is_known = ["", "native"].contains(&triple) || Target::named(triple).is_ok();
+    ensure!(is_known, "the option 'target' must be the triple of a 64-bit machine, not '{triple}'");
     let text = |option: &PassOption| Some(options.text(option.name)).filter(|text| !text.is_empty()).map(Attr::string);
     let features: Vec<Attr> = options.list(TARGET_FEATURES.name).into_iter().map(Attr::string).collect();
     let features = text(&TARGET_FEATURES).map(|_| {
         Attr::dialect(&llvm::TARGET_FEATURES, Params { attrs: &[Some(Attr::array(&features))], ..Params::NONE })
     });
     let attrs = [
-        ("llvm.target_triple", text(&TARGET)),
+        (Target::TRIPLE, text(&TARGET)),
         ("fir.target_cpu", text(&TARGET_CPU)),
         ("fir.tune_cpu", text(&TUNE_CPU)),
         ("fir.target_features", features),
@@ -122,7 +120,7 @@ static TARGET_REWRITE: PassInfo = PassInfo {
                 settle_target(ir)?;
                 let conventions = Conventions {
                     abstract_results: false,
-                    machine: Some(Machine::of(ir)),
+                    machine: Some(Family::of(ir)),
                     strings,
                     complex_numbers,
                     structs,
@@ -152,11 +150,11 @@ static TO_LLVM: PassInfo = PassInfo {
     )
 };
 
-fn create_to_llvm(options: &Options, context: &Context) -> Result<Pass> {
+fn create_to_llvm(options: &PassOptions, context: &Context) -> Result<Pass> {
     let mut attrs = module_attrs(options)?;
     let layout = Some(options.text("datalayout")).filter(|layout| !layout.is_empty());
     attrs.extend(layout.map(|layout| ("llvm.data_layout", Attr::string(layout))));
-    attrs.extend(options.flag("apply-tbaa")?.then(|| (APPLY_TBAA, Attr::unit())));
+    let level = options.flag("apply-tbaa")?.into();
     let expansions = ConversionSet::new([complex::TO_STANDARD]);
     let lists = dialect_conversions(context).into_iter().map(|(_, list)| list);
     let conversions = ConversionSet::new([math::REMAINING_TO_LLVM].into_iter().chain(lists));
@@ -172,7 +170,8 @@ fn create_to_llvm(options: &Options, context: &Context) -> Result<Pass> {
             reconcile_casts(ir);
             Ok(())
         })
-    }))
+    })
+    .under(Options { level, ..Options::AS_UPSTREAM }))
 }
 
 /// The rewrites that `--fir-to-llvm-ir` cannot do without, and that change no signature.

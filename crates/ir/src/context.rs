@@ -1,5 +1,6 @@
 //! The state of one compilation: dialects, sources, resources and settings.
 
+use std::any::Any;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -24,12 +25,16 @@ pub struct Context {
     pub keeps_names: bool,
     id: u32,
     dialects: Vec<&'static Dialect>,
+    attached: Vec<Attached>,
     ops: HashMap<&'static [u8], OpKind>,
     sources: boxcar::Vec<Loaded>,
     next_offset: Mutex<u32>,
     resources: Mutex<Vec<Resource>>,
     warnings: Mutex<Vec<Diagnostic>>,
 }
+
+/// An interface that a crate offers for a dialect of a crate below it.
+pub type Attached = (&'static Dialect, &'static (dyn Any + Sync));
 
 /// An entry of the `{-# ... #-}` section that ends a file.
 #[derive(Clone)]
@@ -68,6 +73,7 @@ impl Context {
             keeps_names: false,
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             dialects,
+            attached: Vec::new(),
             ops,
             sources: boxcar::Vec::new(),
             next_offset: Mutex::default(),
@@ -83,6 +89,18 @@ impl Context {
     #[doc(hidden)]
     pub fn dialects(&self) -> &[&'static Dialect] {
         &self.dialects
+    }
+
+    #[doc(hidden)]
+    pub fn attach(&mut self, interface: Attached) {
+        self.attached.push(interface);
+    }
+
+    /// Each `T` that `dialect` offers, or that was attached to it.
+    #[doc(hidden)]
+    pub fn interfaces<T: Any>(&self, dialect: &Dialect) -> impl Iterator<Item = &'static T> {
+        let attached = self.attached.iter().filter(move |(owner, _)| *owner == dialect);
+        dialect.interface().into_iter().chain(attached.filter_map(|&(_, it)| (it as &dyn Any).downcast_ref()))
     }
 
     /// The registered dialect with this name.

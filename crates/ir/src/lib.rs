@@ -20,12 +20,14 @@ pub mod limits;
 mod location;
 mod notation;
 mod num;
+mod options;
 mod parallel;
 mod parse;
 mod print;
 mod snippet;
 mod source;
 mod symbols;
+mod target;
 mod types;
 mod verify;
 
@@ -34,7 +36,7 @@ pub use attrs::class::{AttrClass, AttrSpec, AttrSyntax};
 pub use attrs::{Attr, AttrKind, Dense, Dictionary, EnumSpec, EnumStorage};
 pub use body::{Block, Body, Definition, IdMap, Mapping, NewOp, Op, Placement, Point, Region, Use, Value, Values};
 pub use builder::Builder;
-pub use context::Context;
+pub use context::{Attached, Context};
 pub use decl::{Directive, Field, OpKind, PropField, Read, Traits, View};
 pub use diagnostic::{Diagnostic, Error, Result, Severity, suggestion};
 pub use dialect::{AttrDef, Dialect, Interfaces, Params, SignatureAttr, TypeDef};
@@ -45,12 +47,14 @@ pub use intern::Name;
 pub use location::{FileRange, Loc, LocKind};
 pub use notation::{Notation, Spelling};
 pub use num::{Float, FloatKind, Int, Rounding};
+pub use options::Options;
 pub use parallel::with_deep_stack;
 pub use parse::{AbsentDialects, Argument, Draft, Parser, Unresolved, parse, parse_range};
 pub use print::{Namer, Print, PrintOptions, Printer, PrintsLocally, RegionStyle, print, print_to_string};
 pub use smallvec::{SmallVec, smallvec};
 pub use source::Source;
 pub use symbols::{OpRef, Scope, Visibility};
+pub use target::{Architecture, Machine, System, Target};
 pub use types::class::{TypeClass, TypeSpec};
 pub use types::{
     DYNAMIC, FunctionType, MemRefType, Signedness, Strided, Type, TypeKind, Types, VectorType, dynamic_add,

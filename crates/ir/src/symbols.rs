@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::{Attr, AttrKind, Body, Context, Name, Op, Traits, View};
+use crate::{Attr, AttrKind, Body, Context, Name, Op, Options, Traits, View};
 
 /// The ops that define each name, by the symbol table that holds them.
 pub(crate) type SymbolIndex = HashMap<(Op, Name), Op>;
@@ -46,6 +46,8 @@ pub enum Visibility {
 pub struct Scope<'a> {
     /// The dialects that are known.
     pub context: &'a Context,
+    #[doc(hidden)]
+    pub options: &'a Options,
     /// The body's stub, and the scope of the body that holds that.
     outer: Option<(OpRef<'a>, &'a Scope<'a>)>,
 }
@@ -54,13 +56,19 @@ impl<'a> Scope<'a> {
     /// The scope of an outermost body.
     #[doc(hidden)]
     pub fn new(context: &'a Context) -> Scope<'a> {
-        Scope { context, outer: None }
+        Scope { context, options: &Options::AS_UPSTREAM, outer: None }
+    }
+
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_options(self, options: &'a Options) -> Scope<'a> {
+        Scope { options, ..self }
     }
 
     /// The scope of the body of `stub`, given that this is the scope of `ir`.
     #[doc(hidden)]
     pub fn inside(&'a self, ir: &'a Body, stub: Op) -> Scope<'a> {
-        Scope { context: self.context, outer: Some((OpRef { ir, op: stub }, self)) }
+        Scope { outer: Some((OpRef { ir, op: stub }, self)), ..*self }
     }
 
     /// `op`, its parent and so on, across bodies.

@@ -7,14 +7,22 @@ use std::sync::Once;
 
 use foldhash::HashMap;
 use terrace_dialects::{func, llvm};
-use terrace_ir::{Body, Builder, Context, FunctionType, Name, Point, Scope, Type, Value, Visibility, suggestion};
-use terrace_lower::runtime::{self, items};
+use terrace_ir::{
+    Body, Builder, Context, FunctionType, Name, Options, Point, Scope, Type, Value, Visibility, suggestion,
+};
 
 use crate::{Argument, Image};
 
 /// Why a module cannot be compiled, or a function cannot be called. It displays as `terrace` would report it.
 #[derive(Debug)]
 pub struct Error(String);
+
+impl Error {
+    #[doc(hidden)]
+    pub fn new(report: String) -> Error {
+        Error(report)
+    }
+}
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -58,22 +66,12 @@ pub struct Compiled {
     image: Image,
     /// Of each public function.
     signatures: HashMap<&'static str, FunctionType<'static>>,
+    warnings: Vec<String>,
     initialized: Once,
 }
 
 fn caller_name(function: &str) -> String {
     format!("terrace.call.{function}")
-}
-
-/// Compiles the module in `source`.
-pub fn compile(context: &Context, source: &str) -> Result<Compiled, Error> {
-    let compile = || {
-        let ir = terrace_ir::parse(context, &terrace_ir::Source::new("<source>", source))?;
-        terrace_ir::verify(context, &ir)?;
-        let settings = terrace_lower::Settings { optimize: true, ..Default::default() };
-        Compiled::new(context, ir, true, |ir| terrace_lower::lower(context, ir, settings))
-    };
-    compile().map_err(|error| Error(context.render(&error)))
 }
 
 fn refused_result(signature: FunctionType<'_>) -> Option<Type> {
@@ -115,27 +113,34 @@ fn add_caller(context: &Context, ir: &mut Body, function: llvm::Func) {
 }
 
 impl Compiled {
-    /// Compiles the verified module `ir`, which `lower` takes to the llvm dialect.
+    /// Compiles the verified module `ir`, which `lower` takes to the llvm dialect, with its run-time support.
     #[doc(hidden)]
     pub fn new(
         context: &Context,
         mut ir: Body,
-        optimize: bool,
+        options: &Options,
         lower: impl FnOnce(&mut Body) -> terrace_ir::Result,
     ) -> terrace_ir::Result<Compiled> {
-        let offered = items(&ir).filter(|&op| ir.has_contents(op) && ir.visibility(op) == Visibility::Public);
+        let offered = ir.items().filter(|&op| ir.has_contents(op) && ir.visibility(op) == Visibility::Public);
         let functions = offered.filter_map(|op| ir.view::<func::Func>(op));
         let signatures: HashMap<_, _> = functions.map(|op| (op.sym_name.as_str(), op.function_type)).collect();
         lower(&mut ir)?;
-        for function in items(&ir).filter_map(|op| ir.view::<llvm::Func>(op)).collect::<Vec<_>>() {
+        for function in ir.items().filter_map(|op| ir.view::<llvm::Func>(op)).collect::<Vec<_>>() {
             if signatures.get(function.sym_name.as_str()).is_some_and(|&signature| refused_result(signature).is_none())
             {
                 add_caller(context, &mut ir, function);
             }
         }
-        runtime::link(context, &mut ir)?;
-        let image = Image::new(context, &[ir], &[], optimize)?;
-        Ok(Compiled { image, signatures, initialized: Once::new() })
+        let mut image = Image::new(context, &[ir], &[], options.level > 0)?;
+        // The workers wait in this code between calls, and never end.
+        image.is_permanent = options.threads > 1;
+        let warnings = context.take_reports().iter().map(|it| context.render(it).trim_end().to_owned()).collect();
+        Ok(Compiled { image, signatures, warnings, initialized: Once::new() })
+    }
+
+    /// The warnings and remarks of the compilation, each as the `terrace` command would show it.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// Calls the public `func.func` called `name`, and returns its results.

@@ -5,7 +5,7 @@ use terrace_ir::{Attr, AttrKind, Context, Dense, Int, Result, Type, bail, ensure
 
 /// That of x86-64 and AArch64, as far as it is not LLVM's default.
 pub fn host_layout() -> DataLayout {
-    DataLayout::parse("i64:64-i128:128-f80:128").expect("the layout is well formed")
+    DataLayout::parse(terrace_ir::Target::USUAL_LAYOUT).expect("the layout is well formed")
 }
 
 /// Writes `attr`, as a `ty`, over the zeros at the start of `out`.

@@ -11,9 +11,9 @@ use cranelift_codegen::isa::TargetIsa;
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{FuncId, Module};
 use foldhash::HashMap;
+use terrace_dialects::llvm::link_name;
 use terrace_dialects::llvm::{self, DataLayout, Linkage};
 use terrace_ir::{Attr, Body, Context, Diagnostic, Name, OpRef, Result, Scope, bail, ensure};
-use terrace_lower::runtime::{items, link_name};
 
 use crate::codegen::{self, Target};
 use crate::exports::{self, Expectations};
@@ -26,6 +26,8 @@ use crate::{data, start, support};
 const COST_OF_AN_OP: usize = 20;
 
 pub struct Image {
+    /// Its code and its variables are never freed.
+    pub(crate) is_permanent: bool,
     /// `None` only while it is dropped.
     code: Option<JITModule>,
     variables: Vec<(usize, Layout)>,
@@ -69,7 +71,7 @@ fn is_definition(item: OpRef<'_>) -> bool {
 }
 
 fn symbols(module: &Body) -> impl Iterator<Item = (Name, OpRef<'_>)> {
-    let opened = items(module).map(|op| OpRef { ir: module, op }.opened());
+    let opened = module.items().map(|op| OpRef { ir: module, op }.opened());
     opened.filter(|&item| linkage(item).is_some()).filter_map(|item| Some((item.ir.symbol_name(item.op)?, item)))
 }
 
@@ -88,7 +90,14 @@ impl Image {
         let mut linker = Linker {
             context,
             layout: data::host_layout(),
-            image: Image { code: Some(code), variables: Vec::new(), exported, imports, hooks: Default::default() },
+            image: Image {
+                is_permanent: false,
+                code: Some(code),
+                variables: Vec::new(),
+                exported,
+                imports,
+                hooks: Default::default(),
+            },
             units: Vec::new(),
             visible: Vec::new(),
             required: HashMap::default(),
@@ -133,6 +142,9 @@ impl Image {
 
 impl Drop for Image {
     fn drop(&mut self) {
+        if self.is_permanent {
+            return std::mem::forget(self.code.take());
+        }
         // SAFETY: whoever calls the code keeps the image alive, and each variable was allocated with its layout.
         unsafe {
             self.code.take().into_iter().for_each(|code| code.free_memory());
@@ -145,7 +157,7 @@ impl Drop for Image {
 fn hooks(modules: &[Body], symbols: &[HashMap<Name, Result<Target>>], list: &str) -> Result<Vec<Target>> {
     let mut found = Vec::new();
     for (ir, symbols) in modules.iter().zip(symbols) {
-        for op in items(ir).filter(|&op| ir.kind(op).name.ends_with(list)) {
+        for op in ir.items().filter(|&op| ir.kind(op).name.ends_with(list)) {
             let [functions, priorities] =
                 [list, "priorities"].map(|name| ir.attr(op, name).and_then(Attr::as_array).unwrap_or_default());
             let targets = functions.iter().filter_map(|function| symbols.get(&function.as_flat_symbol()?));

@@ -15,8 +15,11 @@ mod opcode;
 mod start;
 mod support;
 
+use terrace_rewrite::Extension;
+
 pub use argument::Argument;
-pub use call::{Compiled, Error, Number, compile};
+pub use call::{Compiled, Error, Number};
 pub use codegen::is_catching_panics;
 pub use image::Image;
-pub use legalize::PASS;
+
+pub static EXTENSION: Extension = Extension { passes: &[&[&legalize::PASS]], ..Extension::EMPTY };

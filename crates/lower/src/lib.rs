@@ -6,7 +6,6 @@
 
 pub mod affine;
 pub mod arith;
-mod blas;
 pub mod bufferization;
 pub mod c_names;
 pub mod cf;
@@ -20,24 +19,45 @@ pub mod linalg;
 pub mod llvm;
 pub mod math;
 pub mod memref;
-mod pipeline;
 pub mod runtime;
 pub mod scf;
 pub mod stack;
+mod steps;
+pub mod support;
 pub mod ub;
 pub mod vector;
 
-use terrace_rewrite::PassInfo;
+use terrace_dialects as dialects;
+use terrace_ir::Attached;
+use terrace_rewrite::{Extension, PassInfo};
 
-pub use pipeline::{Settings, lower};
+use llvm::ToLlvm;
 
-pub const PASSES: &[&[&PassInfo]] = &[
+pub static EXTENSION: Extension = Extension {
+    dialects: &[&support::DIALECT],
+    passes: PASSES,
+    steps: steps::STEPS,
+    attached: ATTACHED,
+    ..Extension::EMPTY
+};
+
+const ATTACHED: &[Attached] = &[
+    (&dialects::arith::DIALECT, &ToLlvm(arith::TO_LLVM)),
+    (&dialects::cf::DIALECT, &ToLlvm(cf::TO_LLVM)),
+    (&dialects::complex::DIALECT, &ToLlvm(complex::TO_LLVM)),
+    (&dialects::func::DIALECT, &ToLlvm(func::TO_LLVM)),
+    (&dialects::index::DIALECT, &ToLlvm(index::TO_LLVM)),
+    (&dialects::math::DIALECT, &ToLlvm(math::TO_LLVM)),
+    (&dialects::memref::DIALECT, &ToLlvm(memref::TO_LLVM)),
+    (&dialects::ub::DIALECT, &ToLlvm(ub::TO_LLVM)),
+    (&dialects::vector::DIALECT, &ToLlvm(vector::TO_LLVM)),
+];
+
+const PASSES: &[&[&PassInfo]] = &[
     &[&cf::PASS, &func::PASS, &index::PASS, &llvm::TO_LLVM_PASS, &ub::PASS],
     affine::PASSES,
     arith::PASSES,
-    bufferization::PASSES,
     complex::PASSES,
-    kernels::PASSES,
     linalg::PASSES,
     math::PASSES,
     memref::PASSES,

@@ -11,12 +11,14 @@ mod program;
 
 use terrace_ir::Dialect;
 use terrace_lower::llvm::ToLlvm;
-use terrace_rewrite::Canonicalize;
+use terrace_rewrite::{Canonicalize, Extension};
 
 pub use abi::{ABIS, Abi, MPICH, OPEN_MPI, STANDARD, agree_on_abi, choose_abi, is_used};
 pub use attrs::*;
 pub use ops::*;
 pub use program::{Threading, print_whole_lines};
+
+pub static EXTENSION: Extension = Extension { dialects: &[&DIALECT], ..Extension::EMPTY };
 
 pub static DIALECT: Dialect = Dialect {
     ops: &[ops::OPS],

@@ -5,7 +5,9 @@
 mod conversion;
 mod cycles;
 mod equivalence;
+mod extension;
 mod greedy;
+mod instruments;
 mod merging;
 mod pass;
 mod passes;
@@ -13,19 +15,23 @@ mod pattern;
 mod pipeline;
 mod regions;
 mod speculation;
+mod stages;
 mod to_standard;
 
 pub use conversion::{
     Conversion, ConversionSet, KeepTypes, Legality, Lowering, TypeConverter, convert, reconcile_casts,
 };
+pub use extension::Extension;
 pub use greedy::{Greedy, RegionSimplification};
-pub use pass::{Options, Pass, PassInfo, PassOption, on_each_body, on_each_body_with};
-pub use passes::{Calls, Inlined, Inlining, Loop, PASSES, eliminate_common_subexpressions};
+pub use instruments::Instruments;
+pub use pass::{Pass, PassInfo, PassOption, PassOptions, on_each_body, on_each_body_with};
+pub use passes::{Calls, EXTENSION, Inlined, Inlining, Loop, PASSES, eliminate_common_subexpressions};
 pub use pattern::{Canonicalize, IntoValues, Pattern, PatternSet, Rewriter, Rewritten};
-pub use pipeline::{Instruments, Pipeline};
+pub use pipeline::Pipeline;
 pub use regions::erase_unreachable_blocks;
 pub use speculation::{MayTrap, Speculation, is_pure, may_trap};
-pub use to_standard::{ToStandard, lower_to_standard};
+pub use stages::{Stage, Step, run_stages};
+pub use to_standard::ToStandard;
 
 #[doc(hidden)]
 pub use terrace_ir as ir;

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use terrace_ir::{Body, Context, Result, Scope, bail, suggestion};
+use terrace_ir::{Body, Context, Options, Result, Scope, bail, suggestion};
 
 pub(crate) type Edit<'a> = Box<dyn Fn(&mut Body, Scope<'_>) -> Result + Send + Sync + 'a>;
 
@@ -61,9 +61,20 @@ impl Pass {
         Pass { keeps_symbols: true, ..self }
     }
 
+    /// The same pass, with `options` in its scope.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn under(self, options: Options) -> Pass {
+        Pass::new(move |ir, scope| self.run(ir, scope.with_options(&options)))
+    }
+
+    pub(crate) fn is_on_each_body(&self) -> bool {
+        matches!(self.work, Work::EachBody(_))
+    }
+
     /// Whether `next` may run in the same sweep over the functions.
     pub(crate) fn shares_sweep_with(&self, next: &Pass) -> bool {
-        self.keeps_symbols && [self, next].iter().all(|pass| matches!(pass.work, Work::EachBody(_)))
+        self.keeps_symbols && self.is_on_each_body() && next.is_on_each_body()
     }
 
     /// The edit for each body in `ir`, if that is how it works.
@@ -91,7 +102,7 @@ pub struct PassInfo {
     /// The options that it takes.
     pub options: &'static [PassOption],
     /// Makes the pass from the options of one use.
-    pub create: fn(&Options, &Context) -> Result<Pass>,
+    pub create: fn(&PassOptions, &Context) -> Result<Pass>,
 }
 
 impl PassInfo {
@@ -99,7 +110,7 @@ impl PassInfo {
     pub const fn new(
         name: &'static str,
         summary: &'static str,
-        create: fn(&Options, &Context) -> Result<Pass>,
+        create: fn(&PassOptions, &Context) -> Result<Pass>,
     ) -> PassInfo {
         PassInfo { name, summary, anchor: None, options: &[], create }
     }
@@ -123,7 +134,7 @@ impl PassOption {
 }
 
 /// The options given to one use of a pass.
-pub struct Options {
+pub struct PassOptions {
     pass: &'static PassInfo,
     given: Vec<(String, String)>,
 }
@@ -151,9 +162,9 @@ fn unquoted(text: &str) -> &str {
         .unwrap_or(text)
 }
 
-impl Options {
+impl PassOptions {
     /// Reads `name=value name2 name3={a,b}`.
-    pub(crate) fn parse(pass: &'static PassInfo, text: &str) -> Result<Options> {
+    pub(crate) fn parse(pass: &'static PassInfo, text: &str) -> Result<PassOptions> {
         let mut given = Vec::new();
         for item in split_outside_brackets(text, char::is_whitespace) {
             let (name, value) = item.split_once('=').unwrap_or((item, "true"));
@@ -163,7 +174,15 @@ impl Options {
             }
             given.push((name.to_owned(), unquoted(value).to_owned()));
         }
-        Ok(Options { pass, given })
+        Ok(PassOptions { pass, given })
+    }
+
+    pub(crate) fn pass_name(&self) -> &'static str {
+        self.pass.name
+    }
+
+    pub(crate) fn declares(&self, name: &str) -> bool {
+        self.pass.options.iter().any(|option| option.name == name)
     }
 
     /// The option as given, or its default.

@@ -1,7 +1,7 @@
 //! Lowering a dialect from outside the tree to the standard ones.
 
 use foldhash::HashMap;
-use terrace_ir::{Attr, Body, Context, Field, Op, Result, Scope, Type, TypeKind, Types, verify, with_deep_stack};
+use terrace_ir::{Attr, Body, Field, Op, Result, Scope, Type, TypeKind, Types, verify};
 
 use crate::{
     Conversion, ConversionSet, Greedy, Legality, Pass, PatternSet, TypeConverter, convert, erase_unreachable_blocks,
@@ -88,20 +88,21 @@ impl TypeConverter for ToStandard {
 
 /// Applies the [`ToStandard`] of each dialect that has one to the module `ir`, the last registered first.
 ///
-/// With `optimize`, the bodies that use a dialect are canonicalized before it goes, as its patterns get no later chance.
-pub fn lower_to_standard(context: &Context, ir: &mut Body, optimize: bool) -> Result {
+/// From `-O1` up, the bodies that use a dialect are canonicalized before it goes, as its patterns get no later chance.
+pub(crate) fn lower_all(ir: &mut Body, scope: Scope<'_>) -> Result {
+    let context = scope.context;
     for lowering in context.dialects().iter().rev().filter_map(|dialect| dialect.interface::<ToStandard>()) {
-        let (changes, scope) = (ir.changes(), Scope::new(context));
-        if let Some(patterns) = optimize.then(|| PatternSet::canonical(context)) {
-            let simplify = |ir: &mut Body, scope: Scope<'_>| {
+        let changes = ir.changes();
+        if scope.options.level > 0 {
+            let patterns = PatternSet::canonical(context);
+            ir.edit_each_body(scope, &|ir, scope| {
                 if ir.unordered_ops().any(|op| lowering.is_for(ir, op)) {
                     Greedy { top_down: true, ..Greedy::default() }.apply(ir, scope, &patterns);
                 }
                 Ok(())
-            };
-            with_deep_stack(|| ir.edit_each_body(scope, &simplify))?;
+            })?;
         }
-        with_deep_stack(|| lowering.pass().run(ir, scope))?;
+        lowering.pass().run(ir, scope)?;
         // The steps that follow trust their input, and this lowering is not ours.
         if ir.changes() != changes {
             verify(context, ir)?;

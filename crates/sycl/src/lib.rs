@@ -5,17 +5,17 @@
 pub mod aspects;
 pub mod device;
 pub mod host;
+mod kind;
 mod lower;
 mod ops;
-mod target;
 mod verify;
 
 use terrace_ir::Dialect;
 use terrace_lower::llvm::ToLlvm;
-use terrace_rewrite::PassInfo;
+use terrace_rewrite::Extension;
 
+pub use kind::DeviceKind;
 pub use ops::*;
-pub use target::Target;
 
 pub static DIALECT: Dialect = Dialect {
     ops: &[ops::OPS],
@@ -24,7 +24,8 @@ pub static DIALECT: Dialect = Dialect {
     ..Dialect::named("sycl")
 };
 
-pub const PASSES: &[&PassInfo] = &[&lower::PASS];
+pub static EXTENSION: Extension =
+    Extension { dialects: &[&DIALECT], passes: &[&[&lower::PASS]], steps: device::STEPS, ..Extension::EMPTY };
 
 /// On a function: the host may launch it.
 const KERNEL: &str = "sycl.kernel";
@@ -32,5 +33,5 @@ const KERNEL: &str = "sycl.kernel";
 const EXTERNAL: &str = "sycl.external";
 /// On a kernel: how many work-items each of its sub-groups must have.
 const SUB_GROUP_SIZE: &str = "sycl.sub_group_size";
-/// On a module: move small elements several to a word.
-const PACK_SHUFFLES: &str = "sycl.pack_shuffles";
+/// On a symbol, while device code is lowered: the program has it, and no step added it.
+const OWN: &str = "sycl.own";

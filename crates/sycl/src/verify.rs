@@ -4,7 +4,7 @@ use terrace_dialects::{func, llvm};
 use terrace_ir::{Attr, Name, Op, Result, Traits, Type, Verifier, bail, ensure};
 
 use crate::ops::{Collective, Combiner, Launch, Shuffle};
-use crate::{EXTERNAL, KERNEL, PACK_SHUFFLES, SUB_GROUP_SIZE};
+use crate::{EXTERNAL, KERNEL, OWN, SUB_GROUP_SIZE};
 
 /// A shuffle becomes code for each part of its value.
 const MAX_PARTS: u64 = 4096;
@@ -117,7 +117,7 @@ pub(crate) fn attribute(op: Op, name: Name, value: Attr, v: &Verifier<'_>) -> Re
             ensure!(is_valid, "needs a power of two up to 1024 for '{name}'");
             Ok(())
         }
-        PACK_SHUFFLES => Ok(()),
+        OWN => Ok(()),
         _ => bail!("has the attribute '{name}', which the sycl dialect does not know"),
     }
 }

@@ -24,16 +24,19 @@
 
 pub use terrace_jit::{Argument, Compiled, Error, Number};
 
-use crate::registry::Extensions;
+use crate::{Compiler, Edition, LowerOptions};
 
 /// Lowers the module in `source` and compiles it for this machine, with no checks at run time.
 ///
-/// It takes the standard dialects of release 22. For FIR, old editions or your own dialects, use
+/// It takes Terrace's dialects in release 22. For old editions or your own dialects, use
 /// [`Module::compile`](crate::Module::compile).
 ///
 /// # Errors
 ///
 /// If the module is not valid, or has something that the embedded back end cannot compile.
 pub fn compile(source: &str) -> Result<Compiled, Error> {
-    terrace_jit::compile(&Extensions::default().context(), source)
+    let module = Compiler::new().with_edition(Edition::Mlir22).parse("<source>", source);
+    module
+        .and_then(|module| module.compile(&LowerOptions::new().level(1)))
+        .map_err(|error| Error::new(error.to_string()))
 }

@@ -50,10 +50,8 @@
 #![deny(missing_docs)]
 
 mod cli;
-mod commands;
+mod driver;
 mod library;
-mod registry;
-mod tools;
 
 pub mod declare;
 pub mod dialects;
@@ -63,4 +61,5 @@ pub mod jit;
 pub mod rewrite;
 pub mod syntax;
 
-pub use library::{Compiler, Edition, Error, ErrorKind, LowerOptions, Lowered, Module, MpiAbi, Position, PrintOptions};
+pub use driver::Edition;
+pub use library::{Compiler, Error, ErrorKind, LowerOptions, Lowered, Module, MpiAbi, Position, PrintOptions};

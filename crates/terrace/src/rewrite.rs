@@ -95,6 +95,6 @@
 //! ```
 
 pub use terrace_rewrite::{
-    Canonicalize, Conversion, IntoValues, Lowering, Options, Pass, PassInfo, PassOption, Pattern, Rewriter, Rewritten,
-    ToStandard, conversions, on_each_body, patterns,
+    Canonicalize, Conversion, IntoValues, Lowering, Pass, PassInfo, PassOption, PassOptions as Options, Pattern,
+    Rewriter, Rewritten, ToStandard, conversions, on_each_body, patterns,
 };

@@ -2,7 +2,7 @@
 //!
 //! One that needs a tool which is not installed is ignored, unless `TERRACE_REQUIRE_TOOLS` is set.
 
-#[path = "../src/tools.rs"]
+#[path = "../src/cli/tools.rs"]
 #[allow(dead_code)]
 mod tools;
 

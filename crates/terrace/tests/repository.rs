@@ -86,9 +86,13 @@ fn links_in_the_manual_lead_somewhere() {
 #[test]
 fn each_difference_from_llvm_names_a_test() {
     let page = read_to_string(root().join("docs/differences.md")).unwrap();
-    let bufferization: String = entries("tests/bufferization").iter().filter_map(|it| read_to_string(it).ok()).collect();
-    let exists = |test: &str| if test.starts_with('@') { bufferization.contains(test) } else { root().join(test).exists() };
-    for table in page.split("\n\n").filter(|paragraph| paragraph.starts_with("| In MLIR") || paragraph.starts_with("| In DPC")) {
+    let bufferization: String =
+        entries("tests/bufferization").iter().filter_map(|it| read_to_string(it).ok()).collect();
+    let exists =
+        |test: &str| if test.starts_with('@') { bufferization.contains(test) } else { root().join(test).exists() };
+    for table in
+        page.split("\n\n").filter(|paragraph| paragraph.starts_with("| In MLIR") || paragraph.starts_with("| In DPC"))
+    {
         for row in table.lines().skip(2) {
             let cell = row.trim_end_matches('|').rsplit('|').next().unwrap();
             let tests: Vec<&str> = cell.split('`').skip(1).step_by(2).collect();

@@ -27,7 +27,7 @@ pub use named::*;
 pub use packing::*;
 pub use primitives::*;
 pub use softmax::*;
-pub use structured::{Iterators, Maps, Structured, operand_shape, size_of};
+pub use structured::{Iterators, Maps, Structured, needs_old_elements, operand_shape, size_of};
 pub use winograd::*;
 
 pub static DIALECT: Dialect = Dialect {

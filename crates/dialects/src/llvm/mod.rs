@@ -23,7 +23,7 @@ mod memory;
 mod module_layout;
 mod types;
 
-use terrace_ir::{Body, Dialect, Op, PrintsLocally};
+use terrace_ir::{Attr, Body, Dialect, Name, Op, PrintsLocally};
 use terrace_rewrite::{MayTrap, Speculation};
 
 pub use aggregate::*;
@@ -85,4 +85,12 @@ fn may_trap(ir: &Body, op: Op) -> bool {
     let is_signed = ir.is::<SRem>(op) || ir.is::<VpSDiv>(op) || ir.is::<VpSRem>(op);
     let is_unsigned = ir.is::<URem>(op) || ir.is::<VpUDiv>(op) || ir.is::<VpURem>(op);
     (is_signed || is_unsigned) && !crate::arith::is_safe_divisor(ir, ir.operands(op)[1], is_signed)
+}
+
+/// A string attribute on a global or a function: the name under which it is exported.
+pub const LINK_NAME: &str = "terrace.link_name";
+
+/// The name by which the linker knows the symbol `op`.
+pub fn link_name(ir: &Body, op: Op) -> Option<Name> {
+    ir.attr(op, LINK_NAME).and_then(Attr::as_string).or_else(|| ir.symbol_name(op))
 }

@@ -11,9 +11,8 @@ use std::process::{Command, Output};
 
 use foldhash::HashMap;
 use terrace_dialects::llvm;
-use terrace_ir::{Body, Context, Diagnostic, Error, Loc, Result, Severity, bail, ensure};
+use terrace_ir::{Architecture, Body, Context, Diagnostic, Error, Loc, Result, Severity, Target, bail, ensure};
 use terrace_ll::{FloatKind, Ident, TypeKind};
-use terrace_lower::runtime;
 
 use crate::tool;
 
@@ -47,8 +46,7 @@ pub struct Job<'a> {
     /// Search paths and libraries.
     pub flags: &'a [OsString],
     pub level: u8,
-    /// `None` is this machine, with all its instructions.
-    pub target: Option<&'a str>,
+    pub target: Target,
 }
 
 impl fmt::Display for Clang {
@@ -107,11 +105,11 @@ impl Clang {
         // A signal can make clang leave its own temporary files behind.
         command.env("TMPDIR", work);
         command.arg(format!("-O{}", job.level)).args(["-fPIC", "-Wno-override-module", "-Qunused-arguments"]);
-        command.arg(match job.target {
-            Some(triple) => format!("--target={triple}"),
-            None if cfg!(target_arch = "x86_64") => "-march=native".into(),
-            None => "-mcpu=native".into(),
-        });
+        command.args(job.target.triple().map(|triple| format!("--target={triple}")));
+        if let Some(cpu) = if job.target.is_host() { Some("native") } else { job.target.cpu() } {
+            let flag = if job.target.architecture() == Architecture::X86_64 { "-march" } else { "-mcpu" };
+            command.arg(format!("{flag}={cpu}"));
+        }
         command
     }
 
@@ -124,9 +122,9 @@ impl Clang {
             .write(&mut text)
             .and_then(|()| std::fs::write(&path, &text))
             .map_err(|error| Diagnostic::unplaced(format!("cannot write '{}': {error}", path.display())))?;
-        let is_for_this_x86 = cfg!(target_arch = "x86_64") && job.target.is_none();
-        if !is_for_this_x86 || !module.functions.iter().any(has_bf16) || module.functions.iter().any(is_bf16_intrinsic)
-        {
+        let is_baseline = job.target.triple().is_some() && job.target.cpu().is_none();
+        let may_flush = job.target.architecture() == Architecture::X86_64 && !is_baseline;
+        if !may_flush || !module.functions.iter().any(has_bf16) || module.functions.iter().any(is_bf16_intrinsic) {
             return Ok(path);
         }
         // By itself, so that the user's C keeps all its instructions.
@@ -167,8 +165,8 @@ fn undefined_symbols(messages: &str, modules: &[Body]) -> Option<Error> {
     names.sort_unstable();
     names.dedup();
     let declarations = modules.iter().flat_map(|ir| {
-        let symbols = runtime::items(ir).filter(|&op| ir.is::<llvm::Func>(op) || ir.is::<llvm::Global>(op));
-        symbols.filter_map(|op| Some((runtime::link_name(ir, op)?.as_str(), ir.loc(op))))
+        let symbols = ir.items().filter(|&op| ir.is::<llvm::Func>(op) || ir.is::<llvm::Global>(op));
+        symbols.filter_map(|op| Some((llvm::link_name(ir, op)?.as_str(), ir.loc(op))))
     });
     let declarations: HashMap<&str, Loc> = declarations.collect();
     let mut errors = names.into_iter().map(|name| {

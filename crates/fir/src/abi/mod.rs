@@ -9,7 +9,9 @@ mod riscv;
 mod x86_64;
 
 use terrace_dialects::func;
-use terrace_ir::{Attr, Body, Dictionary, FunctionType, Op, Result, Scope, SmallVec, Type, Types, bail};
+use terrace_ir::{
+    Architecture, Attr, Body, Dictionary, FunctionType, Op, Result, Scope, SmallVec, System, Target, Type, Types, bail,
+};
 
 use crate::attrs::ProcedureFlags;
 use crate::codegen::layout_of;
@@ -17,7 +19,7 @@ use crate::transform::rewrite_each;
 use crate::{ops as fir, types};
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Machine {
+pub enum Family {
     X86_64,
     AArch64,
     /// RISC-V and LoongArch, with 64-bit floats in registers.
@@ -28,19 +30,18 @@ pub enum Machine {
     Other,
 }
 
-impl Machine {
+impl Family {
     /// The machine that a module's triple names, or else the one that this program runs on.
-    pub fn of(module: &Body) -> Machine {
-        let triple = module.attr(module.root(), "llvm.target_triple").and_then(Attr::as_string);
-        let triple = triple.map_or(std::env::consts::ARCH, |triple| triple.as_str());
-        match triple.split('-').next() {
-            _ if triple.contains("windows") => Machine::Other,
-            Some("x86_64" | "amd64") => Machine::X86_64,
-            Some("aarch64" | "arm64") => Machine::AArch64,
-            Some("riscv64" | "loongarch64") => Machine::RiscV,
-            Some("powerpc64le" | "ppc64le") => Machine::Power { is_aix: false },
-            Some("powerpc64") if triple.contains("aix") => Machine::Power { is_aix: true },
-            _ => Machine::Other,
+    pub fn of(module: &Body) -> Family {
+        let target = Target::of_module(module);
+        match (target.architecture(), target.system()) {
+            (_, System::Windows) => Family::Other,
+            (Architecture::X86_64, _) => Family::X86_64,
+            (Architecture::AArch64, _) => Family::AArch64,
+            (Architecture::RiscV | Architecture::LoongArch, _) => Family::RiscV,
+            (Architecture::PowerLittleEndian, _) => Family::Power { is_aix: false },
+            (Architecture::PowerBigEndian, System::Aix) => Family::Power { is_aix: true },
+            _ => Family::Other,
         }
     }
 }
@@ -51,7 +52,7 @@ pub struct Conventions {
     /// The caller passes the address for a result that is an array, a descriptor or a derived type.
     pub abstract_results: bool,
     /// With a machine, small integers are extended and a host's variables go in the static chain.
-    pub machine: Option<Machine>,
+    pub machine: Option<Family>,
     /// The length of each string follows all other arguments.
     pub strings: bool,
     pub complex_numbers: bool,
@@ -70,7 +71,7 @@ impl Conventions {
         restores_stack: false,
     };
 
-    pub fn all(machine: Machine) -> Conventions {
+    pub fn all(machine: Family) -> Conventions {
         Conventions {
             abstract_results: true,
             machine: Some(machine),
@@ -159,7 +160,7 @@ fn address_and_length(ty: Type) -> Option<[Type; 2]> {
 
 impl Conventions {
     /// The machine that decides how to pass a `ty`, if that is not left to LLVM.
-    fn machine_for(self, ty: Type) -> Option<Machine> {
+    fn machine_for(self, ty: Type) -> Option<Family> {
         self.machine
             .filter(|_| (self.complex_numbers && types::is_complex(ty)) || (self.structs && ty.is(&types::RECORD)))
     }
@@ -170,11 +171,11 @@ impl Conventions {
             _ if self.abstract_results && types::is_c_pointer(ty) => Ok(Returning::AsAddress),
             _ if self.abstract_results && is_abstract => Ok(Returning::InMemory { sret: false }),
             None => Ok(Returning::Direct),
-            Some(Machine::X86_64) => x86_64::returning(ty),
-            Some(Machine::AArch64) => aarch64::returning(ty),
-            Some(Machine::RiscV) => riscv::returning(ty),
-            Some(Machine::Power { is_aix }) => power::returning(ty, is_aix),
-            Some(Machine::Other) => bail!("how this target returns '{ty}' is not known"),
+            Some(Family::X86_64) => x86_64::returning(ty),
+            Some(Family::AArch64) => aarch64::returning(ty),
+            Some(Family::RiscV) => riscv::returning(ty),
+            Some(Family::Power { is_aix }) => power::returning(ty, is_aix),
+            Some(Family::Other) => bail!("how this target returns '{ty}' is not known"),
         }
     }
 
@@ -182,18 +183,18 @@ impl Conventions {
         match self.machine_for(ty) {
             None if self.strings && address_and_length(ty).is_some() => Ok(Passing::WithLength),
             None => Ok(Passing::Direct),
-            Some(Machine::X86_64) => x86_64::passing(ty, left),
-            Some(Machine::AArch64) => aarch64::passing(ty),
-            Some(Machine::RiscV) => riscv::passing(ty, left),
-            Some(Machine::Power { is_aix }) => power::passing(ty, is_aix),
-            Some(Machine::Other) => bail!("how this target passes '{ty}' is not known"),
+            Some(Family::X86_64) => x86_64::passing(ty, left),
+            Some(Family::AArch64) => aarch64::passing(ty),
+            Some(Family::RiscV) => riscv::passing(ty, left),
+            Some(Family::Power { is_aix }) => power::passing(ty, is_aix),
+            Some(Family::Other) => bail!("how this target passes '{ty}' is not known"),
         }
     }
 
     /// `None` if the signature stays as it is.
     fn plan(self, inputs: &[Type], results: &[Type], bind_c: bool) -> Result<Option<Plan>> {
         let result = if let [only] = *results { self.returning(only, bind_c)? } else { Returning::Direct };
-        let integers = if self.machine == Some(Machine::X86_64) { 6 } else { 8 };
+        let integers = if self.machine == Some(Family::X86_64) { 6 } else { 8 };
         let mut left =
             Registers { integers: integers - usize::from(matches!(result, Returning::InMemory { .. })), floats: 8 };
         let mut arguments = SmallVec::new();

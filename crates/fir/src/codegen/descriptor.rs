@@ -12,9 +12,6 @@ use super::layout::{addendum_lengths, descriptor_type};
 use super::number::Number::{self, Computed, Known};
 use crate::types::{self, MAX_RANK};
 
-/// On a module, asks for accesses to descriptors to be told apart from accesses to data.
-pub const APPLY_TBAA: &str = "fir.apply_tbaa";
-
 const VERSION: i64 = 20240719;
 const HEADER_BYTES: i64 = 24;
 const DIMENSION_BYTES: i64 = 24;
@@ -69,8 +66,7 @@ pub fn access_tag(to_descriptor: bool) -> Attr {
 }
 
 fn tag(cx: &mut Cx<'_>, access: Op) {
-    let module = cx.scope.parent(cx, cx.root());
-    if module.is_some_and(|module| module.attr(APPLY_TBAA).is_some()) {
+    if cx.scope.options.level > 0 {
         cx.set_attr(access, "tbaa", Some(access_tag(true)));
     }
 }

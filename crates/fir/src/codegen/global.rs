@@ -1,8 +1,8 @@
 //! Globals, and the descriptions of derived types among them.
 
+use terrace_dialects::llvm::LINK_NAME;
 use terrace_dialects::llvm::{self, Linkage};
 use terrace_ir::{Attr, Name, Placement, Result, Type, Value, bail, ensure};
-use terrace_lower::export::LINK_NAME;
 use terrace_lower::llvm::Cx;
 use terrace_rewrite::Rewritten;
 

@@ -14,7 +14,7 @@ pub static MEMBER_TO_LLVM: MemberToLlvm = MemberToLlvm(|ty| nested(ty, 0));
 
 /// The 64-bit machines that Flang supports agree on these.
 static LAYOUT: LazyLock<DataLayout> =
-    LazyLock::new(|| DataLayout::parse("i64:64-i128:128-f80:128").expect("the layout is valid"));
+    LazyLock::new(|| DataLayout::parse(terrace_ir::Target::USUAL_LAYOUT).expect("the layout is valid"));
 
 fn value_type(ty: Type, _: &LlvmTypes) -> Option<Type> {
     if types::is_box(ty) { Some(llvm::ptr()) } else { nested(ty, 0) }

@@ -4,8 +4,8 @@ use terrace_dialects::llvm;
 use terrace_ir::{Attr, DYNAMIC, Name, Op, Read, Result, Type, Values, ensure};
 use terrace_lower::arith::resize;
 use terrace_lower::llvm::{Cx, in_entry_block, repeat};
-use terrace_lower::runtime::require_allocated;
 use terrace_lower::stack::allow_reuse;
+use terrace_lower::support::require_allocated;
 use terrace_rewrite::Rewritten;
 
 use super::call::{call_runtime, call_symbol};

@@ -2,8 +2,8 @@
 
 use foldhash::HashMap;
 use terrace_dialects::func::Func;
+use terrace_dialects::llvm::LINK_NAME;
 use terrace_ir::{Attr, Body, Field, Name, Op, Result, Scope};
-use terrace_lower::export::LINK_NAME;
 
 use crate::names;
 use crate::ops::{DeclareReduction, Global, Local, TypeInfo};

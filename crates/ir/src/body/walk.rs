@@ -101,3 +101,11 @@ impl Body {
         self.blocks(region).flat_map(|block| self.ops(block)).flat_map(|op| self.walk(op))
     }
 }
+
+impl Body {
+    /// The ops directly in the root: for a module, its functions and globals.
+    #[doc(hidden)]
+    pub fn items(&self) -> impl Iterator<Item = Op> {
+        self.regions(self.root()).iter().flat_map(|&region| self.blocks(region)).flat_map(|block| self.ops(block))
+    }
+}

@@ -25,7 +25,6 @@ use terrace_ir::{
     Block, Body, Builder, Diagnostic, Error, IdMap, Name, NewOp, Op, OpKind, OpRef, Point, Region, Result, Scope, Type,
     Value, Values, bail,
 };
-use terrace_lower::runtime::items;
 
 use convention::{Convention, Prototype};
 pub use pass::PASS;
@@ -51,7 +50,7 @@ pub struct Neighbours {
 
 impl Neighbours {
     pub fn new(ir: &Body, has_foreign_code: bool) -> Neighbours {
-        let opened = items(ir).map(|op| OpRef { ir, op }.opened());
+        let opened = ir.items().map(|op| OpRef { ir, op }.opened());
         let prototypes = opened.filter_map(|item| Some((item.ir.symbol_name(item.op)?, Prototype::of(item)?)));
         Neighbours { prototypes: prototypes.collect(), has_foreign_code }
     }

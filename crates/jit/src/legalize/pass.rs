@@ -2,7 +2,6 @@
 
 use terrace_dialects::llvm;
 use terrace_ir::{Body, Builder, OpRef, Point, Result, Scope};
-use terrace_lower::runtime::items;
 use terrace_rewrite::{Pass, PassInfo};
 
 pub static PASS: PassInfo = PassInfo {
@@ -15,7 +14,7 @@ pub static PASS: PassInfo = PassInfo {
 fn run(ir: &mut Body, scope: Scope<'_>) -> Result {
     let (layout, mut needs) = (crate::data::host_layout(), Vec::new());
     let neighbours = super::Neighbours::new(ir, false);
-    for op in items(ir).filter(|&op| ir.is::<llvm::Func>(op)).collect::<Vec<_>>() {
+    for op in ir.items().filter(|&op| ir.is::<llvm::Func>(op)).collect::<Vec<_>>() {
         let legal = super::legalize(scope, &layout, &neighbours, OpRef { ir, op }.opened())?;
         needs.extend(legal.needs);
         ir.insert_body(legal.ir, Point::Before(op));

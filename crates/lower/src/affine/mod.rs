@@ -10,7 +10,7 @@ pub mod strided_metadata;
 use terrace_dialects::{affine, arith, memref, scf, vector};
 use terrace_ir::{Body, Context, Op, Result};
 use terrace_rewrite::{
-    Conversion, ConversionSet, KeepTypes, Legality, Lowering, Options, Pass, PassInfo, conversions, convert,
+    Conversion, ConversionSet, KeepTypes, Legality, Lowering, Pass, PassInfo, PassOptions, conversions, convert,
     on_each_body,
 };
 
@@ -54,7 +54,7 @@ pub fn legality(ir: &Body, op: Op) -> Legality {
     }
 }
 
-fn create(_: &Options, _: &Context) -> Result<Pass> {
+fn create(_: &PassOptions, _: &Context) -> Result<Pass> {
     let conversions = ConversionSet::new([TO_STANDARD]);
     Ok(on_each_body(move |ir, scope| convert(ir, scope, &KeepTypes, &conversions, &legality)).keeping_symbols())
 }

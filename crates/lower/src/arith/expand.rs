@@ -4,7 +4,7 @@ use terrace_dialects::arith::{self, FastMath, FloatBinary, FloatPredicate, IntBi
 use terrace_dialects::vector;
 use terrace_ir::{Body, Context, FloatKind, Op, Result, Type, Value, ensure};
 use terrace_rewrite::{
-    Conversion, ConversionSet, KeepTypes, Legality, Lowering, Options, Pass, PassInfo, PassOption, Rewritten,
+    Conversion, ConversionSet, KeepTypes, Legality, Lowering, Pass, PassInfo, PassOption, PassOptions, Rewritten,
     conversions, convert, on_each_body,
 };
 
@@ -33,7 +33,7 @@ const CONVERSIONS: &[Conversion<KeepTypes>] = conversions![
     narrow_floats::expand_truncf,
 ];
 
-fn create(options: &Options, _: &Context) -> Result<Pass> {
+fn create(options: &PassOptions, _: &Context) -> Result<Pass> {
     let [bf16, f8e8m0, f4e2m1] = [options.flag(BF16.name)?, options.flag(F8E8M0.name)?, options.flag(F4E2M1.name)?];
     let is_expanded = move |narrow: Type, wide: Type| match narrow.element_or_self().as_float() {
         Some(FloatKind::BF16) => bf16 && wide.element_or_self() == Type::F32,

@@ -157,8 +157,9 @@ fn lower_bitcast(op: arith::Bitcast, new: arith::Bitcast, cx: &mut Cx<'_>) -> Re
 
 fn lower_constant(op: arith::Constant, _: arith::Constant, cx: &mut Cx<'_>) -> Result<Rewritten> {
     ensure!(!cx.ty(op.result).is_memref(), "a constant memref is not supported; use memref.global");
-    let rename = |cx: &mut Cx<'_>| cx.rename(op.id, llvm::Constant::KIND, &[], Some(op.value));
-    if let Some(renamed) = cx.converter.in_place.then(|| rename(cx)).flatten() {
+    if !cx.scope.options.follows_upstream
+        && let Some(renamed) = cx.rename(op.id, llvm::Constant::KIND, &[], Some(op.value))
+    {
         return Ok(renamed);
     }
     let (ty, attrs) = (cx.converted_type(op.result)?, cx.attrs(op.id));

@@ -12,7 +12,7 @@ use terrace_ir::{Attr, Body, Builder, Definition, Op, SmallVec, Use, Value, Valu
 
 use super::flow::{self, Structure};
 use super::settings::{Boundaries, Settings};
-use crate::linalg::needs_old_elements;
+use terrace_dialects::linalg::needs_old_elements;
 
 /// How the buffer of an alias relates to that of the operand.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -12,7 +12,6 @@ mod analysis;
 mod buffers;
 mod copies;
 mod expand;
-pub(crate) mod flow;
 mod memory;
 mod ownership;
 mod partition;
@@ -20,18 +19,28 @@ mod pass;
 mod rewrite;
 mod settings;
 
+use terrace_dialects::flow;
 use terrace_dialects::func::Func;
 use terrace_ir::{Body, Builder, Op, Point, Result, Scope, Type};
-use terrace_rewrite::PassInfo;
+use terrace_rewrite::{Extension, Stage, Step, on_each_body};
 
 use analysis::Analysis;
 use buffers::Buffers;
 use settings::Settings;
 
-pub const PASSES: &[&PassInfo] = &[&pass::PASS];
+pub static EXTENSION: Extension = Extension { passes: &[&[&pass::PASS]], steps: &[STEP], ..Extension::EMPTY };
+
+const STEP: Step = Step {
+    removes: &["tensor"],
+    ..Step::new(
+        Stage::Bufferize,
+        &Step::pass("bufferize", "Give every tensor a buffer, in place where that is safe, and free the buffers", &[]),
+        |_, _| on_each_body(bufferize),
+    )
+};
 
 /// Gives every tensor a buffer, in place where that is safe, and frees the buffers that it allocates.
-pub fn bufferize(ir: &mut Body, scope: Scope<'_>) -> Result {
+fn bufferize(ir: &mut Body, scope: Scope<'_>) -> Result {
     let b = &mut builder(ir, scope);
     memory::lower_clones_and_deallocs(b);
     if !has_tensors(b) {

@@ -11,7 +11,7 @@ use terrace_dialects::arith::{self, IntPredicate};
 use terrace_dialects::mixed::Mixed;
 use terrace_ir::{Body, Builder, Point, Result, Scope, Value};
 
-use crate::runtime;
+use crate::support;
 
 /// Puts its checks before each op of `ir` that has any.
 pub fn insert(ir: &mut Body, scope: Scope<'_>) -> Result {
@@ -103,7 +103,7 @@ fn require_unless(b: &mut Builder<'_>, excuses: &[Claim], claims: &[Claim], mess
         holds = arith::ori(b, holds, excuse);
     }
     let values: Vec<Value> = values.iter().map(|value| value.to_value(b)).collect();
-    runtime::require(b, holds, message.into(), &values);
+    support::require(b, holds, message.into(), &values);
 }
 
 fn require(b: &mut Builder<'_>, claim: Claim, message: &str, values: &[Mixed]) {

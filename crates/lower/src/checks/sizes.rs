@@ -9,7 +9,7 @@ use terrace_dialects::mixed::{self, Mixed};
 use terrace_ir::{Builder, Op, Type, TypeKind, Value};
 
 use super::{Claim, require};
-use crate::runtime;
+use crate::support;
 
 /// No machine has this many bytes, and the sum of 64 such numbers still fits in an index.
 const LIMIT: i64 = 1 << 56;
@@ -50,7 +50,7 @@ fn require_at_most(b: &mut Builder<'_>, factors: &[Mixed], limit: Mixed, message
     let is_below = arith::cmpf(b, FloatPredicate::Ule, product, limit);
     let is_above = arith::cmpf(b, FloatPredicate::Uge, product, least);
     let fits = arith::andi(b, is_below, is_above);
-    runtime::require(b, fits, message.into(), values);
+    support::require(b, fits, message.into(), values);
 }
 
 /// Stops the program if the product of `factors`, which is `what`, overflows or comes near to that.
@@ -82,7 +82,7 @@ pub(super) fn allocation(b: &mut Builder<'_>, op: Op, dynamic_sizes: &[Value]) {
     let memref = b.result(op);
     let (factors, ty) = (require_shape(b, memref, dynamic_sizes), ranked_type(b, memref));
     if b.is::<Alloca>(op) && known_product(b, &factors).is_none_or(|bytes| bytes > SMALL_ALLOCA) {
-        let limit = runtime::call(b, "terrace_stack_limit".into(), &[], Type::INDEX);
+        let limit = support::call(b, "terrace_stack_limit".into(), &[], Type::INDEX);
         let message = format!("this '{}' is too large for the stack", b.ty(memref));
         require_at_most(b, &factors, limit.into(), &message, &[]);
     }

@@ -10,7 +10,7 @@ use terrace_ir::{Builder, Op, Result, Type, Value};
 
 use super::{Claim, add, multiply, product, require_index, require_range, require_unless, sizes_of};
 use crate::affine::expand;
-use crate::runtime;
+use crate::support;
 
 pub(super) fn check(b: &mut Builder<'_>, op: Op) -> Result {
     if let Some(op) = b.view::<Load>(op) {
@@ -100,7 +100,7 @@ fn lanes(b: &mut Builder<'_>, memref: Value, indices: &[Value], distances: Optio
     let shown = vector::reduction(b, CombiningKind::MaxUI, shown, None);
     let no = arith::number(b, Type::I1, 0);
     let holds = arith::cmpi(b, IntPredicate::Eq, any, no);
-    runtime::require(b, holds, "position {} is out of bounds for a memref of {} elements".into(), &[shown, count]);
+    support::require(b, holds, "position {} is out of bounds for a memref of {} elements".into(), &[shown, count]);
 }
 
 /// The lanes that `mask` selects lie side by side.

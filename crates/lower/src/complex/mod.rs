@@ -12,7 +12,7 @@ mod trigonometry;
 use terrace_dialects::{arith, complex, math};
 use terrace_ir::{Body, Context, Op, Result};
 use terrace_rewrite::{
-    Conversion, ConversionSet, KeepTypes, Legality, Lowering, Options, Pass, PassInfo, PassOption, conversions,
+    Conversion, ConversionSet, KeepTypes, Legality, Lowering, Pass, PassInfo, PassOption, PassOptions, conversions,
     convert, on_each_body,
 };
 
@@ -60,7 +60,7 @@ const fn range_option(default: &'static str) -> PassOption {
     PassOption::new(RANGE, default, "How to divide: improved avoids overflow; basic and none use the plain formula")
 }
 
-fn wants_improved_range(options: &Options) -> Result<bool> {
+fn wants_improved_range(options: &PassOptions) -> Result<bool> {
     options.choice(RANGE, &[("improved", true), ("basic", false), ("none", false)])
 }
 
@@ -78,7 +78,7 @@ pub fn legality(ir: &Body, op: Op) -> Legality {
     if stays { Legality::Legal } else { Legality::Illegal }
 }
 
-fn create_to_standard(options: &Options, _: &Context) -> Result<Pass> {
+fn create_to_standard(options: &PassOptions, _: &Context) -> Result<Pass> {
     const BASIC_RANGE: &[Conversion<KeepTypes>] = conversions![arithmetic::lower_div_in_basic_range];
     let conversions = ConversionSet::new([if wants_improved_range(options)? { &[] } else { BASIC_RANGE }, TO_STANDARD]);
     // Upstream's pass also folds the ops of other dialects.

@@ -4,7 +4,8 @@ use terrace_dialects::complex::{self, Abs, Binary, Bitcast, Constant, Create, Di
 use terrace_dialects::llvm;
 use terrace_ir::{Attr, Body, Context, Op, Result, Type, Value, View};
 use terrace_rewrite::{
-    Conversion, ConversionSet, Legality, Options, Pass, PassInfo, Rewritten, conversions, convert, on_each_body_with,
+    Conversion, ConversionSet, Legality, Pass, PassInfo, PassOptions, Rewritten, conversions, convert,
+    on_each_body_with,
 };
 
 use super::emitter::{Emitter, Parts};
@@ -31,7 +32,7 @@ pub static PASS: PassInfo = PassInfo {
     ..PassInfo::new("convert-complex-to-llvm", "Convert the complex dialect to llvm", create_pass)
 };
 
-fn create_pass(options: &Options, _: &Context) -> Result<Pass> {
+fn create_pass(options: &PassOptions, _: &Context) -> Result<Pass> {
     const IMPROVED_RANGE: &[Conversion<LlvmTypes>] = conversions![lower_div_in_improved_range];
     let conversions = ConversionSet::new([if wants_improved_range(options)? { IMPROVED_RANGE } else { &[] }, TO_LLVM]);
     Ok(on_each_body_with(

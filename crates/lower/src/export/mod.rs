@@ -10,9 +10,9 @@ mod constants;
 mod fold;
 mod instructions;
 mod intrinsics;
+mod layouts;
 mod metadata;
 mod symbols;
-mod target;
 mod types;
 
 use terrace_dialects::llvm;
@@ -20,18 +20,15 @@ use terrace_ir::{Body, Context, Diagnostic, Error, Name, Op, OpRef, Result, Trai
 use terrace_ll as ll;
 
 pub use constants::as_dense;
+use layouts::Layouts;
 use symbols::Symbols;
-use target::Target;
 use types::Types;
-
-/// A string attribute on a global or a function: the name under which it is exported.
-pub const LINK_NAME: &str = "terrace.link_name";
 
 /// What all the functions of a module read while they are exported.
 struct Shared<'a> {
     context: &'a Context,
     module: &'a Body,
-    target: Target,
+    target: Layouts,
     types: Types,
     symbols: Symbols,
 }
@@ -51,7 +48,7 @@ fn export_module(context: &Context, ir: &Body, seals: bool) -> Result<ll::Module
     let blocks = ir.regions(root).iter().flat_map(|&region| ir.blocks(region));
     let mut items: Vec<_> = blocks.flat_map(|block| ir.ops(block)).map(|op| OpRef { ir, op }.opened()).collect();
     let mut module = ll::Module { source_filename: Some("LLVMDialectModule".into()), ..ll::Module::default() };
-    let target = Target::of(ir, root, &mut module).map_err(|error| error.or_at(ir.loc(root)))?;
+    let target = Layouts::of(ir, root, &mut module).map_err(|error| error.or_at(ir.loc(root)))?;
     let types = Types::default();
     let symbols = Symbols::list(&items, &types, &target)?;
     items.retain(|&item| !symbols.is_shadowed(item));

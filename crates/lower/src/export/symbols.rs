@@ -7,7 +7,9 @@ use terrace_ll as ll;
 
 use super::body::{Exported, FunctionExporter};
 use super::instructions::same_word;
-use super::{LINK_NAME, Shared, Target, Types, attributes, blame, name};
+use terrace_dialects::llvm::LINK_NAME;
+
+use super::{Layouts, Shared, Types, attributes, blame, name};
 
 /// What code and constants need to know about a symbol.
 pub struct SymbolInfo {
@@ -29,7 +31,7 @@ pub struct Symbols {
 }
 
 impl Symbols {
-    pub fn list(items: &[OpRef<'_>], types: &Types, target: &Target) -> Result<Symbols> {
+    pub fn list(items: &[OpRef<'_>], types: &Types, target: &Layouts) -> Result<Symbols> {
         let mut symbols = Symbols::default();
         for &item in items {
             symbols.add(item, types, target).map_err(|error| blame(item.ir, item.op, error))?;
@@ -37,7 +39,7 @@ impl Symbols {
         Ok(symbols)
     }
 
-    fn add(&mut self, item: OpRef<'_>, types: &Types, target: &Target) -> Result {
+    fn add(&mut self, item: OpRef<'_>, types: &Types, target: &Layouts) -> Result {
         let Some((owner, linkage)) =
             item.ir.symbol_name(item.op).zip(item.attr("linkage").and_then(Linkage::from_attr))
         else {

@@ -101,7 +101,7 @@ pub(super) fn lower_call_indirect(op: CallIndirect, new: CallIndirect, cx: &mut 
     let bare_pointers = cx.converter.bare_pointers;
     // No declaration says how to extend the arguments, so the call must.
     let mut arg_attrs = Vec::new();
-    if cx.converter.extends_short_integers {
+    if !cx.scope.options.follows_upstream {
         for (index, ty) in cx.types(&op.arguments).into_iter().enumerate() {
             let parts = cx.converter.argument_types(ty, bare_pointers).map_or(0, |parts| parts.len());
             let given = if ty.is_int() { attrs_at(cx.attr(op.id, "arg_attrs"), index) } else { Dictionary::EMPTY };

@@ -40,7 +40,7 @@ fn argument(cx: &mut Cx<'_>, ty: Type, mut attrs: Dictionary, bare_pointers: boo
 pub(super) fn with_extension(cx: &Cx<'_>, ty: Type, attrs: Dictionary) -> Dictionary {
     let [zeros, sign] = ["llvm.zeroext", "llvm.signext"];
     let is_short = ty.int_width().is_some_and(|bits| (1..32).contains(&bits));
-    if !cx.converter.extends_short_integers || !is_short || attrs.get(zeros).or(attrs.get(sign)).is_some() {
+    if cx.scope.options.follows_upstream || !is_short || attrs.get(zeros).or(attrs.get(sign)).is_some() {
         return attrs;
     }
     attrs.with(if ty == Type::I1 || ty.is_unsigned() { zeros } else { sign }, Some(Attr::unit()))
@@ -97,7 +97,7 @@ pub(super) fn lower_func(op: Func, _: Func, cx: &mut Cx<'_>) -> Result<Rewritten
     cx.set_prop(new.id, llvm::Func::ARG_ATTRS, attr_list(part_attrs));
     let listed = cx.prop(op.id, Func::RES_ATTRS);
     let result_attrs = match *op.function_type.results {
-        [ty] if is_defined && cx.converter.extends_short_integers => {
+        [ty] if is_defined && !cx.scope.options.follows_upstream => {
             attr_list([with_extension(cx, ty, attrs_at(listed, 0))])
         }
         [_] => listed,

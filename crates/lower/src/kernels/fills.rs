@@ -9,7 +9,7 @@ use terrace_ir::{AffineMap, Body, Builder, Mapping, Op, Point, Scope, Value, Val
 use super::Settings;
 use super::group::is_reduction;
 use super::suitability::is_library_call;
-use crate::linalg::needs_old_elements;
+use terrace_dialects::linalg::needs_old_elements;
 
 pub fn forward_fills(ir: &mut Body, scope: Scope<'_>, settings: &Settings) {
     if settings.machine.is_none() {

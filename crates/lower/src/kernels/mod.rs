@@ -10,6 +10,7 @@
 //! loop, a kernel's or the program's, to the run-time library.
 
 mod array;
+mod blas;
 mod cell;
 mod combiner;
 mod contraction;
@@ -18,34 +19,32 @@ mod emit;
 mod fills;
 mod fusion;
 mod group;
-mod machine;
 mod method;
 mod nest;
 mod overlap;
-mod passes;
 mod shares;
 mod shuffle;
+mod steps;
 mod suitability;
 mod threads;
 
 use terrace_dialects::linalg::Structured;
 use terrace_dialects::memref::Dealloc;
 use terrace_dialects::scf;
-use terrace_ir::{Body, Builder, Diagnostic, Op, Point, Scope, Severity};
+use terrace_ir::{Body, Builder, Diagnostic, Machine, Op, Options, Point, Scope, Severity};
 use terrace_rewrite::eliminate_common_subexpressions;
 
 use emit::{Flag, Number};
-pub use fills::forward_fills;
+use fills::forward_fills;
 use group::Group;
-pub use machine::Machine;
 use method::Method;
 use nest::Nest;
-pub use passes::PASSES;
+pub use steps::EXTENSION;
 use suitability::require;
-pub use threads::{MOST_THREADS, outline_parallel_loops};
+use threads::outline_parallel_loops;
 
 #[derive(Clone, Copy)]
-pub struct Settings {
+struct Settings {
     /// What to tile, fuse and vectorise for. With one, floating-point reductions may be reordered.
     pub machine: Option<Machine>,
     pub threads: u16,
@@ -53,13 +52,12 @@ pub struct Settings {
     pub remarks: bool,
 }
 
-impl Default for Settings {
-    fn default() -> Settings {
-        Settings { machine: None, threads: 1, remarks: false }
-    }
-}
-
 impl Settings {
+    fn of(options: &Options) -> Settings {
+        let machine = (options.level == 3).then(|| options.target.machine());
+        Settings { machine, threads: options.threads, remarks: options.remarks }
+    }
+
     fn remark(&self, b: &Builder<'_>, op: Op, message: impl FnOnce() -> String) {
         if self.remarks {
             let message = format!("'{}' {}", b.kind(op), message());
@@ -72,7 +70,7 @@ const NEEDS_O3: &str = "only -O3 tiles and vectorises";
 const OVERLAPS: &str = "an output overlaps itself or another operand";
 
 /// Replaces the structured ops on memrefs that gain by it with loops over vectors.
-pub fn generate(ir: &mut Body, scope: Scope<'_>, settings: &Settings) {
+fn generate(ir: &mut Body, scope: Scope<'_>, settings: &Settings) {
     let is_idle = settings.machine.is_none() && settings.threads == 1;
     if is_idle && !settings.remarks {
         return;

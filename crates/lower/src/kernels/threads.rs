@@ -20,8 +20,6 @@ use super::shares::{PARTS_PER_THREAD, Shares};
 use crate::c_names::{c_symbol, link_to_c};
 use crate::llvm::LlvmTypes;
 
-pub const MOST_THREADS: u16 = 1024;
-
 fn is_parallel_loop(ir: &Body, op: Op) -> bool {
     ir.is::<Parallel>(op) || ir.is::<Forall>(op)
 }

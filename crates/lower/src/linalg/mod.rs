@@ -88,12 +88,3 @@ fn replace_each(
 fn add_for_structured(set: &mut PatternSet, name: &'static str, apply: fn(Op, &mut Rewriter<'_>) -> Option<Rewritten>) {
     set.add(&Structured::KINDS.map(|kind| Pattern { name, kind, apply }));
 }
-
-/// Whether the result of `op` depends on the old elements of the output at `position`: the body reads them, or some
-/// are never written. Upstream takes any output that the body ignores to be overwritten, even if only its diagonal is.
-pub(crate) fn needs_old_elements(ir: &Body, op: &Structured, position: usize) -> bool {
-    let map = op.maps[position];
-    let has_iterations = || op.static_extents(ir).iter().all(|&extent| extent > 0);
-    let writes_all = map.as_projected_permutation().is_some_and(|dims| dims.len() == map.dims() || has_iterations());
-    op.reads(ir, position) || !writes_all
-}

@@ -62,7 +62,10 @@ pub fn try_elementwise(
 
 /// Replaces `op` with one of `kind` that has its other attributes. `prop`, if any, is that one's only property.
 pub fn one_to_one(cx: &mut Cx<'_>, op: Op, operands: &[Value], kind: OpKind, prop: Option<Attr>) -> Result<Rewritten> {
-    if let Some(renamed) = cx.converter.in_place.then(|| cx.rename(op, kind, operands, prop)).flatten() {
+    // Renaming is quicker, but changes the order of uses, on which the text of later passes depends.
+    if !cx.scope.options.follows_upstream
+        && let Some(renamed) = cx.rename(op, kind, operands, prop)
+    {
         return Ok(renamed);
     }
     let attrs = cx.attrs(op);

@@ -2,17 +2,17 @@
 
 use terrace_dialects::llvm;
 use terrace_ir::builtin::{Module, UnrealizedCast};
-use terrace_ir::{Body, Context, Op, Result, Type, bail, ensure, limits};
+use terrace_ir::{Body, Context, Dialect, Op, Result, Type, bail, ensure, limits};
 use terrace_rewrite::{
-    Conversion, ConversionSet, Legality, Options, Pass, PassInfo, PassOption, convert, on_each_body_with,
+    Conversion, ConversionSet, Legality, Pass, PassInfo, PassOption, PassOptions, convert, on_each_body_with,
 };
 
 use super::LlvmTypes;
-use crate::{arith, cf, complex, func, index, math, memref, stack, ub, vector};
+use crate::stack;
 
 type Conversions = &'static [Conversion<LlvmTypes>];
 
-/// Offered by a dialect outside this crate: its part in `--convert-to-llvm` and `terrace lower`.
+/// Offered by a dialect, or attached to it: its part in `--convert-to-llvm` and `terrace lower`.
 pub struct ToLlvm(pub Conversions);
 
 /// Offered by a dialect's type: the llvm type that it becomes.
@@ -20,20 +20,8 @@ pub struct TypeToLlvm(pub fn(Type, &LlvmTypes) -> Option<Type>);
 
 /// The conversions of each dialect that has any, by its name.
 pub fn dialect_conversions(context: &Context) -> Vec<(&'static str, Conversions)> {
-    let own = [
-        ("arith", arith::TO_LLVM),
-        ("cf", cf::TO_LLVM),
-        ("complex", complex::TO_LLVM),
-        ("func", func::TO_LLVM),
-        ("index", index::TO_LLVM),
-        ("math", math::TO_LLVM),
-        ("memref", memref::TO_LLVM),
-        ("ub", ub::TO_LLVM),
-        ("vector", vector::TO_LLVM),
-    ];
-    own.into_iter()
-        .chain(context.dialects().iter().filter_map(|dialect| Some((dialect.name, dialect.interface::<ToLlvm>()?.0))))
-        .collect()
+    let offers = |dialect: &&'static Dialect| Some((dialect.name, context.interfaces::<ToLlvm>(dialect).next()?.0));
+    context.dialects().iter().filter_map(offers).collect()
 }
 
 /// Ops of the llvm dialect and casts are left alone; any other is converted if it can be.
@@ -54,7 +42,7 @@ pub const INDEX_BITWIDTH: PassOption =
     PassOption::new("index-bitwidth", "0", "The width of index; 0 takes it from the data layout");
 
 /// A pass that applies `lists` and leaves other ops. Where `types.index` is not set by `options`, the data layout gives it.
-pub fn partial_pass(lists: &[Conversions], types: LlvmTypes, options: Option<&Options>) -> Result<Pass> {
+pub fn partial_pass(lists: &[Conversions], types: LlvmTypes, options: Option<&PassOptions>) -> Result<Pass> {
     let width: u32 = options.map_or(Ok(0), |options| options.number(INDEX_BITWIDTH.name))?;
     ensure!(
         width <= limits::INTEGER_WIDTH,

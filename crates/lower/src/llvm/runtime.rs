@@ -77,7 +77,8 @@ fn abort(cx: &mut Cx<'_>, message: &[u8]) -> Result {
     let global = llvm::mlir_addressof(cx, name, llvm::ptr());
     let text = llvm::gep(cx, array, global, &[0.into()]);
     call_extern(cx, "puts", &[text], llvm::void())?;
-    if cx.converter.flushes_on_abort {
+    // Upstream does not flush, and so loses the message in a pipe.
+    if !cx.scope.options.follows_upstream {
         let all_streams = llvm::mlir_zero(cx, llvm::ptr());
         call_extern(cx, "fflush", &[all_streams], Type::I32)?;
     }

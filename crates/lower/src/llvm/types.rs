@@ -15,20 +15,10 @@ pub struct LlvmTypes {
     pub aligned_alloc: bool,
     /// Call `_mlir_memref_to_llvm_alloc` and the like, rather than the C library.
     pub generic_functions: bool,
-    /// Flush output before a failed assertion aborts. Upstream does not, and so loses the message in a pipe.
-    pub flushes_on_abort: bool,
-    /// Have a function extend each integer of fewer than 32 bits that it hands over, as C expects. Upstream does not.
-    pub extends_short_integers: bool,
     /// Make structs of tuples and of `none`, which upstream does only for FIR.
     pub tuples: bool,
-    /// Turn an op into its counterpart where it stands, which is quicker. Later passes may then differ from upstream's.
-    pub in_place: bool,
-    /// The conversion is that of `terrace lower`, which need not give upstream's text.
-    pub self_contained: bool,
     /// [`crate::stack`] gets the function after the conversion.
     pub reuses_slots: bool,
-    /// Stop the program if an allocation fails.
-    pub checks: bool,
 }
 
 /// Offered by a dialect's type that is held in another form than it is passed: what it becomes in a tuple.
@@ -41,13 +31,8 @@ impl Default for LlvmTypes {
             bare_pointers: false,
             aligned_alloc: false,
             generic_functions: false,
-            flushes_on_abort: false,
-            extends_short_integers: false,
             tuples: false,
-            in_place: false,
-            self_contained: false,
             reuses_slots: false,
-            checks: false,
         }
     }
 }

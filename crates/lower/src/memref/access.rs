@@ -41,7 +41,7 @@ pub fn lower_store(op: Store, new: Store, cx: &mut Cx<'_>) -> Result<Rewritten> 
 /// The alignment of one lane, if the converted element type `ty` holds vectors. A memref of vectors may be a
 /// `vector.type_cast` or a `memref.view` of memory that is aligned no further, but LLVM assumes a whole vector's.
 pub fn lane_alignment(cx: &Cx<'_>, ty: Type) -> Option<i64> {
-    if !cx.converter.self_contained || !(ty.is_vector() || llvm::as_array(ty).is_some()) {
+    if cx.scope.options.follows_upstream || !(ty.is_vector() || llvm::as_array(ty).is_some()) {
         return None;
     }
     let bytes = llvm::leaves(ty).0.element_or_self().bit_width()?.div_ceil(8);

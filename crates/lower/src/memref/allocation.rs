@@ -10,7 +10,7 @@ use terrace_rewrite::Rewritten;
 use super::support::{byte_size, element_type, index, pointer_as, pointer_type};
 use super::unranked::{POINTER_BYTES, Stored, index_bytes};
 use crate::llvm::{Cx, Descriptor, call_extern};
-use crate::runtime::require_allocated;
+use crate::support::require_allocated;
 
 /// The least alignment that `aligned_alloc` is asked for, unless the op gives one.
 const LEAST_ALIGNMENT: u64 = 16;

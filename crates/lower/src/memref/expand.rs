@@ -6,14 +6,14 @@ use terrace_dialects::mixed::{Mixed, MixedList};
 use terrace_dialects::shaping::Window;
 use terrace_ir::{Body, Builder, Context, DYNAMIC, Result, Type, Value, bail, smallvec};
 use terrace_rewrite::{
-    Conversion, ConversionSet, KeepTypes, Legality, Lowering, Options, Pass, PassInfo, Rewritten, conversions, convert,
-    on_each_body,
+    Conversion, ConversionSet, KeepTypes, Legality, Lowering, Pass, PassInfo, PassOptions, Rewritten, conversions,
+    convert, on_each_body,
 };
 
 pub(super) static PASS: PassInfo =
     PassInfo::new("memref-expand", "Turn reshapes to a static rank into reinterpreting casts", create);
 
-fn create(_: &Options, _: &Context) -> Result<Pass> {
+fn create(_: &PassOptions, _: &Context) -> Result<Pass> {
     const CONVERSIONS: &[Conversion<KeepTypes>] = conversions![expand_reshape];
     let conversions = ConversionSet::new([CONVERSIONS]);
     let legality = |ir: &Body, op| match ir.view::<Reshape>(op) {

@@ -13,7 +13,7 @@ mod views;
 
 use terrace_dialects::memref::{Alloc, Alloca};
 use terrace_ir::{Context, Result};
-use terrace_rewrite::{Conversion, Options, Pass, PassInfo, PassOption, conversions};
+use terrace_rewrite::{Conversion, Pass, PassInfo, PassOption, PassOptions, conversions};
 
 pub(crate) use access::lane_alignment;
 
@@ -80,7 +80,7 @@ static FINALIZE_PASS: PassInfo = PassInfo {
     ..PassInfo::new("finalize-memref-to-llvm", "Convert memref ops to the llvm dialect", create_finalize)
 };
 
-fn create_finalize(options: &Options, _: &Context) -> Result<Pass> {
+fn create_finalize(options: &PassOptions, _: &Context) -> Result<Pass> {
     const ALONE: &[Conversion<LlvmTypes>] = conversions![access::lower_generic_atomic_if_body_is_lowered];
     let types = LlvmTypes {
         aligned_alloc: options.flag("use-aligned-alloc")?,

@@ -2,28 +2,35 @@
 //!
 //! It is written in MLIR, so that it needs no C compiler and serves every target and back end.
 
-mod ops;
+mod reserved;
 mod source;
 
 use foldhash::HashSet;
-use terrace_dialects::llvm::{self, Linkage};
-use terrace_ir::{Attr, Body, Context, Diagnostic, Name, Op, OpRef, Point, Result, Severity, Source, Type};
+use terrace_dialects::llvm::{self, LINK_NAME, Linkage, link_name};
+use terrace_ir::{Attr, Body, Context, Diagnostic, Name, Op, OpRef, Options, Point, Result, Severity, Source, Type};
+use terrace_rewrite::{Extension, Instruments, Pass, Stage, Step, run_stages};
 
-use crate::export::LINK_NAME;
-pub use ops::require_allocated;
-pub(crate) use ops::{TO_LLVM, call, require};
+pub use reserved::{hide_c_library_names, source_name};
 use source::PREFIX;
-pub(crate) use source::offers;
 
-/// The ops directly in the module `ir`.
-pub fn items(ir: &Body) -> impl Iterator<Item = Op> {
-    ir.regions(ir.root()).iter().flat_map(|&region| ir.blocks(region)).flat_map(|block| ir.ops(block))
-}
+pub static EXTENSION: Extension = Extension { steps: STEPS, ..Extension::EMPTY };
 
-/// The name by which the linker knows the symbol `op`.
-pub fn link_name(ir: &Body, op: Op) -> Option<Name> {
-    ir.attr(op, LINK_NAME).and_then(Attr::as_string).or_else(|| ir.symbol_name(op))
-}
+const STEPS: &[Step] = &[
+    Step::new(
+        Stage::Finish,
+        &Step::pass(
+            "rename-reserved-symbols",
+            "Rename each private definition that would capture calls meant for C",
+            &[],
+        ),
+        |_, _| Pass::new(reserved::rename_private_definitions),
+    ),
+    Step::new(
+        Stage::Link,
+        &Step::pass("link-runtime", "Add the functions of the run-time library that the module calls", &[]),
+        |_, _| Pass::new(|ir, scope| link(scope.context, ir)),
+    ),
+];
 
 /// A module in the llvm dialect that defines `names`, under [`PREFIX`].
 fn compile(context: &Context, names: &[&str]) -> Result<Body> {
@@ -31,7 +38,8 @@ fn compile(context: &Context, names: &[&str]) -> Result<Body> {
     if cfg!(debug_assertions) {
         terrace_ir::verify(context, &library)?;
     }
-    crate::lower(context, &mut library, crate::Settings::default()).map(|()| library)
+    run_stages(context, &mut library, &Options::default(), Stage::Source..=Stage::Finish, &Instruments::default())?;
+    Ok(library)
 }
 
 /// Whether LLVM may call a function to round the result of an op in `ir`.
@@ -43,8 +51,8 @@ fn makes_bfloats(ir: &Body) -> bool {
 /// Adds to the lowered module `ir` the functions of the library that it declares and does not define.
 ///
 /// They are weak, so a definition in another object wins.
-pub fn link(context: &Context, ir: &mut Body) -> Result {
-    let (defined, declared): (Vec<Op>, Vec<Op>) = items(ir).partition(|&op| ir.has_contents(op));
+fn link(context: &Context, ir: &mut Body) -> Result {
+    let (defined, declared): (Vec<Op>, Vec<Op>) = ir.items().partition(|&op| ir.has_contents(op));
     let offered =
         |op| Some((link_name(ir, op).filter(|name| source::offers(name.as_str()))?, Some(ir.view::<llvm::Func>(op)?)));
     let mut wanted: Vec<(Name, Option<llvm::Func>)> = declared.into_iter().filter_map(offered).collect();
@@ -58,7 +66,7 @@ pub fn link(context: &Context, ir: &mut Body) -> Result {
     wanted.retain(|&(name, _)| taken.insert(name));
     let library = compile(context, &wanted.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>())?;
     let end = Point::End(ir.entry(ir.regions(ir.root())[0]).expect("the module has declarations"));
-    for op in items(&library) {
+    for op in library.items() {
         let item = OpRef { ir: &library, op }.opened();
         let added = ir.adopt(item.ir, item.op, end);
         let Some(function) = item.view::<llvm::Func>() else { continue };

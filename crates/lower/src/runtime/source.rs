@@ -116,8 +116,6 @@ pub fn assemble(names: &[&str]) -> String {
 
 #[cfg(test)]
 mod tests {
-    use terrace_ir::Context;
-
     use super::*;
 
     #[test]
@@ -126,7 +124,13 @@ mod tests {
         let all = choices.flat_map(|(element, rank)| ITEMS.iter().map(move |item| instantiate(item.0, element, rank)));
         let names: std::collections::BTreeSet<String> = all.filter(|name| offers(name)).collect();
         assert!(names.contains("printMemrefC64") && names.contains("terrace_dgemm") && !names.contains("print_rows"));
-        let context = Context::new(terrace_dialects::DIALECTS.iter().copied());
+        let extensions = [
+            &terrace_rewrite::EXTENSION,
+            &terrace_dialects::EXTENSION,
+            &crate::EXTENSION,
+            &crate::bufferization::EXTENSION,
+        ];
+        let context = terrace_rewrite::Extension::context(&extensions, &[]);
         let compiled = super::super::compile(&context, &names.iter().map(String::as_str).collect::<Vec<_>>());
         if let Err(error) = compiled.and_then(|library| terrace_ir::verify(&context, &library)) {
             panic!("{}", context.render(&error));

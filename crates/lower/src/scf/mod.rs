@@ -7,7 +7,7 @@ mod parallel;
 use terrace_dialects::scf::{self, Forall};
 use terrace_ir::{Block, Body, Builder, Context, Op, Point, Region, Result, Traits, Values};
 use terrace_rewrite::{
-    Conversion, ConversionSet, KeepTypes, Legality, Lowering, Options, Pass, PassInfo, PassOption, conversions,
+    Conversion, ConversionSet, KeepTypes, Legality, Lowering, Pass, PassInfo, PassOption, PassOptions, conversions,
     convert, on_each_body,
 };
 
@@ -40,14 +40,14 @@ pub fn legality(ir: &Body, op: Op) -> Legality {
     if *kind.dialect() == scf::DIALECT && !kind.has(Traits::Terminator) { Legality::Illegal } else { Legality::Legal }
 }
 
-fn create_to_cf(options: &Options, _: &Context) -> Result<Pass> {
+fn create_to_cf(options: &PassOptions, _: &Context) -> Result<Pass> {
     const AS_UPSTREAM: &[Conversion<KeepTypes>] = conversions![branches::lower_index_switch_in_32_bits];
     options.flag("allow-pattern-rollback")?;
     let conversions = ConversionSet::new([AS_UPSTREAM, TO_CF]);
     Ok(on_each_body(move |ir, scope| convert(ir, scope, &KeepTypes, &conversions, &legality)).keeping_symbols())
 }
 
-fn create_forall_to_parallel(_: &Options, _: &Context) -> Result<Pass> {
+fn create_forall_to_parallel(_: &PassOptions, _: &Context) -> Result<Pass> {
     const CONVERSIONS: &[Conversion<KeepTypes>] = conversions![parallel::lower_forall];
     let conversions = ConversionSet::new([CONVERSIONS]);
     let legality = |ir: &Body, op| if ir.is::<Forall>(op) { Legality::Illegal } else { Legality::Legal };

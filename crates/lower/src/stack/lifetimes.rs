@@ -8,7 +8,7 @@ use terrace_ir::{Body, Builder, Dominance, Op, OpKind, Point, Scope, Traits, Val
 
 use super::loops::Loops;
 use super::{Reusable, function_body};
-use crate::bufferization::flow;
+use terrace_dialects::flow;
 
 /// Choosing a slot takes a comparison for each pair of a slot and a holder.
 const MOST_HOLDERS: usize = 32;

@@ -10,19 +10,20 @@ mod slots;
 
 use terrace_dialects::llvm;
 use terrace_ir::class::AnyType;
-use terrace_ir::{Block, Body, Dialect, Op, Region, Result, Traits, Value, ops};
+use terrace_ir::{Block, Body, Op, Region, Result, Traits, Value, ops};
 use terrace_rewrite::{Conversion, Legality, Rewritten, conversions};
 
 use crate::llvm::{Cx, LlvmTypes};
+use crate::support::DIALECT;
 pub(crate) use lifetimes::{hoist_or_mark_slots, mark_slots_in_loops};
 pub(crate) use slots::reuse_slots;
 
-static DIALECT: Dialect = Dialect { ops: &[OPS], ..Dialect::named("stack") };
-
 ops! {
-    /// Says that when the op that gives `memory` runs, only `holders` can reach the stack that it took before. No text
-    /// has this op.
-    #[op("stack.reusable")]
+    /// Says that when the op that gives `memory` runs, only `holders` can reach the stack that it took before.
+    ///
+    ///     terrace.reusable %slot (%carried : memref<4xf32>) : memref<4xf32>
+    #[op("terrace.reusable")]
+    #[format("$memory (`(` $holders^ `:` type($holders) `)`)? attr-dict `:` type($memory)")]
     struct Reusable {
         memory: Operand<AnyType>,
         holders: Vec<Operand<AnyType>>,

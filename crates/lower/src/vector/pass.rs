@@ -3,8 +3,8 @@
 use terrace_dialects::{arith, memref, vector};
 use terrace_ir::{Body, Context, Op, Result, ensure};
 use terrace_rewrite::{
-    ConversionSet, Greedy, Legality, Options, Pass, PassInfo, PassOption, Pattern, PatternSet, convert, on_each_body,
-    on_each_body_with,
+    ConversionSet, Greedy, Legality, Pass, PassInfo, PassOption, PassOptions, Pattern, PatternSet, convert,
+    on_each_body, on_each_body_with,
 };
 
 use super::to_llvm::{NARROW_INDICES, REASSOCIATING, VECTOR_ALIGNED};
@@ -89,7 +89,7 @@ fn legality(ir: &Body, op: Op) -> Legality {
     }
 }
 
-fn make_pass(options: &Options, _: &Context) -> Result<Pass> {
+fn make_pass(options: &PassOptions, _: &Context) -> Result<Pass> {
     for PassOption { name, .. } in [I8MM, BF16] {
         ensure!(!options.flag(name)?, "'{name}' is not supported: it makes ops of Arm's dialects");
     }

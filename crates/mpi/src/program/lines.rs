@@ -1,13 +1,10 @@
 //! Having each rank write its output a line at a time.
 
+use terrace_dialects::llvm::LINK_NAME;
 use terrace_dialects::llvm::{self, Linkage};
-use terrace_ir::{Attr, Body, Builder, Context, Placement, Result};
-use terrace_lower::export::LINK_NAME;
+use terrace_ir::{Attr, Body, Builder, Context, Placement, Result, System, Target};
 
-use super::{call, calls_mpi, edit_calls, is_for_system, own_name};
-
-/// The C library's name for standard output, by a word of the target's triple.
-const STREAMS: [(&str, &str); 3] = [("linux", "stdout"), ("apple", "__stdoutp"), ("freebsd", "__stdoutp")];
+use super::{call, calls_mpi, edit_calls, own_name};
 
 /// Whether `function`, of the run-time library or of C, writes to standard output.
 fn prints(function: &str) -> bool {
@@ -23,7 +20,11 @@ pub fn print_whole_lines(context: &Context, modules: &mut [Body], for_mpi: bool)
         return Ok(());
     }
     for ir in modules {
-        let Some((_, stream)) = STREAMS.into_iter().find(|(system, _)| is_for_system(ir, system)) else { continue };
+        let stream = match Target::of_module(ir).system() {
+            System::Linux => "stdout",
+            System::Apple | System::FreeBsd => "__stdoutp",
+            _ => continue,
+        };
         edit_calls(context, ir, |b, op, callee| {
             if ["MPI_Init", "MPI_Init_thread"].contains(&callee) {
                 b.point = b.after(op);

@@ -5,9 +5,9 @@ mod threading;
 
 use foldhash::HashMap;
 use terrace_dialects::llvm;
+use terrace_dialects::llvm::LINK_NAME;
+use terrace_dialects::llvm::link_name;
 use terrace_ir::{Attr, Body, Builder, Context, Name, Op, Placement, Point, Result, Scope, Type, Value};
-use terrace_lower::export::LINK_NAME;
-use terrace_lower::runtime::{items, link_name};
 
 pub use lines::print_whole_lines;
 pub use threading::Threading;
@@ -17,7 +17,7 @@ struct LinkNames(HashMap<Name, &'static str>);
 
 impl LinkNames {
     fn of(ir: &Body) -> LinkNames {
-        LinkNames(items(ir).filter_map(|op| Some((ir.symbol_name(op)?, link_name(ir, op)?.as_str()))).collect())
+        LinkNames(ir.items().filter_map(|op| Some((ir.symbol_name(op)?, link_name(ir, op)?.as_str()))).collect())
     }
 
     fn get(&self, symbol: Name) -> &'static str {
@@ -32,15 +32,7 @@ impl LinkNames {
 
 /// Whether the module `ir` declares a function of MPI's C interface.
 fn calls_mpi(ir: &Body) -> bool {
-    items(ir).any(|op| link_name(ir, op).is_some_and(|name| name.as_str().starts_with("MPI_")) && !ir.has_contents(op))
-}
-
-/// Whether the module `ir` is for a system whose triple has `name` in it.
-fn is_for_system(ir: &Body, name: &str) -> bool {
-    match ir.attr(ir.root(), "llvm.target_triple").and_then(Attr::as_string) {
-        Some(triple) => triple.as_str().contains(name),
-        None => std::env::consts::OS.replace("macos", "apple") == name,
-    }
+    ir.items().any(|op| link_name(ir, op).is_some_and(|name| name.as_str().starts_with("MPI_")) && !ir.has_contents(op))
 }
 
 /// Gives `edit` each direct call in the module `ir` and its callee, with a builder just before it.

@@ -2,10 +2,10 @@
 
 use foldhash::{HashMap, HashSet};
 use terrace_dialects::llvm;
-use terrace_ir::{Body, Builder, Context, Op, Result, Traits, Type};
-use terrace_lower::runtime::{items, link_name};
+use terrace_dialects::llvm::link_name;
+use terrace_ir::{Body, Builder, Context, Op, Result, System, Target, Traits, Type};
 
-use super::{LinkNames, call, calls_mpi, edit_calls, is_for_system};
+use super::{LinkNames, call, calls_mpi, edit_calls};
 use crate::{Abi, OPEN_MPI, agree_on_abi};
 
 /// The run-time library's function that runs a loop on threads, and the positions of two of its arguments.
@@ -38,7 +38,7 @@ impl CallGraph {
         let mut graph = CallGraph::default();
         for ir in modules {
             let names = LinkNames::of(ir);
-            for item in items(ir) {
+            for item in ir.items() {
                 let Some(user) = link_name(ir, item) else { continue };
                 let (body, root) = ir.inner(item).map_or((ir, item), |body| (body, body.root()));
                 for op in body.walk(root) {
@@ -81,7 +81,7 @@ impl Threading {
         let abi = modules.iter().find_map(|ir| agree_on_abi(context, ir, None).ok()?);
         let (mut foreign, mut defined) = (HashSet::default(), Vec::new());
         for ir in modules.iter().filter(|_| abi.is_some()) {
-            for function in items(ir).filter(|&op| ir.kind(op).has(Traits::Function)) {
+            for function in ir.items().filter(|&op| ir.kind(op).has(Traits::Function)) {
                 let name = link_name(ir, function).map(|name| name.as_str());
                 if ir.has_contents(function) { defined.extend(name) } else { foreign.extend(name) }
             }
@@ -104,7 +104,8 @@ impl Threading {
             if possible_callers.is_disjoint(&graph.address_taken) { abi.thread_funneled } else { abi.thread_multiple };
         let has_parallel_loops = graph.users.contains_key(PARALLEL_LOOP);
         for ir in modules {
-            let unbinds = has_parallel_loops && abi.name == OPEN_MPI.name && is_for_system(ir, "linux");
+            let unbinds =
+                has_parallel_loops && abi.name == OPEN_MPI.name && Target::of_module(ir).system() == System::Linux;
             edit_calls(context, ir, |b, op, callee| {
                 if callee == "MPI_Init" {
                     request_level(b, op, level);

@@ -1,6 +1,6 @@
 use terrace_ir::{Context, Result, ensure};
 
-use crate::{Greedy, Options, Pass, PassInfo, PassOption, PatternSet, RegionSimplification, on_each_body};
+use crate::{Greedy, Pass, PassInfo, PassOption, PassOptions, PatternSet, RegionSimplification, on_each_body};
 
 pub(super) static PASS: PassInfo = PassInfo {
     options: &[
@@ -19,7 +19,7 @@ pub(super) static PASS: PassInfo = PassInfo {
     ..PassInfo::new("canonicalize", "Fold ops, remove dead code and apply each dialect's simplifications", create)
 };
 
-fn create(options: &Options, context: &Context) -> Result<Pass> {
+fn create(options: &PassOptions, context: &Context) -> Result<Pass> {
     let limit = |name| options.number::<i64>(name).map(|limit| limit.try_into().unwrap_or(usize::MAX));
     let levels = [
         ("disabled", RegionSimplification::Disabled),

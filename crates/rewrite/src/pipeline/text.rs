@@ -2,7 +2,7 @@
 
 use terrace_ir::{Context, Result, bail, ensure, suggestion};
 
-use super::{ANY, Pipeline, Step};
+use super::{ANY, Entry, Pipeline};
 use crate::PassInfo;
 use crate::pass::split_outside_brackets;
 
@@ -38,7 +38,7 @@ impl Pipeline {
         let mut pipeline = Pipeline { anchor: anchor.to_owned(), steps: Vec::new() };
         for item in split_outside_brackets(text, |c| c == ',') {
             if let Some((anchor, inside)) = bracketed(item, '(', ')') {
-                pipeline.steps.push(Step::Nested(Pipeline::nested(context, passes, anchor, inside, depth + 1)?));
+                pipeline.steps.push(Entry::Nested(Pipeline::nested(context, passes, anchor, inside, depth + 1)?));
                 continue;
             }
             let (name, options) = bracketed(item, '{', '}').unwrap_or((item, ""));

@@ -6,44 +6,70 @@ mod split;
 
 use foldhash::HashSet;
 use terrace_dialects::llvm::{self, CConv};
-use terrace_ir::{Attr, Body, Context, Diagnostic, Name, Op, Result, Scope, Type};
+use terrace_ir::{Attr, Body, Context, Diagnostic, Name, Op, Result, Scope, Traits, Type};
 use terrace_ll as ll;
-use terrace_lower::c_names::source_name;
-use terrace_lower::runtime::items;
-use terrace_rewrite::{Greedy, PatternSet};
+use terrace_rewrite::{Greedy, Pass, PatternSet, Stage, Step};
 
-use crate::{EXTERNAL, KERNEL, PACK_SHUFFLES, SUB_GROUP_SIZE, Target, aspects};
+use crate::{DeviceKind, EXTERNAL, KERNEL, OWN, SUB_GROUP_SIZE, aspects};
 pub use split::is_used;
 pub(crate) use split::{end_of, keep_device_code, symbols, take_launched_code};
 
 pub(crate) const WARP_SIZE: i64 = 32;
 
-/// Takes the device code in the module `ir` to the llvm dialect, and drops the host's.
-pub fn lower(context: &Context, ir: &mut Body, target: Target, level: u8) -> Result {
+pub(crate) const STEPS: &[Step] = &[
+    Step {
+        when: |options| options.target.is_device(),
+        ..Step::new(
+            Stage::Source,
+            &Step::pass(
+                "sycl-keep-device-code",
+                "Drop the host's code, and have the module name the device",
+                &[Step::TARGET],
+            ),
+            |_, _| Pass::new(start),
+        )
+    },
+    Step {
+        when: |options| options.target.is_device(),
+        ..Step::new(
+            Stage::Finish,
+            &Step::pass(
+                "sycl-finish-device-code",
+                "Give lowered functions a device's conventions, and refuse calls of C",
+                &[],
+            ),
+            |_, _| Pass::new(finish),
+        )
+    },
+];
+
+fn start(ir: &mut Body, scope: Scope<'_>) -> Result {
     keep_device_code(ir)?;
-    target.record(ir);
-    if level >= 2 {
-        ir.set_attr(ir.root(), PACK_SHUFFLES, Some(Attr::unit()));
+    DeviceKind::of(scope.options.target).or(DeviceKind::of_module(ir)).unwrap_or_default().record(ir);
+    for op in ir.items().filter(|&op| ir.kind(op).has(Traits::Function)).collect::<Vec<_>>() {
+        ir.set_attr(op, OWN, Some(Attr::unit()));
+        // The host finds a kernel by its name, which a private function may lose.
+        if ir.attr(op, KERNEL).is_some() {
+            ir.set_attr(op, "sym_visibility", None);
+        }
     }
-    let mut own: HashSet<Name> = items(ir).filter_map(|op| ir.symbol_name(op)).collect();
-    // The host finds a kernel by its name, which a private function may lose.
-    for kernel in items(ir).filter(|&op| ir.attr(op, KERNEL).is_some()).collect::<Vec<_>>() {
-        ir.set_attr(kernel, "sym_visibility", None);
+    Ok(())
+}
+
+fn finish(ir: &mut Body, scope: Scope<'_>) -> Result {
+    let mut own = HashSet::default();
+    for op in ir.items().filter(|&op| ir.attr(op, OWN).is_some()).collect::<Vec<_>>() {
+        own.extend(ir.symbol_name(op));
+        ir.set_attr(op, OWN, None);
     }
-    terrace_lower::lower(
-        context,
-        ir,
-        terrace_lower::Settings { optimize: level > 0, avoids_f64: true, ..Default::default() },
-    )?;
-    let renamed = items(ir).filter_map(|op| ir.symbol_name(op)).filter(|&name| name != source_name(name));
-    own.extend(renamed);
     // This dissolves memref descriptors: SPIR-V's types are too strict for structs of untyped pointers.
-    let (scope, patterns) = (Scope::new(context), PatternSet::canonical(context));
+    let patterns = PatternSet::canonical(scope.context);
     ir.edit_each_body(scope, &|ir, scope| {
         Greedy { top_down: true, ..Greedy::default() }.apply(ir, scope, &patterns);
         refuse_library_calls(ir, &own)
     })?;
-    set_conventions(ir, scope, target, &own)
+    let kind = DeviceKind::of_module(ir).unwrap_or_default();
+    set_conventions(ir, scope, kind, &own)
 }
 
 /// Lowering calls the C library for some ops, and a device has none.
@@ -59,15 +85,14 @@ fn refuse_library_calls(ir: &Body, own: &HashSet<Name>) -> Result {
 }
 
 /// Gives the lowered functions among `symbols`, and the calls of them, what a device's code has.
-pub(crate) fn set_conventions(ir: &mut Body, scope: Scope<'_>, target: Target, symbols: &HashSet<Name>) -> Result {
+pub(crate) fn set_conventions(ir: &mut Body, scope: Scope<'_>, target: DeviceKind, symbols: &HashSet<Name>) -> Result {
     let [kernel, ordinary] = match target {
-        Target::Spir => [CConv::SpirKernel, CConv::SpirFunc],
-        Target::Nvptx => [CConv::PtxKernel, CConv::C],
+        DeviceKind::Spir => [CConv::SpirKernel, CConv::SpirFunc],
+        DeviceKind::Nvptx => [CConv::PtxKernel, CConv::C],
     };
     let is_ours = |name: Name| symbols.contains(&name) && !name.as_str().starts_with("llvm.");
     let kernels: HashSet<Name> =
-        items(ir).filter(|&op| ir.attr(op, KERNEL).is_some()).filter_map(|op| ir.symbol_name(op)).collect();
-    ir.set_attr(ir.root(), PACK_SHUFFLES, None);
+        ir.items().filter(|&op| ir.attr(op, KERNEL).is_some()).filter_map(|op| ir.symbol_name(op)).collect();
     ir.edit_each_body(scope, &|ir, _| {
         for op in ir.walk(ir.root()).filter(|&op| !ir.is_stub(op)).collect::<Vec<Op>>() {
             if let Some(function) = ir.view::<llvm::Func>(op).filter(|function| is_ours(function.sym_name)) {
@@ -89,16 +114,16 @@ pub(crate) fn set_conventions(ir: &mut Body, scope: Scope<'_>, target: Target, s
     })
 }
 
-fn mark_function(ir: &mut Body, function: llvm::Func, target: Target) -> Result {
+fn mark_function(ir: &mut Body, function: llvm::Func, target: DeviceKind) -> Result {
     let op = function.id;
     ir.set(op, llvm::Func::CONVERGENT, ());
     ir.set(op, llvm::Func::NO_UNWIND, ());
     match (ir.attr(op, SUB_GROUP_SIZE).and_then(Attr::as_i64), target) {
-        (None, _) | (Some(WARP_SIZE), Target::Nvptx) => {}
-        (Some(size), Target::Spir) => {
+        (None, _) | (Some(WARP_SIZE), DeviceKind::Nvptx) => {}
+        (Some(size), DeviceKind::Spir) => {
             ir.set_prop(op, llvm::Func::INTEL_REQD_SUB_GROUP_SIZE, Some(Attr::int(Type::I32, size)))
         }
-        (Some(size), Target::Nvptx) => {
+        (Some(size), DeviceKind::Nvptx) => {
             let message = format!("the kernel asks for sub-groups of {size}, but those of nvptx64 have {WARP_SIZE}");
             return Err(Diagnostic::error(ir.loc(op), message));
         }
@@ -113,12 +138,12 @@ fn mark_function(ir: &mut Body, function: llvm::Func, target: Target) -> Result 
     Ok(())
 }
 
-/// The module `ir`, from [`lower`], as LLVM IR that says which aspects each function needs.
-pub fn export(context: &Context, ir: &Body, target: Target) -> Result<ll::Module> {
+/// The lowered device code `ir`, as LLVM IR that says which aspects each function needs.
+pub fn export(context: &Context, ir: &Body) -> Result<ll::Module> {
     let mut module = terrace_lower::export::to_llvm_ir(context, ir)?;
-    match target {
-        Target::Spir => bfloat::replace_with_bits(&mut module),
-        Target::Nvptx => retype::use_nvptx_address_spaces(&mut module),
+    match DeviceKind::of_module(ir).unwrap_or_default() {
+        DeviceKind::Spir => bfloat::replace_with_bits(&mut module),
+        DeviceKind::Nvptx => retype::use_nvptx_address_spaces(&mut module),
     }
     aspects::annotate(&mut module)?;
     module.renumber_metadata();

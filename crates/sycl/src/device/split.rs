@@ -2,7 +2,6 @@
 
 use foldhash::{HashMap, HashSet};
 use terrace_ir::{Attr, AttrKind, Body, Diagnostic, Name, Op, OpRef, Point, Result};
-use terrace_lower::runtime::items;
 
 use crate::ops::Launch;
 use crate::{DIALECT, EXTERNAL, KERNEL};
@@ -24,12 +23,12 @@ fn is_ours(item: &OpRef<'_>) -> bool {
 /// Whether the module `ir` has device code.
 pub fn is_used(ir: &Body) -> bool {
     let has_own_op = |ir: &Body| ir.unordered_ops().any(|op| is_ours(&OpRef { ir, op }));
-    has_own_op(ir) || items(ir).any(|op| is_entry_point(ir, op) || ir.inner(op).is_some_and(has_own_op))
+    has_own_op(ir) || ir.items().any(|op| is_entry_point(ir, op) || ir.inner(op).is_some_and(has_own_op))
 }
 
 /// `roots`, and the symbols that they need. A launch does not need its kernel.
 fn reachable(ir: &Body, roots: impl Iterator<Item = Op>) -> HashSet<Op> {
-    let by_name: HashMap<Name, Op> = items(ir).filter_map(|op| Some((ir.symbol_name(op)?, op))).collect();
+    let by_name: HashMap<Name, Op> = ir.items().filter_map(|op| Some((ir.symbol_name(op)?, op))).collect();
     let (mut pending, mut seen): (Vec<Op>, HashSet<Attr>) = (roots.collect(), HashSet::default());
     let mut found: HashSet<Op> = pending.iter().copied().collect();
     while let Some(user) = pending.pop() {
@@ -48,8 +47,8 @@ fn reachable(ir: &Body, roots: impl Iterator<Item = Op>) -> HashSet<Op> {
 
 /// What the entry points need. A module that marks none is a library for devices, all of it.
 fn device_items(ir: &Body) -> HashSet<Op> {
-    let found = reachable(ir, items(ir).filter(|&op| is_entry_point(ir, op)));
-    if found.is_empty() { items(ir).collect() } else { found }
+    let found = reachable(ir, ir.items().filter(|&op| is_entry_point(ir, op)));
+    if found.is_empty() { ir.items().collect() } else { found }
 }
 
 pub(crate) fn symbols(ir: &Body) -> HashSet<Name> {
@@ -58,7 +57,7 @@ pub(crate) fn symbols(ir: &Body) -> HashSet<Name> {
 
 /// Fails at the first op among `part` that is for the other side.
 fn check_side(ir: &Body, part: impl Fn(Op) -> bool, is_device: bool) -> Result {
-    let mut ops = items(ir).filter(|&op| part(op)).flat_map(|op| contents(ir, op)).filter(is_ours);
+    let mut ops = ir.items().filter(|&op| part(op)).flat_map(|op| contents(ir, op)).filter(is_ours);
     let Some(OpRef { ir, op }) = ops.find(|item| item.ir.is::<Launch>(item.op) == is_device) else { return Ok(()) };
     let message = match is_device {
         true => "a device cannot launch a kernel".to_owned(),
@@ -71,7 +70,7 @@ fn check_side(ir: &Body, part: impl Fn(Op) -> bool, is_device: bool) -> Result {
 }
 
 fn erase_unless(ir: &mut Body, keep: impl Fn(Op) -> bool) {
-    items(ir).filter(|&op| !keep(op)).collect::<Vec<_>>().into_iter().for_each(|op| ir.erase_op(op));
+    ir.items().filter(|&op| !keep(op)).collect::<Vec<_>>().into_iter().for_each(|op| ir.erase_op(op));
 }
 
 pub(crate) fn keep_device_code(ir: &mut Body) -> Result {
@@ -85,11 +84,11 @@ pub(crate) fn keep_device_code(ir: &mut Body) -> Result {
 /// Leaves the host's code in `ir`. The kernels that it launches go to the empty module `device`, with what they need;
 /// a function that both sides call is in both.
 pub(crate) fn take_launched_code(ir: &mut Body, device: &mut Body) -> Result {
-    let for_devices = reachable(ir, items(ir).filter(|&op| is_entry_point(ir, op)));
-    let host = reachable(ir, items(ir).filter(|op| !for_devices.contains(op)));
+    let for_devices = reachable(ir, ir.items().filter(|&op| is_entry_point(ir, op)));
+    let host = reachable(ir, ir.items().filter(|op| !for_devices.contains(op)));
     check_side(ir, |op| host.contains(&op), false)?;
     let mut kernels = Vec::new();
-    for item in items(ir).flat_map(|op| contents(ir, op)) {
+    for item in ir.items().flat_map(|op| contents(ir, op)) {
         let Some(launch) = item.view::<Launch>() else { continue };
         let kernel = ir.symbol_in(ir.root(), launch.kernel).filter(|kernel| ir.has_contents(kernel.op));
         let missing =
@@ -97,7 +96,7 @@ pub(crate) fn take_launched_code(ir: &mut Body, device: &mut Body) -> Result {
         kernels.push(kernel.ok_or_else(missing)?.op);
     }
     let (needed, end) = (reachable(ir, kernels.into_iter()), end_of(device));
-    items(ir).filter(|op| needed.contains(op)).for_each(|op| _ = device.adopt(ir, op, end));
+    ir.items().filter(|op| needed.contains(op)).for_each(|op| _ = device.adopt(ir, op, end));
     erase_unless(ir, |op| host.contains(&op));
     Ok(())
 }

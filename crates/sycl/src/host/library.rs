@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use terrace_ir::{Body, Context, Result, Source};
+use terrace_rewrite::{Instruments, Stage, run_stages};
 
 const TEXT: &str = include_str!("opencl.mlir");
 
@@ -44,5 +45,6 @@ pub fn library(context: &Context) -> Result<Body> {
     let mut ir =
         terrace_ir::parse(context, &Source::new("<OpenCL library>", with_strings(&internal.collect::<String>())))?;
     terrace_ir::verify(context, &ir)?;
-    terrace_lower::lower(context, &mut ir, Default::default()).map(|()| ir)
+    run_stages(context, &mut ir, &Default::default(), Stage::Source..=Stage::Finish, &Instruments::default())?;
+    Ok(ir)
 }

@@ -7,8 +7,8 @@ use terrace_ir::{Attr, Body, Builder, Context, Name, Placement, Result, Scope, S
 use terrace_lower::llvm::{Cx, Descriptor, call_extern, in_entry_block};
 use terrace_rewrite::Rewritten;
 
+use crate::device;
 use crate::ops::Launch;
-use crate::{Target, device};
 pub use library::library;
 
 /// The global that holds a module's SPIR-V.
@@ -16,22 +16,19 @@ const IMAGE: &str = "terrace.sycl.image";
 /// The global that holds its `cl_program`, once that is built.
 const PROGRAM: &str = "terrace.sycl.program";
 
-/// Replaces the device code in the module `ir` with the SPIR-V that `assemble` makes of it. Returns whether any kernel
+/// Replaces the device code in the module `ir` with the SPIR-V that `compile` makes of it. Returns whether any kernel
 /// is launched, in which case the program needs [`library`].
 pub fn embed_kernels(
     context: &Context,
     ir: &mut Body,
-    level: u8,
-    assemble: impl FnOnce(&terrace_ll::Module) -> Result<Vec<u8>>,
+    compile: impl FnOnce(&mut Body) -> Result<Vec<u8>>,
 ) -> Result<bool> {
     let mut kernels = terrace_ir::parse(context, &Source::new("<kernels>", "module {}"))?;
     device::take_launched_code(ir, &mut kernels)?;
     if !device::is_used(&kernels) {
         return Ok(false);
     }
-    device::lower(context, &mut kernels, Target::Spir, level)?;
-    terrace_ir::verify(context, &kernels)?;
-    let image = assemble(&device::export(context, &kernels, Target::Spir)?)?;
+    let image = compile(&mut kernels)?;
     let (end, loc) = (device::end_of(ir), ir.loc(ir.root()));
     let b = &mut Builder::new(ir, Scope::new(context), end, loc);
     let words = llvm::global_string(b, IMAGE, Linkage::Private, &image);

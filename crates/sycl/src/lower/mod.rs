@@ -6,12 +6,12 @@ mod spir;
 mod words;
 
 use terrace_dialects::llvm;
-use terrace_ir::{Attr, Op, Result, Type, Value, View};
+use terrace_ir::{Op, Options, Result, Type, Value, View};
 use terrace_lower::llvm::{Cx, LlvmTypes, partial_pass};
 use terrace_rewrite::{Conversion, Pass, PassInfo, PassOption, Rewritten, conversions};
 
 use crate::ops::*;
-use crate::{PACK_SHUFFLES, Target, device, host};
+use crate::{DeviceKind, device, host};
 use collective::Span;
 
 pub(crate) const TO_LLVM: &[Conversion<LlvmTypes>] = conversions![
@@ -30,16 +30,13 @@ pub(crate) static PASS: PassInfo = PassInfo {
         PassOption::new("pack", "false", "Move small elements several to a word"),
     ],
     ..PassInfo::new("convert-sycl-to-llvm", "Convert sycl ops, and functions, to the llvm dialect", |options, _| {
-        let choices = [("", None), ("spir64", Some(Target::Spir)), ("nvptx64", Some(Target::Nvptx))];
+        let choices = [("", None), ("spir64", Some(DeviceKind::Spir)), ("nvptx64", Some(DeviceKind::Nvptx))];
         let (target, pack) = (options.choice("target", &choices)?, options.flag("pack")?);
         let convert = partial_pass(&[TO_LLVM, terrace_lower::func::TO_LLVM], LlvmTypes::default(), None)?;
         Ok(Pass::new(move |ir, scope| {
-            let (target, symbols) = (target.or(Target::of_module(ir)).unwrap_or_default(), device::symbols(ir));
+            let (target, symbols) = (target.or(DeviceKind::of_module(ir)).unwrap_or_default(), device::symbols(ir));
             target.record(ir);
-            if pack {
-                ir.set_attr(ir.root(), PACK_SHUFFLES, Some(Attr::unit()));
-            }
-            convert.run(ir, scope)?;
+            convert.run(ir, scope.with_options(&Options { level: if pack { 2 } else { 0 }, ..*scope.options }))?;
             device::set_conventions(ir, scope, target, &symbols)
         }))
     })
@@ -97,12 +94,10 @@ trait Device {
 }
 
 fn device_of(cx: &Cx<'_>, op: Op) -> &'static dyn Device {
-    match Target::around(cx.scope, cx, op) {
-        Target::Nvptx => &nvptx::Nvptx,
-        Target::Spir if cx.scope.ancestors(cx, op).any(|outer| outer.attr(PACK_SHUFFLES).is_some()) => {
-            &spir::Spir { packs: true }
-        }
-        Target::Spir => &spir::Spir { packs: false },
+    match DeviceKind::around(cx.scope, cx, op) {
+        DeviceKind::Nvptx => &nvptx::Nvptx,
+        DeviceKind::Spir if cx.scope.options.level >= 2 => &spir::Spir { packs: true },
+        DeviceKind::Spir => &spir::Spir { packs: false },
     }
 }
 

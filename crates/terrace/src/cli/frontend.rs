@@ -1,6 +1,6 @@
 //! Reading an input, in parts if asked, and reporting what is wrong with it.
 
-use std::io::{Read, Write};
+use std::io::Write;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -9,10 +9,11 @@ use std::sync::Arc;
 use terrace_ir::{Body, Context, Diagnostic, Source};
 use terrace_rewrite::Instruments;
 
-use super::editions::{Editions, Module, Needs};
-use super::output::{Output, tell};
+use super::editions::Editions;
+use super::output::Output;
+use super::watching::Timing;
 use super::{Outcome, Stop, colour, expectations};
-use crate::registry;
+use crate::driver::{Module, Needs, Registry, read_bytes, refuse_empty};
 
 const MARKER: &str = "// -----";
 
@@ -28,9 +29,8 @@ pub struct Files {
     /// Use one thread
     #[arg(long = "mlir-disable-threading")]
     pub disable_threading: bool,
-    /// Report where the time went, on standard error
-    #[arg(long = "mlir-timing")]
-    timing: bool,
+    #[command(flatten)]
+    pub timing: Timing,
     #[command(flatten)]
     editions: Editions,
     /// Whether values keep their names from the input to the output, and the lines between parts their text.
@@ -92,18 +92,6 @@ impl From<Stop> for Failure {
     }
 }
 
-/// The name and the contents of a file, or of standard input for `-`.
-pub fn read_bytes(path: &Path) -> Result<(String, Vec<u8>), String> {
-    let mut bytes = Vec::new();
-    let (name, read) = match path == Path::new("-") {
-        true => ("<stdin>".to_owned(), std::io::stdin().read_to_end(&mut bytes)),
-        false => {
-            (path.display().to_string(), std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)))
-        }
-    };
-    read.map_err(|error| format!("cannot read '{name}': {error}")).map(|_| (name, bytes))
-}
-
 /// As [`read_bytes`], for a text that diagnostics can point into.
 pub fn read_source(path: &Path) -> Outcome<Arc<Source>> {
     let source = read_bytes(path).map(|(name, text)| Source::new(name, text)).map_err(Stop::Message)?;
@@ -111,16 +99,6 @@ pub fn read_source(path: &Path) -> Outcome<Arc<Source>> {
         super::panic::remember_standard_input(&source);
     }
     Ok(source)
-}
-
-/// Fails if `source` has only blank lines and comments, as when the command before it in a pipe has failed.
-pub fn refuse_empty(context: &Context, source: &Arc<Source>) -> terrace_ir::Result {
-    let text = source.text().strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(source.text());
-    let mut lines = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_start);
-    if lines.all(|line| line.is_empty() || line.starts_with(b"//")) {
-        return Err(Diagnostic::error(context.location_in(source, 0), "the input is empty"));
-    }
-    Ok(())
 }
 
 /// The stretches of `text` between the lines that have `marker`.
@@ -142,11 +120,12 @@ impl Files {
     /// Parses, verifies and if need be upgrades each part of the input, and gives it to `handle` with the output.
     pub fn process(
         &self,
+        registry: &Registry,
         testing: &Testing,
         instruments: &Instruments,
         handle: impl Fn(&Context, &mut Body, &mut Output) -> Result<(), Failure>,
     ) -> Outcome {
-        self.process_as_read(testing, instruments, Needs::NONE, |context, module, _, output| {
+        self.process_as_read(registry, testing, instruments, Needs::NONE, |context, module, _, output| {
             let mut ir = module.upgraded(context)?;
             handle(context, &mut ir, output)?;
             testing.discard(ir);
@@ -157,14 +136,15 @@ impl Files {
     /// As [`Files::process`], but `handle` gets each part in its own edition, and its place.
     pub fn process_as_read(
         &self,
+        registry: &Registry,
         testing: &Testing,
         instruments: &Instruments,
         needs: Needs<'_>,
         handle: impl Fn(&Context, Module, Part<'_>, &mut Output) -> Result<(), Failure>,
     ) -> Outcome {
-        let source = read_source(&self.input)?;
+        let (reader, source) = (self.editions.reader(registry, instruments)?, read_source(&self.input)?);
         if self.refuses_empty {
-            reporting(&registry::context(), |context| refuse_empty(context, &source))?;
+            reporting(&registry.context(), |context| refuse_empty(context, &source))?;
         }
         let mut output = Output::open_for(&self.input, &self.output)?;
         let parts = parts(source.text(), testing.split_input_file.as_deref());
@@ -175,15 +155,12 @@ impl Files {
             } else if index > 0 {
                 output.write(|out| writeln!(out, "{}", testing.output_split_marker))?;
             }
-            let mut context = registry::context();
+            let mut context = registry.context();
             (context.allow_unregistered, context.parallel) =
                 (testing.allow_unregistered_dialect, !self.disable_threading);
             context.keeps_names = self.keeps_names;
-            let result = self
-                .editions
-                .read(&context, &source, part.clone(), needs, instruments)
-                .map_err(Failure::from)
-                .and_then(|module| {
+            let result =
+                reader.read(&context, &source, part.clone(), needs).map_err(Failure::from).and_then(|module| {
                     handle(&context, module, Part { source: &source, range: part.clone() }, &mut output)
                 });
             let mut diagnostics = context.take_reports();
@@ -197,9 +174,7 @@ impl Files {
             }
             succeeded &= report(&context, &diagnostics);
         }
-        if self.timing {
-            report_times(instruments);
-        }
+        instruments.report_times();
         if succeeded { output.commit() } else { Err(Stop::Status(ExitCode::FAILURE)) }
     }
 }
@@ -223,13 +198,4 @@ fn report(context: &Context, diagnostics: &[Diagnostic]) -> bool {
         .iter()
         .for_each(|diagnostic| _ = std::io::stderr().write_all(colour::render(context, diagnostic).as_bytes()));
     diagnostics.iter().all(|diagnostic| diagnostic.severity != terrace_ir::Severity::Error)
-}
-
-fn report_times(instruments: &Instruments) {
-    let rows = instruments.times();
-    let total: f64 = rows.iter().map(|row| row.1.as_secs_f64()).sum();
-    tell(format_args!("  Total Execution Time: {total:.4} seconds\n\n  ----Wall Time----  ----Name----"));
-    for (name, seconds) in rows.iter().map(|&(name, time)| (name, time.as_secs_f64())).chain([("Total", total)]) {
-        tell(format_args!("  {seconds:8.4} ({:5.1}%)  {name}", 100.0 * seconds / total));
-    }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::tools::STAND_INS;
+use crate::cli::tools::STAND_INS;
 
 /// Text that the binary of every release holds, under whatever name it is installed.
 const SIGNATURE: &str = "Make links under upstream's tool names";

@@ -1,13 +1,15 @@
-//! The flags and steps that `lower`, `build` and `run` share.
+//! The flags that `lower`, `build` and `run` share.
 
-use terrace_ir::{Attr, Body, Context, Result};
-use terrace_lower::Settings;
-use terrace_lower::kernels::{self, MOST_THREADS, Machine};
-use terrace_mpi::{ABIS, Abi, Threading};
+use std::ffi::OsString;
+use std::path::PathBuf;
 
-use super::fortran;
+use terrace_ir::{Machine, Options, Target};
+use terrace_mpi::ABIS;
 
-pub use terrace_exec::check_triple as target;
+use super::editions::Editions;
+use super::watching::{Timing, Watching};
+use super::{Outcome, Stop};
+use crate::driver::{Program, check_options};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Switch {
@@ -15,80 +17,112 @@ pub enum Switch {
     Off,
 }
 
-#[derive(clap::Args, Default)]
+#[derive(clap::Args)]
 pub struct Lowering {
     /// How hard to optimise, from 0 to 3. Only 3 tiles and vectorises linalg, and may reorder floating-point reductions
     #[arg(short = 'O', default_value_t = 0, value_parser = clap::value_parser!(u8).range(..=3), value_name = "LEVEL")]
     pub level: u8,
     /// The machine that the code is for, such as aarch64-unknown-linux-gnu, or the device: spir64 or nvptx64
-    #[arg(long, value_name = "TRIPLE", value_parser = target)]
-    pub target: Option<String>,
+    #[arg(long, value_name = "TRIPLE", value_parser = Target::named)]
+    target: Option<Target>,
+    /// The processor whose instructions the code may use, such as x86-64-v3 [default: this one, or the target's baseline]
+    #[arg(long, value_name = "NAME")]
+    cpu: Option<String>,
     /// The MPI library that the code is for: mpich, openmpi or standard
     #[arg(long, value_name = "LIBRARY", value_parser = mpi_abi)]
-    pub mpi: Option<&'static Abi>,
+    mpi: Option<&'static str>,
     /// Check indices and dynamic shapes at run time [default: on for `run -O0`, otherwise off]
     #[arg(long, value_name = "on|off", hide_possible_values = true)]
     pub checks: Option<Switch>,
     /// Call CBLAS for dot, matvec, matmul and copy where the strides allow
     #[arg(long)]
-    pub blas: bool,
+    blas: bool,
     /// Share linalg ops, scf.parallel and scf.forall among this many threads [default: 1]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=i64::from(MOST_THREADS)))]
-    pub threads: Option<u16>,
-    /// What the tiles and vectors of -O3 suit: native, sse2, avx2, avx512 or neon [default: the target]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=i64::from(Options::MOST_THREADS)))]
+    threads: Option<u16>,
+    /// What the tiles and vectors of -O3 suit: native, sse2, avx2, avx512 or neon [default: the processor]
     #[arg(long, value_name = "MACHINE", value_parser = Machine::named)]
-    pub tune: Option<Machine>,
+    tune: Option<Machine>,
     /// Say what was tiled, fused, vectorised or shared among threads, and why not
     #[arg(long)]
-    pub remarks: bool,
+    remarks: bool,
 }
 
-fn mpi_abi(flag: &str) -> Result<&'static Abi, String> {
-    ABIS.into_iter()
-        .find(|abi| abi.flag == flag)
-        .ok_or_else(|| format!("expected {}", ABIS.map(|abi| abi.flag).join(" or ")))
+fn mpi_abi(flag: &str) -> Result<&'static str, String> {
+    let known = ABIS.map(|abi| abi.flag);
+    known.into_iter().find(|&known| known == flag).ok_or_else(|| format!("expected {}", known.join(" or ")))
 }
 
 impl Lowering {
-    /// Takes the module `ir` to the llvm dialect. If it `is_for_linker`, Fortran's procedures get their external names.
-    pub fn apply(&self, context: &Context, ir: &mut Body, is_for_linker: bool) -> Result {
-        self.apply_to_all(context, std::slice::from_mut(ir), is_for_linker)
-    }
-
-    /// As [`Lowering::apply`], for the modules of one program.
-    pub fn apply_to_all(&self, context: &Context, modules: &mut [Body], is_for_linker: bool) -> Result {
-        let threading = Threading::before_lowering(context, modules, self.is_threaded());
-        for ir in modules.iter_mut() {
-            self.lower(context, ir, is_for_linker)?;
+    pub fn options(&self) -> Outcome<Options> {
+        let mut target = self.target.unwrap_or_default();
+        if let Some(cpu) = &self.cpu {
+            target = target
+                .with_cpu(cpu)
+                .map_err(|why| Stop::Message(format!("invalid value '{cpu}' for '--cpu': {why}")))?;
         }
-        threading.apply(context, modules)
-    }
-
-    /// Whether the program gets threads, from Terrace or from BLAS.
-    pub fn is_threaded(&self) -> bool {
-        self.blas || self.threads.is_some_and(|threads| threads > 1)
-    }
-
-    fn lower(&self, context: &Context, ir: &mut Body, is_for_linker: bool) -> Result {
-        if let Some(triple) = &self.target {
-            ir.set_attr(ir.root(), "llvm.target_triple", Some(Attr::string(triple.as_str())));
+        if let Some(machine) = self.tune {
+            target = target.tuned_for(machine);
         }
-        let optimize = self.level > 0;
-        fortran::prepare(context, ir, optimize, is_for_linker)?;
-        let checks = self.checks == Some(Switch::On);
-        terrace_lower::lower(
-            context,
-            ir,
-            Settings { optimize, checks, blas: self.blas, avoids_f64: false, kernels: self.kernels() },
-        )
-    }
-
-    fn kernels(&self) -> kernels::Settings {
-        let target = || self.target.as_deref().map_or_else(Machine::host, Machine::of_triple);
-        kernels::Settings {
-            machine: (self.level == 3).then(|| self.tune.unwrap_or_else(target)),
+        let options = Options {
+            level: self.level,
+            target,
+            mpi: self.mpi,
+            checks: self.checks == Some(Switch::On),
+            blas: self.blas,
             threads: self.threads.unwrap_or(1),
             remarks: self.remarks,
+            ..Options::default()
+        };
+        check_options(&options)?;
+        Ok(options)
+    }
+}
+
+/// The flags of `build` and `run`.
+#[derive(clap::Args)]
+pub struct Building {
+    /// MLIR, FIR, Fortran, LLVM IR, C, objects and libraries; `-` is standard input
+    #[arg(default_value = "-", value_name = "FILE")]
+    inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    pub lowering: Lowering,
+    #[command(flatten)]
+    pub editions: Editions,
+    /// The function to start from [default: main]
+    #[arg(short, value_name = "NAME")]
+    entry: Option<String>,
+    /// Link with this library
+    #[arg(short = 'l', value_name = "NAME")]
+    libraries: Vec<OsString>,
+    /// Look for libraries in this folder too
+    #[arg(short = 'L', value_name = "DIR")]
+    library_folders: Vec<PathBuf>,
+    /// Look for C headers and Fortran modules in this folder too
+    #[arg(short = 'I', value_name = "DIR")]
+    include_folders: Vec<PathBuf>,
+    /// Link with these shared libraries
+    #[arg(long, value_name = "FILE,...", value_delimiter = ',')]
+    shared_libs: Vec<PathBuf>,
+    #[command(flatten)]
+    pub watching: Watching,
+    #[command(flatten)]
+    pub timing: Timing,
+}
+
+impl Building {
+    pub fn options(&self) -> Outcome<Options> {
+        Ok(Options { external_names: true, ..self.lowering.options()? })
+    }
+
+    pub fn program(&self) -> Program {
+        Program {
+            inputs: self.inputs.clone(),
+            entry: self.entry.clone(),
+            libraries: self.libraries.clone(),
+            library_folders: self.library_folders.clone(),
+            include_folders: self.include_folders.clone(),
+            shared_libs: self.shared_libs.clone(),
         }
     }
 }

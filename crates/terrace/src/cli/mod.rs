@@ -1,20 +1,20 @@
-//! What the commands share: flags, input and output.
+//! The command line: flags, input and output, and the commands.
 
-pub mod args;
-pub mod colour;
-#[cfg_attr(not(feature = "sycl"), path = "no_devices.rs")]
-pub mod devices;
-pub mod editions;
-pub mod expectations;
-pub mod fortran;
-pub mod frontend;
-pub mod links;
-pub mod lowering;
-pub mod output;
-pub mod panic;
-pub mod program;
-pub mod unsupported;
+mod args;
+mod colour;
+mod commands;
+mod editions;
+mod expectations;
+mod frontend;
+mod links;
+mod lowering;
+mod output;
+mod panic;
+pub mod tools;
+mod unsupported;
+mod watching;
 
+pub use commands::dispatch;
 use std::process::ExitCode;
 
 /// Why a command ends early.

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use terrace_ir::{bail, ensure};
+use terrace_ir::{Diagnostic, Machine, Options, Target};
+use terrace_rewrite::Instruments;
 
 use super::error::step;
 use super::{Error, ErrorKind, Module};
-use crate::cli::devices::Device;
-use crate::cli::lowering::{self, Lowering, Switch};
+use crate::driver::Driver;
 
 /// The choices of `terrace lower`. The default is its default too.
 ///
@@ -22,9 +22,18 @@ use crate::cli::lowering::{self, Lowering, Switch};
 pub struct LowerOptions {
     level: u8,
     target: Option<String>,
+    cpu: Option<String>,
+    tune: Option<String>,
     mpi: Option<MpiAbi>,
     checks: bool,
     blas: bool,
+    threads: Option<u16>,
+    remarks: bool,
+    external_names: bool,
+    verify_each: bool,
+    print_ir_after_all: bool,
+    print_ir_after: Vec<String>,
+    timing: bool,
 }
 
 /// The binary interface of an MPI library.
@@ -56,7 +65,17 @@ impl LowerOptions {
         LowerOptions { target: Some(triple.into()), ..self }
     }
 
-    /// Sets the MPI library that the code is for. Otherwise the module decides.
+    /// Sets the processor whose instructions the code may use, as clang calls it: `x86-64-v3`, say.
+    pub fn cpu(self, name: impl Into<String>) -> LowerOptions {
+        LowerOptions { cpu: Some(name.into()), ..self }
+    }
+
+    /// Sets what the tiles and vectors of level 3 suit: `native`, `sse2`, `avx2`, `avx512` or `neon`.
+    pub fn tune(self, machine: impl Into<String>) -> LowerOptions {
+        LowerOptions { tune: Some(machine.into()), ..self }
+    }
+
+    /// Sets the MPI library that the code is for. Otherwise the module decides, or else the library that is installed.
     pub fn mpi(self, abi: MpiAbi) -> LowerOptions {
         LowerOptions { mpi: Some(abi), ..self }
     }
@@ -71,30 +90,79 @@ impl LowerOptions {
         LowerOptions { blas, ..self }
     }
 
-    /// The same choices as the command line holds them.
-    fn as_flags(&self) -> terrace_ir::Result<Lowering> {
-        ensure!(self.level <= 3, "the level is {}, but must be from 0 to 3", self.level);
-        if let Some(triple) = &self.target
-            && let Err(fault) = lowering::target(triple)
-        {
-            bail!("the target is '{triple}'; {fault}");
+    /// Sets how many threads share linalg ops and parallel loops. With more than one, [compiled](Module::compile) code
+    /// stays in memory until the process ends, since the threads wait in it.
+    pub fn threads(self, count: u16) -> LowerOptions {
+        LowerOptions { threads: Some(count), ..self }
+    }
+
+    /// Sets whether the [warnings](Lowered::take_warnings) say what was tiled, fused, vectorised or shared, and why not.
+    pub fn remarks(self, remarks: bool) -> LowerOptions {
+        LowerOptions { remarks, ..self }
+    }
+
+    /// Sets whether Fortran's external procedures get the names that `terrace build` gives them: `solve_` for `_QPsolve`.
+    pub fn external_names(self, external_names: bool) -> LowerOptions {
+        LowerOptions { external_names, ..self }
+    }
+
+    /// Sets whether the IR is verified after each step, and not only after the last.
+    pub fn verify_each(self, verify_each: bool) -> LowerOptions {
+        LowerOptions { verify_each, ..self }
+    }
+
+    /// Sets whether the IR is printed to standard error after each step.
+    pub fn print_ir_after_all(self, print_ir_after_all: bool) -> LowerOptions {
+        LowerOptions { print_ir_after_all, ..self }
+    }
+
+    /// Adds a step after which the IR is printed to standard error, if it runs.
+    pub fn print_ir_after(mut self, step: impl Into<String>) -> LowerOptions {
+        self.print_ir_after.push(step.into());
+        self
+    }
+
+    /// Sets whether the time of each step is reported on standard error.
+    pub fn timing(self, timing: bool) -> LowerOptions {
+        LowerOptions { timing, ..self }
+    }
+
+    fn options(&self) -> terrace_ir::Result<Options> {
+        let refused =
+            |what: &str, name: &str, why: String| Diagnostic::unplaced(format!("the {what} is '{name}'; {why}"));
+        let mut target = Target::HOST;
+        if let Some(triple) = &self.target {
+            target = Target::named(triple).map_err(|why| refused("target", triple, why))?;
         }
-        let mut flags = Lowering::default();
-        (flags.level, flags.target, flags.blas) = (self.level, self.target.clone(), self.blas);
-        flags.checks = self.checks.then_some(Switch::On);
-        flags.mpi = self.mpi.map(|abi| match abi {
-            MpiAbi::Mpich => &terrace_mpi::MPICH,
-            MpiAbi::OpenMpi => &terrace_mpi::OPEN_MPI,
-            MpiAbi::Standard => &terrace_mpi::STANDARD,
+        if let Some(name) = &self.cpu {
+            target = target.with_cpu(name).map_err(|why| refused("processor", name, why))?;
+        }
+        if let Some(name) = &self.tune {
+            target = target.tuned_for(Machine::named(name).map_err(|why| refused("tuning", name, why))?);
+        }
+        let mpi = self.mpi.map(|abi| match abi {
+            MpiAbi::Mpich => terrace_mpi::MPICH.flag,
+            MpiAbi::OpenMpi => terrace_mpi::OPEN_MPI.flag,
+            MpiAbi::Standard => terrace_mpi::STANDARD.flag,
         });
-        Ok(flags)
+        let &LowerOptions { level, checks, blas, remarks, external_names, .. } = self;
+        let threads = self.threads.unwrap_or(1);
+        Ok(Options { level, target, mpi, checks, blas, threads, remarks, external_names, ..Options::default() })
+    }
+
+    fn instruments(&self) -> Instruments {
+        let mut instruments = Instruments::default();
+        (instruments.verify_each, instruments.is_timing) = (self.verify_each, self.timing);
+        (instruments.print_after_all, instruments.print_after) = (self.print_ir_after_all, self.print_ir_after.clone());
+        instruments
     }
 }
 
 /// A module in the llvm dialect. It displays as `terrace lower --emit=mlir` writes it.
 pub struct Lowered {
     module: Module,
-    device: Option<Device>,
+    options: Options,
+    instruments: Instruments,
 }
 
 impl Module {
@@ -104,20 +172,13 @@ impl Module {
     ///
     /// [`ErrorKind::Lower`], at the op that stops it; [`ErrorKind::Options`] or [`ErrorKind::Verify`] before it starts.
     pub fn lower(mut self, options: &LowerOptions) -> Result<Lowered, Error> {
-        let flags = self.prepare(options)?;
-        let (context, ir) = (&self.context, &mut self.ir);
-        let device = step(ErrorKind::Lower, context, || {
-            let device = Device::for_module(flags.target.as_deref(), ir)?;
-            match device {
-                Some(device) => device.lower(context, ir, flags.level)?,
-                None => {
-                    terrace_exec::Installation::choose_abi(context, ir, flags.mpi)?;
-                    flags.apply(context, ir, false)?;
-                }
-            }
-            terrace_ir::verify(context, ir).map(|()| device)
-        })?;
-        Ok(Lowered { module: self, device })
+        let (context, instruments) = (&self.context, options.instruments());
+        let mut driver = step(ErrorKind::Options, context, || Driver::new(context, options.options()?, &instruments))?;
+        self.verify()?;
+        step(ErrorKind::Lower, context, || driver.lower(&mut self.ir).and_then(|()| driver.verify(&self.ir)))?;
+        instruments.report_times();
+        let options = driver.options;
+        Ok(Lowered { module: self, options, instruments })
     }
 
     /// Lowers the module and compiles it for this machine, on the embedded back end.
@@ -136,29 +197,25 @@ impl Module {
     ///
     /// # Errors
     ///
-    /// As [`Module::lower`]. A [target](LowerOptions::target) is refused.
+    /// As [`Module::lower`]. A [target](LowerOptions::target) or a [processor](LowerOptions::cpu) is refused.
     #[cfg(feature = "jit")]
-    pub fn compile(mut self, options: &LowerOptions) -> Result<crate::jit::Compiled, Error> {
-        step(ErrorKind::Options, &self.context, || {
-            ensure!(options.target.is_none(), "the embedded back end cannot take a target");
-            Ok(())
+    pub fn compile(self, options: &LowerOptions) -> Result<crate::jit::Compiled, Error> {
+        let (context, instruments) = (&self.context, options.instruments());
+        let mut driver = step(ErrorKind::Options, context, || {
+            let options = options.options()?;
+            terrace_ir::ensure!(options.target.is_host(), "the embedded back end cannot take a target");
+            Driver::new(context, options, &instruments)
         })?;
-        let flags = self.prepare(options)?;
-        let context = &self.context;
-        step(ErrorKind::Lower, context, || {
-            crate::jit::Compiled::new(context, self.ir, flags.level > 0, |ir| {
-                terrace_exec::Installation::choose_abi(context, ir, flags.mpi)?;
-                flags.apply(context, ir, false)
-            })
-        })
-    }
-
-    /// Checks the options and the module, and lowers the dialects that are not Terrace's own.
-    fn prepare(&mut self, options: &LowerOptions) -> Result<Lowering, Error> {
-        let flags = step(ErrorKind::Options, &self.context, || options.as_flags())?;
         self.verify()?;
-        let lower = || terrace_rewrite::lower_to_standard(&self.context, &mut self.ir, flags.level > 0);
-        step(ErrorKind::Lower, &self.context, lower).map(|()| flags)
+        let options = driver.options;
+        let lower = |ir: &mut terrace_ir::Body| {
+            driver.lower(ir)?;
+            terrace_ir::ensure!(driver.options.target.is_host(), "the embedded back end cannot compile device code");
+            driver.link(std::slice::from_mut(ir), false)
+        };
+        let compiled = step(ErrorKind::Lower, context, || crate::jit::Compiled::new(context, self.ir, &options, lower));
+        instruments.report_times();
+        compiled
     }
 }
 
@@ -171,14 +228,9 @@ impl Lowered {
     pub fn into_llvm_ir(mut self) -> Result<String, Error> {
         let (context, ir) = (&self.module.context, &mut self.module.ir);
         step(ErrorKind::Lower, context, || {
-            let module = match self.device {
-                Some(device) => device.export(context, ir)?,
-                None => {
-                    terrace_mpi::print_whole_lines(context, std::slice::from_mut(ir), false)?;
-                    terrace_lower::runtime::link(context, ir)?;
-                    terrace_lower::export::to_sealed_llvm_ir(context, ir)?
-                }
-            };
+            let driver = Driver { context, options: self.options, instruments: &self.instruments };
+            driver.link(std::slice::from_mut(ir), false)?;
+            let module = driver.export(ir)?;
             let mut text = Vec::new();
             module.write(&mut text).expect("a vector takes any bytes");
             Ok(String::from_utf8(text).expect("LLVM IR escapes what is not ASCII"))

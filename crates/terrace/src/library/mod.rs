@@ -5,7 +5,7 @@ mod error;
 mod lowering;
 mod module;
 
-pub use compiler::{Compiler, Edition};
+pub use compiler::Compiler;
 pub use error::{Error, ErrorKind, Position};
 pub use lowering::{LowerOptions, Lowered, MpiAbi};
 pub use module::{Module, PrintOptions};

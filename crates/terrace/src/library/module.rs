@@ -7,8 +7,8 @@ use terrace_rewrite::{Greedy, Instruments, Pattern, PatternSet, Pipeline};
 
 use super::error::step;
 use super::{Error, ErrorKind};
+use crate::driver::Registry;
 use crate::ir;
-use crate::registry::Extensions;
 
 /// A `builtin.module` with all that is in it, and the sources that it came from.
 ///
@@ -17,7 +17,7 @@ use crate::registry::Extensions;
 pub struct Module {
     pub(super) context: Context,
     pub(super) ir: Body,
-    extensions: Extensions,
+    registry: Registry,
     is_verified: bool,
 }
 
@@ -48,8 +48,8 @@ impl PrintOptions {
 
 impl Module {
     /// `ir` has been verified.
-    pub(super) fn new(context: Context, extensions: Extensions, ir: Body) -> Module {
-        Module { context, ir, extensions, is_verified: true }
+    pub(super) fn new(context: Context, registry: Registry, ir: Body) -> Module {
+        Module { context, ir, registry, is_verified: true }
     }
 
     /// The body whose root is the module op. Each function in it has a [body of its own](Body::inner).
@@ -142,7 +142,7 @@ impl Module {
     pub fn run_passes(&mut self, pipeline: &str) -> Result<(), Error> {
         let is_wrapped = pipeline.trim_start().starts_with("builtin.module(");
         let text = if is_wrapped { pipeline.to_owned() } else { format!("builtin.module({pipeline})") };
-        let parse = || Pipeline::parse(&self.context, &self.extensions.all_passes(), &text);
+        let parse = || Pipeline::parse(&self.context, &self.registry.passes(), &text);
         let pipeline = step(ErrorKind::Options, &self.context, parse)?;
         self.verify()?;
         self.is_verified = false;

@@ -12,7 +12,7 @@ use terrace_dialects::mixed;
 use terrace_dialects::shaping::Window;
 use terrace_ir::{Body, Builder, Context, MemRefType, Op, Result, Value, Values, smallvec};
 use terrace_rewrite::{
-    Greedy, Options, Pass, PassInfo, Pattern, PatternSet, Rewriter, Rewritten, on_each_body, patterns,
+    Greedy, Pass, PassInfo, PassOptions, Pattern, PatternSet, Rewriter, Rewritten, on_each_body, patterns,
 };
 
 use views::{Metadata, dense_window, resolve_view};
@@ -32,7 +32,7 @@ pub const PATTERNS: &[Pattern] = patterns![
 pub(super) static PASS: PassInfo =
     PassInfo::new("expand-strided-metadata", "Compute the offsets, sizes and strides of memref views", create);
 
-fn create(_: &Options, _: &Context) -> Result<Pass> {
+fn create(_: &PassOptions, _: &Context) -> Result<Pass> {
     let patterns = PatternSet::new(&[PATTERNS]);
     Ok(on_each_body(move |ir, scope| {
         Greedy::AS_UPSTREAM.apply(ir, scope, &patterns);

@@ -10,7 +10,7 @@ use terrace_dialects::func::Func;
 use terrace_dialects::{arith, memref, scf};
 use terrace_ir::function::{ARG_ATTRS, attr_list, attrs_at};
 use terrace_ir::{Attr, Body, Builder, Context, Diagnostic, Name, Op, Result, Scope, Traits, Use, bail};
-use terrace_rewrite::{Options, Pass, PassInfo, PassOption, erase_unreachable_blocks};
+use terrace_rewrite::{Pass, PassInfo, PassOption, PassOptions, erase_unreachable_blocks};
 
 use super::access::{ArgumentUse, Summary};
 use super::analysis::Analysis;
@@ -65,7 +65,7 @@ struct OneShot {
     only_annotates: bool,
 }
 
-fn create(options: &Options, _: &Context) -> Result<Pass> {
+fn create(options: &PassOptions, _: &Context) -> Result<Pass> {
     let space = match (options.flag("must-infer-memory-space")?, options.flag("use-encoding-for-memory-space")?) {
         (false, false) => Space::Default,
         (false, true) => Space::Encoding,

@@ -9,7 +9,7 @@ mod unrolled;
 
 use terrace_dialects::vector::{TransferRead, TransferWrite};
 use terrace_ir::{Body, Context, IdMap, Result, View};
-use terrace_rewrite::{Greedy, Options, Pass, PassInfo, PassOption, PatternSet, on_each_body};
+use terrace_rewrite::{Greedy, Pass, PassInfo, PassOption, PassOptions, PatternSet, on_each_body};
 
 const UNROLL: PassOption = PassOption::new("full-unroll", "false", "Unroll the loops over transfers");
 const RANK: PassOption = PassOption::new("target-rank", "1", "The rank of the transfers that are left");
@@ -32,7 +32,7 @@ struct Target {
     tensors: bool,
 }
 
-fn create(options: &Options, _: &Context) -> Result<Pass> {
+fn create(options: &PassOptions, _: &Context) -> Result<Pass> {
     let target = Target { rank: options.number(RANK.name)?, tensors: options.flag(TENSORS.name)? };
     let (unrolls, is_scalable) = (options.flag(UNROLL.name)?, options.flag(SCALABLE.name)?);
     let preparations = PatternSet::new(&[permutations::PATTERNS]);

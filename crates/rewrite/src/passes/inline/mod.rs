@@ -9,7 +9,7 @@ use terrace_ir::{
     Block, Body, Builder, Context, Diagnostic, Name, Op, OpKind, OpRef, Point, Result, Scope, Traits, Value, limits,
 };
 
-use crate::{Options, Pass, PassInfo, PassOption, Pipeline};
+use crate::{Pass, PassInfo, PassOption, PassOptions, Pipeline};
 use graph::{CallGraph, Node};
 
 pub(super) static PASS: PassInfo = PassInfo {
@@ -74,7 +74,7 @@ struct Inliner {
     threshold: u32,
 }
 
-fn create(options: &Options, context: &Context) -> Result<Pass> {
+fn create(options: &PassOptions, context: &Context) -> Result<Pass> {
     let parse = |text: &str| Pipeline::parse(context, super::PASSES, text);
     let inliner = Inliner {
         default_pipeline: parse(&format!("any({})", options.text("default-pipeline")))?,

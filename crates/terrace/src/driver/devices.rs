@@ -1,0 +1,60 @@
+//! Device code: which device a module is for, and building kernels with llc.
+
+use std::path::Path;
+
+use terrace_exec::DeviceCode;
+use terrace_ir::{Architecture, Body, Options, Result, Target, ensure};
+
+use super::Driver;
+
+fn device(triple: &str) -> Target {
+    Target::named(triple).expect("the triple is a device's")
+}
+
+/// The target for the module `ir`: the `wanted` one or, if that names none and the module has device code, a device.
+pub(super) fn target_for(ir: &Body, wanted: Target) -> Result<Target> {
+    let has_device_code = cfg_select! {
+        feature = "sycl" => terrace_sycl::device::is_used(ir),
+        _ => false,
+    };
+    if wanted.is_device() {
+        ensure!(cfg!(feature = "sycl"), "this terrace was built without the feature 'sycl', which device code needs");
+    } else if has_device_code {
+        ensure!(wanted.triple().is_none(), "the module has device code, so --target must be spir64 or nvptx64");
+        let is_for_nvptx = Target::of_module(ir).architecture() == Architecture::Nvptx;
+        return Ok(wanted.with_triple_of(device(if is_for_nvptx { "nvptx64" } else { "spir64" })));
+    }
+    Ok(wanted)
+}
+
+impl Driver<'_> {
+    /// Lowers the device code in the imported module `ir`, and has llc compile it in the folder `work`.
+    pub(super) fn build_device_code(&self, ir: &mut Body, form: DeviceCode, work: &Path) -> Result<Vec<u8>> {
+        let name = if form == DeviceCode::Spirv { "spir64" } else { "nvptx64" };
+        let wanted = self.options.target;
+        let agrees = wanted.triple().is_none() || wanted.architecture() == device(name).architecture();
+        ensure!(agrees, "this --emit needs --target={name}");
+        let target = target_for(ir, wanted.with_triple_of(device(name)))?;
+        let driver = Driver { options: Options { target, ..self.options }, ..*self };
+        driver.lower_device_code(ir)?;
+        driver.verify(ir)?;
+        let module = driver.export(ir)?;
+        self.instruments.time("llc", || form.compile(&module, self.options.level, work))
+    }
+
+    /// Replaces the device code in `modules` with SPIR-V. Returns the module that launches kernels, if any is launched.
+    #[cfg(feature = "sycl")]
+    pub(super) fn embed_kernels(&self, modules: &mut [Body], work: &Path) -> Result<Option<Body>> {
+        use terrace_sycl::{device, host};
+
+        // The other options are for the host's code.
+        let driver = Driver { options: Options { level: self.options.level, ..Options::default() }, ..*self };
+        let mut has_launches = false;
+        for ir in modules.iter_mut().filter(|ir| device::is_used(ir)) {
+            has_launches |= host::embed_kernels(self.context, ir, |kernels| {
+                driver.build_device_code(kernels, DeviceCode::Spirv, work)
+            })?;
+        }
+        has_launches.then(|| host::library(self.context)).transpose()
+    }
+}
