@@ -2,22 +2,17 @@
 
 mod mutate;
 
+use terrace_driver::Registry;
 use terrace_ir::{Body, Context, Error, PrintOptions, Source, print_to_string};
 use terrace_legacy::{Edition, Input};
-use terrace_rewrite::PassInfo;
 
 pub use mutate::mutate;
 
 /// A context with every dialect, for one thread.
 pub fn context() -> Context {
-    let standard = terrace_dialects::DIALECTS.iter().chain(terrace_fir::DIALECTS).copied();
-    let mut context = Context::new(standard.chain([&terrace_mpi::DIALECT, &terrace_sycl::DIALECT]));
+    let mut context = Registry::default().context();
     (context.allow_unregistered, context.parallel) = (true, false);
     context
-}
-
-pub fn passes() -> Vec<&'static PassInfo> {
-    [terrace_rewrite::PASSES, &terrace_lower::PASSES.concat(), terrace_fir::PASSES, terrace_sycl::PASSES].concat()
 }
 
 /// Reads and verifies `text` in an old edition, or for `None` in today's. The error is as a user would see it.

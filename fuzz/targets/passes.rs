@@ -4,11 +4,10 @@
 use std::sync::LazyLock;
 
 use libfuzzer_sys::{fuzz_mutator, fuzz_target};
-use terrace_fuzz::{context, mutate, passes, read};
-use terrace_ir::{Body, Context, PrintOptions, Result, print_to_string, verify, with_deep_stack};
+use terrace_driver::{Driver, Registry};
+use terrace_fuzz::{context, mutate, read};
+use terrace_ir::{Body, Context, Options, PrintOptions, Result, print_to_string, with_deep_stack};
 use terrace_legacy::{Edition, Old};
-use terrace_lower::Settings;
-use terrace_lower::kernels::{self, Machine};
 use terrace_rewrite::{Instruments, PassInfo, Pipeline};
 
 /// Each pass in a pipeline of its own.
@@ -21,7 +20,7 @@ fn pipelines(passes: Vec<&'static PassInfo>) -> Vec<Pipeline> {
     passes.into_iter().filter_map(alone).collect()
 }
 
-static TODAY: LazyLock<Vec<Pipeline>> = LazyLock::new(|| pipelines(passes()));
+static TODAY: LazyLock<Vec<Pipeline>> = LazyLock::new(|| pipelines(Registry::default().passes()));
 static OLD: LazyLock<[Vec<Pipeline>; 2]> = LazyLock::new(|| Edition::ALL.map(|edition| pipelines(edition.passes())));
 
 fn run_each(pipelines: &[Pipeline], context: &Context, ir: &Body) {
@@ -37,26 +36,18 @@ fn run_each(pipelines: &[Pipeline], context: &Context, ir: &Body) {
     }
 }
 
-/// As `terrace lower` does.
 fn lower(context: &Context, mut ir: Body, level: u8) -> Result {
-    let (ir, optimize) = (&mut ir, level > 0);
-    let module = if terrace_sycl::device::is_used(ir) {
-        let target = terrace_sycl::Target::of_module(ir).unwrap_or_default();
-        terrace_sycl::device::lower(context, ir, target, level)?;
-        verify(context, ir)?;
-        terrace_sycl::device::export(context, ir, target)?
-    } else {
-        terrace_mpi::choose_abi(context, ir, None)?;
-        if terrace_fir::is_used(ir) {
-            terrace_fir::prepare(context, ir, terrace_fir::Settings { optimize, external_names: optimize })?;
-        }
-        let machine = Machine::named("avx2").ok().filter(|_| level == 3);
-        let kernels = kernels::Settings { machine, threads: if level < 2 { 1 } else { 4 }, remarks: true };
-        terrace_lower::lower(context, ir, Settings { optimize, checks: !optimize, blas: level == 1, kernels })?;
-        verify(context, ir)?;
-        terrace_lower::export::to_llvm_ir(context, ir)?
-    };
-    module.write(&mut std::io::sink()).expect("a sink takes anything");
+    let mut options = Options { level, external_names: level > 0, ..Options::default() };
+    if !terrace_sycl::device::is_used(&ir) {
+        (options.checks, options.blas, options.remarks) = (level == 0, level == 1, true);
+        options.threads = if level < 2 { 1 } else { 4 };
+    }
+    let instruments = Instruments::default();
+    let mut driver = Driver::new(context, options, &instruments)?;
+    driver.lower(&mut ir)?;
+    driver.link(std::slice::from_mut(&mut ir), false)?;
+    driver.verify(&ir)?;
+    driver.export(&ir)?.write(&mut std::io::sink()).expect("a sink takes anything");
     Ok(())
 }
 
@@ -65,7 +56,7 @@ fn check(text: &[u8]) {
     let level = (text.len() % 4) as u8;
     if let Ok((context, ir)) = read(text, None) {
         run_each(&TODAY, &context, &ir);
-        _ = terrace_lower::export::to_llvm_ir(&context, &ir);
+        _ = terrace_export::to_llvm_ir(&context, &ir);
         _ = lower(&context, ir, level);
         return;
     }

@@ -5,7 +5,7 @@ use terrace_dialects::llvm::LINK_NAME;
 use terrace_dialects::llvm::link_name;
 use terrace_dialects::llvm::{self, Linkage};
 use terrace_ir::{Attr, Body, Builder, Context, Diagnostic, Name, Point, Result, Scope, Type, Value, suggestion};
-use terrace_lower::runtime::source_name;
+use terrace_runtime::source_name;
 
 /// How a program starts and ends.
 #[derive(Clone, Copy)]

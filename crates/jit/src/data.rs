@@ -10,7 +10,7 @@ pub fn host_layout() -> DataLayout {
 
 /// Writes `attr`, as a `ty`, over the zeros at the start of `out`.
 pub fn encode(context: &Context, layout: &DataLayout, attr: Attr, ty: Type, out: &mut [u8]) -> Result {
-    let attr = terrace_lower::export::as_dense(context, attr)?.unwrap_or(attr);
+    let attr = terrace_export::as_dense(context, attr)?.unwrap_or(attr);
     match *attr.kind() {
         AttrKind::String { value, .. } if value.as_bytes().len() <= out.len() => {
             out[..value.as_bytes().len()].copy_from_slice(value.as_bytes());

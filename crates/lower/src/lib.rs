@@ -1,4 +1,4 @@
-//! Conversions between the standard dialects, one folder for each source dialect, and export to LLVM IR.
+//! Conversions between the standard dialects, one folder for each source dialect, with checks and the stack.
 //!
 //! This crate is internal; depend on `terrace`.
 
@@ -6,20 +6,16 @@
 
 pub mod affine;
 pub mod arith;
-pub mod bufferization;
 pub mod c_names;
 pub mod cf;
 mod checks;
 pub mod complex;
-pub mod export;
 pub mod func;
 pub mod index;
-pub mod kernels;
 pub mod linalg;
 pub mod llvm;
 pub mod math;
 pub mod memref;
-pub mod runtime;
 pub mod scf;
 pub mod stack;
 mod steps;

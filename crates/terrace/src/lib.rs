@@ -49,8 +49,6 @@
 
 #![deny(missing_docs)]
 
-mod cli;
-mod driver;
 mod library;
 
 pub mod declare;
@@ -61,5 +59,5 @@ pub mod jit;
 pub mod rewrite;
 pub mod syntax;
 
-pub use driver::Edition;
 pub use library::{Compiler, Error, ErrorKind, LowerOptions, Lowered, Module, MpiAbi, Position, PrintOptions};
+pub use terrace_driver::Edition;

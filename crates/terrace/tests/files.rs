@@ -2,16 +2,13 @@
 //!
 //! One that needs a tool which is not installed is ignored, unless `TERRACE_REQUIRE_TOOLS` is set.
 
-#[path = "../src/cli/tools.rs"]
-#[allow(dead_code)]
-mod tools;
-
 use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use libtest_mimic::{Arguments, Trial};
 use terrace_check::runner::{self, Settings};
+use terrace_cli::tools;
 
 fn main() -> ExitCode {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests");

@@ -80,7 +80,7 @@ impl Clang {
         let (mut command, product) = (self.command(job, work), work.join("program"));
         let mut inputs = Vec::new();
         for (number, module) in job.modules.iter().enumerate() {
-            let module = terrace_lower::export::to_llvm_ir(context, module)?;
+            let module = terrace_export::to_llvm_ir(context, module)?;
             inputs.push(self.input(module, job, work, number)?);
         }
         let is_one_source =

@@ -140,7 +140,7 @@ fn mark_function(ir: &mut Body, function: llvm::Func, target: DeviceKind) -> Res
 
 /// The lowered device code `ir`, as LLVM IR that says which aspects each function needs.
 pub fn export(context: &Context, ir: &Body) -> Result<ll::Module> {
-    let mut module = terrace_lower::export::to_llvm_ir(context, ir)?;
+    let mut module = terrace_export::to_llvm_ir(context, ir)?;
     match DeviceKind::of_module(ir).unwrap_or_default() {
         DeviceKind::Spir => bfloat::replace_with_bits(&mut module),
         DeviceKind::Nvptx => retype::use_nvptx_address_spaces(&mut module),

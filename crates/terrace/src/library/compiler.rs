@@ -7,7 +7,7 @@ use terrace_rewrite::{Instruments, PassInfo};
 
 use super::error::step;
 use super::{Error, ErrorKind, Module};
-use crate::driver::{Edition, Needs, Reader, Registry};
+use terrace_driver::{Edition, Needs, Reader, Registry};
 
 /// The dialects, passes and settings with which modules are made. It is cheap to make and to clone.
 #[derive(Clone, Default)]
@@ -113,7 +113,7 @@ impl Compiler {
     #[cfg(feature = "cli")]
     pub fn main(self) -> std::process::ExitCode {
         let arguments: Vec<_> = std::env::args_os().collect();
-        terrace_ir::with_deep_stack(|| crate::cli::dispatch(&self.registry, &arguments))
+        terrace_ir::with_deep_stack(|| terrace_cli::dispatch(&self.registry, &arguments))
     }
 
     fn context(&self) -> Context {

@@ -7,7 +7,7 @@ use terrace_rewrite::Instruments;
 
 use super::error::step;
 use super::{Error, ErrorKind, Module};
-use crate::driver::Driver;
+use terrace_driver::Driver;
 
 /// The choices of `terrace lower`. The default is its default too.
 ///

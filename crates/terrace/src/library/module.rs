@@ -7,8 +7,8 @@ use terrace_rewrite::{Greedy, Instruments, Pattern, PatternSet, Pipeline};
 
 use super::error::step;
 use super::{Error, ErrorKind};
-use crate::driver::Registry;
 use crate::ir;
+use terrace_driver::Registry;
 
 /// A `builtin.module` with all that is in it, and the sources that it came from.
 ///

@@ -1,16 +1,13 @@
 //! Every op's doc comment has an example, which must verify and survive printing in both forms.
 
-#[allow(dead_code)]
-#[path = "../../src/driver/registry.rs"]
-mod registry;
-
 mod mutants;
 
+use terrace_driver::Registry;
 use terrace_ir::{OpKind, PrintOptions, Source};
 
 /// Parses, verifies and prints `text`.
 fn reprint(text: &str, generic: bool) -> Result<String, String> {
-    let mut context = registry::Registry::default().context();
+    let mut context = Registry::default().context();
     context.allow_unregistered = true;
     let checked = terrace_ir::parse(&context, &Source::new("example", text))
         .and_then(|ir| terrace_ir::verify(&context, &ir).map(|()| ir));
@@ -38,7 +35,7 @@ fn example(kind: OpKind) -> String {
 }
 
 fn all_ops() -> Vec<OpKind> {
-    registry::Registry::default().context().dialects().iter().flat_map(|dialect| dialect.all_ops()).collect()
+    Registry::default().context().dialects().iter().flat_map(|dialect| dialect.all_ops()).collect()
 }
 
 fn check(kind: OpKind) -> Result<(), String> {

@@ -5,11 +5,12 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use terrace::{Compiler, LowerOptions};
+use terrace_driver::Registry;
 use terrace_ir::decl::Arity;
 use terrace_ir::{Field, OpKind, Source, Type};
 use terrace_rewrite::{Instruments, Pipeline};
 
-use super::{all_ops, example, registry, with_definitions};
+use super::{all_ops, example, with_definitions};
 
 fn compiler() -> Compiler {
     Compiler::new().with_unregistered_dialects(true).with_threading(false)
@@ -111,7 +112,7 @@ fn feeding_itself(kind: OpKind, text: &str) -> Option<String> {
 fn every_pass_ends_on_cycles() {
     let (started, starts) = mpsc::channel();
     let worker = std::thread::spawn(move || {
-        let (context, passes) = (registry::Registry::default().context(), registry::Registry::default().passes());
+        let (context, passes) = (Registry::default().context(), Registry::default().passes());
         let pipeline = |name| Pipeline::parse(&context, &passes, &format!("builtin.module({name})")).ok();
         let pipelines: Vec<_> = passes.iter().filter_map(|pass| Some((pass.name, pipeline(pass.name)?))).collect();
         for kind in all_ops().into_iter().filter(|kind| !kind.name.starts_with("llvm.intr")) {
@@ -122,8 +123,7 @@ fn every_pass_ends_on_cycles() {
                 for text in [mutant, in_dead_block] {
                     started.send(format!("lower on\n{text}")).unwrap();
                     let Ok(module) = compiler().parse("mutant", &text) else { continue };
-                    let (mut context, source) =
-                        (registry::Registry::default().context(), Source::new("mutant", text.as_str()));
+                    let (mut context, source) = (Registry::default().context(), Source::new("mutant", text.as_str()));
                     (context.allow_unregistered, context.parallel) = (true, false);
                     drop(module.lower(&LowerOptions::new().level(3)).map(|lowered| lowered.into_llvm_ir()));
                     for (name, pipeline) in &pipelines {

@@ -1,0 +1,128 @@
+//! The flags that `lower`, `build` and `run` share.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use terrace_ir::{Machine, Options, Target};
+use terrace_mpi::ABIS;
+
+use super::editions::Editions;
+use super::watching::{Timing, Watching};
+use super::{Outcome, Stop};
+use terrace_driver::{Program, check_options};
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Switch {
+    On,
+    Off,
+}
+
+#[derive(clap::Args)]
+pub struct Lowering {
+    /// How hard to optimise, from 0 to 3. Only 3 tiles and vectorises linalg, and may reorder floating-point reductions
+    #[arg(short = 'O', default_value_t = 0, value_parser = clap::value_parser!(u8).range(..=3), value_name = "LEVEL")]
+    pub level: u8,
+    /// The machine that the code is for, such as aarch64-unknown-linux-gnu, or the device: spir64 or nvptx64
+    #[arg(long, value_name = "TRIPLE", value_parser = Target::named)]
+    target: Option<Target>,
+    /// The processor whose instructions the code may use, such as x86-64-v3 [default: this one, or the target's baseline]
+    #[arg(long, value_name = "NAME")]
+    cpu: Option<String>,
+    /// The MPI library that the code is for: mpich, openmpi or standard
+    #[arg(long, value_name = "LIBRARY", value_parser = mpi_abi)]
+    mpi: Option<&'static str>,
+    /// Check indices and dynamic shapes at run time [default: on for `run -O0`, otherwise off]
+    #[arg(long, value_name = "on|off", hide_possible_values = true)]
+    pub checks: Option<Switch>,
+    /// Call CBLAS for dot, matvec, matmul and copy where the strides allow
+    #[arg(long)]
+    blas: bool,
+    /// Share linalg ops, scf.parallel and scf.forall among this many threads [default: 1]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=i64::from(Options::MOST_THREADS)))]
+    threads: Option<u16>,
+    /// What the tiles and vectors of -O3 suit: native, sse2, avx2, avx512 or neon [default: the processor]
+    #[arg(long, value_name = "MACHINE", value_parser = Machine::named)]
+    tune: Option<Machine>,
+    /// Say what was tiled, fused, vectorised or shared among threads, and why not
+    #[arg(long)]
+    remarks: bool,
+}
+
+fn mpi_abi(flag: &str) -> Result<&'static str, String> {
+    let known = ABIS.map(|abi| abi.flag);
+    known.into_iter().find(|&known| known == flag).ok_or_else(|| format!("expected {}", known.join(" or ")))
+}
+
+impl Lowering {
+    pub fn options(&self) -> Outcome<Options> {
+        let mut target = self.target.unwrap_or_default();
+        if let Some(cpu) = &self.cpu {
+            target = target
+                .with_cpu(cpu)
+                .map_err(|why| Stop::Message(format!("invalid value '{cpu}' for '--cpu': {why}")))?;
+        }
+        if let Some(machine) = self.tune {
+            target = target.tuned_for(machine);
+        }
+        let options = Options {
+            level: self.level,
+            target,
+            mpi: self.mpi,
+            checks: self.checks == Some(Switch::On),
+            blas: self.blas,
+            threads: self.threads.unwrap_or(1),
+            remarks: self.remarks,
+            ..Options::default()
+        };
+        check_options(&options)?;
+        Ok(options)
+    }
+}
+
+/// The flags of `build` and `run`.
+#[derive(clap::Args)]
+pub struct Building {
+    /// MLIR, FIR, Fortran, LLVM IR, C, objects and libraries; `-` is standard input
+    #[arg(default_value = "-", value_name = "FILE")]
+    inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    pub lowering: Lowering,
+    #[command(flatten)]
+    pub editions: Editions,
+    /// The function to start from [default: main]
+    #[arg(short, value_name = "NAME")]
+    entry: Option<String>,
+    /// Link with this library
+    #[arg(short = 'l', value_name = "NAME")]
+    libraries: Vec<OsString>,
+    /// Look for libraries in this folder too
+    #[arg(short = 'L', value_name = "DIR")]
+    library_folders: Vec<PathBuf>,
+    /// Look for C headers and Fortran modules in this folder too
+    #[arg(short = 'I', value_name = "DIR")]
+    include_folders: Vec<PathBuf>,
+    /// Link with these shared libraries
+    #[arg(long, value_name = "FILE,...", value_delimiter = ',')]
+    shared_libs: Vec<PathBuf>,
+    #[command(flatten)]
+    pub watching: Watching,
+    #[command(flatten)]
+    pub timing: Timing,
+}
+
+impl Building {
+    pub fn options(&self) -> Outcome<Options> {
+        Ok(Options { external_names: true, ..self.lowering.options()? })
+    }
+
+    pub fn program(&self) -> Program {
+        Program {
+            inputs: self.inputs.clone(),
+            entry: self.entry.clone(),
+            libraries: self.libraries.clone(),
+            library_folders: self.library_folders.clone(),
+            include_folders: self.include_folders.clone(),
+            shared_libs: self.shared_libs.clone(),
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! From valid modules to the llvm dialect, and on to LLVM IR.
+
+use std::ops::RangeInclusive;
+
+use terrace_exec::Installation;
+use terrace_ir::{Body, Context, Options, Result, bail, ensure, suggestion};
+use terrace_mpi::{ABIS, Abi, Threading};
+use terrace_rewrite::{Extension, Instruments, Stage, run_stages};
+
+use super::devices;
+
+/// One compilation.
+#[derive(Clone, Copy)]
+pub struct Driver<'a> {
+    pub context: &'a Context,
+    pub options: Options,
+    pub instruments: &'a Instruments,
+}
+
+/// Fails on an option that is out of range, or that cannot apply beside the others.
+pub fn check_options(options: &Options) -> Result {
+    let &Options { level, target, threads, .. } = options;
+    ensure!(level <= 3, "the level is {level}, but must be from 0 to 3");
+    ensure!((1..=Options::MOST_THREADS).contains(&threads), "the threads must be from 1 to {}", Options::MOST_THREADS);
+    if target.is_device() {
+        let for_hosts = [
+            ("--checks=on", options.checks),
+            ("--blas", options.blas),
+            ("--threads", threads > 1),
+            ("--remarks", options.remarks),
+            ("--mpi", options.mpi.is_some()),
+            ("--cpu", target.cpu().is_some()),
+            ("--tune", target.is_tuned()),
+        ];
+        if let Some((flag, _)) = for_hosts.into_iter().find(|&(_, is_given)| is_given) {
+            bail!("{flag} cannot apply to device code");
+        }
+    }
+    ensure!(level == 3 || !target.is_tuned(), "--tune needs -O3, the only level that tiles and vectorises");
+    Ok(())
+}
+
+impl<'a> Driver<'a> {
+    pub fn new(context: &'a Context, options: Options, instruments: &'a Instruments) -> Result<Driver<'a>> {
+        check_options(&options)?;
+        let steps = || Extension::all_in(context).flat_map(|extension| extension.steps).map(|step| step.pass.name);
+        if let Some(name) = instruments.print_after.iter().find(|name| steps().all(|known| known != *name)) {
+            bail!("there is no step '{name}'{}", suggestion(name, steps()));
+        }
+        Ok(Driver { context, options, instruments })
+    }
+
+    pub(super) fn run(&self, ir: &mut Body, stages: RangeInclusive<Stage>) -> Result {
+        run_stages(self.context, ir, &self.options, stages, self.instruments)
+    }
+
+    /// Takes a module that stands alone to the llvm dialect. If it has device code, the target becomes that device.
+    pub fn lower(&mut self, ir: &mut Body) -> Result {
+        self.import(ir)?;
+        self.options.target = devices::target_for(ir, self.options.target)?;
+        if self.options.target.is_device() {
+            return self.lower_device_code(ir);
+        }
+        Installation::choose_abi(self.context, ir, self.abi())?;
+        self.lower_together(std::slice::from_mut(ir))
+    }
+
+    /// Lowers the dialects that are not Terrace's own.
+    pub(super) fn import(&self, ir: &mut Body) -> Result {
+        self.run(ir, Stage::Import..=Stage::Import)
+    }
+
+    pub(super) fn lower_device_code(&self, ir: &mut Body) -> Result {
+        check_options(&self.options)?;
+        // Kernels for linalg ops suit a CPU.
+        let options = Options { level: self.options.level.min(2), ..self.options };
+        Driver { options, ..*self }.run(ir, Stage::Source..=Stage::Finish)
+    }
+
+    /// Takes the imported modules of one program for a host to the llvm dialect. Each names its MPI library.
+    pub(super) fn lower_together(&self, modules: &mut [Body]) -> Result {
+        let threading = Threading::before_lowering(self.context, modules, self.options.is_threaded());
+        for ir in modules.iter_mut() {
+            self.run(ir, Stage::Source..=Stage::Finish)?;
+        }
+        threading.apply(self.context, modules)
+    }
+
+    /// Adds run-time support to lowered `modules`. `is_under_mpi` says that they run as ranks even if none calls MPI.
+    pub fn link(&self, modules: &mut [Body], is_under_mpi: bool) -> Result {
+        if self.options.target.is_device() {
+            return Ok(());
+        }
+        terrace_mpi::print_whole_lines(self.context, modules, is_under_mpi)?;
+        modules.iter_mut().try_for_each(|ir| self.run(ir, Stage::Link..=Stage::Link))
+    }
+
+    /// Checks the result of the last step, which a back end trusts.
+    pub fn verify(&self, ir: &Body) -> Result {
+        self.instruments.time("Verifier", || terrace_ir::verify(self.context, ir))
+    }
+
+    /// The lowered, linked and verified module `ir` as LLVM IR.
+    pub fn export(&self, ir: &Body) -> Result<terrace_ll::Module> {
+        self.instruments.time("Export", || {
+            #[cfg(feature = "sycl")]
+            if self.options.target.is_device() {
+                return terrace_sycl::device::export(self.context, ir);
+            }
+            terrace_export::to_sealed_llvm_ir(self.context, ir)
+        })
+    }
+
+    /// The MPI library that the options name.
+    pub(super) fn abi(&self) -> Option<&'static Abi> {
+        ABIS.into_iter().find(|abi| Some(abi.flag) == self.options.mpi)
+    }
+}

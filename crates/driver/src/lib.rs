@@ -1,0 +1,14 @@
+//! The one way from sources to LLVM IR or a program, which the commands and the library both take.
+//!
+//! This crate is internal; depend on `terrace`.
+
+mod compile;
+mod devices;
+mod program;
+mod read;
+mod registry;
+
+pub use compile::{Driver, check_options};
+pub use program::{Lowered, Program, Purpose};
+pub use read::{Edition, Module, Needs, Reader, old_passes, read_bytes, refuse_empty};
+pub use registry::Registry;

@@ -1,0 +1,121 @@
+//! Fast code for linalg ops on memrefs: tiled, packed, fused, vectorised and shared among threads.
+//!
+//! 1. [`suitability`] picks the ops, and [`fusion`] gathers them into [`group`]s.
+//! 2. A group becomes a [`nest`], in which each operand is only a line of memory and a step for each loop. From there
+//!    on, names, layouts and the order of dimensions play no part.
+//! 3. A [`contraction`] is packed; any other nest gets a [`direct`] kernel. Both run the ops' own bodies, in [`cell`]s.
+//! 4. The kernel goes under a test for [`overlap`], and the ops stay for when that fails.
+//!
+//! Earlier, on tensors, [`fills`] are taken to their users. Later, [`parallel`] hands each outermost parallel
+//! loop, a kernel's or the program's, to the run-time library.
+
+mod array;
+mod cell;
+pub mod combiner;
+mod contraction;
+mod direct;
+pub mod emit;
+mod fills;
+mod fusion;
+mod group;
+mod method;
+mod nest;
+mod overlap;
+pub mod shares;
+mod shuffle;
+mod suitability;
+
+use terrace_dialects::linalg::Structured;
+use terrace_dialects::memref::Dealloc;
+use terrace_dialects::scf;
+use terrace_ir::{Body, Builder, Machine, Op, Point, Scope};
+use terrace_rewrite::eliminate_common_subexpressions;
+
+use crate::{Settings, parallel};
+use emit::{Flag, Number};
+pub use fills::forward_fills;
+use group::Group;
+use method::Method;
+use nest::Nest;
+use suitability::require;
+
+const NEEDS_O3: &str = "only -O3 tiles and vectorises";
+const OVERLAPS: &str = "an output overlaps itself or another operand";
+
+/// Replaces the structured ops on memrefs that gain by it with loops over vectors.
+pub fn generate(ir: &mut Body, scope: Scope<'_>, settings: &Settings) {
+    let is_idle = settings.machine.is_none() && settings.threads == 1;
+    if is_idle && !settings.remarks {
+        return;
+    }
+    let (root, mark) = (ir.root(), ir.ops_made());
+    let on_memrefs = |op| Structured::of(ir, op).filter(|op| op.is_on_memrefs(ir));
+    let mut ops: Vec<Structured> = ir.walk(root).filter_map(on_memrefs).collect();
+    let loc = ir.loc(root);
+    let b = &mut Builder::new(ir, scope, Point::Before(root), loc);
+    ops.retain(|op| {
+        let verdict = require(!is_idle, NEEDS_O3)
+            .and_then(|()| suitability::can_reorder(b, op))
+            .and_then(|()| require(Group::of(b, op).keeps_order(), OVERLAPS));
+        verdict.inspect_err(|reason| settings.remark(b, op.id, || format!("stays as loops: {reason}"))).is_ok()
+    });
+    let groups = match settings.machine {
+        Some(_) => fusion::groups(b, &ops),
+        None => ops.iter().map(|op| Group::of(b, op)).collect(),
+    };
+    for group in &groups {
+        if let Err(reason) = replace(b, group, settings) {
+            for stage in group.stages() {
+                settings.remark(b, stage.op.id, || format!("stays as loops: {reason}"));
+            }
+        }
+    }
+    if ir.ops_made() > mark {
+        for op in ir.ops_made_since(mark).rev().collect::<Vec<_>>() {
+            if !ir.is_erased(op) && ir.is_dead(op) {
+                ir.erase_op(op);
+            }
+        }
+        eliminate_common_subexpressions(ir);
+    }
+}
+
+/// Puts a kernel where the last op of `group` is. The error says why there is none.
+fn replace(b: &mut Builder<'_>, group: &Group, settings: &Settings) -> Result<(), String> {
+    let mut ops: Vec<Op> = group.stages().map(|stage| stage.op.id).collect();
+    ops.sort_by(|&x, &y| b.comes_before(y, x).cmp(&b.comes_before(x, y)));
+    let (anchor, last) = (group.anchor.op.id, ops[ops.len() - 1]);
+    let between = std::iter::successors(Some(ops[0]), |&op| b.next_op(op)).take_while(|&op| op != last);
+    let frees: Vec<Op> = between.filter(|&op| b.is::<Dealloc>(op)).collect();
+    (b.point, b.loc) = (Point::Before(last), b.loc(anchor));
+
+    let nest = &Nest::read(b, group);
+    let threads = if parallel::is_in_parallel_loop(b, anchor) { 1 } else { settings.threads.into() };
+    let (method, team) = Method::choose(b, nest, settings, threads)?;
+    let is_safe = overlap::is_safe(b, nest);
+    if is_safe == Flag::FALSE {
+        return Err(if nest.extents.contains(&Number::ZERO) { "it has no iterations" } else { OVERLAPS }.to_owned());
+    }
+    settings.remark(b, anchor, || format!("is {}", method.describe()));
+    for &op in ops.iter().filter(|&&op| op != anchor) {
+        settings.remark(b, op, || format!("is fused into '{}'", b.kind(anchor)));
+    }
+
+    for free in frees {
+        let after = b.after(last);
+        b.insert(free, after);
+    }
+    let Flag::Dynamic(is_taken) = method.pays(b, nest).and(b, is_safe) else {
+        method.build(b, nest, team);
+        ops.into_iter().for_each(|op| b.erase_op(op));
+        return Ok(());
+    };
+    let kernel = |b: &mut Builder<'_>| {
+        method.build(b, nest, team);
+        []
+    };
+    let choice = scf::build_if_else(b, is_taken, &[], kernel, |_| []);
+    let otherwise = Point::Before(scf::terminator(b, choice.else_region));
+    ops.into_iter().for_each(|op| b.insert(op, otherwise));
+    Ok(())
+}

@@ -1,0 +1,14 @@
+//! Fast code for linalg ops and parallel loops: generated kernels, threads, and calls of BLAS.
+//!
+//! This crate is internal; depend on `terrace`.
+
+#![allow(rustdoc::private_intra_doc_links, reason = "an internal crate is read with its private items")]
+
+mod blas;
+mod kernels;
+mod parallel;
+mod settings;
+mod steps;
+
+use settings::Settings;
+pub use steps::EXTENSION;

@@ -1,0 +1,266 @@
+//! Running `scf.parallel` and `scf.forall` on threads.
+//!
+//! The loop becomes a function that does one part of its iterations, given a frame with the values that it uses.
+//! `terrace_parallel`, in the run-time library, calls that for each part. Each part leaves its share of a reduction in
+//! an array, and the caller combines those in order, so a result does not depend on which thread did what.
+
+use foldhash::HashSet;
+use terrace_dialects::llvm::{self, Linkage};
+use terrace_dialects::scf::{self, Forall, Parallel};
+use terrace_dialects::{arith, func};
+use terrace_ir::builtin::UnrealizedCast;
+use terrace_ir::{
+    Attr, Body, Builder, FunctionType, Mapping, Op, Placement, Point, Region, Scope, Traits, Type, Types, Value, Values,
+};
+use terrace_rewrite::TypeConverter;
+
+use super::Settings;
+use crate::kernels::emit::{Arithmetic, Flag, Number, Span, carry};
+use crate::kernels::shares::{PARTS_PER_THREAD, Shares};
+use terrace_lower::c_names::{c_symbol, link_to_c};
+use terrace_lower::llvm::LlvmTypes;
+
+fn is_parallel_loop(ir: &Body, op: Op) -> bool {
+    ir.is::<Parallel>(op) || ir.is::<Forall>(op)
+}
+
+pub(super) fn is_in_parallel_loop(ir: &Body, op: Op) -> bool {
+    ir.ancestors(op).skip(1).any(|outer| is_parallel_loop(ir, outer))
+}
+
+/// Requests a function for each outermost parallel loop of the function `ir`, and calls the run-time library instead.
+pub fn outline_parallel_loops(ir: &mut Body, scope: Scope<'_>, types: &LlvmTypes, settings: &Settings) {
+    let root = ir.root();
+    if settings.threads == 1 || !ir.kind(root).has(Traits::Function) {
+        return;
+    }
+    let loops: Vec<Op> = ir.walk(root).filter(|&op| is_parallel_loop(ir, op) && !is_in_parallel_loop(ir, op)).collect();
+    for op in loops {
+        let loc = ir.loc(op);
+        let b = &mut Builder::new(ir, scope, Point::Before(op), loc);
+        match obstacle(b, op, types, settings) {
+            Some(reason) => settings.remark(b, op, || format!("runs on one thread: {reason}")),
+            None => {
+                settings.remark(b, op, || format!("runs on up to {} threads", settings.threads));
+                Outliner { op, types, threads: settings.threads.into() }.replace(b);
+            }
+        }
+    }
+}
+
+fn obstacle(ir: &Body, op: Op, types: &LlvmTypes, settings: &Settings) -> Option<String> {
+    let passed = captured(ir, op).into_iter().chain(ir.results(op).iter().copied());
+    if let Some(ty) = passed.map(|value| ir.ty(value)).find(|&ty| types.convert(ty).is_none()) {
+        return Some(format!("a value of type '{ty}' cannot be passed to another"));
+    }
+    let is_exact = ir.result_types(op).iter().all(|ty| ty.element_or_self().is_int_or_index());
+    let has_no_loops = ir.entry_args(ir.regions(op)[0]).is_empty();
+    None.or((!is_exact && settings.machine.is_none()).then_some("only -O3 reorders a floating-point reduction"))
+        .or(has_no_loops.then_some("it has one iteration"))
+        .map(String::from)
+}
+
+/// The values from outside that `op` and the ops in it use, in the order of first use.
+fn captured(ir: &Body, op: Op) -> Vec<Value> {
+    let mut seen = HashSet::default();
+    let operands = ir.walk(op).flat_map(|inner| ir.operands(inner)).copied();
+    operands.filter(|&value| seen.insert(value) && ir.is_defined_outside(value, op)).collect()
+}
+
+fn cast(b: &mut Builder<'_>, value: Value, ty: Type) -> Value {
+    if b.ty(value) == ty { value } else { UnrealizedCast::build(b, &[value], &[ty]).outputs[0] }
+}
+
+/// What a region of `scf.reduce` makes of two values.
+fn combine(b: &mut Builder<'_>, reduction: Region, pair: [Value; 2]) -> Value {
+    let (mut mapping, end) = (Mapping::default(), scf::terminator(b, reduction));
+    mapping.map_all(b.entry_args(reduction), &pair);
+    for op in b.ops(scf::block(b, reduction)).take_while(|&op| op != end).collect::<Vec<_>>() {
+        b.copy(op, &mut mapping);
+    }
+    mapping.value(b.operands(end)[0])
+}
+
+/// One dimension of a loop.
+struct Dimension {
+    lower: Number,
+    step: Number,
+    turns: Number,
+}
+
+/// Values of some types, in memory.
+struct Record {
+    types: Types,
+    /// The same in the llvm dialect.
+    stored: Types,
+}
+
+impl Record {
+    fn new(types: Types, converter: &LlvmTypes) -> Record {
+        let stored = types.iter().map(|&ty| converter.convert(ty).expect("the type can be passed")).collect();
+        Record { types, stored }
+    }
+
+    /// Room for `count` of them, once for each call of the function.
+    fn allocate(&self, b: &mut Builder<'_>, count: i64) -> Value {
+        b.at(b.start_of(scf::block(b, b.regions(b.root())[0])), |b| {
+            let count = llvm::int(b, Type::I64, count);
+            llvm::alloca(b, count, llvm::struct_type(&self.stored), llvm::ptr())
+        })
+    }
+
+    fn address(&self, b: &mut Builder<'_>, array: Value, index: Number, field: usize) -> Value {
+        let index = index.value(b);
+        let index = arith::index_cast(b, index, Type::I64);
+        llvm::gep(b, llvm::struct_type(&self.stored), array, &[index.into(), (field as i32).into()])
+    }
+
+    fn store(&self, b: &mut Builder<'_>, array: Value, index: Number, values: &[Value]) {
+        for (field, &value) in values.iter().enumerate() {
+            let (address, value) = (self.address(b, array, index, field), cast(b, value, self.stored[field]));
+            llvm::store(b, value, address);
+        }
+    }
+
+    fn load(&self, b: &mut Builder<'_>, array: Value, index: Number) -> Values {
+        let load = |field| {
+            let address = self.address(b, array, index, field);
+            let value = llvm::load(b, address, self.stored[field]);
+            cast(b, value, self.types[field])
+        };
+        (0..self.types.len()).map(load).collect()
+    }
+}
+
+struct Outliner<'a> {
+    op: Op,
+    types: &'a LlvmTypes,
+    threads: i64,
+}
+
+impl Outliner<'_> {
+    fn replace(&self, b: &mut Builder<'_>) {
+        let (mut dimensions, most_parts) = (self.dimensions(b), self.threads * PARTS_PER_THREAD);
+        let innermost = dimensions.pop().expect("the loop has a dimension");
+        let most_pieces = innermost.turns.min(most_parts).build(b);
+        let outer = dimensions.iter().map(|dimension| dimension.turns).collect();
+        let shares = Shares::new(b, outer, most_pieces, Number::Known(most_parts));
+        let initial = b.view::<Parallel>(self.op).map_or_else(Values::new, |op| Values::from_slice(&op.inits));
+        let partial = Record::new(b.types(&initial), self.types);
+        let partials = (!initial.is_empty()).then(|| partial.allocate(b, most_parts));
+
+        self.call_on_threads(b, shares.parts, |b, part| {
+            // The first iteration of a part has nothing to combine with. A flag, carried last, tells.
+            let mut carried = initial.clone();
+            carried.extend(partials.map(|_| Flag::FALSE.value(b)));
+            let totals = shares.carry(b, part, &carried, |b, turns, piece, carried| {
+                let span = piece.of(b, innermost.turns, 1);
+                carry(b, span, 1, carried, |b, turn, carried| {
+                    let turns = dimensions.iter().zip(turns).chain([(&innermost, &turn)]);
+                    let counters: Values = turns.map(|(own, &turn)| (own.lower + turn * own.step).value(b)).collect();
+                    self.iteration(b, &counters, carried)
+                })
+            });
+            partials.inspect(|&partials| partial.store(b, partials, part, &totals[..initial.len()]));
+        });
+
+        let results = partials.map_or_else(Values::new, |partials| {
+            carry(b, Span::up_to(shares.parts), 1, &initial, |b, part, totals| {
+                let values = partial.load(b, partials, part);
+                self.combine_all(b, totals, &values)
+            })
+        });
+        b.replace_op(self.op, &results);
+    }
+
+    fn dimensions(&self, b: &mut Builder<'_>) -> Vec<Dimension> {
+        let [lower, upper, steps]: [Values; 3] = match b.view::<Forall>(self.op) {
+            Some(forall) => forall.grid().map(|list| list.iter().map(|entry| entry.to_value(b)).collect()),
+            None => {
+                let op = b.view::<Parallel>(self.op).expect("it is a parallel loop");
+                [&op.lower, &op.upper, &op.steps].map(|list| Values::from_slice(list))
+            }
+        };
+        let dimension = |position: usize| {
+            let [lower, upper, step] = [&lower, &upper, &steps].map(|list| Number::of(b, list[position]));
+            Dimension { lower, step, turns: (upper - lower).max(0).ceil_div(step).build(b) }
+        };
+        (0..steps.len()).map(dimension).collect()
+    }
+
+    fn combine_all(&self, b: &mut Builder<'_>, totals: &[Value], values: &[Value]) -> Values {
+        let reductions = b.regions(scf::terminator(b, b.regions(self.op)[0])).to_vec();
+        let pairs = totals.iter().zip(values).zip(reductions);
+        pairs.map(|((&total, &value), reduction)| combine(b, reduction, [total, value])).collect()
+    }
+
+    /// A copy of the body. What is `carried`, and returned, is nothing or else the totals and whether they have begun.
+    fn iteration(&self, b: &mut Builder<'_>, counters: &[Value], carried: &[Value]) -> Values {
+        let (body, mut mapping) = (b.regions(self.op)[0], Mapping::default());
+        let end = scf::terminator(b, body);
+        mapping.map_all(b.entry_args(body), counters);
+        for op in b.ops(scf::block(b, body)).take_while(|&op| op != end).collect::<Vec<_>>() {
+            b.copy(op, &mut mapping);
+        }
+        let Some((&has_begun, totals)) = carried.split_last() else { return Values::new() };
+        let values: Values = b.operands(end).iter().map(|&value| mapping.value(value)).collect();
+        let types = b.types(totals);
+        let mut next = Flag::Dynamic(has_begun).select(b, &types, |b, has_begun| {
+            if has_begun { self.combine_all(b, totals, &values) } else { values.clone() }
+        });
+        next.push(Flag::TRUE.value(b));
+        next
+    }
+
+    /// Has what `body` builds run for each part, in a function of its own. It may use any value that exists here.
+    fn call_on_threads(&self, b: &mut Builder<'_>, parts: Number, body: impl FnOnce(&mut Builder<'_>, Number)) {
+        let (parameters, mut passed) = ([llvm::ptr(), Type::I64], Vec::new());
+        let name = b.request_new_symbol("parallel_loop", Placement::Back, |b, name| {
+            let function = func::func(b, name, FunctionType { inputs: &parameters, results: &[] });
+            b.set_attr(function.id, "sym_visibility", Some(Attr::string("private")));
+            b.set_attr(function.id, "llvm.linkage", Some(Linkage::Internal.to_attr()));
+            b.fill(function.body, &parameters, |b, arguments| {
+                let part = arith::index_cast(b, arguments[1], Type::INDEX);
+                body(b, Number::Dynamic(part));
+                func::return_(b, &[]);
+                b.point = b.start_of(b.block());
+                passed = self.isolate(b, function.id, arguments[0]);
+            });
+        });
+        let record = Record::new(b.types(&passed), self.types);
+        let frame = record.allocate(b, 1);
+        record.store(b, frame, Number::ZERO, &passed);
+
+        let task = func::constant(b, name, Type::function(&parameters, &[]));
+        let [parts, threads] = [parts, Number::Known(self.threads)].map(|number| {
+            let number = number.value(b);
+            arith::index_cast(b, number, Type::I64)
+        });
+        let (entry, arguments) = (c_symbol(b, "terrace_parallel"), [task, frame, parts, threads]);
+        let inputs = b.types(&arguments);
+        b.request_symbol(entry, Placement::Front, |b| {
+            let declaration = func::func(b, entry, FunctionType { inputs: &inputs, results: &[] }).id;
+            link_to_c(b, declaration, entry);
+            b.set_attr(declaration, "sym_visibility", Some(Attr::string("private")));
+        });
+        func::call(b, entry, &arguments, &[]);
+    }
+
+    /// Has `function` make its own constants, and read from `frame` the other values from outside. Returns those.
+    fn isolate(&self, b: &mut Builder<'_>, function: Op, frame: Value) -> Vec<Value> {
+        let (mut mapping, mut passed) = (Mapping::default(), Vec::new());
+        for value in captured(b, function) {
+            match b.producer::<arith::Constant>(value) {
+                Some(constant) => _ = b.copy(constant.id, &mut mapping),
+                None => passed.push(value),
+            }
+        }
+        let loaded = Record::new(b.types(&passed), self.types).load(b, frame, Number::ZERO);
+        mapping.map_all(&passed, &loaded);
+        for op in b.pre_order(function) {
+            let operands: Values = b.operands(op).iter().map(|&operand| mapping.value(operand)).collect();
+            b.set_operands(op, &operands);
+        }
+        passed
+    }
+}

@@ -1,0 +1,89 @@
+//! The steps of `-O3`, `--threads` and `--blas`.
+
+use terrace_ir::{Body, Context, Options, Result, Scope};
+use terrace_rewrite::{
+    Extension, Pass, PassInfo, PassOption, PassOptions, Stage, Step, on_each_body, on_each_body_with,
+};
+
+use crate::kernels::{forward_fills, generate};
+use crate::parallel::outline_parallel_loops;
+use crate::{Settings, blas};
+use terrace_lower::llvm::LlvmTypes;
+
+pub static EXTENSION: Extension = Extension { steps: STEPS, ..Extension::EMPTY };
+
+const STEPS: &[Step] = &[
+    Step { when: |options| options.level == 3, ..Step::new(Stage::Tensors, &FORWARD, forward) },
+    Step {
+        when: |options| options.blas,
+        ..Step::new(
+            Stage::Buffers,
+            &Step::pass("call-blas", "Call CBLAS for the linalg ops that it has", &[]),
+            |_, _| {
+                on_each_body(|ir, scope| {
+                    blas::insert_calls(ir, scope);
+                    Ok(())
+                })
+            },
+        )
+    },
+    Step {
+        when: |options| options.level == 3 || options.threads > 1 || options.remarks,
+        ..Step::new(Stage::Buffers, &GENERATE, generate_kernels)
+    },
+    Step { when: |options| options.threads > 1, ..Step::new(Stage::Outline, &OUTLINE, outline) },
+];
+
+static FORWARD: PassInfo = PassInfo {
+    options: &[Step::REMARKS],
+    ..PassInfo::new(
+        "forward-fills",
+        "Take fills, broadcasts and splats to the linalg ops that use them",
+        |given, context| Ok(forward(&at_level(3, given)?, context)),
+    )
+};
+
+static GENERATE: PassInfo = PassInfo {
+    options: &[Step::TUNE, Step::THREADS, Step::REMARKS],
+    ..PassInfo::new("generate-kernels", "Tile, pack, fuse and vectorise linalg ops on memrefs", |given, context| {
+        Ok(generate_kernels(&at_level(3, given)?, context))
+    })
+};
+
+static OUTLINE: PassInfo = PassInfo {
+    options: &[Step::THREADS, PassOption::new("reorder", "false", "Also those that reduce floats"), Step::REMARKS],
+    ..PassInfo::new("outline-parallel-loops", "Run outermost parallel loops on threads", |given, context| {
+        Ok(outline(&at_level(if given.flag("reorder")? { 3 } else { 0 }, given)?, context))
+    })
+};
+
+fn at_level(level: u8, given: &PassOptions) -> Result<Options> {
+    Ok(Options { level, ..Step::options(given)? })
+}
+
+fn with_settings(options: &Options, edit: fn(&mut Body, Scope<'_>, &Settings)) -> Pass {
+    let settings = Settings::of(options);
+    on_each_body(move |ir, scope| {
+        edit(ir, scope, &settings);
+        Ok(())
+    })
+}
+
+fn forward(options: &Options, _: &Context) -> Pass {
+    with_settings(options, forward_fills)
+}
+
+fn generate_kernels(options: &Options, _: &Context) -> Pass {
+    with_settings(options, generate)
+}
+
+fn outline(options: &Options, _: &Context) -> Pass {
+    let settings = Settings::of(options);
+    on_each_body_with(
+        |ir, scope| LlvmTypes::default().with_layout(scope, ir),
+        move |ir, scope, types| {
+            outline_parallel_loops(ir, scope, types, &settings);
+            Ok(())
+        },
+    )
+}
