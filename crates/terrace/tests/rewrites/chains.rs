@@ -12,6 +12,8 @@ pub struct Family {
     pub types: &'static str,
     /// The ops that may stand at each place. Those that do not take the type at hand are passed over.
     pub places: Vec<&'static str>,
+    /// Each op's other operand is a constant, as many rewrites need.
+    pub has_only_constants: bool,
 }
 
 #[derive(Clone)]
@@ -23,6 +25,7 @@ struct Value {
 struct Chain<'a> {
     choices: &'a mut Choices,
     types: Vec<&'static str>,
+    has_only_constants: bool,
     arguments: Vec<Value>,
     results: Vec<Value>,
     /// The op that gave the last result, and the type that it took, if it was an extension.
@@ -44,8 +47,9 @@ impl Family {
     pub fn write(&self, choices: &mut Choices) -> String {
         let types: Vec<_> = self.types.split_whitespace().collect();
         let ty = choices.pick(&types);
-        let (arguments, results) = (Vec::new(), Vec::new());
-        let mut chain = Chain { choices, types, arguments, results, extension: None, body: String::new() };
+        let (arguments, results, has_only_constants) = (Vec::new(), Vec::new(), self.has_only_constants);
+        let mut chain =
+            Chain { choices, types, has_only_constants, arguments, results, extension: None, body: String::new() };
         // Ops on constants alone fold one by one, so a constant starts only the shortest chains.
         let mut value =
             if self.places.len() == 1 && chain.choices.flip() { chain.constant(ty) } else { chain.argument(ty) };
@@ -142,6 +146,9 @@ impl Chain<'_> {
             Known,
             Argument,
             Twin(&'static str, &'static str),
+        }
+        if self.has_only_constants {
+            return self.constant(ty);
         }
         let known: Vec<_> = self.arguments.iter().chain(&self.results).filter(|it| it.ty == ty).cloned().collect();
         let mut sources = vec![Source::Constant];

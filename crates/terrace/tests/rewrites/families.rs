@@ -28,7 +28,11 @@ const COMPLEX: &str = "complex.add complex.sub complex.mul complex.div complex.e
 pub type Checked = (Family, &'static [&'static str]);
 
 fn family(types: &'static str, places: &[&'static str]) -> Checked {
-    (Family { types, places: places.to_vec() }, &[])
+    (Family { types, places: places.to_vec(), has_only_constants: false }, &[])
+}
+
+pub fn with_constants(types: &'static str, places: &[&'static str]) -> Checked {
+    (Family { has_only_constants: true, ..family(types, places).0 }, &[])
 }
 
 /// The chains of one, two and three of `ops`. An expansion sees one op at a time.
@@ -53,7 +57,9 @@ pub fn integers() -> Vec<Checked> {
         family("i1 i2", &[choosing; 3]),
         family("i1 i2 i4", &[extensions, INTS]),
         family("i2 i4", &[extensions, arith!(muli), arith!(shrsi shrui), arith!(trunci)]),
-        family("i2 i3 i4", &[arith!(shrsi shrui), arith!(trunci)]),
+        with_constants("i3", &[arith!(addi subi); 2]),
+        with_constants("i3", &[arith!(muli); 2]),
+        with_constants("i2 i3", &[arith!(shrsi), arith!(trunci)]),
     ]);
     all
 }
@@ -62,6 +68,9 @@ pub fn casts() -> Vec<Checked> {
     let mut all = Vec::from(up_to_three("i1 i2 i4 i32 i64 i128 index", INT_CASTS, &["convert-arith-to-llvm"]));
     all.extend(up_to_three("i1 i8 i16 i32 i64 f8E5M2 f16 bf16 f32 f64", FLOAT_CASTS, &[]));
     all.push((family("bf16 f32", &[arith!(extf truncf)]).0, &["arith-expand{include-bf16}"]));
+    all.push(family("i2 i3 i4", &[arith!(trunci); 2]));
+    all.push(family("i4 i128 index", &[arith!(index_cast index_castui); 2]));
+    all.push(family("i32 i64 bf16 f32 f64", &[arith!(sitofp uitofp), arith!(truncf)]));
     all.push(family("i1 i4 i8 i32 i64 f16 f32 f64", &[arith!(sitofp uitofp), arith!(cmpf)]));
     all
 }
@@ -84,5 +93,6 @@ pub fn indices() -> Vec<Checked> {
 pub fn complex() -> Vec<Checked> {
     let mut all = Vec::from(up_to_three("complex<f32> f32", EXACT_COMPLEX, &["convert-complex-to-standard"]));
     all.extend(up_to_three("complex<f64>", COMPLEX, &[]));
+    all.extend(COMPLEX.split(' ').map(|op| with_constants("complex<f64>", &[op])));
     all
 }

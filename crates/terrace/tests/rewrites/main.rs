@@ -53,23 +53,43 @@ fn batches(
     })
 }
 
-/// Fails with the shortest few of the functions that one of `pipelines` gets wrong.
-fn check(functions: &[String], inputs: &dyn Fn(&[Ty]) -> Vec<Vec<Val>>, pipelines: &[&str]) {
+/// For each of `pipelines` that gets some of `functions` wrong, a report on the shortest of those.
+fn check(functions: &[String], inputs: &dyn Fn(&[Ty]) -> Vec<Vec<Val>>, pipelines: &[&str]) -> Vec<String> {
+    let mut reports = Vec::new();
     for pipeline in pipelines {
         let run = |module: &mut terrace::Module| module.run_passes(pipeline).unwrap_or_else(|error| panic!("{error}"));
-        let mut reports = faults(functions, inputs, &run);
-        reports.sort_by_key(String::len);
-        let shown = reports[..reports.len().min(3)].join("\n");
-        assert!(reports.is_empty(), "{pipeline} gets {} of {} wrong:\n{shown}", reports.len(), functions.len());
+        let found = faults(functions, inputs, &run);
+        if let Some(shortest) = found.iter().min_by_key(|report| report.len()) {
+            reports.push(format!("{pipeline} gets {} of {} wrong:\n{shortest}", found.len(), functions.len()));
+        }
     }
+    reports
+}
+
+/// The reports on the first of `batches` that has any.
+fn first_reports(
+    batches: impl Iterator<Item = Vec<String>>,
+    inputs: &dyn Fn(&[Ty]) -> Vec<Vec<Val>>,
+    pipelines: &[&str],
+) -> Vec<String> {
+    batches.map(|batch| check(&batch, inputs, pipelines)).find(|reports| !reports.is_empty()).unwrap_or_default()
+}
+
+fn assert_none(reports: &[String]) {
+    assert!(reports.is_empty(), "{}", reports.join("\n"));
 }
 
 fn check_chains(families: Vec<Checked>) {
+    let mut reports = Vec::new();
     for (family, expansions) in families {
-        for batch in batches(&|choices| family.write(choices), true, budget()) {
-            check(&batch, &all_inputs, &[&["cse, canonicalize"], expansions].concat());
-        }
+        let write = |choices: &mut Choices| family.write(choices);
+        reports.extend(first_reports(
+            batches(&write, true, budget()),
+            &all_inputs,
+            &[&["cse, canonicalize"], expansions].concat(),
+        ));
     }
+    assert_none(&reports);
 }
 
 #[test]
@@ -110,16 +130,20 @@ fn small_inputs(types: &[Ty]) -> Vec<Vec<Val>> {
 #[test]
 fn structured_programs() {
     let pipelines = ["canonicalize", "cse", "loop-invariant-code-motion", "convert-scf-to-cf, canonicalize"];
-    for batch in batches(&|choices| programs::write(choices, false), false, budget()) {
-        check(&batch, &small_inputs, &pipelines);
-    }
+    assert_none(&first_reports(
+        batches(&|choices| programs::write(choices, false), false, budget()),
+        &small_inputs,
+        &pipelines,
+    ));
 }
 
 #[test]
 fn affine_programs() {
-    for batch in batches(&|choices| programs::write(choices, true), false, budget()) {
-        check(&batch, &small_inputs, &["canonicalize", "cse", "loop-invariant-code-motion", "lower-affine"]);
-    }
+    assert_none(&first_reports(
+        batches(&|choices| programs::write(choices, true), false, budget()),
+        &small_inputs,
+        &["canonicalize", "cse", "loop-invariant-code-motion", "lower-affine"],
+    ));
 }
 
 #[test]
@@ -128,7 +152,7 @@ fn affine_divisions_at_the_ends_of_the_range() {
         let map = format!("affine_map<(d0)[s0] -> (d0 {op} s0)>");
         format!("(%x: index, %y: index) -> index {{ %r = affine.apply {map}(%x)[%y] return %r : index }}\n")
     };
-    check(&["floordiv", "ceildiv", "mod"].map(division), &all_inputs, &["lower-affine"]);
+    assert_none(&check(&["floordiv", "ceildiv", "mod"].map(division), &all_inputs, &["lower-affine"]));
 }
 
 #[test]
@@ -154,9 +178,9 @@ fn an_unsound_pattern_is_found() {
         let gathered = arith::AddI::build(rw, inner.lhs, sum, op.overflow & inner.overflow);
         Some(rw.replace(op, gathered.result))
     }
-    let family = chains::Family { types: "i3", places: vec!["arith.addi"; 2] };
+    let (family, _) = families::with_constants("i3", &["arith.addi"; 2]);
     let rewrite = |module: &mut terrace::Module| module.rewrite(patterns![gather_with_flags]).unwrap();
     let is_found =
-        batches(&|choices| family.write(choices), true, 1000).any(|it| !faults(&it, &all_inputs, &rewrite).is_empty());
+        batches(&|choices| family.write(choices), true, 200).any(|it| !faults(&it, &all_inputs, &rewrite).is_empty());
     assert!(is_found);
 }

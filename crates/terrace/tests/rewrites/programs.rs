@@ -149,7 +149,12 @@ impl Writer<'_> {
         let results = self.results();
         let Header { types, assigned, arrow } = Header::of(&results);
         let yielding = |w: &mut Self, arguments| w.region(arguments, has_affine_ops, "scf.yield", &types);
-        match self.choices.below(9) {
+        match self.choices.below(10) {
+            // Ifs merge only if the inner one stands alone, which chance seldom gives.
+            9 => {
+                let [outer, inner, shown] = [self.operand("i1"), self.operand("i1"), self.operand(INT)];
+                return self.line(format!("scf.if {outer} {{ scf.if {inner} {{ vector.print {shown} : {INT} }} }}"));
+            }
             0..=3 => {
                 let condition = self.operand("i1");
                 self.line(format!("{assigned}scf.if {condition}{arrow} {{"));
