@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --split-input-file --canonicalize --allow-unregistered-dialect --mlir-print-local-scope | FileCheck %s
+// RUN: terrace opt %s --split-input-file --canonicalize --allow-unregistered-dialect --mlir-print-local-scope | FileCheck %s
 
 // CHECK-LABEL: @compose
 func.func @compose(%m: memref<?xf32>, %n: index, %x: f32) {

@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --expand-strided-metadata --mlir-print-local-scope | FileCheck %s
+// RUN: terrace opt %s --expand-strided-metadata --mlir-print-local-scope | FileCheck %s
 
 // CHECK-LABEL: @subview
 func.func @subview(%m: memref<8x16xf32>, %i: index, %step: index) -> memref<4xf32, strided<[?], offset: ?>> {

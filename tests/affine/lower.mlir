@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --split-input-file --lower-affine --verify-diagnostics | FileCheck %s
+// RUN: terrace opt %s --split-input-file --lower-affine --verify-diagnostics | FileCheck %s
 
 // CHECK-LABEL: @divisions
 func.func @divisions(%x: index) -> index {

@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --split-input-file --verify-diagnostics
+// RUN: terrace opt %s --split-input-file --verify-diagnostics
 
 func.func @f(%x: f32) {
   // expected-error@+1 {{must be signless-integer-like}}

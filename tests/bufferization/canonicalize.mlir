@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --canonicalize | FileCheck %s
+// RUN: terrace opt %s --canonicalize | FileCheck %s
 
 // CHECK-LABEL: @round_trips
 // CHECK-NEXT: return %arg0, %arg1
@@ -64,7 +64,7 @@ func.func @dealloc(%a: memref<i8>, %b: memref<i8>, %c: i1, %d: i1) -> (i1, i1) {
   return %r#0, %r#1 : i1, i1
 }
 
-// RUN: mlir-opt %s --cse | FileCheck %s --check-prefix=CSE
+// RUN: terrace opt %s --cse | FileCheck %s --check-prefix=CSE
 // CSE-LABEL: @written_buffers_stay_apart
 // CSE-COUNT-3: to_buffer
 // CSE-NOT: to_buffer

@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --one-shot-bufferize=bufferize-function-boundaries --split-input-file --verify-diagnostics
+// RUN: terrace opt %s --one-shot-bufferize=bufferize-function-boundaries --split-input-file --verify-diagnostics
 
 func.func @elementwise(%t: tensor<4xf32>) -> tensor<4xf32> {
   // expected-error @below {{cannot be bufferized}}

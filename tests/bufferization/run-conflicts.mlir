@@ -1,6 +1,6 @@
 // REQUIRES: clang-22
 // RUN: terrace run %s | FileCheck %s
-// RUN: mlir-opt %s --one-shot-bufferize="bufferize-function-boundaries allow-return-allocs-from-loops" -o %t.mlir
+// RUN: terrace opt %s --one-shot-bufferize="bufferize-function-boundaries allow-return-allocs-from-loops" -o %t.mlir
 // RUN: terrace run %t.mlir | FileCheck %s
 
 // Writes that must not be in place. MLIR 22 gets all but the first wrong.

@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --split-input-file --verify-diagnostics
+// RUN: terrace opt %s --split-input-file --verify-diagnostics
 
 // expected-error @+1 {{must have two parts, but has 3}}
 %0 = complex.constant [1.0, 2.0, 3.0] : complex<f64>

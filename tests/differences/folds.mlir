@@ -110,3 +110,14 @@ func.func @slice_of_untiled_dimension(%t: tensor<6x2x4xf32>, %into: tensor<6x8xf
   %1 = tensor.extract_slice %0[0, 0] [3, 8] [1, 1] : tensor<6x8xf32> to tensor<3x8xf32>
   return %1 : tensor<3x8xf32>
 }
+
+// CHECK-LABEL: @contradicting_casts
+// CHECK: memref.cast %{{.*}} : memref<*xf32> to memref<?xf32>
+// CHECK: memref.copy %{{.*}} : memref<?x?xf32> to memref<2x5xf32>
+func.func @contradicting_casts(%m: memref<2x3xf32>, %wide: memref<2x5xf32>) -> memref<?xf32> {
+  %unranked = memref.cast %m : memref<2x3xf32> to memref<*xf32>
+  %flat = memref.cast %unranked : memref<*xf32> to memref<?xf32>
+  %vague = memref.cast %m : memref<2x3xf32> to memref<?x?xf32>
+  memref.copy %vague, %wide : memref<?x?xf32> to memref<2x5xf32>
+  return %flat : memref<?xf32>
+}

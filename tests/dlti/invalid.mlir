@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --split-input-file --verify-diagnostics
+// RUN: terrace opt %s --split-input-file --verify-diagnostics
 
 // expected-error@+1 {{repeated DLTI key}}
 module attributes {dlti.map = #dlti.map<"a" = 1, "a" = 2>} {}

@@ -1,4 +1,4 @@
-// RUN: mlir-translate --mlir-to-llvmir %s | FileCheck %s
+// RUN: terrace translate --mlir-to-llvmir %s | FileCheck %s
 
 llvm.func @use(...)
 

@@ -1,4 +1,4 @@
-// RUN: mlir-translate --mlir-to-llvmir %s --split-input-file --verify-diagnostics
+// RUN: terrace translate --mlir-to-llvmir %s --split-input-file --verify-diagnostics
 
 llvm.func @f(%a: i32) {
   // expected-error@+1 {{cannot translate 'arith.addi' to LLVM IR: it must be converted}}

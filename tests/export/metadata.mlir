@@ -1,4 +1,4 @@
-// RUN: mlir-translate --mlir-to-llvmir %s | FileCheck %s
+// RUN: terrace translate --mlir-to-llvmir %s | FileCheck %s
 
 #file = #llvm.di_file<"a.c" in "/src">
 #unit = #llvm.di_compile_unit<id = distinct[0]<>, sourceLanguage = DW_LANG_C, file = #file, isOptimized = true, emissionKind = Full>

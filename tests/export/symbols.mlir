@@ -1,4 +1,4 @@
-// RUN: mlir-translate --mlir-to-llvmir %s | FileCheck %s
+// RUN: terrace translate --mlir-to-llvmir %s | FileCheck %s
 
 // CHECK: target datalayout = "E-i64:64-p1:32:32:32:32"
 // CHECK: target triple = "powerpc64-unknown-linux"

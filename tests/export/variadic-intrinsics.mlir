@@ -1,4 +1,4 @@
-// RUN: mlir-translate --mlir-to-llvmir %s | FileCheck %s
+// RUN: terrace translate --mlir-to-llvmir %s | FileCheck %s
 
 // CHECK: call void (i64, i32, ...) @llvm.experimental.stackmap(i64 1, i32 0, ptr %0)
 // CHECK: call void (i64, i32, ...) @llvm.experimental.stackmap(i64 1, i32 0)

@@ -1,10 +1,10 @@
-// RUN: tco --target=x86_64-unknown-linux-gnu %s | FileCheck %s --check-prefixes=CHECK,X86
-// RUN: tco --target=aarch64-unknown-linux-gnu %s | FileCheck %s --check-prefixes=CHECK,ARM
-// RUN: tco --target=riscv64-unknown-linux-gnu %s | FileCheck %s --check-prefixes=CHECK,RISCV
-// RUN: tco --target=powerpc64le-unknown-linux-gnu %s | FileCheck %s --check-prefixes=CHECK,POWER
-// RUN: tco --target=loongarch64-unknown-linux-gnu %s | FileCheck %s --check-prefixes=CHECK,RISCV
-// RUN: tco --target=powerpc64-ibm-aix %s | FileCheck %s --check-prefixes=CHECK,AIX
-// RUN: not tco --target=s390x-unknown-linux-gnu %s 2>&1 | FileCheck %s --check-prefix=UNKNOWN
+// RUN: terrace lower --target=x86_64-unknown-linux-gnu %s | FileCheck %s --check-prefixes=CHECK,X86
+// RUN: terrace lower --target=aarch64-unknown-linux-gnu %s | FileCheck %s --check-prefixes=CHECK,ARM
+// RUN: terrace lower --target=riscv64-unknown-linux-gnu %s | FileCheck %s --check-prefixes=CHECK,RISCV
+// RUN: terrace lower --target=powerpc64le-unknown-linux-gnu %s | FileCheck %s --check-prefixes=CHECK,POWER
+// RUN: terrace lower --target=loongarch64-unknown-linux-gnu %s | FileCheck %s --check-prefixes=CHECK,RISCV
+// RUN: terrace lower --target=powerpc64-ibm-aix %s | FileCheck %s --check-prefixes=CHECK,AIX
+// RUN: not terrace lower --target=s390x-unknown-linux-gnu %s 2>&1 | FileCheck %s --check-prefix=UNKNOWN
 
 !floats = !fir.type<floats{x:f32,y:f32,z:f32}>
 !mixed = !fir.type<mixed{x:f64,n:i32}>

@@ -1,4 +1,4 @@
-// RUN: fir-opt %s --split-input-file --verify-diagnostics
+// RUN: terrace opt %s --split-input-file --verify-diagnostics
 
 // expected-error@+1 {{cannot hold '!fir.box<i32>'}}
 func.func private @f(!fir.class<!fir.box<i32>>)

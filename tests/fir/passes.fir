@@ -1,10 +1,10 @@
-// RUN: fir-opt %s --cfg-conversion | FileCheck %s --check-prefix=CFG
-// RUN: fir-opt %s --cg-rewrite | FileCheck %s --check-prefix=CG
-// RUN: fir-opt %s --abstract-result | FileCheck %s --check-prefix=RESULT
-// RUN: fir-opt %s --target-rewrite="target=x86_64-unknown-linux-gnu target-cpu=znver4" | FileCheck %s --check-prefix=TARGET
-// RUN: fir-opt %s --external-name-interop | FileCheck %s --check-prefix=NAMES
-// RUN: fir-opt %s --abstract-result --fir-to-llvm-ir="target=aarch64-unknown-linux-gnu" | FileCheck %s --check-prefix=LLVM
-// RUN: tco -O2 < %s | FileCheck %s --check-prefix=TCO
+// RUN: terrace opt %s --cfg-conversion | FileCheck %s --check-prefix=CFG
+// RUN: terrace opt %s --cg-rewrite | FileCheck %s --check-prefix=CG
+// RUN: terrace opt %s --abstract-result | FileCheck %s --check-prefix=RESULT
+// RUN: terrace opt %s --target-rewrite="target=x86_64-unknown-linux-gnu target-cpu=znver4" | FileCheck %s --check-prefix=TARGET
+// RUN: terrace opt %s --external-name-interop | FileCheck %s --check-prefix=NAMES
+// RUN: terrace opt %s --abstract-result --fir-to-llvm-ir="target=aarch64-unknown-linux-gnu" | FileCheck %s --check-prefix=LLVM
+// RUN: terrace lower -O2 < %s | FileCheck %s --check-prefix=TCO
 
 // NAMES: fir.global common @__BLNK__
 // LLVM: llvm.target_triple = "aarch64-unknown-linux-gnu"

@@ -1,4 +1,4 @@
-// RUN: fir-opt %s --split-input-file --verify-diagnostics --fir-to-llvm-ir
+// RUN: terrace opt %s --split-input-file --verify-diagnostics --fir-to-llvm-ir
 
 func.func @f(%p: !fir.ref<!fir.array<?x?xf32>>, %i: index) {
   // expected-error@+1 {{failed to legalize operation 'fir.coordinate_of': only the last extent}}

@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --convert-func-to-llvm=use-bare-ptr-memref-call-conv=1 | FileCheck %s
+// RUN: terrace opt %s --convert-func-to-llvm=use-bare-ptr-memref-call-conv=1 | FileCheck %s
 
 // CHECK-LABEL: llvm.func @fixed(%{{.*}}: !llvm.ptr) -> !llvm.ptr
 // CHECK: llvm.return %{{.*}} : !llvm.ptr

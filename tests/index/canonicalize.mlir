@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --canonicalize | FileCheck %s
+// RUN: terrace opt %s --canonicalize | FileCheck %s
 
 // CHECK-LABEL: func.func @only_where_widths_agree
 // CHECK-DAG: %[[SUM:.*]] = index.constant 4294967298

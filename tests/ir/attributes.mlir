@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --allow-unregistered-dialect | mlir-opt --allow-unregistered-dialect | FileCheck %s
+// RUN: terrace opt %s --allow-unregistered-dialect | terrace opt --allow-unregistered-dialect | FileCheck %s
 
 // CHECK:       #[[$DISTINCT:[^ ]+]] = distinct[0]<1 : i64>
 // CHECK-NEXT:  #[[$MAP:[^ ]+]] = affine_map<(d0, d1)[s0] -> (d0 + d1, d0 * 2 - d1 * 3 - 1, d0 * 2 + d1 floordiv 2, d0 mod 8, -(d0 + s0), d0 mod 4)>

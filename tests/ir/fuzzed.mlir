@@ -1,5 +1,5 @@
 // One input for each kind of fault that mutation has found in reading and verifying.
-// RUN: mlir-opt %s --split-input-file --verify-diagnostics
+// RUN: terrace opt %s --split-input-file --verify-diagnostics
 
 func.func @terminator_with_operands_left_out(%t: tensor<4xf32>) {
   // expected-error@+1 {{'tensor.yield'}}

@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --split-input-file --verify-diagnostics --allow-unregistered-dialect
+// RUN: terrace opt %s --split-input-file --verify-diagnostics --allow-unregistered-dialect
 
 // expected-error@+1 {{did you mean 'arith.addi'}}
 %0 = arith.adi %a, %a : i32

@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --mlir-print-local-scope | mlir-opt --mlir-print-local-scope | FileCheck %s
+// RUN: terrace opt %s --mlir-print-local-scope | terrace opt --mlir-print-local-scope | FileCheck %s
 
 // CHECK: (d0, d1) -> (-9223372036854775808, d0 + -9223372036854775808, d0 + d1 * -9223372036854775808, d0 - 1)
 module attributes {

@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --allow-unregistered-dialect --mlir-print-local-scope | FileCheck %s
+// RUN: terrace opt %s --allow-unregistered-dialect --mlir-print-local-scope | FileCheck %s
 
 // The parser remembers types and attributes by how their text starts. These start alike, and differ later.
 

@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --split-input-file --verify-diagnostics
+// RUN: terrace opt %s --split-input-file --verify-diagnostics
 
 func.func @f(%a: memref<4xf32>) {
   // expected-error @+1 {{has no extent for loop 0}}

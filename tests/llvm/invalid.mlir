@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --split-input-file --verify-diagnostics
+// RUN: terrace opt %s --split-input-file --verify-diagnostics
 
 // expected-error@+1 {{invalid array element type}}
 llvm.func @f(!llvm.array<2 x void>)

@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --convert-math-to-libm | FileCheck %s
+// RUN: terrace opt %s --convert-math-to-libm | FileCheck %s
 
 // CHECK: func.func private @erf(f64) -> f64 attributes {llvm.readnone}
 // CHECK: func.func private @powf(f32, f32) -> f32

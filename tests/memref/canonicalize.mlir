@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --allow-unregistered-dialect --canonicalize | FileCheck %s
+// RUN: terrace opt %s --allow-unregistered-dialect --canonicalize | FileCheck %s
 
 // CHECK-LABEL: @allocation
 // CHECK: %[[M:.*]] = memref.alloc(%arg0) : memref<4x?xf32>

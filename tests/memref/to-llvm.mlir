@@ -1,5 +1,5 @@
-// RUN: mlir-opt %s --finalize-memref-to-llvm | FileCheck %s --check-prefixes=CHECK,MALLOC
-// RUN: mlir-opt %s --finalize-memref-to-llvm='use-aligned-alloc use-generic-functions index-bitwidth=32' \
+// RUN: terrace opt %s --finalize-memref-to-llvm | FileCheck %s --check-prefixes=CHECK,MALLOC
+// RUN: terrace opt %s --finalize-memref-to-llvm='use-aligned-alloc use-generic-functions index-bitwidth=32' \
 // RUN:   | FileCheck %s --check-prefixes=CHECK,ALIGNED
 
 // CHECK: llvm.mlir.global private constant @scalar(1 : i32) {addr_space = 0 : i32, alignment = 8 : i64} : i32

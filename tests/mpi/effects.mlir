@@ -1,5 +1,5 @@
-// RUN: mlir-opt %s --canonicalize --cse | FileCheck %s
-// RUN: mlir-opt %s --convert-scf-to-cf --convert-to-llvm | FileCheck %s --check-prefix=SLOTS
+// RUN: terrace opt %s --canonicalize --cse | FileCheck %s
+// RUN: terrace opt %s --convert-scf-to-cf --convert-to-llvm | FileCheck %s --check-prefix=SLOTS
 
 // Every process must take part in a split, even one that does not use the result.
 // CHECK-LABEL: @splits

@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --split-input-file --verify-diagnostics --convert-to-llvm
+// RUN: terrace opt %s --split-input-file --verify-diagnostics --convert-to-llvm
 
 func.func @f(%a: memref<2xi32>, %b: memref<2xf32>, %c: !mpi.comm) {
   // expected-error@+1 {{one element type}}

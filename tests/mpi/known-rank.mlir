@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --canonicalize | FileCheck %s
+// RUN: terrace opt %s --canonicalize | FileCheck %s
 
 // The module knows the rank in the world communicator, and in no other.
 module attributes {dlti.map = #dlti.map<"MPI:comm_world_rank" = 5>} {

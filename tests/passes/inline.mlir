@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --inline --split-input-file | FileCheck %s
+// RUN: terrace opt %s --inline --split-input-file | FileCheck %s
 
 // Callees come first, and a private function goes with its last use.
 // CHECK-NOT: @twice

@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --allow-unregistered-dialect --canonicalize | FileCheck %s
+// RUN: terrace opt %s --allow-unregistered-dialect --canonicalize | FileCheck %s
 
 // CHECK-LABEL: @known_branch
 // CHECK-NEXT: "t.else"

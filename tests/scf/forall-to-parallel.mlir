@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --scf-forall-to-parallel --split-input-file --verify-diagnostics | FileCheck %s
+// RUN: terrace opt %s --scf-forall-to-parallel --split-input-file --verify-diagnostics | FileCheck %s
 
 func.func private @use(index)
 

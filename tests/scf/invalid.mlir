@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --split-input-file --verify-diagnostics
+// RUN: terrace opt %s --split-input-file --verify-diagnostics
 
 func.func @f(%n: index) {
   // expected-error @+1 {{expected 1 types}}

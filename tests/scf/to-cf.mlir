@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --convert-scf-to-cf | FileCheck %s
+// RUN: terrace opt %s --convert-scf-to-cf | FileCheck %s
 
 func.func private @use(index)
 

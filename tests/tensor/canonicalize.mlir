@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --canonicalize | FileCheck %s
+// RUN: terrace opt %s --canonicalize | FileCheck %s
 
 // CHECK-LABEL: @casts
 // CHECK-NEXT: %[[CHECKED:.*]] = tensor.cast %arg0 : tensor<?x?xf32> to tensor<4x?xf32>

@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --canonicalize | FileCheck %s
+// RUN: terrace opt %s --canonicalize | FileCheck %s
 
 // CHECK-LABEL: @constants
 // CHECK-DAG: %[[ROW:.*]] = arith.constant dense<7> : tensor<3xi32>

@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --canonicalize | FileCheck %s
+// RUN: terrace opt %s --canonicalize | FileCheck %s
 
 // CHECK-LABEL: @extract_past_transpose_and_insert
 // CHECK-NEXT: return %arg0

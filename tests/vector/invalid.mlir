@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --split-input-file --verify-diagnostics
+// RUN: terrace opt %s --split-input-file --verify-diagnostics
 
 func.func @position(%v: vector<4x8xf32>) {
   // expected-error @+1 {{has the index 4 in a dimension of size 4}}

@@ -1,4 +1,4 @@
-// RUN: mlir-opt %s --lower-vector-mask | FileCheck %s
+// RUN: terrace opt %s --lower-vector-mask | FileCheck %s
 
 // CHECK: %[[READ:.*]] = vector.transfer_read %arg0[%arg1], %arg2, %arg3
 // CHECK-NEXT: arith.select %arg3, %[[READ]], %arg4

@@ -1,5 +1,5 @@
-// RUN: mlir-opt %s --convert-vector-to-llvm | FileCheck %s
-// RUN: mlir-opt %s --convert-vector-to-llvm='reassociate-fp-reductions use-vector-alignment force-32bit-vector-indices=0' \
+// RUN: terrace opt %s --convert-vector-to-llvm | FileCheck %s
+// RUN: terrace opt %s --convert-vector-to-llvm='reassociate-fp-reductions use-vector-alignment force-32bit-vector-indices=0' \
 // RUN:   | FileCheck %s --check-prefix=OPTIONS
 
 // CHECK: llvm.mlir.global private constant @vector_print_str(dense<[104, 105, 0]>

@@ -1,6 +1,6 @@
 // REQUIRES: clang-22
 // RUN: terrace run %s | FileCheck %s
-// RUN: mlir-opt %s --convert-vector-to-scf=full-unroll | terrace run - | FileCheck %s
+// RUN: terrace opt %s --convert-vector-to-scf=full-unroll | terrace run - | FileCheck %s
 
 memref.global "private" @numbers : memref<2x1x2xi32> = dense<[[[1, 2]], [[3, 4]]]>
 

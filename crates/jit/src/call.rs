@@ -3,6 +3,7 @@
 #![expect(unsafe_code, reason = "it calls the generated code")]
 
 use std::fmt;
+use std::mem::ManuallyDrop;
 use std::sync::Once;
 
 use foldhash::HashMap;
@@ -63,11 +64,22 @@ impl Number {
 
 /// A module as machine code.
 pub struct Compiled {
-    image: Image,
+    image: ManuallyDrop<Image>,
+    /// Workers wait in the image between calls and never end, so it must stay.
+    has_threads: bool,
     /// Of each public function.
     signatures: HashMap<&'static str, FunctionType<'static>>,
     warnings: Vec<String>,
     initialized: Once,
+}
+
+impl Drop for Compiled {
+    fn drop(&mut self) {
+        if !self.has_threads {
+            // SAFETY: nothing uses the field after this.
+            unsafe { ManuallyDrop::drop(&mut self.image) }
+        }
+    }
 }
 
 fn caller_name(function: &str) -> String {
@@ -131,11 +143,9 @@ impl Compiled {
                 add_caller(context, &mut ir, function);
             }
         }
-        let mut image = Image::new(context, &[ir], &[], options.level > 0)?;
-        // The workers wait in this code between calls, and never end.
-        image.is_permanent = options.threads > 1;
+        let image = ManuallyDrop::new(Image::new(context, &[ir], &[], options.level > 0)?);
         let warnings = context.take_reports().iter().map(|it| context.render(it).trim_end().to_owned()).collect();
-        Ok(Compiled { image, signatures, warnings, initialized: Once::new() })
+        Ok(Compiled { image, has_threads: options.threads > 1, signatures, warnings, initialized: Once::new() })
     }
 
     /// The warnings and remarks of the compilation, each as the `terrace` command would show it.

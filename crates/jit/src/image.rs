@@ -26,8 +26,6 @@ use crate::{data, start, support};
 const COST_OF_AN_OP: usize = 20;
 
 pub struct Image {
-    /// Its code and its variables are never freed.
-    pub(crate) is_permanent: bool,
     /// `None` only while it is dropped.
     code: Option<JITModule>,
     variables: Vec<(usize, Layout)>,
@@ -90,14 +88,7 @@ impl Image {
         let mut linker = Linker {
             context,
             layout: data::host_layout(),
-            image: Image {
-                is_permanent: false,
-                code: Some(code),
-                variables: Vec::new(),
-                exported,
-                imports,
-                hooks: Default::default(),
-            },
+            image: Image { code: Some(code), variables: Vec::new(), exported, imports, hooks: Default::default() },
             units: Vec::new(),
             visible: Vec::new(),
             required: HashMap::default(),
@@ -142,9 +133,6 @@ impl Image {
 
 impl Drop for Image {
     fn drop(&mut self) {
-        if self.is_permanent {
-            return std::mem::forget(self.code.take());
-        }
         // SAFETY: whoever calls the code keeps the image alive, and each variable was allocated with its layout.
         unsafe {
             self.code.take().into_iter().for_each(|code| code.free_memory());

@@ -156,3 +156,61 @@ fn kernels_are_lowered_for_their_device() {
     let text = "func.func @kernel() attributes {sycl.kernel} { return }";
     assert!(llvm_ir(parse(text), &LowerOptions::new().target("nvptx64")).contains("ptx_kernel"));
 }
+
+#[test]
+#[cfg(feature = "jit")]
+fn compiled_code_can_have_threads_and_remarks() {
+    let text = "func.func @square(%m: memref<?xf64>) {
+        linalg.mul ins(%m, %m : memref<?xf64>, memref<?xf64>) outs(%m : memref<?xf64>)
+        return
+    }";
+    let options = LowerOptions::new().level(3).tune("sse2").threads(3).remarks(true).verify_each(true);
+    // The workers of the first module outlive it.
+    for _ in 0..2 {
+        let compiled = parse(text).compile(&options).unwrap();
+        assert!(compiled.warnings().iter().any(|remark| remark.contains("vectorised")), "{:?}", compiled.warnings());
+        let mut numbers = vec![3.0_f64; 1 << 20];
+        #[expect(unsafe_code, reason = "the function stays within its argument")]
+        unsafe { compiled.call("square", &[numbers.as_mut_slice().into()]) }.unwrap();
+        assert!(numbers.iter().all(|&number| number == 9.0));
+    }
+}
+
+#[test]
+fn options_that_cannot_apply_are_refused() {
+    let wrong =
+        [LowerOptions::new().tune("avx2"), LowerOptions::new().threads(0), LowerOptions::new().print_ir_after("no")];
+    for options in wrong {
+        assert_eq!(parse(ADD).lower(&options).unwrap_err().kind(), ErrorKind::Options, "{options:?}");
+    }
+}
+
+#[test]
+fn verifying_after_each_pass_finds_a_fault_that_a_later_pass_hides() {
+    use terrace::rewrite::{PassInfo, on_each_body};
+    use terrace_rewrite::{Instruments, Pipeline};
+
+    static BREAK: PassInfo = PassInfo::new("break", "Give each unused sum a wrong type", |_, _| {
+        Ok(on_each_body(|ir, _| {
+            for op in ir.post_order(ir.root()) {
+                if ir.is::<arith::AddI>(op) && ir.is_unused(op) {
+                    ir.set_type(ir.result(op), Type::F32);
+                }
+            }
+            Ok(())
+        }))
+    });
+    let registry = terrace_driver::Registry { added_passes: vec![&BREAK], ..Default::default() };
+    for text in ["builtin.module(break, cse)", "builtin.module(func.func(break, cse))"] {
+        let run = |verify_each| {
+            let (context, mut instruments) = (registry.context(), Instruments::default());
+            instruments.verify_each = verify_each;
+            let source = terrace_ir::Source::new("input.mlir", ADD.replace("return %b", "return %a"));
+            let mut ir = terrace_ir::parse(&context, &source).unwrap();
+            let pipeline = Pipeline::parse(&context, &registry.passes(), text).unwrap();
+            pipeline.run(&context, &mut ir, &instruments).map_err(|error| context.render(&error))
+        };
+        assert_eq!(run(false), Ok(()));
+        assert!(run(true).unwrap_err().contains("the IR is invalid after 'break'"), "{text}");
+    }
+}

@@ -18,7 +18,8 @@ fn layers() -> Vec<(String, Vec<String>)> {
     let page = read_to_string(root().join("docs/architecture.md")).unwrap();
     let row = Regex::new(r"(?m)^\| `(\w+)` \|[^|]*\|([^|]*)\|$").unwrap();
     let names = |cell: &str| cell.split('`').skip(1).step_by(2).map(String::from).collect();
-    row.captures_iter(&page).map(|row| (row[1].to_owned(), names(&row[2]))).collect()
+    let section = page.split("\n## ").find(|section| section.starts_with("Crates")).unwrap();
+    row.captures_iter(section).map(|row| (row[1].to_owned(), names(&row[2]))).collect()
 }
 
 /// The inner crates that a manifest names, in any of its tables.

@@ -147,6 +147,11 @@ fn verify_copy(op: CopyOp, v: &Verifier<'_>) -> Result {
 fn fold_copy(op: CopyOp, f: &mut Folder) -> Option<Folded> {
     let mut operands = [op.source, op.target].into_iter().enumerate();
     let (index, source) = operands.find_map(|(index, operand)| Some((index, source_of_lossy_cast(f, operand)?)))?;
+    // A copy between shapes that differ fails as it runs, but must stay valid until then.
+    let other = f.ty([op.target, op.source][index]);
+    if f.ty(source).shape().zip(other.shape()).is_some_and(|(a, b)| !shapes_compatible(a, b)) {
+        return None;
+    }
     f.set_operand(op.id, index, source);
     Some(Folded::InPlace)
 }

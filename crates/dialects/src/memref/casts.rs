@@ -27,7 +27,7 @@ ops! {
     /// Forgets or asserts the rank, or some sizes, strides or the offset.
     ///
     ///     %r = memref.cast %m : memref<4x?xf32> to memref<?x?xf32, strided<[?, 1], offset: ?>>
-    #[op("memref.cast", verify = verify_cast, fold = fold_operand_casts, names = |op, namer| namer.set(op.result, "cast"))]
+    #[op("memref.cast", verify = verify_cast, fold = fold_cast, names = |op, namer| namer.set(op.result, "cast"))]
     struct Cast(MemRefConversion);
 
     /// The same buffer, addressed in another memory space.
@@ -118,6 +118,12 @@ fn fold_space_cast(op: MemRefConversion, f: &mut Folder) -> Option<Folded> {
 
 fn fold_assume_alignment(op: AssumeAlignment, f: &mut Folder) -> Option<Folded> {
     (f.producer::<AssumeAlignment>(op.memref)?.alignment == op.alignment).then(|| op.memref.into())
+}
+
+/// Two casts that contradict each other fail as they run, and would be invalid as one.
+fn fold_cast(op: Cast, f: &mut Folder) -> Option<Folded> {
+    let source = source_of_cast(f, op.source)?;
+    if can_cast(f.ty(source), f.ty(op.result)) { fold_operand_casts(op.id, f) } else { None }
 }
 
 /// The ranked memref that `value` is a `memref.cast` of.

@@ -67,7 +67,8 @@ impl Body {
             block.arguments.iter_mut().for_each(|argument| *argument = new_value(*argument));
         }
         self.regions.items_mut().iter_mut().for_each(|region| region.op = region.op.and_then(new_op));
-        self.successors.map_users(|user| new_op(user).unwrap_or(user));
+        // The slot of an erased branch keeps its user, whose id may be from before an earlier compaction.
+        self.successors.map_users(|user| new_ops.get(user.index()).copied().flatten().unwrap_or(user));
         self.symbols.take();
     }
 

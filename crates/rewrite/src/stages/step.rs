@@ -21,7 +21,7 @@ pub enum Stage {
     Loops,
     /// Each loop that threads share is a function. No later step may request one that is not in the llvm dialect.
     Outline,
-    /// No op has a region.
+    /// No `scf` op is left.
     Branches,
     /// Only the llvm dialect is left.
     Llvm,
