@@ -47,6 +47,16 @@ pub struct Lowered {
     has_trampolines: bool,
 }
 
+/// Whether any of `modules` has FIR, and whether that makes trampolines.
+#[cfg_attr(not(feature = "fir"), expect(unused_variables))]
+fn needs_of_fortran(modules: &[Body]) -> (bool, bool) {
+    #[cfg(feature = "fir")]
+    if modules.iter().any(terrace_fir::is_used) {
+        return (true, modules.iter().any(terrace_fir::needs_executable_stack));
+    }
+    (false, false)
+}
+
 fn require_file(file: &Path) -> Result<PathBuf> {
     file.canonicalize().map_err(|error| Diagnostic::unplaced(format!("cannot read '{}': {error}", file.display())))
 }
@@ -89,10 +99,7 @@ impl Program {
         }
         #[cfg(feature = "sycl")]
         let opencl = driver.embed_kernels(&mut modules, work)?;
-        let (uses_fir, has_trampolines) = cfg_select! {
-            feature = "fir" => (modules.iter().any(terrace_fir::is_used), modules.iter().any(terrace_fir::needs_executable_stack)),
-            _ => (false, false),
-        };
+        let (uses_fir, has_trampolines) = needs_of_fortran(&modules);
         let mpi = Program::choose_mpi(driver, &mut modules, purpose)?;
         let header = (purpose.product == Product::Shared).then(|| header::write(context, &modules));
         driver.lower_together(&mut modules)?;

@@ -102,10 +102,11 @@ pub fn is_used(ir: &Body) -> bool {
     let is_fir_type = |ty: &Type| ty.def().is_some_and(|def| def.dialect == ops::DIALECT.name);
     let root = ir.root();
     let signature = ir.is::<Func>(root).then(|| function::signature(ir, root)).flatten();
-    let uses_fir = |op| is_fir_op(ir, op) || ir.inner(op).is_some_and(is_used);
+    let may_have_op = ir.may_use(ops::DIALECT.name) || ir.may_use(cg::DIALECT.name);
     ir.attrs(root).get("fir.defaultkind").is_some()
         || signature.is_some_and(|ty| ty.inputs.iter().chain(ty.results).any(is_fir_type))
-        || ir.unordered_ops().any(uses_fir)
+        || may_have_op && ir.unordered_ops().any(|op| is_fir_op(ir, op))
+        || ir.stubs().into_iter().filter_map(|stub| ir.inner(stub)).any(is_used)
 }
 
 /// Whether the module `ir` makes an internal procedure a value, which takes a trampoline on the stack.

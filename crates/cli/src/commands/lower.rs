@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use clap::CommandFactory;
-use terrace_ir::PrintOptions;
+use terrace_ir::{Options, PrintOptions};
 
 use crate::frontend::{Files, Testing};
 use crate::lowering::Lowering;
@@ -28,6 +28,9 @@ pub(super) struct Flags {
     /// What to write
     #[arg(long, default_value = "llvm")]
     emit: Emit,
+    /// Name Fortran's external procedures as `build` does: solve_ for _QPsolve
+    #[arg(long)]
+    external_names: bool,
     #[command(flatten)]
     lowering: Lowering,
     #[command(flatten)]
@@ -37,7 +40,8 @@ pub(super) struct Flags {
 pub fn run(registry: &Registry, arguments: &[OsString]) -> Outcome {
     let mut flags: Flags = args::parse(Flags::command(), arguments, |_, _| false)?;
     flags.files.refuses_empty = true;
-    let (options, instruments) = (flags.lowering.options()?, flags.watching.instruments(&flags.files.timing));
+    let options = Options { external_names: flags.external_names, ..flags.lowering.options()? };
+    let instruments = flags.watching.instruments(&flags.files.timing);
     flags.files.process(registry, &Testing::default(), &instruments, |context, ir, output| {
         let mut driver = Driver::new(context, options, &instruments)?;
         driver.lower(ir)?;

@@ -70,8 +70,8 @@ fn lower_comm_split(op: CommSplit, new: CommSplit, cx: &mut Cx<'_>) -> Result<Re
     let library = Library::of(cx, op.id)?;
     let (comm, part) = (library.narrow(cx, new.comm), slot(cx, library.handle_type()));
     let code = call(cx, "MPI_Comm_split", &[comm, new.color, new.key, part])?;
-    if library.handle_type() != Type::I32 {
-        // Upstream reads only this half of a pointer. CHECK lines expect the load, so it stays, unused.
+    if cx.scope.options.follows_upstream && library.handle_type() != Type::I32 {
+        // Upstream reads only this half of a pointer. Its pass keeps that op, unused, to stay close to its text.
         llvm::load(cx, part, Type::I32);
     }
     let part = library.load_handle(cx, part);
