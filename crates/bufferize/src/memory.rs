@@ -2,6 +2,7 @@
 
 use terrace_dialects::arith::{self, IntPredicate};
 use terrace_dialects::bufferization::{CloneOp, Dealloc, dynamic_sizes};
+use terrace_dialects::build::Flag;
 use terrace_dialects::{memref, scf};
 use terrace_ir::{Attr, Body, Builder, DYNAMIC, IdMap, MemRefType, Op, Type, Value, Values};
 
@@ -67,70 +68,27 @@ pub fn duplicate(b: &mut Builder<'_>, buffer: Value, space: Option<Attr>, alignm
     copy
 }
 
-/// A condition that may be known already.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Truth {
-    Known(bool),
-    Computed(Value),
-}
-
-impl Truth {
-    pub fn to_value(self, b: &mut Builder<'_>) -> Value {
-        match self {
-            Truth::Known(truth) => arith::number(b, Type::I1, truth.into()),
-            Truth::Computed(value) => value,
-        }
-    }
-
-    pub fn and(self, b: &mut Builder<'_>, other: Truth) -> Truth {
-        match (self, other) {
-            (Truth::Known(true), either) | (either, Truth::Known(true)) => either,
-            (Truth::Computed(x), Truth::Computed(y)) => Truth::Computed(arith::andi(b, x, y)),
-            _ => Truth::Known(false),
-        }
-    }
-
-    pub fn or(self, b: &mut Builder<'_>, other: Truth) -> Truth {
-        match (self, other) {
-            (Truth::Known(false), either) | (either, Truth::Known(false)) => either,
-            (Truth::Computed(x), Truth::Computed(y)) => Truth::Computed(arith::ori(b, x, y)),
-            _ => Truth::Known(true),
-        }
-    }
-
-    pub fn and_not(self, b: &mut Builder<'_>, other: Truth) -> Truth {
-        let opposite = match other {
-            Truth::Known(truth) => Truth::Known(!truth),
-            Truth::Computed(value) => {
-                let yes = arith::number(b, Type::I1, 1);
-                Truth::Computed(arith::xori(b, value, yes))
-            }
-        };
-        self.and(b, opposite)
-    }
-}
-
 /// Whether two memrefs are views of one allocation.
-pub fn share_allocation(b: &mut Builder<'_>, memrefs: [Value; 2]) -> Truth {
+pub fn share_allocation(b: &mut Builder<'_>, memrefs: [Value; 2]) -> Flag {
     let [x, y] = memrefs.map(|memref| memref::extract_aligned_pointer_as_index(b, memref));
-    Truth::Computed(arith::cmpi(b, IntPredicate::Eq, x, y))
+    Flag::Dynamic(arith::cmpi(b, IntPredicate::Eq, x, y))
 }
 
-pub fn free_if(b: &mut Builder<'_>, buffer: Value, condition: Truth) {
+pub fn free_if(b: &mut Builder<'_>, buffer: Value, condition: Flag) {
     match condition {
-        Truth::Known(false) => {}
-        Truth::Known(true) => _ = memref::dealloc(b, buffer),
-        Truth::Computed(condition) => _ = scf::build_if(b, condition, |b| _ = memref::dealloc(b, buffer)),
+        Flag::FALSE => {}
+        Flag::TRUE => _ = memref::dealloc(b, buffer),
+        Flag::Dynamic(condition) => _ = scf::build_if(b, condition, |b| _ = memref::dealloc(b, buffer)),
     }
 }
 
 fn lower_dealloc(b: &mut Builder<'_>, op: &Dealloc) -> Values {
-    let mut results = vec![Truth::Known(false); op.retained.len()];
-    let mut freed: Vec<(Value, Truth)> = Vec::new();
+    let mut results = vec![Flag::FALSE; op.retained.len()];
+    let mut freed: Vec<(Value, Flag)> = Vec::new();
     for (&buffer, &condition) in op.memrefs.iter().zip(&op.conditions) {
-        let mut frees = Truth::Computed(condition);
+        let mut frees = Flag::Dynamic(condition);
         for (&retained, result) in op.retained.iter().zip(&mut results) {
-            let is_kept = share_allocation(b, [buffer, retained]).and(b, Truth::Computed(condition));
+            let is_kept = share_allocation(b, [buffer, retained]).and(b, Flag::Dynamic(condition));
             (*result, frees) = (result.or(b, is_kept), frees.and_not(b, is_kept));
         }
         for &(earlier, was_freed) in &freed {

@@ -5,6 +5,7 @@
 pub mod affine;
 pub mod arith;
 pub mod bufferization;
+pub mod build;
 pub mod cf;
 pub mod complex;
 pub mod constant_fold;

@@ -18,6 +18,24 @@ pub enum Mixed {
 pub type MixedList = SmallVec<[Mixed; 4]>;
 
 impl Mixed {
+    pub const ZERO: Mixed = Mixed::Static(0);
+    pub const ONE: Mixed = Mixed::Static(1);
+
+    /// The `number` that a type gives or, where that is [`DYNAMIC`], `value`.
+    pub fn static_or(number: i64, value: Value) -> Mixed {
+        if number == DYNAMIC { Mixed::Dynamic(value) } else { Mixed::Static(number) }
+    }
+
+    /// The number, if it is static.
+    pub fn as_static(self) -> Option<i64> {
+        if let Mixed::Static(number) = self { Some(number) } else { None }
+    }
+
+    /// Whether the index is dynamic, or else at least `least`.
+    pub fn may_reach(self, least: i64) -> bool {
+        self.as_static().is_none_or(|number| number >= least)
+    }
+
     /// The number, also if it is a constant value.
     pub fn constant(self, ir: &Body) -> Option<i64> {
         match self {

@@ -5,7 +5,9 @@
 //! an array, and the caller combines those in order, so a result does not depend on which thread did what.
 
 use foldhash::HashSet;
+use terrace_dialects::build::{Arithmetic, Flag, Span, for_carrying};
 use terrace_dialects::llvm::{self, Linkage};
+use terrace_dialects::mixed::Mixed;
 use terrace_dialects::scf::{self, Forall, Parallel};
 use terrace_dialects::{arith, func};
 use terrace_ir::builtin::UnrealizedCast;
@@ -15,7 +17,6 @@ use terrace_ir::{
 use terrace_rewrite::TypeConverter;
 
 use super::Settings;
-use crate::kernels::emit::{Arithmetic, Flag, Number, Span, carry};
 use crate::kernels::shares::{PARTS_PER_THREAD, Shares};
 use terrace_lower::c_names::{c_symbol, link_to_c};
 use terrace_lower::llvm::LlvmTypes;
@@ -83,9 +84,9 @@ fn combine(b: &mut Builder<'_>, reduction: Region, pair: [Value; 2]) -> Value {
 
 /// One dimension of a loop.
 struct Dimension {
-    lower: Number,
-    step: Number,
-    turns: Number,
+    lower: Mixed,
+    step: Mixed,
+    turns: Mixed,
 }
 
 /// Values of some types, in memory.
@@ -109,20 +110,20 @@ impl Record {
         })
     }
 
-    fn address(&self, b: &mut Builder<'_>, array: Value, index: Number, field: usize) -> Value {
-        let index = index.value(b);
+    fn address(&self, b: &mut Builder<'_>, array: Value, index: Mixed, field: usize) -> Value {
+        let index = index.to_value(b);
         let index = arith::index_cast(b, index, Type::I64);
         llvm::gep(b, llvm::struct_type(&self.stored), array, &[index.into(), (field as i32).into()])
     }
 
-    fn store(&self, b: &mut Builder<'_>, array: Value, index: Number, values: &[Value]) {
+    fn store(&self, b: &mut Builder<'_>, array: Value, index: Mixed, values: &[Value]) {
         for (field, &value) in values.iter().enumerate() {
             let (address, value) = (self.address(b, array, index, field), cast(b, value, self.stored[field]));
             llvm::store(b, value, address);
         }
     }
 
-    fn load(&self, b: &mut Builder<'_>, array: Value, index: Number) -> Values {
+    fn load(&self, b: &mut Builder<'_>, array: Value, index: Mixed) -> Values {
         let load = |field| {
             let address = self.address(b, array, index, field);
             let value = llvm::load(b, address, self.stored[field]);
@@ -144,7 +145,7 @@ impl Outliner<'_> {
         let innermost = dimensions.pop().expect("the loop has a dimension");
         let most_pieces = innermost.turns.min(most_parts).build(b);
         let outer = dimensions.iter().map(|dimension| dimension.turns).collect();
-        let shares = Shares::new(b, outer, most_pieces, Number::Known(most_parts));
+        let shares = Shares::new(b, outer, most_pieces, Mixed::Static(most_parts));
         let initial = b.view::<Parallel>(self.op).map_or_else(Values::new, |op| Values::from_slice(&op.inits));
         let partial = Record::new(b.types(&initial), self.types);
         let partials = (!initial.is_empty()).then(|| partial.allocate(b, most_parts));
@@ -152,12 +153,13 @@ impl Outliner<'_> {
         self.call_on_threads(b, shares.parts, |b, part| {
             // The first iteration of a part has nothing to combine with. A flag, carried last, tells.
             let mut carried = initial.clone();
-            carried.extend(partials.map(|_| Flag::FALSE.value(b)));
+            carried.extend(partials.map(|_| Flag::FALSE.to_value(b)));
             let totals = shares.carry(b, part, &carried, |b, turns, piece, carried| {
                 let span = piece.of(b, innermost.turns, 1);
-                carry(b, span, 1, carried, |b, turn, carried| {
+                for_carrying(b, span, 1, carried, |b, turn, carried| {
                     let turns = dimensions.iter().zip(turns).chain([(&innermost, &turn)]);
-                    let counters: Values = turns.map(|(own, &turn)| (own.lower + turn * own.step).value(b)).collect();
+                    let counters: Values =
+                        turns.map(|(own, &turn)| (own.lower + turn * own.step).to_value(b)).collect();
                     self.iteration(b, &counters, carried)
                 })
             });
@@ -165,7 +167,7 @@ impl Outliner<'_> {
         });
 
         let results = partials.map_or_else(Values::new, |partials| {
-            carry(b, Span::up_to(shares.parts), 1, &initial, |b, part, totals| {
+            for_carrying(b, Span::up_to(shares.parts), 1, &initial, |b, part, totals| {
                 let values = partial.load(b, partials, part);
                 self.combine_all(b, totals, &values)
             })
@@ -182,7 +184,7 @@ impl Outliner<'_> {
             }
         };
         let dimension = |position: usize| {
-            let [lower, upper, step] = [&lower, &upper, &steps].map(|list| Number::of(b, list[position]));
+            let [lower, upper, step] = [&lower, &upper, &steps].map(|list| Mixed::Dynamic(list[position]).folded(b));
             Dimension { lower, step, turns: (upper - lower).max(0).ceil_div(step).build(b) }
         };
         (0..steps.len()).map(dimension).collect()
@@ -208,12 +210,12 @@ impl Outliner<'_> {
         let mut next = Flag::Dynamic(has_begun).select(b, &types, |b, has_begun| {
             if has_begun { self.combine_all(b, totals, &values) } else { values.clone() }
         });
-        next.push(Flag::TRUE.value(b));
+        next.push(Flag::TRUE.to_value(b));
         next
     }
 
     /// Has what `body` builds run for each part, in a function of its own. It may use any value that exists here.
-    fn call_on_threads(&self, b: &mut Builder<'_>, parts: Number, body: impl FnOnce(&mut Builder<'_>, Number)) {
+    fn call_on_threads(&self, b: &mut Builder<'_>, parts: Mixed, body: impl FnOnce(&mut Builder<'_>, Mixed)) {
         let (parameters, mut passed) = ([llvm::ptr(), Type::I64], Vec::new());
         let name = b.request_new_symbol("parallel_loop", Placement::Back, |b, name| {
             let function = func::func(b, name, FunctionType { inputs: &parameters, results: &[] });
@@ -221,7 +223,7 @@ impl Outliner<'_> {
             b.set_attr(function.id, "llvm.linkage", Some(Linkage::Internal.to_attr()));
             b.fill(function.body, &parameters, |b, arguments| {
                 let part = arith::index_cast(b, arguments[1], Type::INDEX);
-                body(b, Number::Dynamic(part));
+                body(b, Mixed::Dynamic(part));
                 func::return_(b, &[]);
                 b.point = b.start_of(b.block());
                 passed = self.isolate(b, function.id, arguments[0]);
@@ -229,11 +231,11 @@ impl Outliner<'_> {
         });
         let record = Record::new(b.types(&passed), self.types);
         let frame = record.allocate(b, 1);
-        record.store(b, frame, Number::ZERO, &passed);
+        record.store(b, frame, Mixed::ZERO, &passed);
 
         let task = func::constant(b, name, Type::function(&parameters, &[]));
-        let [parts, threads] = [parts, Number::Known(self.threads)].map(|number| {
-            let number = number.value(b);
+        let [parts, threads] = [parts, Mixed::Static(self.threads)].map(|number| {
+            let number = number.to_value(b);
             arith::index_cast(b, number, Type::I64)
         });
         let (entry, arguments) = (c_symbol(b, "terrace_parallel"), [task, frame, parts, threads]);
@@ -255,7 +257,7 @@ impl Outliner<'_> {
                 None => passed.push(value),
             }
         }
-        let loaded = Record::new(b.types(&passed), self.types).load(b, frame, Number::ZERO);
+        let loaded = Record::new(b.types(&passed), self.types).load(b, frame, Mixed::ZERO);
         mapping.map_all(&passed, &loaded);
         for op in b.pre_order(function) {
             let operands: Values = b.operands(op).iter().map(|&operand| mapping.value(operand)).collect();

@@ -4,10 +4,10 @@
 //! of any, the program would hold them all at once, and register allocation would take quadratic time.
 
 use foldhash::HashMap;
+use terrace_dialects::build::Flag;
 use terrace_ir::{Block, Body, Op, Value};
 
 use super::{Freeing, Owner};
-use crate::memory::Truth;
 
 /// Ownership moves once this many owners of a group are dead. A single one is cheaper to keep than to test.
 const DEAD_OWNERS: usize = 2;
@@ -81,7 +81,7 @@ impl Freeing<'_, '_> {
             owners[number] = None;
         }
         for (owns, buffer) in self.hand_over(block, &held, &live).into_iter().zip(live) {
-            if !matches!(owns, Truth::Known(false)) {
+            if !matches!(owns, Flag::FALSE) {
                 group.owners.push(owners.len());
                 owners.push(Some(Owner { buffer, owns }));
             }

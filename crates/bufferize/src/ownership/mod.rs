@@ -8,12 +8,13 @@ mod early;
 mod live_in;
 
 use foldhash::{HashMap, HashSet};
+use terrace_dialects::build::Flag;
 use terrace_dialects::memref::viewed_memref;
 use terrace_dialects::{affine, arith, cf, scf};
 use terrace_ir::{Block, Body, Builder, Op, Point, Traits, Type, Use, Value, Values};
 
 use super::flow::{self, Structure};
-use super::memory::{Bases, Truth, clone_as, free_if, share_allocation};
+use super::memory::{Bases, clone_as, free_if, share_allocation};
 use super::partition::Partition;
 use super::rewrite::Allocations;
 
@@ -60,7 +61,7 @@ impl Views {
 #[derive(Clone, Copy)]
 struct Owner {
     buffer: Value,
-    owns: Truth,
+    owns: Flag,
 }
 
 pub fn free(b: &mut Builder<'_>, allocations: &Allocations) {
@@ -98,7 +99,7 @@ struct Freeing<'a, 'b> {
 }
 
 impl Freeing<'_, '_> {
-    fn add_owner(&mut self, buffer: Value, owns: Truth) {
+    fn add_owner(&mut self, buffer: Value, owns: Flag) {
         let block = self.b.def_block(buffer).expect("the value is in a block");
         self.owners.entry(block).or_default().push(Owner { buffer, owns });
     }
@@ -114,12 +115,12 @@ impl Freeing<'_, '_> {
         };
         let sites = |op| (0..self.b.operands(op).len()).map(move |index| Use { op, index });
         self.flagged = ops.iter().flat_map(|&op| sites(op)).filter(goes_to_heir).collect();
-        self.allocations.owned.iter().for_each(|&buffer| self.add_owner(buffer, Truth::Known(true)));
+        self.allocations.owned.iter().for_each(|&buffer| self.add_owner(buffer, Flag::TRUE));
         for &block in &blocks {
             for heir in self.heirs_among(self.b.args(block)) {
                 let loc = self.b.value_loc(heir);
                 let flag = self.b.add_arg(block, Type::I1, loc);
-                self.add_owner(heir, Truth::Computed(flag));
+                self.add_owner(heir, Flag::Dynamic(flag));
             }
         }
         ops.into_iter().for_each(|op| self.add_flags_to_results(op));
@@ -141,7 +142,7 @@ impl Freeing<'_, '_> {
                 _ => affine::For::INITS,
             };
             self.b.go_before(op);
-            let no = Truth::Known(false).to_value(self.b);
+            let no = Flag::FALSE.to_value(self.b);
             let values = [self.b.field_values(op, inits), &vec![no; borrowed]].concat();
             self.b.set_field(op, inits, &values);
         }
@@ -160,7 +161,7 @@ impl Freeing<'_, '_> {
             self.views.members.insert(new);
             self.views.groups.unite(old, new);
             if self.views.heirs.contains(&old) {
-                self.add_owner(new, Truth::Computed(*flags.next().expect("each heir has a flag")));
+                self.add_owner(new, Flag::Dynamic(*flags.next().expect("each heir has a flag")));
             }
         }
         self.b.replace_op(op, &results[..old.len()]);
@@ -249,8 +250,8 @@ impl Freeing<'_, '_> {
     }
 
     /// Makes the first of `heirs` that is a view of each owned allocation its owner, and frees those that have none.
-    fn hand_over(&mut self, block: Block, owners: &[Owner], heirs: &[Value]) -> Vec<Truth> {
-        let mut flags = vec![Truth::Known(false); heirs.len()];
+    fn hand_over(&mut self, block: Block, owners: &[Owner], heirs: &[Value]) -> Vec<Flag> {
+        let mut flags = vec![Flag::FALSE; heirs.len()];
         let mut direct = HashMap::default();
         // A new allocation, or a buffer from outside the block, is no other value's to hand over.
         let mut uncertain: HashMap<Value, Vec<usize>> = HashMap::default();
@@ -277,11 +278,11 @@ impl Freeing<'_, '_> {
 }
 
 /// `buffer` if it is owned, and otherwise a copy.
-fn own(b: &mut Builder<'_>, buffer: Value, owns: Truth) -> Value {
+fn own(b: &mut Builder<'_>, buffer: Value, owns: Flag) -> Value {
     let ty = b.ty(buffer);
     match owns {
-        Truth::Known(true) => buffer,
-        Truth::Known(false) => clone_as(b, buffer, ty),
-        Truth::Computed(owns) => scf::build_if_else(b, owns, &[ty], |_| buffer, |b| clone_as(b, buffer, ty)).results[0],
+        Flag::TRUE => buffer,
+        Flag::FALSE => clone_as(b, buffer, ty),
+        Flag::Dynamic(owns) => scf::build_if_else(b, owns, &[ty], |_| buffer, |b| clone_as(b, buffer, ty)).results[0],
     }
 }

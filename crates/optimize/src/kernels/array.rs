@@ -1,10 +1,11 @@
 //! An operand as the loops see it: a line of memory, and how far each counter moves along it.
 
+use terrace_dialects::build::{Arithmetic, Flag, Formula};
 use terrace_dialects::memref::{self, ExtractStridedMetadata};
+use terrace_dialects::mixed::Mixed;
 use terrace_dialects::vector;
 use terrace_ir::{Builder, DYNAMIC, MemRefType, Strided, Type, Value, Values, smallvec};
 
-use super::emit::{Arithmetic, Flag, Formula, Number};
 use super::group::{Access, Group, Stage};
 use super::suitability::{bytes_of, coefficients};
 
@@ -28,12 +29,12 @@ pub struct Array {
     /// A memref of one dimension, from the lowest element that is used to the highest.
     line: Value,
     /// Where `line` starts, counted from the memref's aligned pointer.
-    pub offset: Number,
-    pub length: Number,
+    pub offset: Mixed,
+    pub length: Mixed,
     /// The position in `line` at which all counters are 0.
-    origin: Number,
+    origin: Mixed,
     /// For each loop, how many elements one turn moves on.
-    pub steps: Vec<Number>,
+    pub steps: Vec<Mixed>,
     /// The same, if the dynamic strides are those of a large row-major array.
     pub likely_steps: Vec<i64>,
     pub is_written: bool,
@@ -53,15 +54,16 @@ fn likely_strides(shape: &[i64], strides: &[i64]) -> Vec<i64> {
 
 impl Array {
     /// For an op that [`super::suitability::can_reorder`] accepts.
-    pub fn read(b: &mut Builder<'_>, group: &Group, access: Access, extents: &[Number]) -> Array {
+    pub fn read(b: &mut Builder<'_>, group: &Group, access: Access, extents: &[Mixed]) -> Array {
         let is_written = group.stages().flat_map(Stage::outputs).any(|output| output == access);
         let is_temporary = is_written && group.is_temporary(b, access.memref);
         let ty = memref::ranked_type(b, access.memref);
         let (layout, rows) = (ty.strided().expect("it is strided"), coefficients(access.map).expect("it is linear"));
         let metadata = ExtractStridedMetadata::of(b, access.memref);
-        let strides = layout.strides.iter().zip(metadata.strides()).map(|(&known, &value)| Number::typed(known, value));
+        let strides =
+            layout.strides.iter().zip(metadata.strides()).map(|(&known, &value)| Mixed::static_or(known, value));
         let moved = |column: usize| Formula::sum(strides.clone().zip(&rows).map(|(stride, row)| stride * row[column]));
-        let steps: Vec<Number> = (0..extents.len()).map(|column| moved(column).build(b)).collect();
+        let steps: Vec<Mixed> = (0..extents.len()).map(|column| moved(column).build(b)).collect();
 
         let likely = likely_strides(ty.shape, &layout.strides);
         let likely_step = |column: usize| {
@@ -72,12 +74,12 @@ impl Array {
             && rows.iter().all(|row| row[..extents.len()].iter().all(|&factor| factor >= 0));
 
         let reaches = || steps.iter().zip(extents).map(|(&step, &extent)| step * (extent - 1));
-        let below = if is_forward { Number::ZERO } else { Formula::sum(reaches().map(|reach| reach.min(0))).build(b) };
-        let offset = (Number::typed(layout.offset, metadata.offset) + moved(extents.len()) + below).build(b);
+        let below = if is_forward { Mixed::ZERO } else { Formula::sum(reaches().map(|reach| reach.min(0))).build(b) };
+        let offset = (Mixed::static_or(layout.offset, metadata.offset) + moved(extents.len()) + below).build(b);
         let length = (Formula::sum(reaches()) - below * 2 + 1).build(b);
         let line_layout = Strided { offset: DYNAMIC, strides: smallvec![1] }.to_attr();
         let line_type = MemRefType { shape: &[DYNAMIC], layout: Some(line_layout), ..ty }.to_type();
-        let [start, size] = [offset, length].map(|number| [number.value(b)]);
+        let [start, size] = [offset, length].map(|number| [number.to_value(b)]);
         Array {
             access,
             element: ty.element,
@@ -95,7 +97,7 @@ impl Array {
             ),
             offset,
             length,
-            origin: (Number::ZERO - below).build(b),
+            origin: (Mixed::ZERO - below).build(b),
             steps,
             likely_steps: (0..extents.len()).map(likely_step).collect(),
             is_written,
@@ -105,7 +107,7 @@ impl Array {
 
     pub fn pace(&self, along: usize) -> Pace {
         match (self.steps[along], self.likely_steps[along]) {
-            (Number::ZERO, _) => Pace::Still,
+            (Mixed::ZERO, _) => Pace::Still,
             (_, 1) => Pace::Dense,
             _ => Pace::Strided,
         }
@@ -115,28 +117,28 @@ impl Array {
         Flag::equal(b, self.steps[along], 1)
     }
 
-    fn position(&self, counters: &[Number]) -> Formula {
+    fn position(&self, counters: &[Mixed]) -> Formula {
         self.origin + Formula::sum(counters.iter().zip(&self.steps).map(|(&counter, &step)| counter * step))
     }
 
     /// `count` elements that lie side by side; a scalar for 1.
-    pub fn load(&self, b: &mut Builder<'_>, counters: &[Number], count: i64) -> Value {
+    pub fn load(&self, b: &mut Builder<'_>, counters: &[Mixed], count: i64) -> Value {
         load(b, self.line, self.position(counters), count)
     }
 
     /// Stores a scalar, or a vector's elements side by side.
-    pub fn store(&self, b: &mut Builder<'_>, counters: &[Number], value: Value) {
+    pub fn store(&self, b: &mut Builder<'_>, counters: &[Mixed], value: Value) {
         store(b, self.line, self.position(counters), value);
     }
 
     /// The elements for `count` turns of the loop `along`, one by one.
-    pub fn gather(&self, b: &mut Builder<'_>, counters: &[Number], along: usize, count: i64) -> Value {
+    pub fn gather(&self, b: &mut Builder<'_>, counters: &[Mixed], along: usize, count: i64) -> Value {
         let first = self.position(counters).build(b);
         let elements: Values = (0..count).map(|lane| load(b, self.line, first + self.steps[along] * lane, 1)).collect();
         vector::from_elements(b, &elements, Type::vector(&[count], self.element))
     }
 
-    pub fn scatter(&self, b: &mut Builder<'_>, counters: &[Number], along: usize, count: i64, value: Value) {
+    pub fn scatter(&self, b: &mut Builder<'_>, counters: &[Mixed], along: usize, count: i64, value: Value) {
         let first = self.position(counters).build(b);
         for lane in 0..count {
             let element = vector::extract_at(b, value, &[lane]);
@@ -145,7 +147,7 @@ impl Array {
     }
 
     /// Asks for an element to be brought into the first cache.
-    pub fn prefetch(&self, b: &mut Builder<'_>, counters: &[Number]) {
+    pub fn prefetch(&self, b: &mut Builder<'_>, counters: &[Mixed]) {
         prefetch(b, self.line, self.position(counters), Cache::First);
     }
 }
@@ -159,7 +161,7 @@ pub enum Cache {
 
 /// The element need not exist.
 pub fn prefetch(b: &mut Builder<'_>, line: Value, position: Formula, cache: Cache) {
-    let position = position.value(b);
+    let position = position.to_value(b);
     memref::prefetch(b, line, &[position], false, cache as _, true);
 }
 
@@ -169,12 +171,12 @@ pub fn lanes_of(element: Type, count: i64) -> Type {
 }
 
 pub fn load(b: &mut Builder<'_>, line: Value, position: impl Into<Formula>, count: i64) -> Value {
-    let (position, ty) = (position.into().value(b), lanes_of(b.ty(line).element_or_self(), count));
+    let (position, ty) = (position.into().to_value(b), lanes_of(b.ty(line).element_or_self(), count));
     if count == 1 { memref::load(b, line, &[position]) } else { vector::load(b, line, &[position], ty) }
 }
 
 pub fn store(b: &mut Builder<'_>, line: Value, position: impl Into<Formula>, value: Value) {
-    let position = position.into().value(b);
+    let position = position.into().to_value(b);
     if b.ty(value).is_vector() {
         vector::store(b, value, line, &[position]);
     } else {

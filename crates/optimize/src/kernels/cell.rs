@@ -1,12 +1,12 @@
 //! Running the bodies of a group's ops for one iteration, or for a vector of them.
 
 use foldhash::HashSet;
+use terrace_dialects::build::Flag;
 use terrace_dialects::linalg::Index;
 use terrace_dialects::{arith, vector};
 use terrace_ir::{Body, Builder, Mapping, Op, Type, Types, Value, Values};
 
 use super::array::{Pace, lanes_of};
-use super::emit::{Arithmetic, Flag};
 use super::group::{Access, Stage};
 use super::nest::{Counters, Nest};
 use super::suitability::body_ops;
@@ -93,7 +93,7 @@ impl<'a> Cell<'a> {
     }
 
     fn counter(&self, b: &mut Builder<'_>, along: usize) -> Value {
-        let first = self.place.counters[along].value(b);
+        let first = self.place.counters[along].to_value(b);
         if along != self.place.along || self.place.lanes == 1 {
             return first;
         }

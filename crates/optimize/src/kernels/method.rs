@@ -1,10 +1,10 @@
 //! Choosing the kind of kernel for a nest.
 
+use terrace_dialects::build::Flag;
 use terrace_ir::{Body, Builder};
 
 use super::contraction::{self, Blocking, Contraction};
 use super::direct::{self, Plan};
-use super::emit::Flag;
 use super::nest::Nest;
 use super::shares::Team;
 use super::{NEEDS_O3, Settings, suitability};

@@ -14,7 +14,6 @@ mod cell;
 pub mod combiner;
 mod contraction;
 mod direct;
-pub mod emit;
 mod fills;
 mod fusion;
 mod group;
@@ -25,14 +24,15 @@ pub mod shares;
 mod shuffle;
 mod suitability;
 
+use terrace_dialects::build::Flag;
 use terrace_dialects::linalg::Structured;
 use terrace_dialects::memref::Dealloc;
+use terrace_dialects::mixed::Mixed;
 use terrace_dialects::scf;
 use terrace_ir::{Body, Builder, Machine, Op, Point, Scope};
 use terrace_rewrite::eliminate_common_subexpressions;
 
 use crate::{Settings, parallel};
-use emit::{Flag, Number};
 pub use fills::forward_fills;
 use group::Group;
 use method::Method;
@@ -94,7 +94,7 @@ fn replace(b: &mut Builder<'_>, group: &Group, settings: &Settings) -> Result<()
     let (method, team) = Method::choose(b, nest, settings, threads)?;
     let is_safe = overlap::is_safe(b, nest);
     if is_safe == Flag::FALSE {
-        return Err(if nest.extents.contains(&Number::ZERO) { "it has no iterations" } else { OVERLAPS }.to_owned());
+        return Err(if nest.extents.contains(&Mixed::ZERO) { "it has no iterations" } else { OVERLAPS }.to_owned());
     }
     settings.remark(b, anchor, || format!("is {}", method.describe()));
     for &op in ops.iter().filter(|&&op| op != anchor) {

@@ -1,18 +1,18 @@
 //! A group's loops and arrays, as values.
 
+use terrace_dialects::build::{Arithmetic, Flag, Formula, Span, for_carrying};
 use terrace_dialects::linalg::{Index, size_of};
 use terrace_dialects::mixed::Mixed;
 use terrace_ir::{Builder, Value, Values, View};
 
 use super::array::{Array, LIKELY_SIZE, Pace};
-use super::emit::{Arithmetic, Flag, Formula, Number, Span, carry};
 use super::group::{Access, Group, Stage};
 
 /// A counter for each loop.
-pub type Counters = Vec<Number>;
+pub type Counters = Vec<Mixed>;
 
 /// `counters`, but with `counter` for the loop `along`.
-pub fn moved(b: &mut Builder<'_>, counters: &[Number], along: usize, counter: impl Into<Formula>) -> Counters {
+pub fn moved(b: &mut Builder<'_>, counters: &[Mixed], along: usize, counter: impl Into<Formula>) -> Counters {
     let mut counters = counters.to_vec();
     counters[along] = counter.into().build(b);
     counters
@@ -21,13 +21,13 @@ pub fn moved(b: &mut Builder<'_>, counters: &[Number], along: usize, counter: im
 /// Nested loops, outermost first, that hand values from turn to turn.
 pub fn nested(
     b: &mut Builder<'_>,
-    counters: &[Number],
+    counters: &[Mixed],
     loops: &[(usize, Span)],
     initial: &[Value],
-    body: &impl Fn(&mut Builder<'_>, &[Number], &[Value]) -> Values,
+    body: &impl Fn(&mut Builder<'_>, &[Mixed], &[Value]) -> Values,
 ) -> Values {
     let [(along, span), inner @ ..] = loops else { return body(b, counters, initial) };
-    carry(b, *span, 1, initial, |b, counter, carried| {
+    for_carrying(b, *span, 1, initial, |b, counter, carried| {
         let counters = moved(b, counters, *along, counter);
         nested(b, &counters, inner, carried, body)
     })
@@ -35,7 +35,7 @@ pub fn nested(
 
 pub struct Nest<'a> {
     pub group: &'a Group,
-    pub extents: Vec<Number>,
+    pub extents: Vec<Mixed>,
     /// For each loop, whether all its turns go to the same element of the outputs.
     pub reduces: Vec<bool>,
     pub arrays: Vec<Array>,
@@ -48,12 +48,9 @@ impl<'a> Nest<'a> {
         let anchor = &group.anchor.op;
         let extent = |dim| {
             let (operand, position) = anchor.extent_source(dim).expect("each loop of a verified op has an extent");
-            match size_of(b, operand, position) {
-                Mixed::Static(size) => Number::Known(size),
-                Mixed::Dynamic(size) => Number::of(b, size),
-            }
+            size_of(b, operand, position).folded(b)
         };
-        let extents: Vec<Number> = (0..anchor.iterators.len()).map(extent).collect();
+        let extents: Vec<Mixed> = (0..anchor.iterators.len()).map(extent).collect();
         let mut arrays: Vec<Array> = Vec::new();
         for access in group.stages().flat_map(Stage::all) {
             if arrays.iter().all(|array| array.access != access) {
@@ -65,7 +62,7 @@ impl<'a> Nest<'a> {
         let mut nest = Nest { group, extents, reduces, arrays, reads_counters };
         while let Some((outer, inner)) = nest.mergeable() {
             nest.extents[inner] = (nest.extents[outer] * nest.extents[inner]).build(b);
-            nest.extents[outer] = Number::ONE;
+            nest.extents[outer] = Mixed::ONE;
         }
         nest
     }
@@ -74,8 +71,8 @@ impl<'a> Nest<'a> {
     fn mergeable(&self) -> Option<(usize, usize)> {
         let continues = |&(outer, inner): &(usize, usize)| {
             let follows = |array: &Array| {
-                let whole = array.steps[inner].known()?.checked_mul(self.extents[inner].known()?)?;
-                Some(array.steps[outer] == Number::Known(whole))
+                let whole = array.steps[inner].as_static()?.checked_mul(self.extents[inner].as_static()?)?;
+                Some(array.steps[outer] == Mixed::Static(whole))
             };
             outer != inner && self.arrays.iter().all(|array| follows(array) == Some(true))
         };
@@ -87,7 +84,7 @@ impl<'a> Nest<'a> {
 
     /// Those that may have a second turn.
     pub fn loops(&self) -> impl Iterator<Item = usize> {
-        (0..self.extents.len()).filter(|&along| self.extents[along] != Number::ONE)
+        (0..self.extents.len()).filter(|&along| self.extents[along] != Mixed::ONE)
     }
 
     /// The one that takes the longest steps through the output comes first.
@@ -107,7 +104,7 @@ impl<'a> Nest<'a> {
     }
 
     pub fn likely_extent(&self, along: usize) -> i64 {
-        self.extents[along].known().unwrap_or(LIKELY_SIZE)
+        self.extents[along].as_static().unwrap_or(LIKELY_SIZE)
     }
 
     pub fn span(&self, along: usize) -> Span {

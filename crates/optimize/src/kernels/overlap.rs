@@ -1,10 +1,11 @@
 //! The test that a kernel does what its ops would: no element is written through one operand and used through another.
 
+use terrace_dialects::build::{Arithmetic, Flag, Formula};
 use terrace_dialects::memref::{self, GetGlobal};
+use terrace_dialects::mixed::Mixed;
 use terrace_ir::{Body, Builder, Value};
 
 use super::array::Array;
-use super::emit::{Arithmetic, Flag, Formula, Number};
 use super::group::is_allocated;
 use super::nest::Nest;
 
@@ -52,8 +53,8 @@ fn are_distinct_objects(ir: &Body, memrefs: [Value; 2]) -> bool {
 }
 
 /// The address of the lowest element.
-fn start(b: &mut Builder<'_>, array: &Array) -> Number {
-    let base = Number::Dynamic(memref::extract_aligned_pointer_as_index(b, array.access.memref));
+fn start(b: &mut Builder<'_>, array: &Array) -> Mixed {
+    let base = Mixed::Dynamic(memref::extract_aligned_pointer_as_index(b, array.access.memref));
     (base + array.offset * array.bytes).build(b)
 }
 
@@ -68,7 +69,7 @@ fn are_independent(b: &mut Builder<'_>, nest: &Nest<'_>, written: &Array, other:
     // One elementwise op may work in place: each iteration reads its element before it writes it.
     if !nest.is_reduction() && !nest.group.is_fused() && !other.is_written && written.bytes == other.bytes {
         let pairs =
-            nest.loops().map(|along| (written.steps[along], other.steps[along])).chain([(distance, Number::ZERO)]);
+            nest.loops().map(|along| (written.steps[along], other.steps[along])).chain([(distance, Mixed::ZERO)]);
         are_independent = Flag::all(b, pairs, |b, (x, y)| Flag::equal(b, x, y)).or(b, are_independent);
     }
     match nest.parallel_loops()[..] {
@@ -80,7 +81,7 @@ fn are_independent(b: &mut Builder<'_>, nest: &Nest<'_>, written: &Array, other:
 }
 
 /// Whether they lie in different columns of one matrix, whose rows are what the loop `rows` steps over in the first.
-fn are_side_by_side(b: &mut Builder<'_>, nest: &Nest<'_>, arrays: [&Array; 2], rows: usize, distance: Number) -> Flag {
+fn are_side_by_side(b: &mut Builder<'_>, nest: &Nest<'_>, arrays: [&Array; 2], rows: usize, distance: Mixed) -> Flag {
     let pitch = (arrays[0].steps[rows].abs().max(1) * arrays[0].bytes).build(b);
     let [first_width, second_width] = arrays.map(|array| {
         let reaches = nest.loops().map(|along| {

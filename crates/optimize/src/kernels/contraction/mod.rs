@@ -14,11 +14,12 @@ mod pack;
 mod recognize;
 mod tile;
 
+use terrace_dialects::build::{Arithmetic, Flag, Formula, Span, for_each, for_each_block};
 use terrace_dialects::memref::{self, Alloc};
+use terrace_dialects::mixed::Mixed;
 use terrace_ir::{Builder, DYNAMIC, Type, Values};
 
 use super::cell::Chunk;
-use super::emit::{Arithmetic, Flag, Formula, Number, Span, each, each_block};
 use super::nest::{Nest, nested};
 use super::shares::{Piece, Team};
 pub use blocking::Blocking;
@@ -48,7 +49,7 @@ pub fn build(b: &mut Builder<'_>, nest: &Nest<'_>, contraction: &Contraction, bl
 }
 
 /// The size of the fewest blocks of at most about `most` that cover `span` evenly, in whole granules.
-fn even_block(b: &mut Builder<'_>, span: Span, most: Formula, granule: i64) -> Number {
+fn even_block(b: &mut Builder<'_>, span: Span, most: Formula, granule: i64) -> Mixed {
     let (length, most) = (span.length().max(1).build(b), most.build(b));
     length.ceil_div(length.ceil_div(most)).round_up(granule).build(b)
 }
@@ -58,7 +59,7 @@ impl Kernel<'_> {
     fn share(&self, b: &mut Builder<'_>, piece: Piece, threads: i64) -> (Span, Span) {
         let [height, width] =
             [&self.contraction.left, &self.contraction.right].map(|side| self.nest.extents[side.along]);
-        if piece.count == Number::ONE {
+        if piece.count == Mixed::ONE {
             return (Span::up_to(height), Span::up_to(width));
         }
         let fewer = (1..=threads.isqrt()).rfind(|divisor| threads % divisor == 0).unwrap_or(1);
@@ -68,32 +69,32 @@ impl Kernel<'_> {
         (down.of(b, height, self.blocking.tile_rows), across.of(b, width, self.blocking.tile_columns))
     }
 
-    fn multiply(&self, b: &mut Builder<'_>, counters: &[Number], rows: Span, columns: Span) {
+    fn multiply(&self, b: &mut Builder<'_>, counters: &[Mixed], rows: Span, columns: Span) {
         let (nest, contraction, sizes) = (self.nest, self.contraction, self.blocking);
         let all_terms = nest.span(contraction.depth);
         let depth = even_block(b, all_terms, sizes.depth.into(), sizes.lanes);
-        let height = even_block(b, rows, Number::Known(sizes.rows) * sizes.depth / depth, sizes.tile_rows);
-        let width = even_block(b, columns, Number::Known(sizes.columns) * sizes.depth / depth, sizes.tile_columns);
+        let height = even_block(b, rows, Mixed::Static(sizes.rows) * sizes.depth / depth, sizes.tile_rows);
+        let width = even_block(b, columns, Mixed::Static(sizes.columns) * sizes.depth / depth, sizes.tile_columns);
 
         // Room for one tile, the two panels, and a vector that packing may write past their end. As several
         // allocations, glibc would return it to the system after each call.
-        let right_start = Number::Known(sizes.tile_rows * sizes.tile_columns);
+        let right_start = Mixed::Static(sizes.tile_rows * sizes.tile_columns);
         let left_start = (right_start + width * depth).build(b);
-        let (size, ty) = ((left_start + height * depth + sizes.lanes).value(b), nest.output().element);
+        let (size, ty) = ((left_start + height * depth + sizes.lanes).to_value(b), nest.output().element);
         let memory = Alloc::build(b, &[size], &[], Some(CACHE_LINE), Type::memref(&[DYNAMIC], ty)).result;
 
         let outer = nest.whole(nest.reduction_loops().into_iter().filter(|&along| along != contraction.depth));
         nested(b, counters, &outer, &[], &|b, counters, _| {
-            each_block(b, rows, height, |b, rows| {
-                each_block(b, all_terms, depth, |b, terms| {
+            for_each_block(b, rows, height, |b, rows| {
+                for_each_block(b, all_terms, depth, |b, terms| {
                     let chunk = self.chunk(b, counters, &outer, terms);
                     let left = Panel { memory, start: left_start, span: rows, terms, width: sizes.tile_rows };
                     self.pack(b, counters, &contraction.left, &left);
-                    each_block(b, columns, width, |b, columns| {
+                    for_each_block(b, columns, width, |b, columns| {
                         let right = Panel { start: right_start, span: columns, width: sizes.tile_columns, ..left };
                         self.pack(b, counters, &contraction.right, &right);
-                        each(b, rows, left.width, |b, row| {
-                            each(b, columns, right.width, |b, column| {
+                        for_each(b, rows, left.width, |b, row| {
+                            for_each(b, columns, right.width, |b, column| {
                                 let corner = [row, column];
                                 Tile { kernel: self, left: &left, right: &right, counters, corner, chunk }.build(b);
                             });
@@ -107,7 +108,7 @@ impl Kernel<'_> {
     }
 
     /// Where `terms` stand among all, at these `counters` of the `outer` reductions.
-    fn chunk(&self, b: &mut Builder<'_>, counters: &[Number], outer: &[(usize, Span)], terms: Span) -> Chunk {
+    fn chunk(&self, b: &mut Builder<'_>, counters: &[Mixed], outer: &[(usize, Span)], terms: Span) -> Chunk {
         let starts = outer.iter().map(|&(along, _)| counters[along]).chain([terms.start]);
         let ends = outer.iter().map(|&(along, span)| (counters[along] + 1, span.end));
         let ends = ends.chain([(terms.end.into(), self.nest.extents[self.contraction.depth])]);

@@ -1,12 +1,13 @@
 //! Copying a block of a factor into the order in which the tiles read it.
 
+use terrace_dialects::build::{Arithmetic, Flag, Formula, Span, for_each, for_each_block};
+use terrace_dialects::mixed::Mixed;
 use terrace_ir::{Builder, Value};
 
 use super::Kernel;
 use super::recognize::Factor;
 use crate::kernels::array::store;
 use crate::kernels::cell::{Cell, Place};
-use crate::kernels::emit::{Arithmetic, Flag, Formula, Number, Span, each, each_block};
 use crate::kernels::nest::{Counters, moved};
 use crate::kernels::shuffle::transposed;
 
@@ -19,7 +20,7 @@ const LINES_AT_ONCE: i64 = 8;
 #[derive(Clone, Copy)]
 pub struct Panel {
     pub memory: Value,
-    pub start: Number,
+    pub start: Mixed,
     /// The rows of the left factor, or the columns of the right.
     pub span: Span,
     pub terms: Span,
@@ -28,21 +29,21 @@ pub struct Panel {
 
 impl Panel {
     /// Where the elements for `term` are, in the sliver that starts with the row or column `first`.
-    pub fn position(&self, first: Number, term: impl Into<Formula>) -> Formula {
+    pub fn position(&self, first: Mixed, term: impl Into<Formula>) -> Formula {
         self.start + (first - self.span.start) * self.terms.length() + (term.into() - self.terms.start) * self.width
     }
 }
 
 struct Packer<'a> {
     kernel: &'a Kernel<'a>,
-    counters: &'a [Number],
+    counters: &'a [Mixed],
     factor: &'a Factor,
     panel: &'a Panel,
 }
 
 impl Kernel<'_> {
     /// Where the strides are dynamic, the way to copy is chosen at run time.
-    pub(super) fn pack(&self, b: &mut Builder<'_>, counters: &[Number], factor: &Factor, panel: &Panel) {
+    pub(super) fn pack(&self, b: &mut Builder<'_>, counters: &[Mixed], factor: &Factor, panel: &Panel) {
         let (packer, array) = (Packer { kernel: self, counters, factor, panel }, self.nest.array(factor.access));
         array.is_dense(b, factor.along).branch(b, |b, is_dense| {
             if is_dense {
@@ -77,7 +78,7 @@ impl Packer<'_> {
     }
 
     /// The factor's values for `lanes` elements that lie side by side, from this row or column and term on.
-    fn read(&self, b: &mut Builder<'_>, line: impl Into<Formula>, term: Number, lanes: i64) -> Value {
+    fn read(&self, b: &mut Builder<'_>, line: impl Into<Formula>, term: Mixed, lanes: i64) -> Value {
         let (nest, factor) = (self.kernel.nest, self.factor);
         let counters = self.counters(b, line, term);
         let elements = nest.array(factor.access).load(b, &counters, lanes);
@@ -89,9 +90,9 @@ impl Packer<'_> {
 
     fn copy_lines(&self, b: &mut Builder<'_>, slivers: Span) {
         let panel = self.panel;
-        each_block(b, panel.terms, Number::Known(LINES_AT_ONCE), |b, terms| {
-            each(b, slivers, panel.width, |b, first| {
-                each(b, terms, 1, |b, term| {
+        for_each_block(b, panel.terms, Mixed::Static(LINES_AT_ONCE), |b, terms| {
+            for_each(b, slivers, panel.width, |b, first| {
+                for_each(b, terms, 1, |b, term| {
                     self.prefetch(b, first, term + LINES_AT_ONCE);
                     let values = self.read(b, first, term, panel.width);
                     store(b, panel.memory, panel.position(first, term), values);
@@ -103,14 +104,14 @@ impl Packer<'_> {
     /// A square that is wider than the sliver spills into the next term, which is stored after it.
     fn copy_transposed(&self, b: &mut Builder<'_>, terms: Span) {
         let (panel, side) = (self.panel, self.square());
-        each(b, panel.span, panel.width, |b, first| {
-            let lines: Vec<Number> =
+        for_each(b, panel.span, panel.width, |b, first| {
+            let lines: Vec<Mixed> =
                 (0..panel.width).map(|line| (first + line).min(panel.span.end - 1).build(b)).collect();
-            each(b, terms, side, |b, term| {
+            for_each(b, terms, side, |b, term| {
                 for &line in &lines {
                     self.prefetch(b, line + panel.width, term);
                 }
-                let square = |lines: &[Number]| {
+                let square = |lines: &[Mixed]| {
                     let mut rows: Vec<Value> = lines.iter().map(|&line| self.read(b, line, term, side)).collect();
                     rows.resize(side as usize, rows[0]);
                     transposed(b, rows)
@@ -128,9 +129,9 @@ impl Packer<'_> {
 
     fn copy_elements(&self, b: &mut Builder<'_>, slivers: Span, terms: Span) {
         let panel = self.panel;
-        each(b, slivers, panel.width, |b, first| {
-            each(b, terms, 1, |b, term| {
-                each(b, Span::up_to(Number::Known(panel.width)), 1, |b, line| {
+        for_each(b, slivers, panel.width, |b, first| {
+            for_each(b, terms, 1, |b, term| {
+                for_each(b, Span::up_to(Mixed::Static(panel.width)), 1, |b, line| {
                     let value = self.read(b, (first + line).min(panel.span.end - 1), term, 1);
                     store(b, panel.memory, panel.position(first, term) + line, value);
                 });

@@ -1,13 +1,13 @@
 //! Finding a product of matrices in a nest, whatever its op is called.
 
 use terrace_dialects::arith;
+use terrace_dialects::build::{Flag, Formula};
 use terrace_dialects::vector::CombiningKind;
 use terrace_ir::{Body, Builder, Value};
 
 use crate::kernels::array::Pace;
 use crate::kernels::cell::slice;
 use crate::kernels::combiner::Combiner;
-use crate::kernels::emit::{Flag, Formula};
 use crate::kernels::group::Access;
 use crate::kernels::nest::Nest;
 

@@ -1,5 +1,7 @@
 //! The innermost kernel: a sum of outer products, which is then added to the output.
 
+use terrace_dialects::build::{Arithmetic, Flag, Span, for_each, strip_mine};
+use terrace_dialects::mixed::Mixed;
 use terrace_dialects::vector::{self, CombiningKind};
 use terrace_ir::{Builder, Type, Value, Values};
 
@@ -8,7 +10,6 @@ use super::{CACHE_LINE, Kernel};
 use crate::kernels::array::{Array, Cache, load, prefetch, store};
 use crate::kernels::cell::{Chunk, Place};
 use crate::kernels::combiner::zeros;
-use crate::kernels::emit::{Arithmetic, Flag, Number, Span, each, strips};
 use crate::kernels::nest::{Counters, moved};
 
 /// Terms for each turn of the loop, whose own instructions then take few slots from the multiplications.
@@ -20,9 +21,9 @@ pub(super) struct Tile<'a> {
     pub left: &'a Panel,
     pub right: &'a Panel,
     /// Those of the outer loops.
-    pub counters: &'a [Number],
+    pub counters: &'a [Mixed],
     /// Its first row and column.
-    pub corner: [Number; 2],
+    pub corner: [Mixed; 2],
     pub chunk: Chunk,
 }
 
@@ -45,7 +46,7 @@ impl Tile<'_> {
     }
 
     /// All the counters, at one of its rows and columns.
-    fn counters_at(&self, b: &mut Builder<'_>, [row, column]: [Number; 2]) -> Counters {
+    fn counters_at(&self, b: &mut Builder<'_>, [row, column]: [Mixed; 2]) -> Counters {
         let start = moved(b, self.counters, self.kernel.contraction.left.along, self.corner[0] + row);
         moved(b, &start, self.kernel.contraction.right.along, self.corner[1] + column)
     }
@@ -57,7 +58,7 @@ impl Tile<'_> {
             for row in 0..self.left.width {
                 // A line that starts before the tile came with the tile before.
                 for column in (0..self.right.width).rev().step_by(per_line(output)) {
-                    let counters = self.counters_at(b, [row, column].map(Number::Known));
+                    let counters = self.counters_at(b, [row, column].map(Mixed::Static));
                     output.prefetch(b, &counters);
                 }
             }
@@ -70,7 +71,7 @@ impl Tile<'_> {
         let left_start = left.position(self.corner[0], left.terms.start).build(b);
         let right_start = right.position(self.corner[1], right.terms.start).build(b);
         let depth = left.terms.length().build(b);
-        strips(b, Span::up_to(depth), &[UNROLLED_TERMS], Flag::TRUE, &[nothing], |b, first, count, sums| {
+        strip_mine(b, Span::up_to(depth), &[UNROLLED_TERMS], Flag::TRUE, &[nothing], |b, first, count, sums| {
             let left_next = (left_start + first * left.width).build(b);
             let right_next = (right_start + first * right.width).build(b);
             // The next sliver of the left panel has far to come.
@@ -90,7 +91,7 @@ impl Tile<'_> {
     }
 
     /// Adds `sums` to the output, from one of the tile's rows and columns on.
-    fn add(&self, b: &mut Builder<'_>, position: [Number; 2], sums: Value) {
+    fn add(&self, b: &mut Builder<'_>, position: [Mixed; 2], sums: Value) {
         let Kernel { nest, contraction, .. } = self.kernel;
         let (counters, lanes) = (self.counters_at(b, position), b.ty(sums).element_count().unwrap_or(1));
         let place = [Place { counters, along: contraction.right.along, lanes }];
@@ -102,19 +103,19 @@ impl Tile<'_> {
     fn add_whole(&self, b: &mut Builder<'_>, sums: Value) {
         for row in 0..self.left.width {
             let line = vector::extract_at(b, sums, &[row]);
-            self.add(b, [Number::Known(row), Number::ZERO], line);
+            self.add(b, [Mixed::Static(row), Mixed::ZERO], line);
         }
     }
 
     /// Adds the first rows and columns. They go through the start of the panels' memory, where a loop can index them.
-    fn add_edge(&self, b: &mut Builder<'_>, sums: Value, [rows, columns]: [Number; 2], is_dense: Flag) {
+    fn add_edge(&self, b: &mut Builder<'_>, sums: Value, [rows, columns]: [Mixed; 2], is_dense: Flag) {
         let (memory, width) = (self.right.memory, self.right.width);
         for row in 0..self.left.width {
             let line = vector::extract_at(b, sums, &[row]);
             store(b, memory, row * width, line);
         }
-        each(b, Span::up_to(rows), 1, |b, row| {
-            strips(b, Span::up_to(columns), &[self.kernel.blocking.lanes], is_dense, &[], |b, column, lanes, _| {
+        for_each(b, Span::up_to(rows), 1, |b, row| {
+            strip_mine(b, Span::up_to(columns), &[self.kernel.blocking.lanes], is_dense, &[], |b, column, lanes, _| {
                 let sums = load(b, memory, row * width + column, lanes);
                 self.add(b, [row, column], sums);
                 Values::new()

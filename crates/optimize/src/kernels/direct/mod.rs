@@ -5,13 +5,14 @@
 mod plan;
 
 use terrace_dialects::arith::FastMath;
+use terrace_dialects::build::{Flag, Span, for_each, for_each_block, strip_mine};
+use terrace_dialects::mixed::Mixed;
 use terrace_dialects::vector::{self, Reduction};
 use terrace_ir::{Builder, Value, Values};
 
 use super::array::lanes_of;
 use super::cell::{Cell, Chunk, Place};
 use super::combiner::Combiner;
-use super::emit::{Flag, Number, Span, each, each_block, strips};
 use super::nest::{Counters, Nest, moved, nested};
 use super::shares::{Piece, Team};
 use super::shuffle::transposed;
@@ -42,13 +43,13 @@ pub fn build(b: &mut Builder<'_>, nest: &Nest<'_>, plan: &Plan, team: Team) {
         let (rows, columns) = kernel.share(b, piece, team.threads);
         match &plan.shape {
             Shape::Elementwise => kernel.elementwise(b, counters, rows, columns),
-            Shape::Transposing => each_block(b, columns, Number::Known(TRANSPOSED_COLUMNS), |b, columns| {
+            Shape::Transposing => for_each_block(b, columns, Mixed::Static(TRANSPOSED_COLUMNS), |b, columns| {
                 kernel.elementwise(b, counters, rows, columns);
             }),
             Shape::SumsInLanes => {
                 kernel.sums_in_lanes(b, counters, [rows, columns], &nest.whole(nest.reduction_loops()), Chunk::WHOLE);
             }
-            &Shape::SumsDownColumns(down) => each_block(b, nest.span(down), Number::Known(STREAMS), |b, terms| {
+            &Shape::SumsDownColumns(down) => for_each_block(b, nest.span(down), Mixed::Static(STREAMS), |b, terms| {
                 let is_last = Flag::equal(b, terms.end, nest.extents[down]);
                 let chunk = Chunk { is_first: Flag::equal(b, terms.start, 0), is_last };
                 kernel.sums_in_lanes(b, counters, [rows, columns], &[(down, terms)], chunk);
@@ -64,8 +65,7 @@ impl Kernel<'_> {
     /// The rows and columns of a piece. It has whole rows if there are enough.
     fn share(&self, b: &mut Builder<'_>, piece: Piece, threads: i64) -> (Span, Span) {
         let Plan { along, across, rows, .. } = *self.plan;
-        let (height, width) =
-            (across.map_or(Number::ONE, |across| self.nest.extents[across]), self.nest.extents[along]);
+        let (height, width) = (across.map_or(Mixed::ONE, |across| self.nest.extents[across]), self.nest.extents[along]);
         if self.nest.reduces[along] {
             return (piece.of(b, height, rows), Span::up_to(width));
         }
@@ -79,16 +79,16 @@ impl Kernel<'_> {
     fn each_row_strip(
         &self,
         b: &mut Builder<'_>,
-        counters: &[Number],
+        counters: &[Mixed],
         rows: Span,
         may_be_tall: Flag,
         body: impl Fn(&mut Builder<'_>, &[Counters]),
     ) {
         let Some(across) = self.plan.across else {
-            return each(b, rows, 1, |b, _| body(b, &[counters.to_vec()]));
+            return for_each(b, rows, 1, |b, _| body(b, &[counters.to_vec()]));
         };
-        let rest = self.nest.extents[across].known().map_or(1, |height| height % self.plan.rows);
-        strips(b, rows, &[self.plan.rows, rest], may_be_tall, &[], |b, first, count, _| {
+        let rest = self.nest.extents[across].as_static().map_or(1, |height| height % self.plan.rows);
+        strip_mine(b, rows, &[self.plan.rows, rest], may_be_tall, &[], |b, first, count, _| {
             let rows: Vec<Counters> = (0..count).map(|row| moved(b, counters, across, first + row)).collect();
             body(b, &rows);
             Values::new()
@@ -105,7 +105,7 @@ impl Kernel<'_> {
         body: impl Fn(&mut Builder<'_>, &[Place], &[Value]) -> Values,
     ) -> Values {
         let along = self.plan.along;
-        strips(b, columns, &self.plan.widths(), self.is_dense, initial, |b, first, width, carried| {
+        strip_mine(b, columns, &self.plan.widths(), self.is_dense, initial, |b, first, width, carried| {
             let (lanes, mut places) = (self.plan.lanes.min(width), Vec::new());
             for row in rows {
                 let place = |vector| Place { counters: moved(b, row, along, first + vector * lanes), along, lanes };
@@ -115,7 +115,7 @@ impl Kernel<'_> {
         })
     }
 
-    fn elementwise(&self, b: &mut Builder<'_>, counters: &[Number], rows: Span, columns: Span) {
+    fn elementwise(&self, b: &mut Builder<'_>, counters: &[Mixed], rows: Span, columns: Span) {
         let crossing = self.plan.across.filter(|_| matches!(self.plan.shape, Shape::Transposing));
         let is_dense_across = crossing.map_or(Flag::TRUE, |across| self.nest.is_as_dense_as_it_seems(b, across));
         self.each_row_strip(b, counters, rows, is_dense_across, |b, rows| {
@@ -147,7 +147,7 @@ impl Kernel<'_> {
     fn sums_in_lanes(
         &self,
         b: &mut Builder<'_>,
-        counters: &[Number],
+        counters: &[Mixed],
         [rows, columns]: [Span; 2],
         terms: &[(usize, Span)],
         chunk: Chunk,
@@ -166,7 +166,7 @@ impl Kernel<'_> {
     }
 
     /// The parallel counters of `sum`, and the others of `term`.
-    fn at_term(&self, sum: &[Number], term: &[Number]) -> Counters {
+    fn at_term(&self, sum: &[Mixed], term: &[Mixed]) -> Counters {
         (0..sum.len()).map(|along| if self.nest.reduces[along] { term[along] } else { sum[along] }).collect()
     }
 

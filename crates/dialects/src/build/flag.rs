@@ -1,12 +1,14 @@
 //! Conditions, and code that depends on one.
 
-use terrace_dialects::arith::{self, IntPredicate};
-use terrace_dialects::scf;
 use terrace_ir::{Builder, Type, Value, Values};
 
-use super::{Arithmetic, Formula, Number};
+use super::{Arithmetic, Formula};
+use crate::arith::{self, IntPredicate};
+use crate::mixed::Mixed;
+use crate::scf;
 
-#[derive(Clone, Copy, PartialEq)]
+/// A condition that is known at compile time, or else an `i1` value.
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Flag {
     Known(bool),
     Dynamic(Value),
@@ -14,10 +16,10 @@ pub enum Flag {
 
 fn compare(b: &mut Builder<'_>, predicate: IntPredicate, holds: fn(&i64, &i64) -> bool, pair: [Formula; 2]) -> Flag {
     match pair.map(|side| side.build(b)) {
-        [Number::Known(x), Number::Known(y)] => Flag::Known(holds(&x, &y)),
+        [Mixed::Static(x), Mixed::Static(y)] => Flag::Known(holds(&x, &y)),
         [x, y] if x == y => Flag::Known(holds(&0, &0)),
         pair => {
-            let [x, y] = pair.map(|side| side.value(b));
+            let [x, y] = pair.map(|side| side.to_value(b));
             Flag::Dynamic(arith::cmpi(b, predicate, x, y))
         }
     }
@@ -64,37 +66,54 @@ impl Flag {
         }
     }
 
-    /// As [`Flag::or`], but what `other` builds runs only if this does not hold.
+    pub fn and_not(self, b: &mut Builder<'_>, other: Flag) -> Flag {
+        let opposite = other.negated(b);
+        self.and(b, opposite)
+    }
+
+    pub fn negated(self, b: &mut Builder<'_>) -> Flag {
+        match self {
+            Flag::Known(holds) => Flag::Known(!holds),
+            Flag::Dynamic(value) => {
+                let yes = Flag::TRUE.to_value(b);
+                Flag::Dynamic(arith::xori(b, value, yes))
+            }
+        }
+    }
+
+    /// As [`Flag::or`], but what `other` builds runs only if this flag does not hold.
     pub fn or_else(self, b: &mut Builder<'_>, other: impl FnOnce(&mut Builder<'_>) -> Flag) -> Flag {
         match self {
             Flag::TRUE => self,
             Flag::FALSE => other(b),
             Flag::Dynamic(holds) => {
-                let choice = scf::build_if_else(b, holds, &[Type::I1], |_| holds, |b| other(b).value(b));
+                let choice = scf::build_if_else(b, holds, &[Type::I1], |_| holds, |b| other(b).to_value(b));
                 Flag::Dynamic(choice.results[0])
             }
         }
     }
 
-    pub fn value(self, b: &mut Builder<'_>) -> Value {
+    /// The `i1` value, which is a new constant if the flag is known.
+    pub fn to_value(self, b: &mut Builder<'_>) -> Value {
         match self {
             Flag::Known(holds) => arith::number(b, Type::I1, holds.into()),
             Flag::Dynamic(value) => value,
         }
     }
 
-    pub fn choose(self, b: &mut Builder<'_>, yes: impl Into<Formula>, no: impl Into<Formula>) -> Number {
+    /// The index `yes` if the flag holds, and otherwise `no`.
+    pub fn choose(self, b: &mut Builder<'_>, yes: impl Into<Formula>, no: impl Into<Formula>) -> Mixed {
         match self {
             Flag::TRUE => yes.into().build(b),
             Flag::FALSE => no.into().build(b),
             Flag::Dynamic(holds) => {
-                let (yes, no) = (yes.into().value(b), no.into().value(b));
-                Number::Dynamic(arith::select(b, holds, yes, no))
+                let (yes, no) = (yes.into().to_value(b), no.into().to_value(b));
+                Mixed::Dynamic(arith::select(b, holds, yes, no))
             }
         }
     }
 
-    /// Runs what `arm` builds for the value of this flag. That gives values of `types`.
+    /// Builds `arm` for each value that the flag may have, in an `scf.if` if it is dynamic. `arm` gives values of `types`.
     pub fn select(self, b: &mut Builder<'_>, types: &[Type], arm: impl Fn(&mut Builder<'_>, bool) -> Values) -> Values {
         match self {
             Flag::Known(holds) => arm(b, holds),
