@@ -1,29 +1,17 @@
 //! What each op does to the buffers of its tensor operands, if it works in place.
 
-use terrace_dialects::bufferization::{
-    ACCESS, ACCESSES, AllocTensor, DeallocTensor, MaterializeInDestination, ToBuffer, ToTensor, WRITABLE,
-};
+pub use terrace_dialects::bufferization::Relation;
+use terrace_dialects::bufferization::{ACCESS, ACCESSES, AllocTensor, Bufferize, TensorAccess, ToTensor, WRITABLE};
 use terrace_dialects::func::{Call, CallIndirect, Func};
-use terrace_dialects::linalg::{IteratorType, Softmax, Structured};
-use terrace_dialects::shaping::DestinationStyle;
-use terrace_dialects::{affine, arith, scf, tensor, vector};
+use terrace_dialects::{arith, tensor};
 use terrace_ir::function::{ARG_ATTRS, attrs_at};
 use terrace_ir::{Attr, Body, Builder, Definition, Op, SmallVec, Use, Value, Values};
+use terrace_rewrite::analysis::flow;
+use terrace_rewrite::{LoopLike, Structure};
 
-use super::flow::{self, Structure};
 use super::settings::{Boundaries, Settings};
-use terrace_dialects::linalg::needs_old_elements;
 
-/// How the buffer of an alias relates to that of the operand.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Relation {
-    Same,
-    /// All the same elements, under another shape.
-    Reshaped,
-    /// Some of the same elements, or possibly another buffer.
-    Overlapping,
-}
-
+/// What an op does to the buffer of one tensor operand.
 #[derive(Clone)]
 pub struct Access {
     pub site: Use,
@@ -100,11 +88,10 @@ pub fn is_blank(ir: &Body, op: Op) -> bool {
 
 /// Whether a counting loop is known to run its body.
 pub fn runs_at_least_once(ir: &Body, op: Op) -> bool {
-    let counts = |op: scf::For| {
-        let bounds = ir.constant_int(op.lower).zip(ir.constant_int(op.upper));
-        bounds.is_some_and(|(lower, upper)| lower.compare(&upper, !op.is_unsigned).is_lt())
-    };
-    ir.view(op).is_some_and(counts) || ir.view::<affine::For>(op).is_some_and(|op| op.trip_count() > Some(0))
+    match LoopLike::bounds_of(ir, op, 0) {
+        Some(bounds) => bounds.is_known_nonempty(ir),
+        None => LoopLike::of(ir, op).is_some_and(|looping| (looping.is_entered)(ir, op)),
+    }
 }
 
 /// An access for each tensor operand of `op`.
@@ -122,14 +109,24 @@ pub fn accesses(b: &Builder<'_>, op: Op, settings: &Settings<'_>) -> SmallVec<[A
     };
     let mut all: SmallVec<[Access; 3]> = operands.map(read).collect();
     if all.is_empty() {
-    } else if !settings.handles(b, op) {
-        all.iter_mut().for_each(|access| access.assume_the_worst(b));
-    } else if let Some(structured) = Structured::of(b, op) {
-        all.iter_mut().for_each(|access| access.describe_structured(b, &structured));
+        return all;
+    }
+    if !settings.handles(b, op) {
+        for access in &mut all {
+            access.assume_the_worst(b);
+        }
+    } else if let Some(bufferize) = Bufferize::of(b, op) {
+        for (access, described) in all.iter_mut().zip(bufferize.accesses(b, op)) {
+            access.adopt(described);
+        }
     } else if b.is::<Call>(op) || b.is::<CallIndirect>(op) {
-        all.iter_mut().for_each(|access| access.describe_argument(b, settings));
+        for access in &mut all {
+            access.describe_argument(b, settings);
+        }
     } else {
-        all.iter_mut().for_each(|access| access.describe(b));
+        for access in &mut all {
+            access.describe_flow(b);
+        }
     }
     all
 }
@@ -140,22 +137,12 @@ impl Access {
         self.aliases = ir.results(self.site.op).iter().copied().filter(|&result| ir.ty(result).is_tensor()).collect();
     }
 
-    fn update(&mut self, result: Value, keeps_some: bool) {
-        (self.reads, self.writes, self.relation) = (keeps_some, true, Relation::Same);
-        self.aliases.push(result);
-    }
-
-    fn view(&mut self, result: Value, relation: Relation) {
-        (self.reads, self.relation) = (false, relation);
-        self.aliases.push(result);
-    }
-
-    fn describe_structured(&mut self, ir: &Body, op: &Structured) {
-        let map = op.maps[self.site.index];
-        self.reads = op.reads(ir, self.site.index);
-        self.is_elementwise = map.is_identity() && op.iterators.iter().all(|&kind| kind == IteratorType::Parallel);
-        if let Some(result) = DestinationStyle::tied_result(ir, op.id, self.site.index) {
-            self.update(result, needs_old_elements(ir, op, self.site.index));
+    fn adopt(&mut self, described: TensorAccess) {
+        (self.reads, self.writes) = (described.reads, described.writes);
+        (self.is_elementwise, self.is_pinned) = (described.is_elementwise, described.is_pinned);
+        if let Some((result, relation)) = described.alias {
+            self.aliases.push(result);
+            self.relation = relation;
         }
     }
 
@@ -174,67 +161,30 @@ impl Access {
         }
     }
 
-    fn describe(&mut self, ir: &Body) {
+    /// Describes an operand that control flow passes on. Inside a loop, a carried value counts as a buffer of its own,
+    /// which the loop as a whole writes.
+    fn describe_flow(&mut self, ir: &Body) {
         let Use { op, index } = self.site;
-        let destinations = flow::destinations(ir, self.site);
-        if !destinations.is_empty() {
-            self.describe_flow(ir, &destinations);
-        } else if let Some(insert) = ir.view::<tensor::InsertSlice>(op).filter(|_| index == 1) {
-            self.update(insert.result, !insert.window().is_whole(ir, tensor::shape_of(ir, insert.dest)));
-        } else if let Some(write) = ir.view::<vector::TransferWrite>(op) {
-            self.update(ir.result(op), !overwrites_all(ir, &write));
-        } else if ir.is::<tensor::Insert>(op) || ir.is::<vector::Scatter>(op) {
-            self.update(ir.result(op), true);
-        } else if ir.is::<tensor::ParallelInsertSlice>(op) {
-            (self.writes, self.is_pinned) = (index == 1, index == 1);
-        } else if ir.is::<MaterializeInDestination>(op) {
-            self.is_elementwise = true;
-            if index == 1 {
-                self.update(ir.result(op), false);
-            }
-        } else if ir.is::<Softmax>(op) && index == 1 {
-            self.update(ir.result(op), false);
-        } else if let Some(exposed) = ir.view::<ToBuffer>(op) {
-            self.writes = !exposed.read_only;
-        } else if ir.is::<tensor::Cast>(op) {
-            self.view(ir.result(op), Relation::Same);
-        } else if ir.is::<tensor::ExtractSlice>(op) || ir.is::<arith::Select>(op) {
-            self.view(ir.result(op), Relation::Overlapping);
-        } else if ir.is::<tensor::ExpandShape>(op) {
-            self.view(ir.result(op), Relation::Reshaped);
-        } else if ir.is::<tensor::CollapseShape>(op) || (ir.is::<tensor::Reshape>(op) && index == 0) {
-            // Some layouts need a copy.
-            self.view(ir.result(op), Relation::Reshaped);
-            self.reads = true;
-        } else if ir.is::<tensor::Dim>(op) || ir.is::<tensor::Rank>(op) || ir.is::<DeallocTensor>(op) {
+        if ir.is::<arith::Select>(op) {
             self.reads = false;
+            self.aliases.push(ir.result(op));
+            return;
+        }
+        let destinations = flow::destinations(ir, self.site);
+        if destinations.is_empty() {
+            return;
+        }
+        if let Some((_, structure)) = flow::yields_to(ir, op) {
+            self.is_pinned = true;
+            if structure == Structure::Choice {
+                self.aliases.extend(destinations);
+            }
+        } else if let Some(structure) = flow::structure(ir, op) {
+            let result = if structure == Structure::While { ir.results(op).get(index) } else { destinations.last() };
+            self.aliases.extend(result.copied().filter(|&result| ir.ty(result).is_tensor()));
+            self.writes = true;
+        } else {
+            self.aliases.extend(destinations);
         }
     }
-
-    /// Inside a loop, what it carries counts as a buffer of its own, which the loop as a whole writes.
-    fn describe_flow(&mut self, ir: &Body, destinations: &[Value]) {
-        let Use { op, index } = self.site;
-        match (flow::yields_to(ir, op), flow::structure(ir, op)) {
-            (Some((_, structure)), _) => {
-                self.is_pinned = true;
-                self.aliases.extend(destinations.iter().copied().filter(|_| structure == Structure::Choice));
-            }
-            (None, Some(structure)) => {
-                let result =
-                    if structure == Structure::While { ir.results(op).get(index) } else { destinations.last() };
-                self.aliases.extend(result.copied().filter(|&result| ir.ty(result).is_tensor()));
-                self.writes = true;
-            }
-            (None, None) => self.aliases.extend_from_slice(destinations),
-        }
-    }
-}
-
-fn overwrites_all(ir: &Body, op: &vector::TransferWrite) -> bool {
-    let (shape, Some(vector)) = (tensor::shape_of(ir, op.base), ir.ty(op.value).shape()) else { return false };
-    let covers = |(&dim, &written): (&usize, &i64)| (0..=written).contains(&shape[dim]);
-    op.mask.is_none()
-        && vector::masking_op(ir, op.id).is_none()
-        && op.indices.iter().all(|&index| ir.constant_i64(index) == Some(0))
-        && op.permutation_map.as_permutation().is_some_and(|dims| dims.iter().zip(vector).all(covers))
 }

@@ -4,7 +4,7 @@
 //! the join general for good, and the function is gone through again.
 
 use foldhash::{HashMap, HashSet};
-use terrace_dialects::bufferization::{AllocTensor, ToTensor};
+use terrace_dialects::bufferization::{AllocTensor, Bufferize, ToTensor};
 use terrace_dialects::func::{Call, CallIndirect, Func};
 use terrace_dialects::memref::{self, SubView, has_identity_layout};
 use terrace_dialects::shaping::{Reassociation, Window};
@@ -13,10 +13,11 @@ use terrace_ir::{
     Body, Builder, DYNAMIC, Definition, FunctionType, MemRefType, Op, Result, SmallVec, Type, Value, bail, dynamic_mul,
     ensure,
 };
+use terrace_rewrite::Structure;
+use terrace_rewrite::analysis::flow;
 
 use super::access::{Access, Relation, accesses};
 use super::copies::Blanks;
-use super::flow::{self, Structure};
 use super::holds_tensor;
 use super::settings::{Layout, Settings, memref_for};
 
@@ -127,16 +128,26 @@ impl Inference<'_> {
                     Relation::Overlapping => false,
                 };
                 let viewed = if is_copied { contiguous(buffer.ty)? } else { buffer.ty };
-                let ty = if b.is::<Call>(op) { self.known[&alias].ty } else { view_type(b, op, viewed, b.ty(alias))? };
+                let ty = if b.is::<Call>(op) {
+                    self.known[&alias].ty
+                } else if access.relation != Relation::Same
+                    && Bufferize::of(b, op).is_some_and(|it| it.rewrite.is_some())
+                {
+                    // Only the op's own rewrite knows the layout of its view.
+                    memref_for(b.ty(alias), Layout::Dynamic, viewed.memory_space())?
+                } else {
+                    view_type(b, op, viewed, b.ty(alias))?
+                };
                 self.known.insert(alias, Buffer { ty, source: if is_same { buffer.source } else { alias } });
             }
         }
-        if let (&[result], None) = (b.results(op), flow::structure(b, op))
-            && b.ty(result).is_tensor()
-            && !self.known.contains_key(&result)
-        {
-            let ty = self.new_type(op, result)?;
-            self.add_new(&[result], &[ty]);
+        if flow::structure(b, op).is_none() {
+            for &result in b.results(op) {
+                if b.ty(result).is_tensor() && !self.known.contains_key(&result) {
+                    let ty = self.new_type(op, result)?;
+                    self.add_new(&[result], &[ty]);
+                }
+            }
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use terrace_dialects::{arith, func, tensor};
 use terrace_ir::{Body, Builder, DYNAMIC, Use, Value, Values};
 
 use super::access::Access;
-use super::flow;
+use super::anchor;
 
 pub struct Copy {
     site: Use,
@@ -32,7 +32,7 @@ pub fn insert(b: &mut Builder<'_>, copies: &[Copy]) -> Blanks {
     let mut blanks = Blanks::default();
     for &Copy { site, view, keeps_elements } in copies {
         let original = view.unwrap_or(b.operands(site.op)[site.index]);
-        b.go_before(flow::anchor(b, site.op));
+        b.go_before(anchor(b, site.op));
         if view.is_some() {
             b.point = b.after(site.op);
         }

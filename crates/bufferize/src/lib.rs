@@ -23,9 +23,10 @@ mod pass;
 mod rewrite;
 mod settings;
 
-use terrace_dialects::flow;
 use terrace_dialects::func::Func;
+use terrace_dialects::{scf, vector};
 use terrace_ir::{Body, Builder, Op, Point, Result, Scope, Type};
+use terrace_rewrite::analysis::flow;
 use terrace_rewrite::{Extension, Stage, Step, on_each_body};
 
 use analysis::Analysis;
@@ -82,4 +83,9 @@ fn has_tensors(ir: &Body) -> bool {
 /// Whether an operand or a result of `op` is a tensor.
 fn holds_tensor(ir: &Body, op: Op) -> bool {
     ir.operands(op).iter().chain(ir.results(op)).any(|&value| ir.ty(value).is_tensor())
+}
+
+/// The op before which code for `op` goes: a `vector.mask` or an `scf.forall.in_parallel` may hold nothing else.
+fn anchor(ir: &Body, op: Op) -> Op {
+    ir.parent(op).filter(|&parent| ir.is::<vector::Mask>(parent) || ir.is::<scf::InParallel>(parent)).unwrap_or(op)
 }

@@ -4,7 +4,7 @@ use terrace_dialects::arith::{self, IntPredicate};
 use terrace_dialects::bufferization::{CloneOp, Dealloc, dynamic_sizes};
 use terrace_dialects::build::Flag;
 use terrace_dialects::{memref, scf};
-use terrace_ir::{Attr, Body, Builder, DYNAMIC, IdMap, MemRefType, Op, Type, Value, Values};
+use terrace_ir::{Attr, Builder, DYNAMIC, MemRefType, Op, Type, Value, Values};
 
 pub fn lower_clones_and_deallocs(b: &mut Builder<'_>) {
     if !b.may_use("bufferization") {
@@ -99,26 +99,4 @@ fn lower_dealloc(b: &mut Builder<'_>, op: &Dealloc) -> Values {
     }
     freed.into_iter().for_each(|(buffer, frees)| free_if(b, buffer, frees));
     results.into_iter().map(|result| result.to_value(b)).collect()
-}
-
-/// [`memref::underlying_buffer`], remembered so that a long chain of views is followed only once.
-#[derive(Default)]
-pub struct Bases(IdMap<Value, Option<Value>>);
-
-impl Bases {
-    pub fn of(&mut self, ir: &Body, memref: Value) -> Value {
-        let (mut unknown, mut base) = (Values::new(), memref);
-        for view in memref::view_chain(ir, memref) {
-            if let Some(known) = self.0.get(view) {
-                base = known;
-                break;
-            }
-            unknown.push(view);
-            base = view;
-        }
-        for view in unknown {
-            self.0.set(view, Some(base));
-        }
-        base
-    }
 }

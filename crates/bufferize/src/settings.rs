@@ -1,10 +1,9 @@
 //! What differs between `terrace lower` and the uses of `--one-shot-bufferize`.
 
 use foldhash::HashMap;
-use terrace_dialects::bufferization::{self, BUFFER_LAYOUT};
+use terrace_dialects::arith;
+use terrace_dialects::bufferization::{self, BUFFER_LAYOUT, Bufferize};
 use terrace_dialects::func::{self, Func};
-use terrace_dialects::linalg::{Softmax, Structured};
-use terrace_dialects::{arith, tensor, vector};
 use terrace_ir::function::attrs_at;
 use terrace_ir::{
     Attr, Body, DYNAMIC, Diagnostic, MemRefType, Name, Op, Result, Strided, Traits, Type, Types, bail, ensure, smallvec,
@@ -99,20 +98,13 @@ impl Settings<'_> {
             let leaves = ir.is::<func::Return>(op) || flow::passes_operands_on(ir, op);
             return leaves && ir.parent(op).is_some_and(|parent| self.handles(ir, parent));
         }
-        let is_known = [&tensor::DIALECT, &bufferization::DIALECT].contains(&kind.dialect())
+        let is_known = Bufferize::of(ir, op).is_some()
             || flow::structure(ir, op).is_some()
-            || Structured::is(ir, op)
-            || ir.is::<Softmax>(op)
-            || ir.is::<arith::Constant>(op)
             || ir.view::<arith::Select>(op).is_some_and(|select| ir.ty(select.condition) == Type::I1)
-            || ir.is::<vector::TransferRead>(op)
-            || ir.is::<vector::TransferWrite>(op)
-            || ir.is::<vector::Gather>(op)
-            || ir.is::<vector::Scatter>(op)
             || ir.is::<Func>(op)
             || ir.is::<func::Call>(op)
             || (ir.is::<func::CallIndirect>(op) && self.is_self_contained());
-        is_known && !ir.is::<tensor::Bitcast>(op) && self.wants(ir, op)
+        is_known && self.wants(ir, op)
     }
 
     /// Fails at the first op that should lose its tensors, and cannot.

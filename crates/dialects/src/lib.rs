@@ -10,7 +10,6 @@ pub mod cf;
 pub mod complex;
 pub mod constant_fold;
 pub mod dlti;
-pub mod flow;
 pub mod func;
 pub mod index;
 pub mod linalg;

@@ -1,9 +1,10 @@
 //! Which values cannot be poison, so that a branch on them may move to where the program had none.
 
 use terrace_ir::{Body, Op, Read, Value};
+use terrace_rewrite::{LoopLike, RegionBranch};
 
 use crate::arith::{self, Overflow};
-use crate::{affine, memref, scf, tensor, ub};
+use crate::{memref, tensor, ub};
 
 /// How many ops deep a value's operands are followed.
 const DEPTH: u32 = 6;
@@ -20,7 +21,7 @@ fn is_defined(ir: &Body, value: Value, at: Op, depth: u32) -> bool {
     if ir.ancestors(at).skip(1).any(|around| branches_on(ir, around, value)) {
         return true;
     }
-    let Some(op) = ir.def_op(value) else { return is_induction_variable(ir, value) };
+    let Some(op) = ir.def_op(value) else { return LoopLike::of_induction_variable(ir, value).is_some() };
     if ir.is::<memref::Dim>(op) || ir.is::<tensor::Dim>(op) {
         return true;
     }
@@ -31,22 +32,7 @@ fn is_defined(ir: &Body, value: Value, at: Op, depth: u32) -> bool {
 
 /// Whether `op` has branched on `value` by the time that one of its regions runs.
 fn branches_on(ir: &Body, op: Op, value: Value) -> bool {
-    let tested = if ir.is::<scf::If>(op) || ir.is::<scf::IndexSwitch>(op) {
-        1
-    } else if ir.is::<scf::For>(op) {
-        2
-    } else {
-        0
-    };
-    ir.operands(op)[..tested].contains(&value)
-}
-
-fn is_induction_variable(ir: &Body, value: Value) -> bool {
-    let Some(block) = ir.def_block(value) else { return false };
-    let Some(owner) = ir.block_owner(block) else { return false };
-    ir.is::<scf::Parallel>(owner)
-        || ir.is::<affine::Parallel>(owner)
-        || (ir.is::<scf::For>(owner) || ir.is::<affine::For>(owner)) && ir.args(block)[0] == value
+    RegionBranch::of(ir, op).is_some_and(|branch| ir.operands(op)[..branch.tested_operands].contains(&value))
 }
 
 /// Whether `op` gives poison only if an operand is poison.

@@ -1,6 +1,6 @@
 //! What ops do to memory, and so which may be removed or moved.
 
-use crate::{Body, Op, Traits};
+use crate::{Body, Field, Op, Traits, Value};
 
 bitflags::bitflags! {
     /// What an op does to memory.
@@ -34,6 +34,25 @@ impl Body {
             }
             None => kind.field_effects,
         }
+    }
+
+    /// Each operand or result whose memory `op` touches, with what `op` does to that memory. These are the fields
+    /// marked `#[read]`, `#[write]`, `#[allocate]` or `#[free]`. The op may have [others](Body::unplaced_effects).
+    pub fn effects_on(&self, op: Op) -> impl Iterator<Item = (Value, Effects)> {
+        let (kind, own) = (self.kind(op).0, self.own_effects(op));
+        let operands = (0..).map(Field::Operand).zip(kind.operands);
+        let fields = operands.chain((0..).map(Field::Result).zip(kind.results));
+        let declared = fields.map(move |(field, info)| (field, info.effects & own)).filter(|it| !it.1.is_empty());
+        let pairs = declared
+            .flat_map(move |(field, effects)| self.field_values(op, field).iter().map(move |&value| (value, effects)));
+        // A field that takes a memref may take a tensor or a number too, and those have no memory.
+        pairs.filter(|&(value, _)| !self.ty(value).is_tensor() && !self.ty(value).is_scalar())
+    }
+
+    /// The effects of `op` itself that [`Body::effects_on`] ties to no value, and that may so touch any memory.
+    pub fn unplaced_effects(&self, op: Op) -> Effects {
+        let own = self.own_effects(op);
+        if own.contains(Effects::UNKNOWN) { own } else { own.difference(self.kind(op).field_effects) }
     }
 
     /// Whether `op`, with what is inside it, has no effects but `allowed`.

@@ -2,12 +2,14 @@
 //!
 //! This crate is internal; depend on `terrace`. It names no dialect but `builtin`.
 
+pub mod analysis;
 mod conversion;
 mod cycles;
 mod equivalence;
 mod extension;
 mod greedy;
 mod instruments;
+mod interfaces;
 mod merging;
 mod pass;
 mod passes;
@@ -24,8 +26,9 @@ pub use conversion::{
 pub use extension::Extension;
 pub use greedy::{Greedy, RegionSimplification};
 pub use instruments::Instruments;
+pub use interfaces::{Bound, Comparison, GlobalAddress, LoopBounds, LoopLike, RegionBranch, Structure, ViewLike};
 pub use pass::{Pass, PassInfo, PassOption, PassOptions, on_each_body, on_each_body_with};
-pub use passes::{Calls, EXTENSION, Inlined, Inlining, Loop, PASSES, eliminate_common_subexpressions};
+pub use passes::{Calls, EXTENSION, Inlined, Inlining, PASSES, eliminate_common_subexpressions};
 pub use pattern::{Canonicalize, IntoValues, Pattern, PatternSet, Rewriter, Rewritten};
 pub use pipeline::Pipeline;
 pub use regions::erase_unreachable_blocks;

@@ -6,7 +6,7 @@ use terrace_ir::{Body, Op, Traits};
 /// given that the ops inside it do.
 pub struct Speculation(pub fn(&Body, Op) -> bool);
 
-/// Offered by a dialect: whether a [pure](is_pure) op may, with the operands that it has, divide by zero, leave its
+/// Offered by a dialect: whether a pure op may, with the operands that it has, divide by zero, leave its
 /// bounds, fail a check or branch on poison.
 ///
 /// Purity cannot say this. It follows upstream, because it decides which values are valid affine symbols, and upstream

@@ -27,6 +27,7 @@
 //! | Walk and build ops | [`ir`], with the ops in [`dialects`] |
 //! | Write patterns, passes and lowerings | [`rewrite`] |
 //! | Declare a dialect | [`declare`], and [`syntax`] for text that a format cannot express |
+//! | Have its ops inlined, hoisted and bufferized | [`interfaces`] |
 //! | Give it the whole command line | [`Compiler::main`] |
 //! | Call compiled code | `Module::compile` and the module `jit` |
 //!
@@ -53,6 +54,7 @@ mod library;
 
 pub mod declare;
 pub mod dialects;
+pub mod interfaces;
 pub mod ir;
 #[cfg(feature = "jit")]
 pub mod jit;

@@ -13,13 +13,13 @@ use std::cmp::Reverse;
 use foldhash::{HashMap, HashSet};
 use terrace_dialects::bufferization::{MaterializeInDestination, ToBuffer, ToTensor};
 use terrace_dialects::func::Call;
-use terrace_dialects::scf::Condition;
 use terrace_dialects::tensor::ParallelInsertSlice;
 use terrace_ir::{Body, Builder, Diagnostic, IdMap, Result, SmallVec, Traits, Use, Value, Values};
+use terrace_rewrite::analysis::flow;
+use terrace_rewrite::{LoopLike, Structure};
 
 use super::access::{Access, accesses, is_writable, runs_at_least_once};
 use super::copies::Copy;
-use super::flow::{self, Structure};
 use super::partition::Partition;
 use super::settings::{Order, Settings};
 use lineage::{Insertion, Lineages};
@@ -87,7 +87,8 @@ impl<'a> Analysis<'a> {
         let ir = self.ir;
         for access in self.accesses.iter_mut().rev() {
             if flow::structure(ir, access.site.op) == Some(Structure::For) && runs_at_least_once(ir, access.site.op) {
-                access.reads = self.is_read.get(flow::destinations(ir, access.site)[0]);
+                access.reads =
+                    flow::destinations(ir, access.site).first().is_none_or(|&carried| self.is_read.get(carried));
             }
             access.reads |= !access.writes && access.aliases.iter().any(|&alias| self.is_read.get(alias));
             if access.reads {
@@ -262,19 +263,25 @@ impl<'a> Analysis<'a> {
     /// The operands of a loop's terminator that the next iteration cannot take to be buffers of its own.
     fn shared_yields(&self, yields: &[Access]) -> Vec<Use> {
         let (ir, op) = (self.ir, yields[0].site.op);
-        let is_loop = matches!(flow::yields_to(ir, op), Some((_, Structure::For | Structure::While)));
-        let Some(block) = ir.block_of(op).filter(|_| is_loop && self.settings.handles(ir, op)) else {
+        let (Some((owner, structure)), Some(block)) = (flow::yields_to(ir, op), ir.block_of(op)) else {
             return Vec::new();
         };
-        // Operands and arguments that correspond are equally far from the start, but for a counter or a condition.
-        let skipped = usize::from(ir.is::<Condition>(op));
-        let counters = usize::from(matches!(flow::yields_to(ir, op), Some((_, Structure::For))));
+        // How many operands of the terminator, and how many arguments of its block, precede the carried values.
+        let (skipped_operands, skipped_arguments) = match structure {
+            _ if !self.settings.handles(ir, op) => return Vec::new(),
+            Structure::For => {
+                let carried = LoopLike::inits_of(ir, owner).len();
+                (ir.operands(op).len() - carried, ir.args(block).len() - carried)
+            }
+            Structure::While => (usize::from(flow::ends_first_region(ir, op, owner)), 0),
+            Structure::Forall | Structure::Choice => return Vec::new(),
+        };
         let mut owners: HashMap<Value, Option<usize>> = HashMap::default();
-        for (position, &argument) in ir.args(block)[counters..].iter().enumerate() {
+        for (position, &argument) in ir.args(block)[skipped_arguments..].iter().enumerate() {
             owners.entry(self.partition.find(argument)).and_modify(|owner| *owner = None).or_insert(Some(position));
         }
         let mut is_private = |access: &Access| {
-            let (facts, position) = (self.facts(access.value), Some(access.site.index - skipped));
+            let (facts, position) = (self.facts(access.value), access.site.index.checked_sub(skipped_operands));
             !facts.is_read_only
                 && facts.since >= self.timeline.start_of(block)
                 && *owners.entry(self.partition.find(access.value)).or_insert(position) == position

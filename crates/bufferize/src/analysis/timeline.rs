@@ -6,8 +6,8 @@ use std::ops::RangeInclusive;
 use foldhash::HashMap;
 use terrace_dialects::scf::InParallel;
 use terrace_ir::{Block, Body, Definition, IdMap, Op, Region, SmallVec, Value};
-
-use crate::flow::{self, Structure};
+use terrace_rewrite::Structure;
+use terrace_rewrite::analysis::flow;
 
 pub type Time = u32;
 pub type Intervals = SmallVec<[RangeInclusive<Time>; 2]>;

@@ -9,12 +9,13 @@ mod live_in;
 
 use foldhash::{HashMap, HashSet};
 use terrace_dialects::build::Flag;
-use terrace_dialects::memref::viewed_memref;
-use terrace_dialects::{affine, arith, cf, scf};
+use terrace_dialects::{arith, cf, scf};
 use terrace_ir::{Block, Body, Builder, Op, Point, Traits, Type, Use, Value, Values};
+use terrace_rewrite::LoopLike;
+use terrace_rewrite::analysis::flow;
+use terrace_rewrite::analysis::views::{Bases, viewed};
 
-use super::flow::{self, Structure};
-use super::memory::{Bases, clone_as, free_if, share_allocation};
+use super::memory::{clone_as, free_if, share_allocation};
 use super::partition::Partition;
 use super::rewrite::Allocations;
 
@@ -40,8 +41,7 @@ impl Views {
                 {
                     views.heirs.extend(derived.iter().copied());
                 }
-                let is_view =
-                    |&result: &Value| ir.is::<arith::Select>(site.op) || viewed_memref(ir, result) == Some(value);
+                let is_view = |&result: &Value| ir.is::<arith::Select>(site.op) || viewed(ir, result) == Some(value);
                 derived.extend(ir.results(site.op).first().copied().filter(is_view));
                 for view in derived {
                     views.groups.unite(value, view);
@@ -132,15 +132,14 @@ impl Freeing<'_, '_> {
     }
 
     fn add_flags_to_results(&mut self, op: Op) {
-        let Some(structure) = flow::structure(self.b, op) else { return };
+        if flow::structure(self.b, op).is_none() {
+            return;
+        }
         let borrowed =
             (0..self.b.operands(op).len()).filter(|&index| self.flagged.contains(&Use { op, index })).count();
-        if borrowed > 0 {
-            let inits = match structure {
-                Structure::While => scf::While::INITS,
-                _ if self.b.is::<scf::For>(op) => scf::For::INITS,
-                _ => affine::For::INITS,
-            };
+        if borrowed > 0
+            && let Some(inits) = LoopLike::of(self.b, op).and_then(|looping| looping.inits)
+        {
             self.b.go_before(op);
             let no = Flag::FALSE.to_value(self.b);
             let values = [self.b.field_values(op, inits), &vec![no; borrowed]].concat();

@@ -10,12 +10,13 @@ use terrace_dialects::func::Func;
 use terrace_dialects::{arith, memref, scf};
 use terrace_ir::function::{ARG_ATTRS, attr_list, attrs_at};
 use terrace_ir::{Attr, Body, Builder, Context, Diagnostic, Name, Op, Result, Scope, Traits, Use, bail};
+use terrace_rewrite::Structure;
+use terrace_rewrite::analysis::flow;
 use terrace_rewrite::{Pass, PassInfo, PassOption, PassOptions, erase_unreachable_blocks};
 
 use super::access::{ArgumentUse, Summary};
 use super::analysis::Analysis;
 use super::buffers::Buffers;
-use super::flow::{self, Structure};
 use super::rewrite::{build_global, global_stem, rewrite};
 use super::settings::{Boundaries, Layout, Order, Settings, Space, memref_for};
 use super::{builder, copies, expand, has_tensors};

@@ -8,6 +8,7 @@ use terrace_dialects::{affine, memref};
 use terrace_ir::builtin::UnrealizedCast;
 use terrace_ir::function::{ARG_ATTRS, attr_list, attrs_at};
 use terrace_ir::{Attr, Body, Effects, FunctionType, Op, Result, Traits, Use, Value, Values};
+use terrace_rewrite::ViewLike;
 
 use super::Rewrite;
 use crate::buffers::parts;
@@ -138,10 +139,8 @@ fn escapes(ir: &Body, buffer: Value) -> bool {
     let mut pending = vec![buffer];
     while let Some(view) = pending.pop() {
         for Use { op, index } in ir.uses(view) {
-            if let Some(&inner) =
-                ir.results(op).first().filter(|&&result| memref::viewed_memref(ir, result) == Some(view))
-            {
-                pending.push(inner);
+            if ViewLike::source_of(ir, op) == Some(view) {
+                pending.push(ir.result(op));
                 continue;
             }
             let effects = ir.own_effects(op);

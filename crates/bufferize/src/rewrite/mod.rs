@@ -6,14 +6,18 @@ mod creation;
 mod views;
 
 use foldhash::{HashMap, HashSet};
-use terrace_dialects::bufferization::{self, ToBuffer, ToTensor, can_cast_or_copy, cast_or_copy};
+use terrace_dialects::bufferization::{
+    self, BufferRewrite, Bufferize, ToBuffer, ToTensor, can_cast_or_copy, cast_or_copy,
+};
 use terrace_dialects::func::Return;
+use terrace_dialects::shaping::DestinationStyle;
 use terrace_dialects::{arith, memref, tensor};
-use terrace_ir::{Attr, Builder, IdMap, Name, Op, Result, Type, Use, Value, Values, ensure};
+use terrace_ir::{Attr, Builder, IdMap, Name, Op, Result, SmallVec, Type, Use, Value, Values, bail, ensure};
+use terrace_rewrite::analysis::views::Bases;
 
 use super::buffers::{Buffers, callee_type, needs_contiguous_copy};
 use super::settings::Settings;
-use super::{flow, memory};
+use super::{anchor, flow, memory};
 
 pub use creation::{build_global, global_stem};
 
@@ -36,7 +40,7 @@ struct Rewrite<'a, 'b> {
     /// Ops that have been replaced, but whose results later ops still name.
     stale: Vec<Op>,
     allocations: Allocations,
-    bases: memory::Bases,
+    bases: Bases,
     /// The memory that came in through `to_tensor`, and that which went out through `to_buffer`.
     users_memory: HashSet<Value>,
     lent: HashSet<Value>,
@@ -52,7 +56,7 @@ pub fn rewrite(b: &mut Builder<'_>, settings: &Settings<'_>, buffers: &Buffers) 
         memrefs: IdMap::default(),
         stale: Vec::new(),
         allocations: Allocations::default(),
-        bases: memory::Bases::default(),
+        bases: Bases::default(),
         users_memory: HashSet::default(),
         lent: HashSet::default(),
         globals: HashMap::default(),
@@ -62,7 +66,7 @@ pub fn rewrite(b: &mut Builder<'_>, settings: &Settings<'_>, buffers: &Buffers) 
     rewrite.signatures().map_err(|error| error.or_at(loc))?;
     for &op in &buffers.ops {
         let loc = rewrite.b.loc(op);
-        rewrite.b.go_before(flow::anchor(rewrite.b, op));
+        rewrite.b.go_before(anchor(rewrite.b, op));
         rewrite.b.loc = loc;
         rewrite.op(op).map_err(|error| error.or_at(loc))?;
     }
@@ -77,7 +81,9 @@ pub fn rewrite(b: &mut Builder<'_>, settings: &Settings<'_>, buffers: &Buffers) 
 impl Rewrite<'_, '_> {
     fn op(&mut self, op: Op) -> Result {
         let dialect = self.b.kind(op).dialect();
-        if *dialect == tensor::DIALECT {
+        if let Some(rewrite) = Bufferize::of(self.b, op).and_then(|bufferize| bufferize.rewrite) {
+            self.apply(op, rewrite)
+        } else if *dialect == tensor::DIALECT {
             self.stale.push(op);
             self.tensor_op(op)
         } else if *dialect == bufferization::DIALECT {
@@ -96,8 +102,7 @@ impl Rewrite<'_, '_> {
             self.control_flow(op);
             Ok(())
         } else {
-            self.same_op_on_memrefs(op);
-            Ok(())
+            self.same_op_on_memrefs(op)
         }
     }
 
@@ -184,20 +189,72 @@ impl Rewrite<'_, '_> {
         if needs_contiguous_copy(self.b, op, ty, self.settings) { self.duplicate(memref, ty) } else { memref }
     }
 
-    /// For an op that takes memrefs as it does tensors, and then updates its last ones rather than give tensors.
-    fn same_op_on_memrefs(&mut self, op: Op) {
-        let mut memrefs = Values::new();
+    /// Each result of `op` that shares the buffer of an operand, with the position of that operand.
+    fn aliased_operands(&self, op: Op) -> SmallVec<[(Value, usize); 2]> {
+        let accesses = Bufferize::of(self.b, op).map(|bufferize| bufferize.accesses(self.b, op)).unwrap_or_default();
+        accesses.iter().filter_map(|access| Some((access.alias?.0, access.operand))).collect()
+    }
+
+    /// Replaces `op` with what its own `rewrite` builds.
+    fn apply(&mut self, op: Op, rewrite: BufferRewrite) -> Result {
+        let (kind, results) = (self.b.kind(op), Values::from_slice(self.b.results(op)));
+        let mut operands = Values::from_slice(self.b.operands(op));
+        for (index, tensor) in self.tensor_operands(op) {
+            operands[index] = self.memref(tensor);
+        }
+        let values = rewrite(self.b, op, &operands)?;
+        ensure!(
+            values.len() == results.len(),
+            "'{kind}' op has {} results, but its rewrite gives {}",
+            results.len(),
+            values.len()
+        );
+        for (result, value) in results.into_iter().zip(values) {
+            let Some(buffer) = self.buffers.get(result) else {
+                self.b.replace_all_uses(result, value);
+                continue;
+            };
+            let ty = self.b.ty(value);
+            ensure!(
+                ty == buffer.ty || memref::can_cast(ty, buffer.ty),
+                "'{kind}' op needs a buffer of type '{}', but its rewrite gives '{ty}'",
+                buffer.ty
+            );
+            if !operands.contains(&value) && self.b.producer::<memref::Alloc>(value).is_some() {
+                self.allocations.owned.push(value);
+            }
+            let memref = memref::cast_if_needed(self.b, value, buffer.ty);
+            self.define(result, memref);
+        }
+        self.stale.push(op);
+        Ok(())
+    }
+
+    /// Gives memrefs to an op that takes them as it does tensors, and then updates them rather than give results.
+    fn same_op_on_memrefs(&mut self, op: Op) -> Result {
+        let results = Values::from_slice(self.b.results(op));
+        let gives_tensors = results.iter().any(|&result| self.b.ty(result).is_tensor());
+        let updated = match DestinationStyle::inits(self.b, op) {
+            Some(inits) => {
+                let tensors = inits.filter(|&init| self.buffers.get(self.b.operands(op)[init]).is_some());
+                results.iter().copied().zip(tensors).collect()
+            }
+            None => self.aliased_operands(op),
+        };
+        if gives_tensors && updated.len() != results.len() {
+            bail!("'{}' op has a result that updates no operand, and no rewrite for memrefs", self.b.kind(op));
+        }
         for (index, tensor) in self.tensor_operands(op) {
             let memref = self.memref_for_op(op, tensor);
             self.b.set_operand(op, index, memref);
-            memrefs.push(memref);
         }
-        let results = Values::from_slice(self.b.results(op));
-        if results.iter().any(|&result| self.b.ty(result).is_tensor()) {
+        if gives_tensors {
             flow::rebuild(self.b, op, &[]);
             self.stale.push(op);
-            let updated = &memrefs[memrefs.len() - results.len()..];
-            results.into_iter().zip(updated).for_each(|(result, &memref)| self.define(result, memref));
+            for (result, operand) in updated {
+                self.define(result, self.b.operands(op)[operand]);
+            }
         }
+        Ok(())
     }
 }

@@ -1,33 +1,18 @@
-//! The `tensor` ops that view, read or update an existing buffer.
+//! The `tensor` ops that view or update an existing buffer.
 
 use terrace_dialects::memref::{self, SubView};
 use terrace_dialects::mixed::{Mixed, MixedList};
 use terrace_dialects::shaping::Window;
 use terrace_dialects::tensor;
 use terrace_ir::{DYNAMIC, Op, Result, Value};
+use terrace_rewrite::analysis::views;
 
 use super::Rewrite;
 use crate::buffers::slice_type;
 
 impl Rewrite<'_, '_> {
     pub(super) fn tensor_op(&mut self, op: Op) -> Result {
-        if let Some(dim) = self.b.view::<tensor::Dim>(op) {
-            let source = self.memref(dim.source);
-            let size = memref::dim(self.b, source, dim.index);
-            self.b.replace_all_uses(dim.result, size);
-        } else if let Some(rank) = self.b.view::<tensor::Rank>(op) {
-            let source = self.memref(rank.tensor);
-            let count = memref::rank(self.b, source);
-            self.b.replace_all_uses(rank.result, count);
-        } else if let Some(extract) = self.b.view::<tensor::Extract>(op) {
-            let source = self.memref(extract.tensor);
-            let element = memref::load(self.b, source, &extract.indices);
-            self.b.replace_all_uses(extract.result, element);
-        } else if let Some(insert) = self.b.view::<tensor::Insert>(op) {
-            let dest = self.memref(insert.dest);
-            memref::store(self.b, insert.element, dest, &insert.indices);
-            self.define(insert.result, dest);
-        } else if let Some(insert) = self.b.view::<tensor::InsertSlice>(op) {
+        if let Some(insert) = self.b.view::<tensor::InsertSlice>(op) {
             let dest = self.memref(insert.dest);
             self.copy_into(insert.source, dest, &insert.window())?;
             self.define(insert.result, dest);
@@ -81,7 +66,7 @@ impl Rewrite<'_, '_> {
     }
 
     pub(super) fn behind_casts(&self, memref: Value) -> Value {
-        let mut chain = memref::view_chain(self.b, memref);
+        let mut chain = views::chain(self.b, memref);
         chain.find(|&view| self.b.producer::<memref::Cast>(view).is_none()).unwrap_or(memref)
     }
 }

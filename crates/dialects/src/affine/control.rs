@@ -3,9 +3,9 @@
 use terrace_ir::class::{AffineMapAttr, AnyType, IndexAttr, IntegerSetAttr};
 use terrace_ir::{
     AffineExpr, AffineMap, Argument, Attr, AttrClass, Body, Diagnostic, Draft, Field, Folded, Folder, IntegerSet,
-    Parser, Printer, PropField, Result, Type, Value, Verifier, bail, emit, ensure, ops,
+    Parser, Printer, PropField, Read, Result, Type, Value, Verifier, bail, emit, ensure, ops,
 };
-use terrace_rewrite::Loop;
+use terrace_rewrite::{Bound, Comparison, LoopBounds, LoopLike, RegionBranch, Structure};
 
 use super::roles::check_operands;
 use super::syntax::{
@@ -24,7 +24,7 @@ ops! {
     ///     }
     #[op("affine.for", traits(RecursiveEffects, AllocationScope), terminator = Yield)]
     #[op(parse = parse_for, print = print_for, verify_regions = verify_for, fold = fold_for)]
-    #[op(implements(Loop { is_entered: |ir, op| ir.view::<For>(op).is_some_and(|op| op.trip_count() > Some(0)) }))]
+    #[op(implements(FOR_LOOP, RegionBranch::new(Structure::For)))]
     struct For {
         lower_inputs: Vec<Operand<{ Type::INDEX }>>,
         upper_inputs: Vec<Operand<{ Type::INDEX }>>,
@@ -48,6 +48,7 @@ ops! {
     ///     }
     #[op("affine.if", traits(RecursiveEffects, NoRegionArguments), terminator = Yield)]
     #[op(parse = parse_if, print = print_if, verify = verify_if, fold = fold_if)]
+    #[op(implements(RegionBranch::new(Structure::Choice)))]
     struct If {
         inputs: Vec<Operand<{ Type::INDEX }>>,
         condition: Prop<IntegerSetAttr>,
@@ -68,6 +69,18 @@ ops! {
         values: Vec<Operand<AnyType>>,
     }
 }
+
+const FOR_LOOP: LoopLike = LoopLike {
+    rank: |_, _| 1,
+    bounds: |ir, op, _| {
+        let op = For::read(ir, op);
+        let [lower, upper] = [op.lower(), op.upper()].map(|bound| Bound::Map(bound.map, bound.operands));
+        Some(LoopBounds { lower, upper, step: Bound::Constant(op.step), comparison: Comparison::Signed })
+    },
+    inits: Some(For::INITS),
+    is_entered: |ir, op| For::read(ir, op).trip_count() > Some(0),
+    ..LoopLike::OPAQUE
+};
 
 /// The fields that hold one bound of a loop, and which of its results counts.
 type BoundFields = (PropField<AffineMapAttr>, Field, Extremum);

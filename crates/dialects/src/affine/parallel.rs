@@ -2,10 +2,10 @@
 
 use terrace_ir::class::{AffineMapAttr, AnyType, I64Array, array_of};
 use terrace_ir::{
-    AffineExpr, AffineMap, Attr, AttrClass, Diagnostic, Draft, Folded, Folder, Parser, Printer, Result, Signedness,
-    Type, Unresolved, Verifier, attr_classes, bail, emit, ensure, ops,
+    AffineExpr, AffineMap, Attr, AttrClass, Diagnostic, Draft, Folded, Folder, Parser, Printer, Read, Result,
+    Signedness, Type, Unresolved, Verifier, attr_classes, bail, emit, ensure, ops,
 };
-use terrace_rewrite::Loop;
+use terrace_rewrite::{Bound, Comparison, LoopBounds, LoopLike};
 
 use super::application::input;
 use super::roles::{check_count, check_operands};
@@ -34,7 +34,7 @@ ops! {
     ///     }
     #[op("affine.parallel", traits(RecursiveEffects, AllocationScope), terminator = Yield)]
     #[op(parse = parse_parallel, print = print_parallel, verify = verify_parallel, fold = fold_parallel)]
-    #[op(implements(Loop { is_entered: |_, _| false }))]
+    #[op(implements(PARALLEL_LOOP))]
     struct Parallel {
         reductions: Prop<Reductions>,
         #[name("lowerBoundsMap")]
@@ -53,6 +53,18 @@ ops! {
         body: Region,
     }
 }
+
+const PARALLEL_LOOP: LoopLike = LoopLike {
+    rank: |ir, op| Parallel::read(ir, op).steps.len(),
+    bounds: |ir, op, dim| {
+        let op = Parallel::read(ir, op);
+        let [lower, upper] = op.bounds().map(|bounds| Bound::Map(bounds[dim].map, bounds[dim].operands.clone()));
+        let step = Bound::Constant(op.steps[dim].as_i64()?);
+        Some(LoopBounds { lower, upper, step, comparison: Comparison::Signed })
+    },
+    is_parallel: |_, _| true,
+    ..LoopLike::OPAQUE
+};
 
 impl Parallel {
     fn whole_bounds(&self) -> [Application; 2] {

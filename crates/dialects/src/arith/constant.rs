@@ -2,6 +2,7 @@ use terrace_ir::class::{AnyType, TypedAttr};
 use terrace_ir::{Attr, Body, Builder, Namer, Result, Type, Value, Verifier, ensure, ops};
 
 use super::DIALECT;
+use crate::bufferization::Bufferize;
 use crate::ub;
 
 ops! {
@@ -10,6 +11,7 @@ ops! {
     ///     %a = arith.constant 42 : i32
     ///     %b = arith.constant dense<[1.0, 2.0]> : vector<2xf32>
     #[op("arith.constant", traits(Pure), constant = |op, _| op.value, verify = verify_constant, names = name_constant)]
+    #[op(implements(Bufferize::DEFAULT))]
     #[format("attr-dict $value")]
     struct Constant {
         value: Prop<TypedAttr>,

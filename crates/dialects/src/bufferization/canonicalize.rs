@@ -4,6 +4,7 @@ use std::iter::successors;
 
 use foldhash::HashMap;
 use terrace_ir::{Body, DYNAMIC, Effects, MemRefType, Op, Type, Value, Values};
+use terrace_rewrite::analysis::views;
 use terrace_rewrite::{Pattern, Rewriter, Rewritten, patterns};
 
 use super::{AllocTensor, CloneOp, Dealloc, ToBuffer, ToTensor, can_cast_or_copy, cast_or_copy};
@@ -65,7 +66,7 @@ fn drop_clone(op: CloneOp, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     if from != to && !memref::can_cast(from, to) {
         return None;
     }
-    let deallocs = [only_dealloc(rw, op.output)?, only_dealloc(rw, memref::underlying_buffer(rw, op.input))?];
+    let deallocs = [only_dealloc(rw, op.output)?, only_dealloc(rw, views::base(rw, op.input))?];
     // If both are freed here, neither is known to outlive the other.
     let mut here = deallocs.into_iter().flatten().filter(|&dealloc| rw.block_of(dealloc) == rw.block_of(op.id));
     let redundant = here.next().filter(|_| here.next().is_none())?;

@@ -2,12 +2,14 @@
 
 mod buffers;
 mod canonicalize;
+mod interface;
 mod tensors;
 
 use terrace_ir::{Attr, AttrKind, Dialect, Effects, Name, Op, Result, SignatureAttr, Verifier, bail, ensure};
 use terrace_rewrite::{Canonicalize, Inlining};
 
 pub use buffers::*;
+pub use interface::{BufferRewrite, Bufferize, Relation, TensorAccess};
 pub use tensors::*;
 
 pub static DIALECT: Dialect = Dialect {

@@ -2,10 +2,12 @@
 
 use terrace_ir::class::{AnyAttr, AnyMemRef, AnyShaped, AnyTensor};
 use terrace_ir::{
-    Body, Effects, Folded, Folder, Result, Traits, Type, Use, Value, Values, Verifier, ensure, ops, shapes_compatible,
+    Body, Effects, Folded, Folder, Read, Result, Traits, Type, Use, Value, Values, Verifier, ensure, ops,
+    shapes_compatible,
 };
+use terrace_rewrite::ViewLike;
 
-use super::DIALECT;
+use super::{Bufferize, DIALECT};
 use crate::shaping::{DestinationStyle, check_dynamic_sizes, check_same_element};
 use crate::{func, memref};
 
@@ -15,6 +17,7 @@ ops! {
     ///     %a = bufferization.alloc_tensor(%n) : tensor<?x8xf32>
     ///     %b = bufferization.alloc_tensor() copy(%a) {memory_space = 1 : i64} : tensor<?x8xf32>
     #[op("bufferization.alloc_tensor", verify = verify_alloc_tensor)]
+    #[op(implements(Bufferize::DEFAULT))]
     #[format("`(` $sizes `)` (`copy` `(` $copy^ `)`)? (`size_hint` `` `=` `` $size_hint^)? attr-dict `:` type($result)")]
     struct AllocTensor<T: AnyTensor> {
         sizes: Vec<Operand<{ Type::INDEX }>>,
@@ -28,6 +31,7 @@ ops! {
     ///
     ///     bufferization.dealloc_tensor %t : tensor<8xf32>
     #[op("bufferization.dealloc_tensor")]
+    #[op(implements(Bufferize::IGNORES_ELEMENTS))]
     #[format("$tensor attr-dict `:` type($tensor)")]
     struct DeallocTensor {
         tensor: Operand<AnyTensor>,
@@ -39,10 +43,12 @@ ops! {
     ///     bufferization.materialize_in_destination %t in restrict writable %m : (tensor<8xf32>, memref<8xf32>) -> ()
     #[op("bufferization.materialize_in_destination", verify = verify_materialize, implements(DestinationStyle::SECOND))]
     #[op(effects = |op, ir| if ir.ty(op.dest).is_memref() { Effects::WRITE } else { Effects::empty() })]
+    #[op(implements(MATERIALIZE))]
     #[format("$source `in` (`restrict` $restrict^)? (`writable` $writable^)? $dest attr-dict \
               `:` functional-type(operands, results)")]
     struct MaterializeInDestination {
         source: Operand<AnyTensor>,
+        #[write]
         dest: Operand<AnyShaped>,
         restrict: Flag,
         writable: Flag,
@@ -56,6 +62,7 @@ ops! {
     #[op("bufferization.to_buffer", traits(Speculatable), fold = fold_to_buffer)]
     #[op(effects = |op, ir| if op.may_be_written(ir) { Effects::ALLOCATE } else { Effects::empty() })]
     #[op(verify = |op, v| check_counterparts(v, op.tensor, op.buffer))]
+    #[op(implements(TO_BUFFER))]
     #[format("$tensor (`read_only` $read_only^)? attr-dict `:` type($tensor) `to` type($buffer)")]
     struct ToBuffer {
         tensor: Operand<AnyTensor>,
@@ -69,6 +76,7 @@ ops! {
     ///     %t = bufferization.to_tensor %m restrict writable : memref<4x?xf32> to tensor<4x?xf32>
     #[op("bufferization.to_tensor", fold = fold_to_tensor)]
     #[op(verify = |op, v| check_counterparts(v, op.result, op.buffer))]
+    #[op(implements(Bufferize::DEFAULT))]
     #[format("$buffer (`restrict` $restrict^)? (`writable` $writable^)? attr-dict `:` type($buffer) `to` type($result)")]
     struct ToTensor {
         #[read]
@@ -79,6 +87,20 @@ ops! {
     }
 }
 
+const MATERIALIZE: Bufferize = Bufferize {
+    describe: |_, _, accesses| {
+        for access in accesses {
+            (access.reads, access.is_elementwise) = (!access.writes, true);
+        }
+    },
+    ..Bufferize::DEFAULT
+};
+
+const TO_BUFFER: Bufferize = Bufferize {
+    describe: |ir, op, accesses| accesses[0].writes = !ToBuffer::read(ir, op).read_only,
+    ..Bufferize::DEFAULT
+};
+
 impl ToBuffer {
     /// Whether an op may write to the buffer, or to a view of it.
     pub fn may_be_written(&self, ir: &Body) -> bool {
@@ -88,7 +110,7 @@ impl ToBuffer {
                 let is_input = DestinationStyle::inits(ir, op).is_some_and(|inits| !inits.contains(&index))
                     || (ir.is::<memref::CopyOp>(op) && index == 0);
                 let passes_on = ir.result_types(op).iter().any(|ty| ty.is_memref());
-                if passes_on && memref::viewed_memref(ir, ir.result(op)) == Some(view) {
+                if passes_on && ViewLike::source_of(ir, op) == Some(view) {
                     pending.push(ir.result(op));
                 } else if passes_on
                     || (ir.kind(op).has(Traits::Terminator) && !ir.is::<func::Return>(op))

@@ -7,7 +7,7 @@ use super::generic::verify_structured;
 use super::indexing::{Indexing, einsum, maps_attr};
 use super::named::verify_named;
 use super::scalar::Recipe;
-use super::structured::{OUTPUTS, Structure, effects};
+use super::structured::{BUFFERIZE, OUTPUTS, Structure, effects};
 use super::syntax::{parse_maps, parse_named, print_maps, print_named};
 use super::{DIALECT, Maps, Structured, TypeFn, Yield};
 use crate::memref::fold_operand_casts;
@@ -18,11 +18,14 @@ const fn product(indexing: Indexing) -> Structure {
 }
 
 ops! {
-    #[op(traits(RecursiveEffects, SingleBlock), terminator = Yield, effects = effects, implements(OUTPUTS))]
+    #[op(traits(RecursiveEffects, SingleBlock), terminator = Yield, effects = effects, implements(OUTPUTS, BUFFERIZE))]
     #[op(parse = parse_product, print = print_product)]
     #[op(verify = verify_product, verify_regions = verify_structured, fold = fold_operand_casts)]
     struct Product {
+        #[read]
         inputs: Vec<Operand<AnyType>>,
+        #[read]
+        #[write]
         outputs: Vec<Operand<AnyShaped>>,
         indexing_maps: Option<Prop<MapArray>>,
         cast: Option<Prop<TypeFn>>,

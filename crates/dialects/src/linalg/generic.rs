@@ -8,7 +8,7 @@ use terrace_ir::{
 
 use super::indexing::Indexing;
 use super::scalar::Recipe;
-use super::structured::{OUTPUTS, Structure, effects, operand_element};
+use super::structured::{BUFFERIZE, OUTPUTS, Structure, effects, operand_element};
 use super::syntax::{parse_operands, print_operands, set_all};
 use super::{DIALECT, IteratorArray, IteratorType, Structured};
 use crate::memref::fold_operand_casts;
@@ -27,11 +27,14 @@ ops! {
     ///       linalg.yield %next : f32
     ///     }
     #[op("linalg.generic", traits(RecursiveEffects, SingleBlock), terminator = Yield, effects = effects)]
-    #[op(implements(OUTPUTS, Structure { indexing: Indexing::Written, recipe: Recipe::Written }))]
+    #[op(implements(OUTPUTS, BUFFERIZE, Structure { indexing: Indexing::Written, recipe: Recipe::Written }))]
     #[op(parse = parse_generic, print = print_generic, verify_regions = verify_structured, fold = fold_operand_casts)]
     #[op(names = |op, namer| name_elements(op.id, namer, "out"))]
     struct Generic {
+        #[read]
         inputs: Vec<Operand<AnyType>>,
+        #[read]
+        #[write]
         outputs: Vec<Operand<AnyShaped>>,
         indexing_maps: Prop<MapArray>,
         iterator_types: Prop<IteratorArray>,

@@ -8,7 +8,7 @@ use terrace_ir::{
 use super::generic::verify_structured;
 use super::indexing::{Indexing, maps_attr};
 use super::scalar::Recipe;
-use super::structured::{OUTPUTS, Structure, effects, operand_element, operand_shape};
+use super::structured::{BUFFERIZE, OUTPUTS, Structure, effects, operand_element, operand_shape};
 use super::syntax::{parse_maps, parse_named, print_maps, print_named};
 use super::{DIALECT, ElementwiseKind, TypeFn, Yield};
 use crate::memref::fold_operand_casts;
@@ -21,10 +21,13 @@ ops! {
     ///
     ///     linalg.fill ins(%x : f32) outs(%m : memref<?x8xf32>)
     #[op("linalg.fill", traits(RecursiveEffects, SingleBlock), terminator = Yield, effects = effects)]
-    #[op(implements(OUTPUTS, CONVERSION), parse = |p, draft| parse_named(p, draft).map(drop), print = print_named)]
+    #[op(implements(OUTPUTS, BUFFERIZE, CONVERSION), parse = |p, draft| parse_named(p, draft).map(drop), print = print_named)]
     #[op(verify = verify_fill, verify_regions = verify_structured, fold = fold_operand_casts)]
     struct Fill {
+        #[read]
         inputs: Vec<Operand<AnyType>>,
+        #[read]
+        #[write]
         outputs: Vec<Operand<AnyShaped>>,
         results: Vec<Def<RankedTensor>>,
         body: Region,
@@ -34,10 +37,13 @@ ops! {
     ///
     ///     linalg.copy ins(%a : memref<?xi8>) outs(%b : memref<?xf32>)
     #[op("linalg.copy", traits(RecursiveEffects, SingleBlock), terminator = Yield, effects = effects)]
-    #[op(implements(OUTPUTS, CONVERSION), parse = |p, draft| parse_named(p, draft).map(drop), print = print_named)]
+    #[op(implements(OUTPUTS, BUFFERIZE, CONVERSION), parse = |p, draft| parse_named(p, draft).map(drop), print = print_named)]
     #[op(verify = verify_named, verify_regions = verify_structured, fold = fold_operand_casts)]
     struct CopyOp {
+        #[read]
         inputs: Vec<Operand<AnyType>>,
+        #[read]
+        #[write]
         outputs: Vec<Operand<AnyShaped>>,
         cast: Option<Prop<TypeFn>>,
         results: Vec<Def<RankedTensor>>,
@@ -48,11 +54,14 @@ ops! {
     ///
     ///     linalg.elementwise kind=#linalg.elementwise_kind<exp> ins(%a : memref<8xf32>) outs(%b : memref<8xf32>)
     #[op("linalg.elementwise", traits(RecursiveEffects, SingleBlock), terminator = Yield, effects = effects)]
-    #[op(implements(OUTPUTS, Structure { indexing: Indexing::Identity, recipe: Recipe::Written }))]
+    #[op(implements(OUTPUTS, BUFFERIZE, Structure { indexing: Indexing::Identity, recipe: Recipe::Written }))]
     #[op(parse = parse_elementwise, print = print_elementwise)]
     #[op(verify = verify_named, verify_regions = verify_structured, fold = fold_operand_casts)]
     struct Elementwise {
+        #[read]
         inputs: Vec<Operand<AnyType>>,
+        #[read]
+        #[write]
         outputs: Vec<Operand<AnyShaped>>,
         kind: Prop<ElementwiseKind>,
         indexing_maps: Option<Prop<MapArray>>,

@@ -10,7 +10,7 @@ use terrace_ir::{
 use super::generic::{name_elements, verify_structured};
 use super::indexing::Indexing;
 use super::scalar::Recipe;
-use super::structured::{OUTPUTS, Structure, effects, verify_arguments};
+use super::structured::{BUFFERIZE, OUTPUTS, Structure, effects, verify_arguments};
 use super::syntax::{Signature, imply_body, parse_operands, print_operands};
 use super::{DIALECT, TensorOrMemRef, Yield, operand_shape};
 use crate::arith::FastMath;
@@ -25,10 +25,13 @@ ops! {
     ///
     ///     %r = linalg.map { arith.addf } ins(%a, %b : tensor<8xf32>, tensor<8xf32>) outs(%c : tensor<8xf32>)
     #[op("linalg.map", traits(RecursiveEffects, SingleBlock), terminator = Yield, effects = effects)]
-    #[op(implements(OUTPUTS, primitive(Indexing::Identity)), parse = parse_with_body, print = print_with_body)]
+    #[op(implements(OUTPUTS, BUFFERIZE, primitive(Indexing::Identity)), parse = parse_with_body, print = print_with_body)]
     #[op(verify = verify_map, verify_regions = verify_structured, names = |op, namer| name(op.id, namer, "mapped"))]
     struct Map {
+        #[read]
         inputs: Vec<Operand<TensorOrMemRef>>,
+        #[read]
+        #[write]
         init: Operand<TensorOrMemRef>,
         results: Vec<Def<AnyTensor>>,
         #[blocks(1)]
@@ -39,7 +42,7 @@ ops! {
     ///
     ///     %r = linalg.reduce { arith.addf } ins(%a : tensor<4x8xf32>) outs(%b : tensor<4xf32>) dimensions = [1]
     #[op("linalg.reduce", traits(RecursiveEffects, SingleBlock), terminator = Yield, effects = effects)]
-    #[op(implements(OUTPUTS, primitive(Indexing::Reduction)), parse = parse_with_body, print = print_with_body)]
+    #[op(implements(OUTPUTS, BUFFERIZE, primitive(Indexing::Reduction)), parse = parse_with_body, print = print_with_body)]
     #[op(verify = verify_reduce, verify_regions = verify_structured)]
     #[op(names = |op, namer| name(op.id, namer, "reduced"))]
     struct Reduce {
@@ -55,11 +58,14 @@ ops! {
     ///
     ///     %r = linalg.transpose ins(%a : tensor<4x8xf32>) outs(%b : tensor<8x4xf32>) permutation = [1, 0]
     #[op("linalg.transpose", traits(RecursiveEffects, SingleBlock), terminator = Yield, effects = effects)]
-    #[op(implements(OUTPUTS, primitive(Indexing::Transposition)), parse = parse_copying, print = print_parts)]
+    #[op(implements(OUTPUTS, BUFFERIZE, primitive(Indexing::Transposition)), parse = parse_copying, print = print_parts)]
     #[op(verify = verify_transpose, verify_regions = verify_structured, fold = fold_transpose)]
     #[op(names = |op, namer| name(op.id, namer, "transposed"))]
     struct Transpose {
+        #[read]
         input: Operand<TensorOrMemRef>,
+        #[read]
+        #[write]
         init: Operand<TensorOrMemRef>,
         permutation: Prop<DenseI64Array>,
         results: Vec<Def<AnyTensor>>,
@@ -71,11 +77,14 @@ ops! {
     ///
     ///     %r = linalg.broadcast ins(%a : tensor<4xf32>) outs(%b : tensor<4x8xf32>) dimensions = [1]
     #[op("linalg.broadcast", traits(RecursiveEffects, SingleBlock), terminator = Yield, effects = effects)]
-    #[op(implements(OUTPUTS, primitive(Indexing::Broadcast)), parse = parse_copying, print = print_parts)]
+    #[op(implements(OUTPUTS, BUFFERIZE, primitive(Indexing::Broadcast)), parse = parse_copying, print = print_parts)]
     #[op(verify = verify_broadcast, verify_regions = verify_structured)]
     #[op(names = |op, namer| name(op.id, namer, "broadcasted"))]
     struct Broadcast {
+        #[read]
         input: Operand<TensorOrMemRef>,
+        #[read]
+        #[write]
         init: Operand<TensorOrMemRef>,
         dimensions: Prop<DenseI64Array>,
         results: Vec<Def<AnyTensor>>,

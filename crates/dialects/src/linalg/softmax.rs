@@ -3,6 +3,7 @@ use terrace_ir::{Result, Verifier, bail, ensure, ops, shapes_compatible};
 
 use super::DIALECT;
 use super::structured::effects;
+use crate::bufferization::Bufferize;
 use crate::memref::fold_operand_casts;
 use crate::shaping::DestinationStyle;
 
@@ -12,10 +13,14 @@ ops! {
     ///     %r = linalg.softmax dimension(1) ins(%a : tensor<4x8xf32>) outs(%b : tensor<4x8xf32>) -> tensor<4x8xf32>
     #[op("linalg.softmax", implements(DestinationStyle::SECOND), effects = effects)]
     #[op(verify = verify_softmax, fold = fold_operand_casts)]
+    #[op(implements(Bufferize::OVERWRITES))]
     #[format("attr-dict `dimension` `(` $dimension `)` `ins` `(` $input `:` type($input) `)` \
               `outs` `(` $output `:` type($output) `)` (`->` type($results)^)?")]
     struct Softmax {
+        #[read]
         input: Operand<AnyShaped>,
+        #[read]
+        #[write]
         output: Operand<AnyShaped>,
         dimension: Prop<I64Attr>,
         results: Vec<Def<RankedTensor>>,

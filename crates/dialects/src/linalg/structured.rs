@@ -12,6 +12,7 @@ use super::{
     BatchMatmul, BatchReduceMatmul, Broadcast, Contract, CopyOp, Elementwise, Fill, Generic, IteratorType, Map, Matmul,
     Reduce, TensorOrMemRef, Transpose, table,
 };
+use crate::bufferization::Bufferize;
 use crate::mixed::Mixed;
 use crate::shaping::{DestinationStyle, Sizes};
 use crate::{arith, complex, memref, tensor};
@@ -259,6 +260,19 @@ pub(super) fn verify_arguments(ir: &Body, op: Op) -> Result {
     }
     Ok(())
 }
+
+pub(super) const BUFFERIZE: Bufferize = Bufferize {
+    describe: |ir, op, accesses| {
+        let op = Structured::of(ir, op).expect("only structured ops offer this");
+        let is_parallel = op.iterators.iter().all(|&kind| kind == IteratorType::Parallel);
+        for access in accesses {
+            let position = access.operand;
+            access.reads = if access.writes { needs_old_elements(ir, &op, position) } else { op.reads(ir, position) };
+            access.is_elementwise = is_parallel && op.maps[position].is_identity();
+        }
+    },
+    ..Bufferize::DEFAULT
+};
 
 /// An op on memrefs reads and writes them; one on tensors touches no memory.
 pub(super) fn effects(op: Op, ir: &Body) -> Effects {

@@ -13,7 +13,7 @@ use super::indexing::Indexing::Identity;
 use super::indexing::einsum;
 use super::named::verify_named;
 use super::scalar::Recipe::{Apply, MultiplyAdd, Pool, Quantized, Random};
-use super::structured::{OUTPUTS, Structure};
+use super::structured::{BUFFERIZE, OUTPUTS, Structure};
 
 /// An op with inputs, outputs and no properties of its own.
 const PLAIN: OpInfo = OpInfo { verify: Some(verify_named), ..*Fill::KIND.0 };
@@ -56,7 +56,7 @@ macro_rules! rows {
                     $summary, "\n\n    linalg.", $name, " ins(%a", $(", %b", stringify!($input),)* " : ",
                     example_type!($first), $(", ", example_type!($input),)* ") outs(%c : ", example_type!($output), ")"
                 ),
-                interfaces: &[&OUTPUTS, &Structure { indexing: $indexing, recipe: $recipe }],
+                interfaces: &[&OUTPUTS, &BUFFERIZE, &Structure { indexing: $indexing, recipe: $recipe }],
                 ..$shape
             };
             OpKind(&INFO)

@@ -4,6 +4,7 @@ use terrace_ir::class::{AnyMemRef, AnyType, I64Attr, RankedMemRef};
 use terrace_ir::{
     Draft, Parser, Printer, RegionStyle, Result, Traits, Type, Verifier, attr_classes, ensure, ops, type_classes,
 };
+use terrace_rewrite::{RegionBranch, Structure};
 
 use super::{
     DIALECT, check_dynamic_sizes, check_identity_layout, check_same_element, check_same_space, fold_operand_casts,
@@ -81,6 +82,7 @@ ops! {
     ///     }
     #[op("memref.alloca_scope", traits(AllocationScope, RecursiveEffects, NoRegionArguments))]
     #[op(terminator = AllocaScopeReturn, parse = parse_scope, print = print_scope, verify_regions = verify_scope)]
+    #[op(implements(RegionBranch::new(Structure::Choice)))]
     struct AllocaScope {
         results: Vec<Def<AnyType>>,
         #[blocks(1)]

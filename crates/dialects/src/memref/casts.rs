@@ -5,6 +5,7 @@ use terrace_ir::{
     AttrSyntax, Body, Builder, DYNAMIC, Directive, Folded, Folder, Op, Result, Type, Value, Verifier, attr_classes,
     ensure, ops, shapes_compatible,
 };
+use terrace_rewrite::ViewLike;
 
 use super::{DIALECT, check_same_element, check_same_space};
 
@@ -28,6 +29,7 @@ ops! {
     ///
     ///     %r = memref.cast %m : memref<4x?xf32> to memref<?x?xf32, strided<[?, 1], offset: ?>>
     #[op("memref.cast", verify = verify_cast, fold = fold_cast, names = |op, namer| namer.set(op.result, "cast"))]
+    #[op(implements(ViewLike::FIRST))]
     struct Cast(MemRefConversion);
 
     /// The same buffer, addressed in another memory space.
@@ -35,12 +37,14 @@ ops! {
     ///     %r = memref.memory_space_cast %m : memref<?xf32, 3> to memref<?xf32>
     #[op("memref.memory_space_cast", verify = verify_space_cast, fold = fold_space_cast)]
     #[op(names = |op, namer| namer.set(op.result, "memspacecast"))]
+    #[op(implements(ViewLike::FIRST))]
     struct MemorySpaceCast(MemRefConversion);
 
     /// Promises that the first element's address is a multiple of `alignment`.
     ///
     ///     %r = memref.assume_alignment %m, 16 : memref<4x4xf16>
     #[op("memref.assume_alignment", traits(Pure), fold = fold_assume_alignment)]
+    #[op(implements(ViewLike::FIRST))]
     #[format("$memref `,` $alignment attr-dict `:` type($memref)")]
     struct AssumeAlignment<T: RankedMemRef> {
         memref: Operand<T>,

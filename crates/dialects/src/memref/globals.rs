@@ -2,6 +2,7 @@
 
 use terrace_ir::class::{AnyAttr, FlatSymbol, StringAttr, SymbolName};
 use terrace_ir::{Attr, Directive, Result, Type, Verifier, attr_classes, bail, ensure, ops, type_classes};
+use terrace_rewrite::GlobalAddress;
 
 use super::{Alignment, DIALECT};
 
@@ -42,6 +43,7 @@ ops! {
     ///     memref.global @counts : memref<2xi32>
     ///     %m = memref.get_global @counts : memref<2xi32>
     #[op("memref.get_global", traits(Pure), verify_symbols = verify_get_global)]
+    #[op(implements(GlobalAddress(|ir, op| <GetGlobal as terrace_ir::Read>::read(ir, op).name)))]
     #[format("$name `:` type($result) attr-dict")]
     struct GetGlobal {
         name: Prop<FlatSymbol>,

@@ -5,6 +5,7 @@ use terrace_ir::{
     Attr, Body, Builder, DYNAMIC, Folded, Folder, MemRefType, Namer, Result, Type, Value, Verifier, ensure, ops,
     type_classes,
 };
+use terrace_rewrite::ViewLike;
 
 use super::{Alloc, Alloca, DIALECT, SubView, ViewOp, fold_operand_casts, ranked_type, source_of_cast};
 use crate::arith;
@@ -53,6 +54,7 @@ ops! {
     ///     %base, %offset, %size, %stride = memref.extract_strided_metadata %m : memref<?xf32> -> memref<f32>, index, index, index
     #[op("memref.extract_strided_metadata", traits(Pure), verify = verify_metadata, fold = fold_metadata)]
     #[op(names = name_metadata)]
+    #[op(implements(ViewLike::FIRST))]
     #[format("$source `:` type($source) `->` type(results) attr-dict")]
     struct ExtractStridedMetadata {
         source: Operand<StridedMemRef>,

@@ -10,9 +10,7 @@ mod metadata;
 mod reshaping;
 mod views;
 
-use std::iter::successors;
-
-use terrace_ir::{Body, Dialect, MemRefType, Op, OpKind, PrintsLocally, Result, Type, Value, View, ensure};
+use terrace_ir::{Body, Dialect, MemRefType, Op, PrintsLocally, Result, Type, Value, ensure};
 use terrace_rewrite::{Canonicalize, Inlining, MayTrap, Speculation};
 
 use crate::shaping::{check_dynamic_sizes, check_indices, check_same_element};
@@ -69,36 +67,6 @@ pub fn ranked_type(ir: &Body, value: Value) -> MemRefType<'static> {
 /// Whether the layout is absent, or is `strided<[1]>`, which upstream treats alike.
 pub fn has_identity_layout(ty: MemRefType<'_>) -> bool {
     ty.layout.is_none() || ty.layout_map().is_identity()
-}
-
-/// The memref that `value` is a view or a cast of.
-pub fn viewed_memref(ir: &Body, value: Value) -> Option<Value> {
-    const VIEWS: &[OpKind] = &[
-        AssumeAlignment::KIND,
-        Cast::KIND,
-        CollapseShape::KIND,
-        ExpandShape::KIND,
-        ExtractStridedMetadata::KIND,
-        MemorySpaceCast::KIND,
-        ReinterpretCast::KIND,
-        Reshape::KIND,
-        SubView::KIND,
-        Transpose::KIND,
-        ViewOp::KIND,
-    ];
-    let op = ir.def_op(value).filter(|&op| VIEWS.contains(&ir.kind(op)) && ir.result(op) == value)?;
-    Some(ir.operands(op)[0])
-}
-
-/// `value`, the memref that it is a view of, and so on. In a graph region or dead code views may form a cycle, and
-/// then the walk still ends.
-pub fn view_chain(ir: &Body, value: Value) -> impl Iterator<Item = Value> {
-    successors(Some(value), |&view| viewed_memref(ir, view)).take(ir.ops_made() + 1)
-}
-
-/// The memref behind all the views and casts that give `value`.
-pub fn underlying_buffer(ir: &Body, value: Value) -> Value {
-    view_chain(ir, value).last().unwrap_or(value)
 }
 
 fn check_same_space(source: Type, result: Type) -> Result {

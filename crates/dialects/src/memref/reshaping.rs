@@ -5,6 +5,7 @@ use terrace_ir::{
     Body, Builder, DYNAMIC, Folded, Folder, MemRefType, Result, Strided, Type, Value, Verifier, bail, dynamic_mul,
     ensure, ops, smallvec, type_classes,
 };
+use terrace_rewrite::ViewLike;
 
 use super::{
     DIALECT, check_identity_layout, check_same_element, has_identity_layout, layout_of, ranked_type, strided_type,
@@ -22,6 +23,7 @@ ops! {
     ///
     ///     %r = memref.expand_shape %m [[0, 1], [2]] output_shape [%n, 4, 8] : memref<?x8xf32> into memref<?x4x8xf32>
     #[op("memref.expand_shape", traits(Pure), verify = verify_expand, fold = fold_expand)]
+    #[op(implements(ViewLike::FIRST))]
     #[format("$source $reassociation `output_shape` custom<DynamicIndexList>($sizes, $static_sizes) attr-dict \
               `:` type($source) `into` type($result)")]
     struct ExpandShape {
@@ -38,6 +40,7 @@ ops! {
     ///
     ///     %r = memref.collapse_shape %m [[0, 1], [2]] : memref<?x4x8xf32> into memref<?x8xf32>
     #[op("memref.collapse_shape", traits(Pure), verify = verify_collapse, fold = fold_collapse)]
+    #[op(implements(ViewLike::FIRST))]
     #[format("$source $reassociation attr-dict `:` type($source) `into` type($result)")]
     struct CollapseShape {
         source: Operand<StridedMemRef>,
@@ -50,6 +53,7 @@ ops! {
     ///
     ///     %r = memref.reshape %m(%shape) : (memref<*xf32>, memref<2xindex>) -> memref<?x?xf32>
     #[op("memref.reshape", verify = verify_reshape)]
+    #[op(implements(ViewLike::FIRST))]
     #[format("$source `(` $shape `)` attr-dict `:` functional-type(operands, results)")]
     struct Reshape {
         source: Operand<AnyMemRef>,

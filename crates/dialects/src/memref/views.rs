@@ -5,6 +5,7 @@ use terrace_ir::{
     AffineMap, Body, Builder, DYNAMIC, Draft, Folded, Folder, MemRefType, Parser, Printer, Result, Strided, Type,
     Value, Verifier, bail, dynamic_add, dynamic_mul, emit, ensure, ops, type_classes,
 };
+use terrace_rewrite::ViewLike;
 
 use super::{
     Cast, DIALECT, check_dynamic_sizes, check_identity_layout, check_same_element, check_same_space, ranked_type,
@@ -22,6 +23,7 @@ ops! {
     ///
     ///     %row = memref.subview %m[%i, 0] [1, 8] [1, 2] : memref<4x16xf32> to memref<8xf32, strided<[2], offset: ?>>
     #[op("memref.subview", traits(Pure), verify = verify_subview, fold = fold_subview)]
+    #[op(implements(ViewLike::FIRST))]
     #[format("$source `` custom<DynamicIndexList>($offsets, $static_offsets) custom<DynamicIndexList>($sizes, $static_sizes) \
               custom<DynamicIndexList>($strides, $static_strides) attr-dict `:` type($source) `to` type($result)")]
     struct SubView {
@@ -40,6 +42,7 @@ ops! {
     ///
     ///     %r = memref.reinterpret_cast %m to offset: [0], sizes: [%n, 8], strides: [8, 1] : memref<*xf32> to memref<?x8xf32>
     #[op("memref.reinterpret_cast", traits(Pure), verify = verify_reinterpret_cast, fold = fold_reinterpret_cast)]
+    #[op(implements(ViewLike::FIRST))]
     #[format("$source `to` `offset` `` `:` custom<DynamicIndexList>($offsets, $static_offsets) \
               `` `,` `sizes` `` `:` custom<DynamicIndexList>($sizes, $static_sizes) \
               `` `,` `strides` `` `:` custom<DynamicIndexList>($strides, $static_strides) \
@@ -61,6 +64,7 @@ ops! {
     ///     %r = memref.transpose %m (i, j) -> (j, i) : memref<2x3xf32> to memref<3x2xf32, strided<[1, 3]>>
     #[op("memref.transpose", traits(Pure), parse = parse_transpose, print = print_transpose)]
     #[op(verify = verify_transpose, fold = fold_transpose)]
+    #[op(implements(ViewLike::FIRST))]
     struct Transpose {
         source: Operand<StridedMemRef>,
         permutation: Prop<AffineMapAttr>,
@@ -72,6 +76,7 @@ ops! {
     ///
     ///     %r = memref.view %bytes[%shift][%n] : memref<2048xi8> to memref<?x4xf32>
     #[op("memref.view", traits(Pure), verify = verify_view, fold = fold_view)]
+    #[op(implements(ViewLike::FIRST))]
     #[format("$source `[` $byte_shift `]` `` `[` $sizes `]` attr-dict `:` type($source) `to` type($result)")]
     struct ViewOp {
         source: Operand<ByteBuffer>,

@@ -4,6 +4,7 @@ use terrace_ir::class::{AnyType, DenseI64Array};
 use terrace_ir::{
     Block, Body, Builder, Folded, Folder, Op, Point, Region, Result, Type, Value, Values, Verifier, bail, ensure, ops,
 };
+use terrace_rewrite::{RegionBranch, Structure};
 
 use super::syntax::{CASES, parse_execute_region, parse_if, print_execute_region, print_if};
 use super::{DIALECT, Yield, block, check_flow, ending};
@@ -22,6 +23,7 @@ ops! {
     ///     }
     #[op("scf.if", traits(RecursiveEffects, NoRegionArguments), terminator = Yield, fold = fold_if)]
     #[op(parse = parse_if, print = print_if, verify = verify_if, verify_regions = verify_yields)]
+    #[op(implements(RegionBranch::CONDITIONAL))]
     struct If {
         condition: Operand<{ Type::I1 }>,
         results: Vec<Def<AnyType>>,
@@ -41,6 +43,7 @@ ops! {
     ///     }
     #[op("scf.index_switch", traits(RecursiveEffects), terminator = Yield)]
     #[op(verify = verify_index_switch, verify_regions = verify_yields)]
+    #[op(implements(RegionBranch::CONDITIONAL))]
     #[format(
         "$selector attr-dict (`->` type($results)^)? custom<Cases>($cases, $case_regions) `\n` `` `default` $default_region"
     )]
@@ -62,6 +65,7 @@ ops! {
     ///     }
     #[op("scf.execute_region", traits(RecursiveEffects), parse = parse_execute_region, print = print_execute_region)]
     #[op(verify = verify_execute_region, verify_regions = verify_yields)]
+    #[op(implements(RegionBranch::new(Structure::Choice)))]
     struct ExecuteRegion {
         no_inline: Flag,
         results: Vec<Def<AnyType>>,

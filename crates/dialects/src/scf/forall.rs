@@ -4,11 +4,11 @@ use terrace_ir::class::{AnyType, DenseI64Array, RankedTensor, array_of};
 use terrace_ir::{
     Attr, Body, Builder, Field, Op, Read, Result, Type, Value, Verifier, attr_classes, bail, ensure, ops,
 };
-use terrace_rewrite::Loop;
+use terrace_rewrite::{Bound, Comparison, LoopBounds, LoopLike, RegionBranch, Structure};
 
 use super::syntax::{parse_forall, parse_in_parallel, print_forall, print_in_parallel};
 use super::{DIALECT, block, check_flow, terminator};
-use crate::mixed::{self, MixedList};
+use crate::mixed::{self, Mixed, MixedList};
 
 /// Offered by an attribute that may stand in the `mapping` of `scf.forall`.
 #[derive(PartialEq, Eq)]
@@ -42,7 +42,7 @@ ops! {
     ///     }
     #[op("scf.forall", traits(RecursiveEffects, AllocationScope), terminator = InParallel)]
     #[op(parse = parse_forall, print = print_forall, verify = verify_forall)]
-    #[op(implements(Loop { is_entered: is_forall_entered }))]
+    #[op(implements(FORALL_LOOP, RegionBranch::new(Structure::Forall)))]
     struct Forall {
         dynamic_lower: Vec<Operand<{ Type::INDEX }>>,
         dynamic_upper: Vec<Operand<{ Type::INDEX }>>,
@@ -145,6 +145,20 @@ fn verify_in_parallel(op: InParallel, v: &Verifier<'_>) -> Result {
     }
     Ok(())
 }
+
+const FORALL_LOOP: LoopLike = LoopLike {
+    rank: |ir, op| Forall::read(ir, op).rank(),
+    bounds: |ir, op, dim| {
+        let [lower, upper, step] = Forall::read(ir, op).grid().map(|list| match list[dim] {
+            Mixed::Static(number) => Bound::Constant(number),
+            Mixed::Dynamic(value) => Bound::Value(value),
+        });
+        Some(LoopBounds { lower, upper, step, comparison: Comparison::Signed })
+    },
+    inits: Some(Forall::OUTPUTS),
+    is_parallel: |_, _| true,
+    is_entered: is_forall_entered,
+};
 
 fn is_forall_entered(ir: &Body, op: Op) -> bool {
     let [lower, upper, steps] = Forall::read(ir, op).grid();

@@ -2,7 +2,7 @@
 
 use terrace_ir::class::{AnyType, IntOrIndex};
 use terrace_ir::{Body, Op, Read, Result, Type, Verifier, bail, ensure, ops};
-use terrace_rewrite::Loop;
+use terrace_rewrite::{Bound, Comparison, LoopBounds, LoopLike, RegionBranch, Structure};
 
 use super::syntax::{parse_for, parse_while, print_for, print_while};
 use super::trip_count::is_entered;
@@ -18,7 +18,7 @@ ops! {
     ///     }
     #[op("scf.for", traits(RecursiveEffects, AllocationScope), terminator = Yield)]
     #[op(parse = parse_for, print = print_for, verify_regions = verify_for)]
-    #[op(implements(Loop { is_entered: is_for_entered }))]
+    #[op(implements(FOR_LOOP, RegionBranch { structure: Structure::For, tested_operands: 2 }))]
     struct For<T: IntOrIndex> {
         lower: Operand<T>,
         upper: Operand<T>,
@@ -43,7 +43,7 @@ ops! {
     ///     }
     #[op("scf.while", traits(RecursiveEffects, SingleBlock), parse = parse_while, print = print_while)]
     #[op(verify = verify_while_terminators, verify_regions = verify_while)]
-    #[op(implements(Loop { is_entered: |_, _| true }))]
+    #[op(implements(WHILE_LOOP, RegionBranch::new(Structure::While)))]
     struct While {
         inits: Vec<Operand<AnyType>>,
         results: Vec<Def<AnyType>>,
@@ -100,6 +100,21 @@ fn verify_while(op: While, v: &Verifier<'_>) -> Result {
     check_flow(("forwarded value", &forwarded), ("result", &op.results), v)?;
     check_flow(("yielded value", &yielded(v, op.after)), before, v)
 }
+
+const FOR_LOOP: LoopLike = LoopLike {
+    rank: |_, _| 1,
+    bounds: |ir, op, _| {
+        let op = For::read(ir, op);
+        let [lower, upper, step] = [op.lower, op.upper, op.step].map(Bound::Value);
+        let comparison = if op.is_unsigned { Comparison::Unsigned } else { Comparison::Signed };
+        Some(LoopBounds { lower, upper, step, comparison })
+    },
+    inits: Some(For::INITS),
+    is_entered: is_for_entered,
+    ..LoopLike::OPAQUE
+};
+
+const WHILE_LOOP: LoopLike = LoopLike { inits: Some(While::INITS), is_entered: |_, _| true, ..LoopLike::OPAQUE };
 
 fn is_for_entered(ir: &Body, op: Op) -> bool {
     let op = For::read(ir, op);

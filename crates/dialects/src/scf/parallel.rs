@@ -2,7 +2,7 @@
 
 use terrace_ir::class::AnyType;
 use terrace_ir::{Body, Builder, Op, Point, Read, Region, Result, Type, Value, Values, Verifier, ensure, ops};
-use terrace_rewrite::Loop;
+use terrace_rewrite::{Bound, Comparison, LoopBounds, LoopLike};
 
 use super::syntax::{parse_parallel, print_parallel};
 use super::{Bounds, DIALECT, block, build_loop_nest, check_flow, ending, take_yielded, terminator};
@@ -16,7 +16,7 @@ ops! {
     ///     }
     #[op("scf.parallel", traits(RecursiveEffects, AllocationScope), terminator = Reduce)]
     #[op(parse = parse_parallel, print = print_parallel, verify = verify_parallel)]
-    #[op(implements(Loop { is_entered: is_parallel_entered }))]
+    #[op(implements(PARALLEL_LOOP))]
     struct Parallel {
         lower: Vec<Operand<{ Type::INDEX }>>,
         upper: Vec<Operand<{ Type::INDEX }>>,
@@ -117,6 +117,18 @@ fn verify_reduce_return(op: ReduceReturn, v: &Verifier<'_>) -> Result {
     ensure!(v.ty(op.value) == v.ty(input), "must return '{}', the type that is reduced", v.ty(input));
     Ok(())
 }
+
+const PARALLEL_LOOP: LoopLike = LoopLike {
+    rank: |ir, op| ir.field_values(op, Parallel::STEPS).len(),
+    bounds: |ir, op, dim| {
+        let op = Parallel::read(ir, op);
+        let [lower, upper, step] = [op.lower[dim], op.upper[dim], op.steps[dim]].map(Bound::Value);
+        Some(LoopBounds { lower, upper, step, comparison: Comparison::Signed })
+    },
+    inits: Some(Parallel::INITS),
+    is_parallel: |_, _| true,
+    is_entered: is_parallel_entered,
+};
 
 fn is_parallel_entered(ir: &Body, op: Op) -> bool {
     let op = Parallel::read(ir, op);

@@ -5,9 +5,11 @@ use terrace_ir::{
     Attr, AttrKind, Body, DYNAMIC, Folded, Folder, Result, SmallVec, Type, Value, Verifier, ensure, ops, type_classes,
 };
 
+use super::bufferize;
 use super::{
     DIALECT, ExtractSlice, FromElements, Generate, fold_from_splat, shape_of, source_of_lossy_cast, with_shape,
 };
+use crate::bufferization::Bufferize;
 use crate::shaping::{DestinationStyle, Sizes, check_indices};
 
 type_classes! {
@@ -21,6 +23,7 @@ ops! {
     ///
     ///     %n = tensor.dim %t, %i : tensor<4x?xf32>
     #[op("tensor.dim", traits(NoEffect), fold = fold_dim)]
+    #[op(implements(bufferize::DIM))]
     #[format("attr-dict $source `,` $index `:` type($source)")]
     struct Dim {
         source: Operand<TensorWithDims>,
@@ -33,6 +36,7 @@ ops! {
     ///
     ///     %n = tensor.rank %t : tensor<*xf32>
     #[op("tensor.rank", traits(Pure), fold = |op, f| Some(Attr::index(f.ty(op.tensor).rank()? as i64).into()))]
+    #[op(implements(bufferize::RANK))]
     #[format("$tensor attr-dict `:` type($tensor)")]
     struct Rank {
         tensor: Operand<AnyTensor>,
@@ -44,6 +48,7 @@ ops! {
     ///
     ///     %x = tensor.extract %t[%i, %j] : tensor<4x?xf32>
     #[op("tensor.extract", traits(Pure), verify = |op, v| check_indices(v, op.tensor, &op.indices), fold = fold_extract)]
+    #[op(implements(bufferize::EXTRACT))]
     #[format("$tensor `[` $indices `]` attr-dict `:` type($tensor)")]
     struct Extract {
         tensor: Operand<RankedTensor>,
@@ -58,6 +63,7 @@ ops! {
     ///     %r = tensor.insert %x into %t[%i, %j] : tensor<4x?xf32>
     #[op("tensor.insert", traits(Pure), verify = |op, v| check_indices(v, op.dest, &op.indices), fold = fold_insert)]
     #[op(implements(DestinationStyle::SECOND))]
+    #[op(implements(bufferize::INSERT))]
     #[format("$element `into` $dest `[` $indices `]` attr-dict `:` type($dest)")]
     struct Insert<T: RankedTensor> {
         #[ty(Type::element(dest))]
@@ -73,6 +79,7 @@ ops! {
     ///     %r = tensor.gather %t[%at] gather_dims([0]) : (tensor<4x8xf32>, tensor<3x1xindex>) -> tensor<3x8xf32>
     #[op("tensor.gather", traits(Pure), fold = |op, f| fold_from_splat(f, op.source, op.result))]
     #[op(verify = |op, v| check_gathered(v, op.source, op.indices, op.dims, op.result))]
+    #[op(implements(Bufferize::DEFAULT))]
     #[format("$source `[` $indices `]` `gather_dims` `(` $dims `)` (`unique` $unique^)? attr-dict \
               `:` functional-type(operands, results)")]
     struct Gather {
@@ -90,6 +97,7 @@ ops! {
     ///     %r = tensor.scatter %s into %t[%at] scatter_dims([0]) unique
     ///       : (tensor<3x8xf32>, tensor<4x8xf32>, tensor<3x1xindex>) -> tensor<4x8xf32>
     #[op("tensor.scatter", traits(Pure), verify = verify_scatter)]
+    #[op(implements(Bufferize::DEFAULT))]
     #[format("$source `into` $dest `[` $indices `]` `scatter_dims` `(` $dims `)` (`unique` $unique^)? attr-dict \
               `:` functional-type(operands, results)")]
     struct Scatter {

@@ -3,6 +3,7 @@
 use terrace_ir::class::AnyTensor;
 use terrace_ir::{Body, Builder, DYNAMIC, Result, Type, Value, Verifier, ensure, ops, shapes_compatible, type_classes};
 
+use super::bufferize;
 use super::{DIALECT, check_same_element};
 
 type_classes! {
@@ -15,6 +16,7 @@ ops! {
     ///
     ///     %r = tensor.cast %t : tensor<4x?xf32> to tensor<?x8xf32>
     #[op("tensor.cast", traits(Pure, Cast), verify = verify_cast)]
+    #[op(implements(bufferize::CAST))]
     #[format("$source attr-dict `:` type($source) `to` type($result)")]
     struct Cast {
         source: Operand<AnyTensor>,

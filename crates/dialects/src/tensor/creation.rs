@@ -7,6 +7,7 @@ use terrace_ir::{
 };
 
 use super::{DIALECT, Pad, check_element_region, check_same_element, shape_of, total_size};
+use crate::bufferization::Bufferize;
 use crate::shaping::{Sizes, check_dynamic_sizes};
 
 type_classes! {
@@ -18,6 +19,7 @@ ops! {
     ///
     ///     %r = tensor.empty(%n) : tensor<?x8xf32>
     #[op("tensor.empty", traits(Pure), verify = |op, v| check_dynamic_sizes(v.ty(op.result), &op.sizes))]
+    #[op(implements(Bufferize::DEFAULT))]
     #[format("`(` $sizes `)` attr-dict `:` type($result)")]
     struct Empty {
         sizes: Vec<Operand<{ Type::INDEX }>>,
@@ -29,6 +31,7 @@ ops! {
     ///     %r = tensor.splat %x[%n] : tensor<?x8xf32>
     #[op("tensor.splat", traits(Pure), verify = |op, v| check_dynamic_sizes(v.ty(op.result), &op.sizes))]
     #[op(fold = |op, f| fold_elements(f, &[op.element], op.result))]
+    #[op(implements(Bufferize::DEFAULT))]
     #[format("$element (`[` $sizes^ `]`)? attr-dict `:` type($result)")]
     struct Splat {
         #[ty(Type::element(result))]
@@ -43,6 +46,7 @@ ops! {
     ///     %r = tensor.from_elements %a, %b, %b, %a : tensor<2x2xf32>
     #[op("tensor.from_elements", traits(Pure), verify = verify_from_elements)]
     #[op(fold = |op, f| fold_elements(f, &op.elements, op.result))]
+    #[op(implements(Bufferize::DEFAULT))]
     #[format("$elements attr-dict `:` type($result)")]
     struct FromElements {
         #[ty(Type::element(result))]
@@ -60,6 +64,7 @@ ops! {
     #[op("tensor.generate", traits(RecursiveEffects), terminator = Yield)]
     #[op(verify = |op, v| check_dynamic_sizes(v.ty(op.result), &op.sizes))]
     #[op(verify_regions = |op, v| check_element_region(op.body, op.result, v))]
+    #[op(implements(Bufferize::DEFAULT))]
     #[format("$sizes $body attr-dict `:` type($result)")]
     struct Generate {
         sizes: Vec<Operand<{ Type::INDEX }>>,
@@ -85,6 +90,7 @@ ops! {
     ///
     ///     %r = tensor.concat dim(0) %a, %b : (tensor<3x8xf32>, tensor<?x8xf32>) -> tensor<?x8xf32>
     #[op("tensor.concat", traits(Pure), verify = verify_concat, fold = fold_concat)]
+    #[op(implements(Bufferize::DEFAULT))]
     #[format("`dim` `(` $dim `)` $inputs attr-dict `:` functional-type(operands, results)")]
     struct Concat {
         dim: Prop<I64Attr>,

@@ -1,6 +1,7 @@
 //! The `tensor` dialect: making, reading, slicing and reshaping immutable arrays.
 
 mod access;
+mod bufferize;
 mod canonicalize;
 mod casts;
 mod creation;

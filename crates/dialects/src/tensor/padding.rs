@@ -4,6 +4,7 @@ use terrace_ir::class::{DenseI64Array, RankedTensor};
 use terrace_ir::{Body, DYNAMIC, Folded, Folder, Result, Type, Verifier, bail, ensure, ops};
 
 use super::{DIALECT, Yield, check_element_region, check_same_element, shape_of, total_size, with_shape};
+use crate::bufferization::Bufferize;
 use crate::mixed::{self, DYNAMIC_INDEX_LIST, MixedList};
 use crate::shaping::Sizes;
 
@@ -17,6 +18,7 @@ ops! {
     ///     } : tensor<8xf32> to tensor<?xf32>
     #[op("tensor.pad", traits(Pure), terminator = Yield, verify = verify_pad, fold = fold_pad)]
     #[op(verify_regions = |op, v| check_element_region(op.body, op.result, v))]
+    #[op(implements(Bufferize::DEFAULT))]
     #[format("$source (`nofold` $nofold^)? `low` `` custom<DynamicIndexList>($low, $static_low) \
               `high` `` custom<DynamicIndexList>($high, $static_high) $body attr-dict `:` type($source) `to` type($result)")]
     struct Pad {

@@ -3,6 +3,7 @@
 use terrace_ir::class::{AnyTensor, DenseI64Array, RankedTensor};
 use terrace_ir::{Body, Builder, Folded, Folder, Result, Type, Value, Verifier, ensure, ops, type_classes};
 
+use super::bufferize;
 use super::{DIALECT, Dim, FromElements, check_same_element, fold_from_splat, shape_of};
 use crate::mixed::{self, DYNAMIC_INDEX_LIST, Mixed, MixedList};
 use crate::shaping::{Reassociation, ReassociationAttr};
@@ -17,6 +18,7 @@ ops! {
     ///
     ///     %r = tensor.expand_shape %t [[0, 1], [2]] output_shape [%n, 4, 8] : tensor<?x8xf32> into tensor<?x4x8xf32>
     #[op("tensor.expand_shape", traits(Pure), verify = verify_expand, fold = fold_expand)]
+    #[op(implements(bufferize::EXPAND_SHAPE))]
     #[format("$source $reassociation `output_shape` custom<DynamicIndexList>($sizes, $static_sizes) attr-dict \
               `:` type($source) `into` type($result)")]
     struct ExpandShape {
@@ -34,6 +36,7 @@ ops! {
     ///     %r = tensor.collapse_shape %t [[0, 1], [2]] : tensor<?x4x8xf32> into tensor<?x8xf32>
     #[op("tensor.collapse_shape", traits(Pure), fold = fold_collapse)]
     #[op(verify = |op, v| check_groups(v, op.source, op.reassociation, op.result))]
+    #[op(implements(bufferize::RESHAPE))]
     #[format("$source $reassociation attr-dict `:` type($source) `into` type($result)")]
     struct CollapseShape {
         source: Operand<RankedTensor>,
@@ -46,6 +49,7 @@ ops! {
     ///
     ///     %r = tensor.reshape %t(%shape) : (tensor<*xf32>, tensor<2xindex>) -> tensor<?x?xf32>
     #[op("tensor.reshape", traits(Pure), verify = verify_reshape, fold = fold_reshape)]
+    #[op(implements(bufferize::RESHAPE))]
     #[format("$source `(` $shape `)` attr-dict `:` functional-type(operands, results)")]
     struct Reshape {
         source: Operand<AnyTensor>,

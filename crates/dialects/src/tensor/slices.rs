@@ -3,6 +3,7 @@
 use terrace_ir::class::{DenseI64Array, RankedTensor};
 use terrace_ir::{Body, Builder, Folded, Folder, Op, Read, Result, Type, Value, ensure, ops};
 
+use super::bufferize;
 use super::{DIALECT, check_same_element, fold_from_splat, shape_of, with_shape};
 use crate::mixed::{self, DYNAMIC_INDEX_LIST};
 use crate::scf::{InParallel, ParallelUpdate};
@@ -22,6 +23,7 @@ ops! {
     ///     %row = tensor.extract_slice %t[%i, 0] [1, 8] [1, 2] : tensor<4x16xf32> to tensor<8xf32>
     #[op("tensor.extract_slice", traits(Pure), verify = |op, v| verify_slice!(op, v, source, result))]
     #[op(fold = fold_extract_slice)]
+    #[op(implements(bufferize::EXTRACT_SLICE))]
     #[format("$source `` custom<DynamicIndexList>($offsets, $static_offsets) custom<DynamicIndexList>($sizes, $static_sizes) \
               custom<DynamicIndexList>($strides, $static_strides) attr-dict `:` type($source) `to` type($result)")]
     struct ExtractSlice {
@@ -41,6 +43,7 @@ ops! {
     ///     %r = tensor.insert_slice %row into %t[%i, 0] [1, 8] [1, 2] : tensor<8xf32> into tensor<4x16xf32>
     #[op("tensor.insert_slice", traits(Pure), verify = |op, v| verify_slice!(op, v, dest, source))]
     #[op(fold = fold_insert_slice, implements(DestinationStyle::SECOND))]
+    #[op(implements(bufferize::INSERT_SLICE))]
     #[format("$source `into` $dest `` custom<DynamicIndexList>($offsets, $static_offsets) \
               custom<DynamicIndexList>($sizes, $static_sizes) custom<DynamicIndexList>($strides, $static_strides) \
               attr-dict `:` type($source) `into` type($dest)")]
@@ -66,6 +69,7 @@ ops! {
     ///     }
     #[op("tensor.parallel_insert_slice", parent(InParallel), verify = |op, v| verify_slice!(op, v, dest, source))]
     #[op(implements(ParallelUpdate { destination: ParallelInsertSlice::DEST, sequential: insert_sequentially }))]
+    #[op(implements(bufferize::PARALLEL_INSERT_SLICE))]
     #[format("$source `into` $dest `` custom<DynamicIndexList>($offsets, $static_offsets) \
               custom<DynamicIndexList>($sizes, $static_sizes) custom<DynamicIndexList>($strides, $static_strides) \
               attr-dict `:` type($source) `into` type($dest)")]

@@ -4,6 +4,7 @@ use terrace_ir::class::{AnyType, DenseI64Array};
 use terrace_ir::{
     Body, Builder, Draft, Op, Parser, Point, Printer, Result, Type, Value, Values, Verifier, bail, emit, ensure, ops,
 };
+use terrace_rewrite::{RegionBranch, Structure};
 
 use super::{
     AnyMask, Contract, DIALECT, Gather, MultiReduction, OuterProduct, Reduction, TransferRead, TransferWrite,
@@ -38,6 +39,7 @@ ops! {
     #[op("vector.mask", traits(RecursiveEffects, NoRegionArguments), terminator = Yield, verify_regions = verify_mask)]
     #[op(fold = fold::fold_mask)]
     #[op(parse = parse_mask, print = print_mask)]
+    #[op(implements(RegionBranch::new(Structure::Choice)))]
     struct Mask {
         mask: Operand<AnyMask>,
         passthru: Option<Operand<AnyType>>,

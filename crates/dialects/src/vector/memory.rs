@@ -4,6 +4,8 @@ use terrace_ir::class::{AnyVector, BoolAttr, RankedMemRef, RankedTensor};
 use terrace_ir::{Body, Result, Type, Value, Verifier, ensure, ops, type_classes};
 
 use super::{DIALECT, Dim, FixedMask, IndexVector, RankedMask, RankedVector, check_same_element, dims, vector_type};
+use crate::bufferization::Bufferize;
+use crate::bufferization::Relation;
 use crate::memref::{Alignment, fold_operand_casts, has_identity_layout, ranked_type};
 
 type_classes! {
@@ -106,6 +108,7 @@ ops! {
     ///
     ///     %r = vector.gather %m[%i] [%at], %mask, %v : memref<?xf32>, vector<8xi32>, vector<8xi1>, vector<8xf32> into vector<8xf32>
     #[op("vector.gather", verify = verify_gather)]
+    #[op(implements(Bufferize::DEFAULT))]
     #[format("$base `[` $offsets `]` `[` $indices `]` `,` $mask `,` $pass_thru attr-dict `:` type($base) `,` type($indices) `,` type($mask) `,` type($pass_thru) `into` type($result)")]
     struct Gather<T: RankedVector> {
         #[read]
@@ -122,6 +125,7 @@ ops! {
     ///
     ///     vector.scatter %m[%i] [%at], %mask, %v : memref<?xf32>, vector<8xi32>, vector<8xi1>, vector<8xf32>
     #[op("vector.scatter", verify = verify_scatter)]
+    #[op(implements(BUFFERIZE_SCATTER))]
     #[format("$base `[` $offsets `]` `[` $indices `]` `,` $mask `,` $value attr-dict `:` type($base) `,` type($indices) `,` type($mask) `,` type($value) (`->` type($result)^)?")]
     struct Scatter {
         #[write]
@@ -206,3 +210,10 @@ fn verify_type_cast(op: TypeCast, v: &Verifier<'_>) -> Result {
     ensure!(sizes(source) == sizes(result), "needs the same sizes in '{}' and '{}'", v.ty(op.source), v.ty(op.result));
     Ok(())
 }
+
+const BUFFERIZE_SCATTER: Bufferize = Bufferize {
+    describe: |ir, op, accesses| {
+        (accesses[0].writes, accesses[0].alias) = (true, Some((ir.result(op), Relation::Same)))
+    },
+    ..Bufferize::DEFAULT
+};

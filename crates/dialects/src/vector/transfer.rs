@@ -9,6 +9,7 @@ use terrace_ir::{
 use super::{
     BoolArray, DIALECT, Dim, Dims, Indexable, RankedMask, check_indices, check_type, dims, fold, vector_of, vector_type,
 };
+use crate::bufferization::Bufferize;
 
 ops! {
     /// Reads a box that starts at `indices`. `permutation_map` gives the dimension of `base` along which each
@@ -17,7 +18,9 @@ ops! {
     ///     %r = vector.transfer_read %m[%i, %j], %pad {in_bounds = [true, false]} : memref<?x?xf32>, vector<4x8xf32>
     #[op("vector.transfer_read", verify = verify_read, parse = parse_read, print = print_read, fold = fold::fold_read)]
     #[op(effects = |op, ir| effect_on(ir, op.base, Effects::READ))]
+    #[op(implements(Bufferize::DEFAULT))]
     struct TransferRead {
+        #[read]
         base: Operand<Indexable>,
         indices: Vec<Operand<{ Type::INDEX }>>,
         permutation_map: Prop<AffineMapAttr>,
@@ -35,8 +38,10 @@ ops! {
     #[op(implements(crate::shaping::DestinationStyle::SECOND))]
     #[op(fold = fold::fold_write)]
     #[op(effects = |op, ir| effect_on(ir, op.base, Effects::WRITE))]
+    #[op(implements(BUFFERIZE_WRITE))]
     struct TransferWrite {
         value: Operand<AnyVector>,
+        #[write]
         base: Operand<Indexable>,
         indices: Vec<Operand<{ Type::INDEX }>>,
         permutation_map: Prop<AffineMapAttr>,
@@ -280,4 +285,19 @@ fn parse_write(p: &mut Parser<'_>, draft: &mut Draft) -> Result {
 fn print_write(op: TransferWrite, p: &mut Printer<'_>) {
     emit!(p, " ", op.value, ", ", op.base, "[", op.indices, "]");
     fields_of!(TransferWrite).print_rest(p, &op.transfer(), [op.value, op.base]);
+}
+
+const BUFFERIZE_WRITE: Bufferize = Bufferize {
+    describe: |ir, op, accesses| accesses[0].reads = !overwrites_all(ir, &terrace_ir::Read::read(ir, op)),
+    ..Bufferize::DEFAULT
+};
+
+/// Whether `op` writes every element of its tensor.
+fn overwrites_all(ir: &Body, op: &TransferWrite) -> bool {
+    let (Some(shape), Some(vector)) = (ir.ty(op.base).shape(), ir.ty(op.value).shape()) else { return false };
+    let covers = |(&dim, &written): (&usize, &i64)| (0..=written).contains(&shape[dim]);
+    op.mask.is_none()
+        && super::masking_op(ir, op.id).is_none()
+        && op.indices.iter().all(|&index| ir.constant_i64(index) == Some(0))
+        && op.permutation_map.as_permutation().is_some_and(|dims| dims.iter().zip(vector).all(covers))
 }

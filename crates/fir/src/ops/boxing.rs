@@ -2,6 +2,7 @@
 
 use terrace_ir::class::{AffineMapAttr, AnyFunction, I32Attr};
 use terrace_ir::{Attr, Directive, Result, Type, Value, Verifier, bail, ensure, ops};
+use terrace_rewrite::ViewLike;
 
 use super::{DIALECT, Slice, is_single_index};
 use crate::attrs::{LowerBounds, PackHeuristics, SafeCopies, U64Attr};
@@ -15,6 +16,7 @@ ops! {
     ///
     ///     %b = fir.embox %p(%shape) : (!fir.ref<!fir.array<?xf32>>, !fir.shape<1>) -> !fir.box<!fir.array<?xf32>>
     #[op("fir.embox", traits(NoEffect), verify = verify_embox)]
+    #[op(implements(ViewLike::FIRST))]
     #[format(
         "$memref (`(` $shape^ `)`)? (`[` $slice^ `]`)? (`typeparams` $typeparams^)? (`source_box` $source_box^)?",
         "(`map` $access_map^)? attr-dict `:` functional-type(operands, results)"
@@ -36,6 +38,7 @@ ops! {
     ///
     ///     %c = fir.rebox %b [%slice] : (!fir.box<!fir.array<?xf32>>, !fir.slice<1>) -> !fir.box<!fir.array<?xf32>>
     #[op("fir.rebox", traits(NoEffect), verify = verify_rebox)]
+    #[op(implements(ViewLike::FIRST))]
     #[format("$source (`(` $shape^ `)`)? (`[` $slice^ `]`)? attr-dict `:` functional-type(operands, results)")]
     struct Rebox {
         source: Operand<Descriptor>,
@@ -101,6 +104,7 @@ ops! {
     ///
     ///     %b = fir.emboxchar %p, %len : (!fir.ref<!fir.char<1,?>>, index) -> !fir.boxchar<1>
     #[op("fir.emboxchar", traits(NoEffect), verify = verify_emboxchar)]
+    #[op(implements(ViewLike::FIRST))]
     #[format("$memref `,` $len attr-dict `:` functional-type(operands, results)")]
     struct EmboxChar {
         memref: Operand<Address>,
@@ -112,6 +116,7 @@ ops! {
     ///
     ///     %p, %len = fir.unboxchar %b : (!fir.boxchar<1>) -> (!fir.ref<!fir.char<1,?>>, index)
     #[op("fir.unboxchar", traits(NoEffect))]
+    #[op(implements(ViewLike::FIRST))]
     #[format("$boxchar attr-dict `:` functional-type(operands, results)")]
     struct UnboxChar {
         boxchar: Operand<BoxChar>,

@@ -4,6 +4,7 @@ use terrace_ir::class::{AnyType, DenseI32Array, StringAttr, TypeAttr};
 use terrace_ir::{
     Body, Builder, Draft, Name, Parser, Printer, Result, SmallVec, Type, Value, Verifier, bail, emit, ensure, ops,
 };
+use terrace_rewrite::ViewLike;
 
 use super::{DIALECT, Slice};
 use crate::types::{self, AnyBounds, Coordinate, Integer, MemberAddress, Reference, Section, Variable};
@@ -14,6 +15,7 @@ ops! {
     ///     %q = fir.coordinate_of %p, xs, %i : (!fir.ref<!fir.type<row{xs:!fir.array<4xf32>}>>, index) -> !fir.ref<f32>
     #[op("fir.coordinate_of", traits(NoEffect), parse = parse_coordinate, print = print_coordinate)]
     #[op(verify = verify_coordinate)]
+    #[op(implements(ViewLike::FIRST))]
     struct CoordinateOf {
         base: Operand<Variable>,
         coordinates: Vec<Operand<Coordinate>>,
@@ -29,6 +31,7 @@ ops! {
     ///
     ///     %q = fir.array_coor %p(%shape) %i : (!fir.ref<!fir.array<?xf32>>, !fir.shape<1>, index) -> !fir.ref<f32>
     #[op("fir.array_coor", traits(NoEffect), verify = verify_array_coor)]
+    #[op(implements(ViewLike::FIRST))]
     #[format(
         "$memref (`(` $shape^ `)`)? (`[` $slice^ `]`)? $indices (`typeparams` $typeparams^)? attr-dict",
         "`:` functional-type(operands, results)"

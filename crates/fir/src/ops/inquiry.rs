@@ -2,6 +2,7 @@
 
 use terrace_ir::class::BoolLike;
 use terrace_ir::{Effects, Folded, Folder, Result, Type, Verifier, ensure, ops};
+use terrace_rewrite::ViewLike;
 
 use super::{DIALECT, Embox, EmboxChar};
 use crate::attrs::BoxField;
@@ -15,6 +16,7 @@ ops! {
     ///
     ///     %p = fir.box_addr %b : (!fir.box<!fir.array<?xf32>>) -> !fir.ref<!fir.array<?xf32>>
     #[op("fir.box_addr", traits(NoEffect), fold = fold_box_addr)]
+    #[op(implements(ViewLike::FIRST))]
     #[format("$source attr-dict `:` functional-type(operands, results)")]
     struct BoxAddr {
         source: Operand<AnyBox>,

@@ -3,9 +3,10 @@
 use terrace_dialects::llvm::LoopAnnotation;
 use terrace_ir::class::{AnyType, ArrayAttr, DenseI32Array};
 use terrace_ir::{
-    Argument, Draft, Field, Op, Parser, Printer, Region, RegionStyle, Result, Type, Types, Unresolved, Value, Verifier,
-    emit, ensure, ops,
+    Argument, Body, Draft, Field, Op, Parser, Printer, Read, Region, RegionStyle, Result, Type, Types, Unresolved,
+    Value, Verifier, emit, ensure, ops,
 };
+use terrace_rewrite::{Bound, Comparison, LoopBounds, LoopLike, RegionBranch, Structure};
 
 use super::DIALECT;
 use crate::attrs::Reduction;
@@ -19,6 +20,7 @@ ops! {
     ///     }
     #[op("fir.do_loop", traits(RecursiveEffects), terminator = BlockResult)]
     #[op(parse = parse_do_loop, print = print_do_loop, verify = verify_do_loop)]
+    #[op(implements(DO_LOOP, RegionBranch::new(Structure::For)))]
     struct DoLoop {
         first: Operand<{ Type::INDEX }>,
         last: Operand<{ Type::INDEX }>,
@@ -45,6 +47,7 @@ ops! {
     ///     }
     #[op("fir.iterate_while", traits(RecursiveEffects), terminator = BlockResult)]
     #[op(parse = parse_iterate_while, print = print_iterate_while, verify = verify_iterate_while)]
+    #[op(implements(ITERATE_WHILE, RegionBranch::new(Structure::For)))]
     struct IterateWhile {
         first: Operand<{ Type::INDEX }>,
         last: Operand<{ Type::INDEX }>,
@@ -67,6 +70,7 @@ ops! {
     ///     }
     #[op("fir.if", traits(RecursiveEffects, NoRegionArguments), terminator = BlockResult)]
     #[op(parse = parse_if, print = print_if, verify = verify_if)]
+    #[op(implements(RegionBranch::CONDITIONAL))]
     struct If {
         condition: Operand<{ Type::I1 }>,
         region_weights: Option<Prop<DenseI32Array>>,
@@ -96,6 +100,23 @@ ops! {
     #[op("fir.unreachable", traits(Terminator))]
     #[format("attr-dict")]
     struct Unreachable {}
+}
+
+const DO_LOOP: LoopLike = LoopLike {
+    rank: |_, _| 1,
+    bounds: |ir, op, _| Some(bounds(ir, op)),
+    inits: Some(DoLoop::INITIAL),
+    is_parallel: |ir, op| DoLoop::read(ir, op).unordered,
+    is_entered: |ir, op| bounds(ir, op).is_known_nonempty(ir),
+};
+
+/// It gives no bounds, as its condition may end it anywhere between them.
+const ITERATE_WHILE: LoopLike = LoopLike { rank: |_, _| 1, inits: Some(IterateWhile::INITIAL), ..LoopLike::OPAQUE };
+
+fn bounds(ir: &Body, op: Op) -> LoopBounds {
+    let op = DoLoop::read(ir, op);
+    let [lower, upper, step] = [op.first, op.last, op.step].map(Bound::Value);
+    LoopBounds { lower, upper, step, comparison: Comparison::Inclusive }
 }
 
 /// `%i = %first to %last step %step`. Both loops have those three operands first.

@@ -58,6 +58,7 @@ ops! {
     #[op("fir.load", effects = |op, ir| access_effects(Effects::READ, ir.ty(op.address)))]
     #[format("$address attr-dict `:` type($address)")]
     struct Load {
+        #[read]
         address: Operand<Address>,
         tbaa: Option<Prop<TbaaTags>>,
         nontemporal: Flag,
@@ -75,6 +76,7 @@ ops! {
     struct Store {
         #[ty(pointee(address))]
         value: Operand<AnyType>,
+        #[write]
         address: Operand<Address>,
         tbaa: Option<Prop<TbaaTags>>,
         nontemporal: Flag,

@@ -4,8 +4,9 @@ use terrace_dialects::arith::{FastMath, FloatPredicate};
 use terrace_dialects::llvm;
 use terrace_ir::class::AnyType;
 use terrace_ir::{
-    Body, Builder, Draft, Folded, Folder, Parser, Printer, Result, Type, Value, Verifier, emit, ensure, ops,
+    Body, Builder, Draft, Folded, Folder, Op, Parser, Printer, Result, Type, Value, Verifier, emit, ensure, ops,
 };
+use terrace_rewrite::ViewLike;
 
 use super::DIALECT;
 use crate::types::{self, Complex, Logical, Variable};
@@ -18,6 +19,7 @@ ops! {
     ///     %r = fir.convert %n : (i32) -> f64
     ///     %m = fir.convert %b : (!fir.box<!fir.array<?x?xf64>>) -> memref<?x?xf64, strided<[?, ?]>>
     #[op("fir.convert", traits(NoEffect), verify = verify_convert, fold = fold_convert)]
+    #[op(implements(ViewLike { source: converted_address }))]
     #[format("$value attr-dict `:` functional-type($value, results)")]
     struct Convert {
         value: Operand<AnyType>,
@@ -28,6 +30,7 @@ ops! {
     ///
     ///     %q = fir.volatile_cast %p : (!fir.ref<i32>) -> !fir.ref<i32, volatile>
     #[op("fir.volatile_cast", traits(Pure, Cast), verify = verify_volatile_cast)]
+    #[op(implements(ViewLike::FIRST))]
     #[format("$value attr-dict `:` functional-type($value, results)")]
     struct VolatileCast {
         value: Operand<Variable>,
@@ -227,4 +230,11 @@ fn print_cmpc(op: CmpC, p: &mut Printer<'_>) {
 fn verify_cmpc(op: CmpC, v: &Verifier<'_>) -> Result {
     ensure!(op.predicate(v).is_some(), "needs a 'predicate'");
     Ok(())
+}
+
+/// The operand of a `fir.convert`, unless the result is a number, or only one of the two is a descriptor.
+fn converted_address(ir: &Body, op: Op) -> Option<Value> {
+    let (source, ty) = (ir.operands(op)[0], ir.result_types(op)[0]);
+    let changes_level = types::is_box(ty) != types::is_box(ir.ty(source));
+    (!changes_level && !types::is_integer(ty)).then_some(source)
 }

@@ -9,6 +9,8 @@ use terrace_dialects::func::Func;
 use terrace_dialects::llvm;
 use terrace_ir::function::{attr_list, attrs_at};
 use terrace_ir::{Attr, Body, Builder, Dictionary, IdMap, Name, Op, Scope, Type, Value};
+use terrace_rewrite::analysis::views;
+use terrace_rewrite::{LoopLike, ViewLike};
 
 use crate::abi::is_bind_c;
 use crate::attrs::VariableFlags;
@@ -66,37 +68,19 @@ fn shared_storage(ir: &Body, declarations: &[Declare]) -> HashMap<Value, Region>
         members.sort_by_key(|member| member.0);
         let mut rest = &members[..];
         while let Some(&(start, mut end, _)) = rest.first() {
-            let overlaps = |member: &&(u64, u64, _)| (member.0 < end).then(|| end = end.max(member.1)).is_some();
+            let mut count = 1;
+            while count < rest.len() && rest[count].0 < end {
+                end = end.max(rest[count].1);
+                count += 1;
+            }
             let group;
-            (group, rest) = rest.split_at(1 + rest[1..].iter().take_while(overlaps).count());
+            (group, rest) = rest.split_at(count);
             let is_target = group.iter().any(|member| may_be_pointed_to(member.2));
             let region = if is_target { Region::Targets } else { Region::Common(symbol, start) };
             regions.extend(group.iter().map(|member| (member.2.result, region)));
         }
     }
     regions
-}
-
-/// The value that `op` gives another view of.
-fn viewed(ir: &Body, op: Op) -> Option<Value> {
-    let is_view = ir.is::<fir::ArrayCoor>(op)
-        || ir.is::<fir::CoordinateOf>(op)
-        || ir.is::<fir::Convert>(op)
-        || ir.is::<fir::BoxAddr>(op)
-        || ir.is::<fir::Embox>(op)
-        || ir.is::<fir::Rebox>(op)
-        || ir.is::<fir::EmboxChar>(op)
-        || ir.is::<fir::UnboxChar>(op)
-        || ir.is::<fir::VolatileCast>(op);
-    let (source, ty) = is_view.then(|| (ir.operands(op)[0], ir.result_types(op)[0]))?;
-    let changes_level = ir.is::<fir::Convert>(op) && types::is_box(ty) != types::is_box(ir.ty(source));
-    (!changes_level && !types::is_integer(ty)).then_some(source)
-}
-
-/// The value behind all the views that give `address`. In dead code, views may form a cycle.
-fn origin(ir: &Body, address: Value) -> Value {
-    let views = std::iter::successors(Some(address), |&value| viewed(ir, ir.def_op(value)?));
-    views.take(ir.ops_made() + 1).last().unwrap_or(address)
 }
 
 /// The variables in the module `ir` that an internal procedure may see under several names: those that EQUIVALENCE
@@ -111,10 +95,10 @@ pub fn overlaid_host_variables(ir: &Body) -> HashSet<Name> {
         let has_cray_pointer = declarations.iter().any(|declare| flags(declare).contains(VariableFlags::CRAY_POINTEE));
         let mut names_at = HashMap::<Value, usize>::default();
         for declare in &declarations {
-            *names_at.entry(origin(host, declare.memref)).or_default() += 1;
+            *names_at.entry(views::base(host, declare.memref)).or_default() += 1;
         }
         for declare in &declarations {
-            let memory = origin(host, declare.memref);
+            let memory = views::base(host, declare.memref);
             if has_cray_pointer || declare.storage.is_some() || names_at[&memory] > 1 {
                 overlaid.insert(declare.uniq_name);
             }
@@ -145,7 +129,7 @@ impl Analysis<'_> {
             return below;
         }
         let parameters = ir.entry_args(ir.regions(ir.root())[0]);
-        let is_dummy = declare.dummy_scope.is_some() && parameters.contains(&origin(ir, declare.memref));
+        let is_dummy = declare.dummy_scope.is_some() && parameters.contains(&views::base(ir, declare.memref));
         let is_hosts = flags(declare).contains(VariableFlags::HOST_ASSOC);
         let is_equivalenced = ir.ty(declare.memref).is(&types::POINTER) || (is_hosts && self.overlaid.contains(&name));
         let region = match self.shared.get(&declare.result) {
@@ -174,7 +158,7 @@ impl Analysis<'_> {
 
     fn visit(&mut self, op: Op) {
         let ir = self.ir;
-        let place = if let Some(source) = viewed(ir, op) {
+        let place = if let Some(source) = ViewLike::source_of(ir, op) {
             let source = self.places.get(source);
             let field = |step| match step {
                 Step::Field(index) => Some(index),
@@ -216,10 +200,11 @@ pub fn mark_accesses(ir: &mut Body, scope: Scope<'_>, overlaid: &HashSet<Name>) 
     let mut analysis = Analysis { ir, overlaid, shared: shared_storage(ir, &declarations), places: IdMap::default() };
     // A Cray pointer may point to anything, and without a loop there is little to gain.
     let has_cray_pointer = declarations.iter().any(|declare| flags(declare).contains(VariableFlags::CRAY_POINTEE));
-    let has_loop = !ir.has_one_block(function.body)
-        || ops.iter().any(|&op| ir.is::<fir::DoLoop>(op) || ir.is::<fir::IterateWhile>(op));
+    let has_loop = !ir.has_one_block(function.body) || ops.iter().any(|&op| LoopLike::of(ir, op).is_some());
     if has_loop && !has_cray_pointer {
-        ops.iter().for_each(|&op| analysis.visit(op));
+        for &op in &ops {
+            analysis.visit(op);
+        }
     }
 
     let mut numbers = HashMap::default();

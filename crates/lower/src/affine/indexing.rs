@@ -2,12 +2,11 @@
 
 use std::cmp::Reverse;
 
-use terrace_dialects::affine::{self, DelinearizeIndex, LinearizeIndex};
+use terrace_dialects::affine::{DelinearizeIndex, LinearizeIndex};
 use terrace_dialects::arith::{self, AddI, MulI, Overflow};
 use terrace_dialects::mixed::Mixed;
-use terrace_dialects::scf;
-use terrace_ir::{Body, Builder, Op, Result, Value, Values, View};
-use terrace_rewrite::Rewritten;
+use terrace_ir::{Body, Builder, Op, Result, Value, Values};
+use terrace_rewrite::{LoopLike, Rewritten};
 
 use super::Cx;
 use super::expand::not_negative;
@@ -48,16 +47,8 @@ pub(super) fn lower_delinearize(op: DelinearizeIndex, new: DelinearizeIndex, cx:
 
 /// Out of how many of the loops around `user` the value could be hoisted.
 fn invariant_loops(ir: &Body, value: Value, user: Op) -> usize {
-    let loops = [
-        affine::For::KIND,
-        affine::Parallel::KIND,
-        scf::For::KIND,
-        scf::Forall::KIND,
-        scf::Parallel::KIND,
-        scf::While::KIND,
-    ];
     let holder = ir.def_block(value).and_then(|block| ir.block_owner(block));
-    ir.ancestors(user).take_while(|&op| Some(op) != holder).filter(|&op| loops.contains(&ir.kind(op))).count()
+    ir.ancestors(user).take_while(|&op| Some(op) != holder).filter(|&op| LoopLike::of(ir, op).is_some()).count()
 }
 
 /// The terms that vary least are added first, so that their sum can leave the loops.

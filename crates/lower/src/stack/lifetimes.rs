@@ -2,28 +2,22 @@
 
 use foldhash::HashSet;
 use terrace_dialects::memref::{self, Alloc, Alloca, Cast, MemorySpaceCast, Reshape};
-use terrace_dialects::{affine, arith, func, llvm, scf, ub};
+use terrace_dialects::{arith, func, llvm, ub};
 use terrace_ir::builtin::UnrealizedCast;
 use terrace_ir::{Body, Builder, Dominance, Op, OpKind, Point, Scope, Traits, Value, Values};
+use terrace_rewrite::LoopLike;
+use terrace_rewrite::analysis::flow;
 
 use super::loops::Loops;
 use super::{Reusable, function_body};
-use terrace_dialects::flow;
 
 /// Choosing a slot takes a comparison for each pair of a slot and a holder.
 const MOST_HOLDERS: usize = 32;
 
 /// Whether `op` may run more than once in a call of its function.
 fn may_repeat(ir: &Body, op: Op) -> bool {
-    let is_loop = |op| {
-        ir.is::<scf::For>(op)
-            || ir.is::<affine::For>(op)
-            || ir.is::<scf::While>(op)
-            || ir.is::<scf::Parallel>(op)
-            || ir.is::<scf::Forall>(op)
-    };
     let is_branched_to = |op| ir.block_of(op).is_some_and(|block| ir.edges_into(block).next().is_some());
-    ir.ancestors(op).any(|op| is_loop(op) || is_branched_to(op))
+    ir.ancestors(op).any(|op| LoopLike::of(ir, op).is_some() || is_branched_to(op))
 }
 
 fn is_unranked(ir: &Body, value: Value) -> bool {

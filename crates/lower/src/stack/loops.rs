@@ -1,7 +1,7 @@
 //! Which ops of a function run again and again on one thread.
 
-use terrace_dialects::{affine, scf};
 use terrace_ir::{Block, Body, IdMap, Op, Region};
+use terrace_rewrite::{LoopLike, RegionBranch};
 
 pub(super) struct Loops {
     /// Whether a path leads from a block of the function's body back to it.
@@ -32,9 +32,8 @@ impl Loops {
     pub fn repeat(&self, ir: &Body, op: Op) -> bool {
         let mut repeats = false;
         for outer in ir.ancestors(op).take_while(|&outer| outer != ir.root()) {
-            let is_loop = ir.is::<scf::For>(outer) || ir.is::<scf::While>(outer) || ir.is::<affine::For>(outer);
-            let is_choice = ir.is::<scf::If>(outer) || ir.is::<scf::IndexSwitch>(outer) || ir.is::<affine::If>(outer);
-            if outer != op && !is_loop && !is_choice {
+            let is_loop = LoopLike::of(ir, outer).is_some_and(|looping| !(looping.is_parallel)(ir, outer));
+            if outer != op && !is_loop && !RegionBranch::is_conditional(ir, outer) {
                 return false;
             }
             repeats |= is_loop || ir.block_of(outer).is_some_and(|block| self.is_in_cycle.get(block));

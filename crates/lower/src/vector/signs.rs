@@ -1,7 +1,8 @@
 //! Which indices their definitions show not to be negative.
 
-use terrace_dialects::{affine, arith, memref, scf, tensor};
+use terrace_dialects::{affine, arith, memref, tensor};
 use terrace_ir::{AffineExpr, AffineKind, AffineMap, AffineOp, Body, Definition, Value};
+use terrace_rewrite::{Bound, Comparison, LoopLike};
 
 /// How many definitions are followed. Giving up costs only a comparison.
 const MOST_STEPS: u32 = 32;
@@ -32,14 +33,22 @@ impl Prover<'_> {
                 None if ir.is::<arith::MaxSI>(op) => ir.operands(op).iter().any(|&operand| self.value(operand)),
                 None => ir.is::<memref::Dim>(op) || ir.is::<tensor::Dim>(op),
             },
-            // An induction variable counts up from its lower bound.
-            Definition::Argument(block, 0) => ir.block_owner(block).is_some_and(|owner| {
-                if let Some(counted) = ir.view::<scf::For>(owner) {
-                    return !counted.is_unsigned && self.value(counted.lower);
-                }
-                ir.view::<affine::For>(owner).is_some_and(|counted| self.map(counted.lower_map, &counted.lower_inputs))
-            }),
-            Definition::Argument(..) => false,
+            Definition::Argument(..) => self.induction_variable(value),
+        }
+    }
+
+    /// The induction variable of a sequential loop counts up from its lower bound.
+    fn induction_variable(&mut self, value: Value) -> bool {
+        let ir = self.ir;
+        let Some((owner, position)) = LoopLike::of_induction_variable(ir, value) else { return false };
+        let Some(bounds) = LoopLike::bounds_of(ir, owner, position) else { return false };
+        if bounds.comparison != Comparison::Signed || LoopLike::is_parallel_loop(ir, owner) {
+            return false;
+        }
+        match bounds.lower {
+            Bound::Constant(lower) => lower >= 0,
+            Bound::Value(lower) => self.value(lower),
+            Bound::Map(map, inputs) => self.map(map, &inputs),
         }
     }
 

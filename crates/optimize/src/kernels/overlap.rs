@@ -1,12 +1,12 @@
 //! The test that a kernel does what its ops would: no element is written through one operand and used through another.
 
 use terrace_dialects::build::{Arithmetic, Flag, Formula};
-use terrace_dialects::memref::{self, GetGlobal};
+use terrace_dialects::memref;
 use terrace_dialects::mixed::Mixed;
-use terrace_ir::{Body, Builder, Value};
+use terrace_ir::{Body, Builder};
+use terrace_rewrite::analysis::views;
 
 use super::array::Array;
-use super::group::is_allocated;
 use super::nest::Nest;
 
 /// Whether the kernel may run: it has iterations, and they may be reordered.
@@ -42,16 +42,6 @@ fn has_distinct_elements(b: &mut Builder<'_>, nest: &Nest<'_>, array: &Array) ->
     })
 }
 
-/// Whether their definitions show that two memrefs are in different allocations.
-fn are_distinct_objects(ir: &Body, memrefs: [Value; 2]) -> bool {
-    let [x, y] = memrefs.map(|memref| memref::underlying_buffer(ir, memref));
-    let global = |memref| ir.producer::<GetGlobal>(memref).map(|op| op.name);
-    let is_argument = |memref| ir.entry_args(ir.regions(ir.root())[0]).contains(&memref);
-    let is_older = |memref| is_allocated(ir, memref) || is_argument(memref) || global(memref).is_some();
-    let is_newer = |new, old| is_allocated(ir, new) && is_older(old);
-    x != y && (is_newer(x, y) || is_newer(y, x)) || global(x).zip(global(y)).is_some_and(|(x, y)| x != y)
-}
-
 /// The address of the lowest element.
 fn start(b: &mut Builder<'_>, array: &Array) -> Mixed {
     let base = Mixed::Dynamic(memref::extract_aligned_pointer_as_index(b, array.access.memref));
@@ -59,7 +49,7 @@ fn start(b: &mut Builder<'_>, array: &Array) -> Mixed {
 }
 
 fn are_independent(b: &mut Builder<'_>, nest: &Nest<'_>, written: &Array, other: &Array) -> Flag {
-    if are_distinct_objects(b, [written, other].map(|array| array.access.memref)) {
+    if !views::may_alias(b, written.access.memref, other.access.memref) {
         return Flag::TRUE;
     }
     let (written_start, other_start) = (start(b, written), start(b, other));

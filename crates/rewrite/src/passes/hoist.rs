@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use foldhash::HashSet;
 use terrace_ir::{Body, Effects, Op, Point, Region, Traits, Value};
 
-use crate::{PassInfo, is_pure, may_trap, on_each_body};
+use crate::{LoopLike, PassInfo, is_pure, may_trap, on_each_body};
 
 pub(super) static PASS: PassInfo =
     PassInfo::new("loop-invariant-code-motion", "Move what is the same in every iteration out of loops", |_, _| {
@@ -15,15 +15,9 @@ pub(super) static PASS: PassInfo =
         }))
     });
 
-/// Offered by an op whose regions run again and again.
-pub struct Loop {
-    /// Whether its first region is known to run at least once.
-    pub is_entered: fn(&Body, Op) -> bool,
-}
-
 fn hoist_invariants(ir: &mut Body) {
     for op in ir.post_order(ir.root()) {
-        let Some(looping) = ir.kind(op).interface::<Loop>() else { continue };
+        let Some(looping) = LoopLike::of(ir, op) else { continue };
         let mut is_entered = (looping.is_entered)(ir, op);
         for region in ir.regions(op).to_vec() {
             let certain = if is_entered { certain_ops(ir, region) } else { HashSet::default() };

@@ -12,7 +12,6 @@ use crate::{
 };
 
 pub use cse::eliminate_common_subexpressions;
-pub use hoist::Loop;
 pub use inline::{Calls, Inlined, Inlining};
 
 pub static EXTENSION: Extension = Extension { passes: &[PASSES], steps: STEPS, ..Extension::EMPTY };

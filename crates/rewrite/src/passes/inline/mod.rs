@@ -22,19 +22,20 @@ pub(super) static PASS: PassInfo = PassInfo {
     ..PassInfo::new("inline", "Replace calls with the bodies of their callees", create)
 };
 
-/// Offered by a dialect whose ops may be inlined.
+/// Offered by a dialect whose ops may be inlined. Write a constant below, or `Inlining { ..., ..Inlining::OPS }`.
 pub struct Inlining {
     /// Whether the op may be copied to the place of a call that is directly in an op of the given kind.
     pub can_copy: fn(OpRef<'_>, OpKind) -> bool,
     /// Whether the callee may be inlined at a call that is directly in one of this dialect's ops.
     pub can_host: fn(OpRef<'_>, OpRef<'_>) -> bool,
+    #[doc(hidden)]
     pub calls: Option<Calls>,
 }
 
 impl Inlining {
     /// The dialect's ops may go anywhere, and nothing goes into them.
     pub const OPS: Inlining = Inlining { can_copy: |_, _| true, can_host: |_, _| false, calls: None };
-    /// They may go anywhere, and anything may go into them.
+    /// The dialect's ops may go anywhere, and anything may go into them.
     pub const OPS_AND_REGIONS: Inlining = Inlining { can_host: |_, _| true, ..Inlining::OPS };
 }
 

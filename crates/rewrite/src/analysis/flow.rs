@@ -1,46 +1,29 @@
 //! How values pass along control flow.
 
-use crate::{affine, memref, scf, vector};
 use foldhash::HashMap;
 use terrace_ir::{Block, Body, Builder, NewOp, Op, Region, SmallVec, Traits, Type, Use, Value, Values, smallvec};
 
-/// How an op runs its regions.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Structure {
-    /// Its last operands become the last arguments of its body, then what that yields, and in the end its results.
-    For,
-    /// As `For`, but the body yields nothing: it updates its arguments in parallel.
-    Forall,
-    While,
-    /// It runs one region once, and gives what that yields.
-    Choice,
-}
+use crate::{LoopLike, RegionBranch, Structure};
 
+/// How `op` runs its regions, if it says so.
+#[inline]
 pub fn structure(ir: &Body, op: Op) -> Option<Structure> {
-    if ir.regions(op).is_empty() {
-        None
-    } else if ir.is::<scf::For>(op) || ir.is::<affine::For>(op) {
-        Some(Structure::For)
-    } else if ir.is::<scf::Forall>(op) {
-        Some(Structure::Forall)
-    } else if ir.is::<scf::While>(op) {
-        Some(Structure::While)
-    } else {
-        let is_choice = ir.is::<scf::If>(op)
-            || ir.is::<scf::IndexSwitch>(op)
-            || ir.is::<scf::ExecuteRegion>(op)
-            || ir.is::<affine::If>(op)
-            || ir.is::<memref::AllocaScope>(op)
-            || ir.is::<vector::Mask>(op);
-        is_choice.then_some(Structure::Choice)
-    }
+    Some(RegionBranch::of(ir, op)?.structure)
 }
 
 /// The op that `op` yields to, and its structure.
 pub fn yields_to(ir: &Body, op: Op) -> Option<(Op, Structure)> {
-    let is_yield = ir.kind(op).has(Traits::ReturnLike) || ir.is::<scf::Condition>(op);
-    let parent = ir.parent(op).filter(|_| is_yield)?;
-    Some((parent, structure(ir, parent)?))
+    if !ir.kind(op).has(Traits::Terminator) {
+        return None;
+    }
+    let parent = ir.parent(op)?;
+    let structure = structure(ir, parent)?;
+    (ir.kind(op).has(Traits::ReturnLike) || structure == Structure::While).then_some((parent, structure))
+}
+
+/// Whether the terminator `op` ends the first region of the loop `owner`.
+pub fn ends_first_region(ir: &Body, op: Op, owner: Op) -> bool {
+    ir.region_of(op) == Some(ir.regions(owner)[0])
 }
 
 /// Whether `op` is a terminator whose operands have known destinations.
@@ -66,8 +49,9 @@ pub fn destinations(ir: &Body, Use { op, index }: Use) -> SmallVec<[Value; 2]> {
     };
     let (arguments, results) = (|region| ir.entry_args(ir.regions(owner)[region]), ir.results(owner));
     let found = match structure {
+        Structure::For | Structure::Forall if from_end >= LoopLike::inits_of(ir, owner).len() => None,
         Structure::For | Structure::Forall => pick(&[arguments(0), results]),
-        Structure::While if ir.is::<scf::Condition>(op) => pick(&[arguments(1), results]),
+        Structure::While if !is_entering && ends_first_region(ir, op, owner) => pick(&[arguments(1), results]),
         Structure::While => pick(&[arguments(0)]),
         Structure::Choice if is_entering => None,
         Structure::Choice => pick(&[results]),
@@ -117,11 +101,6 @@ pub fn program_order(ir: &Body) -> Vec<Op> {
     order.split_off(1)
 }
 
-/// The op before which code for `op` goes: a `vector.mask` or an `scf.forall.in_parallel` may hold nothing else.
-pub fn anchor(ir: &Body, op: Op) -> Op {
-    ir.parent(op).filter(|&parent| ir.is::<vector::Mask>(parent) || ir.is::<scf::InParallel>(parent)).unwrap_or(op)
-}
-
 /// Builds a copy of `op` that has other results, and takes over its blocks.
 pub fn rebuild(b: &mut Builder<'_>, op: Op, result_types: &[Type]) -> Op {
     let (operands, props) = (Values::from_slice(b.operands(op)), b.props(op).to_vec());
@@ -137,6 +116,8 @@ pub fn rebuild(b: &mut Builder<'_>, op: Op, result_types: &[Type]) -> Op {
         regions: &regions,
         ..NewOp::of(kind)
     });
-    old.into_iter().zip(regions).for_each(|(from, to)| b.move_blocks(from, to, None));
+    for (from, to) in old.into_iter().zip(regions) {
+        b.move_blocks(from, to, None);
+    }
     new
 }
