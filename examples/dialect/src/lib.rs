@@ -2,17 +2,20 @@
 
 mod lower;
 mod ops;
+mod record;
+mod repeat;
 mod simplify;
 
 use terrace::Compiler;
 use terrace::declare::Dialect;
+use terrace::interfaces::Inlining;
 use terrace::rewrite::Canonicalize;
 
 /// The dialect.
 pub static DIALECT: Dialect = Dialect {
-    ops: &[ops::OPS],
+    ops: &[ops::OPS, record::OPS, repeat::OPS],
     types: &[&ops::NUMBER],
-    interfaces: &[&Canonicalize(&[simplify::PATTERNS]), &lower::TO_STANDARD],
+    interfaces: &[&Canonicalize(&[simplify::PATTERNS]), &lower::TO_STANDARD, &Inlining::OPS_AND_REGIONS],
     ..Dialect::named("dual")
 };
 

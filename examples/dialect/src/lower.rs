@@ -1,16 +1,18 @@
 //! A dual number becomes a vector of its value and its slope.
 
-use terrace::dialects::{arith, vector};
+use terrace::dialects::{arith, scf, tensor, vector};
 use terrace::ir::{Builder, Result, Type, Value};
 use terrace::rewrite::{Lowering, PassInfo, Rewritten, ToStandard, conversions};
 
 use crate::ops::{Add, Make, Mul, SlopeOf, ValueOf, part_type};
+use crate::record::Record;
+use crate::repeat::{Next, Repeat};
 
 type Cx<'a> = Lowering<'a, ToStandard>;
 
 pub static TO_STANDARD: ToStandard = ToStandard::new(
     |ty| Some(Type::vector(&[2], part_type(ty)?)),
-    conversions![lower_make, lower_value, lower_slope, lower_add, lower_mul],
+    conversions![lower_make, lower_value, lower_slope, lower_add, lower_mul, lower_record, lower_repeat, lower_next],
 );
 
 pub static PASS: PassInfo =
@@ -57,4 +59,27 @@ fn lower_mul(op: Mul, new: Mul, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let slope = arith::addf(cx, left, right);
     let product = pair(cx, value, slope);
     Ok(cx.replace(op, product))
+}
+
+fn lower_record(op: Record, new: Record, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    let mut table = new.table;
+    for position in [VALUE, SLOPE] {
+        let element = part(cx, new.number, position);
+        let column = arith::number(cx, Type::INDEX, position);
+        table = tensor::insert(cx, element, table, &[new.row, column]);
+    }
+    Ok(cx.replace(op, table))
+}
+
+fn lower_repeat(op: Repeat, new: Repeat, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    let [zero, one] = [0, 1].map(|number| arith::number(cx, Type::INDEX, number));
+    let types = cx.types(&new.inits);
+    let counted = scf::for_(cx, zero, new.count, one, &new.inits, &types);
+    cx.move_blocks(op.body, counted.body, None);
+    Ok(cx.replace(op, counted.results))
+}
+
+fn lower_next(op: Next, new: Next, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    scf::yield_(cx, &new.values);
+    Ok(cx.erase(op))
 }
