@@ -1,7 +1,8 @@
 //! What each op does to the buffers of its tensor operands, if it works in place.
 
-pub use terrace_dialects::bufferization::Relation;
-use terrace_dialects::bufferization::{ACCESS, ACCESSES, AllocTensor, Bufferize, TensorAccess, ToTensor, WRITABLE};
+use terrace_dialects::bufferization::{
+    ACCESS, ACCESSES, AllocTensor, Bufferize, Relation, TensorAccess, ToTensor, WRITABLE,
+};
 use terrace_dialects::func::{Call, CallIndirect, Func};
 use terrace_dialects::{arith, tensor};
 use terrace_ir::function::{ARG_ATTRS, attrs_at};
@@ -21,9 +22,9 @@ pub struct Access {
     /// The results or block arguments that share the operand's buffer.
     pub aliases: Values,
     pub relation: Relation,
-    /// The op finishes with each element before it goes to the next, in step with its other such operands.
+    /// Whether the op finishes with each element before it goes to the next, in step with its other such operands.
     pub is_elementwise: bool,
-    /// There is no way to give the operand a copy.
+    /// Whether the operand must keep its buffer, because there is no way to give it a copy.
     pub is_pinned: bool,
 }
 
@@ -35,13 +36,14 @@ pub struct Summary {
     pub read_only: Vec<bool>,
 }
 
+/// What a function does with the buffer of one argument.
 #[derive(Clone, Default)]
 pub struct ArgumentUse {
     pub reads: bool,
     pub writes: bool,
-    /// The results that may share its buffer.
+    /// The results that may share the argument's buffer.
     pub results: SmallVec<[usize; 2]>,
-    /// Whether they are just that buffer.
+    /// Whether those results are exactly that buffer.
     pub is_returned: bool,
 }
 
@@ -82,7 +84,7 @@ pub fn is_writable(ir: &Body, value: Value, settings: &Settings<'_>) -> bool {
 }
 
 /// Whether `op` gives a tensor whose elements are undefined.
-pub fn is_blank(ir: &Body, op: Op) -> bool {
+pub fn is_uninitialized(ir: &Body, op: Op) -> bool {
     ir.is::<tensor::Empty>(op) || ir.view::<AllocTensor>(op).is_some_and(|op| op.copy.is_none())
 }
 

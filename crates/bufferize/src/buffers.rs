@@ -4,7 +4,7 @@
 //! the join general for good, and the function is gone through again.
 
 use foldhash::{HashMap, HashSet};
-use terrace_dialects::bufferization::{AllocTensor, Bufferize, ToTensor};
+use terrace_dialects::bufferization::{AllocTensor, Bufferize, Relation, ToTensor};
 use terrace_dialects::func::{Call, CallIndirect, Func};
 use terrace_dialects::memref::{self, SubView, has_identity_layout};
 use terrace_dialects::shaping::{Reassociation, Window};
@@ -16,11 +16,12 @@ use terrace_ir::{
 use terrace_rewrite::Structure;
 use terrace_rewrite::analysis::flow;
 
-use super::access::{Access, Relation, accesses};
-use super::copies::Blanks;
+use super::access::{Access, accesses};
+use super::copies::Originals;
 use super::holds_tensor;
 use super::settings::{Layout, Settings, memref_for};
 
+/// The buffer of one tensor.
 #[derive(Clone, Copy)]
 pub struct Buffer {
     pub ty: Type,
@@ -28,6 +29,7 @@ pub struct Buffer {
     pub source: Value,
 }
 
+/// The buffers of all the tensors in a function.
 pub struct Buffers {
     /// The ops to bufferize, in program order.
     pub ops: Vec<Op>,
@@ -35,11 +37,11 @@ pub struct Buffers {
 }
 
 impl Buffers {
-    pub fn infer(b: &Builder<'_>, settings: &Settings<'_>, blanks: &Blanks) -> Result<Buffers> {
+    pub fn infer(b: &Builder<'_>, settings: &Settings<'_>, originals: &Originals) -> Result<Buffers> {
         let mut ops = flow::program_order(b);
         ops.retain(|&op| holds_tensor(b, op) && settings.handles(b, op));
         let accesses: Vec<_> = ops.iter().map(|&op| accesses(b, op, settings)).collect();
-        let mut inference = Inference { b, settings, blanks, known: HashMap::default(), joins: Joins::default() };
+        let mut inference = Inference { b, settings, originals, known: HashMap::default(), joins: Joins::default() };
         loop {
             let before = inference.joins.len();
             inference.known.clear();
@@ -53,7 +55,7 @@ impl Buffers {
         }
     }
 
-    /// `None` for what is no tensor, and for a tensor that only ops which stay make and use.
+    /// The buffer of `value`. There is none unless it is a tensor that a bufferized op defines or uses.
     pub fn get(&self, value: Value) -> Option<Buffer> {
         self.known.get(&value).copied()
     }
@@ -79,7 +81,7 @@ impl Joins {
 struct Inference<'a> {
     b: &'a Builder<'a>,
     settings: &'a Settings<'a>,
-    blanks: &'a Blanks,
+    originals: &'a Originals,
     known: HashMap<Value, Buffer>,
     joins: Joins,
 }
@@ -98,7 +100,7 @@ impl Inference<'_> {
         Ok(())
     }
 
-    /// A tensor that is not known by now comes from an op that stays.
+    /// The buffer of `value`. A tensor that is not known by now comes from an op that keeps its tensors.
     fn buffer(&mut self, value: Value) -> Result<Buffer> {
         if !self.known.contains_key(&value) {
             let ty = self.b.ty(value);
@@ -119,8 +121,13 @@ impl Inference<'_> {
             if !self.settings.is_self_contained() && is_opaque_upstream(b, op, buffer.source) {
                 self.joins.of_types.extend(joins.iter().copied());
             }
-            joins.iter().try_for_each(|&join| self.join(join, buffer))?;
-            for &alias in access.aliases.iter().filter(|_| joins.is_empty()) {
+            if !joins.is_empty() {
+                for &join in &joins {
+                    self.join(join, buffer)?;
+                }
+                continue;
+            }
+            for &alias in &access.aliases {
                 let is_copied = needs_contiguous_copy(b, op, buffer.ty, self.settings);
                 let is_same = match access.relation {
                     Relation::Same => !is_copied,
@@ -152,13 +159,14 @@ impl Inference<'_> {
         Ok(())
     }
 
-    /// For a result that shares no operand's buffer.
+    /// The type of the buffer for a result that shares no operand's buffer.
     fn new_type(&mut self, op: Op, result: Value) -> Result<Type> {
         let (b, ty) = (self.b, self.b.ty(result));
         if let Some(made) = b.view::<ToTensor>(op) {
             return Ok(b.ty(made.buffer));
         }
-        let like = b.operands(op).iter().chain(self.blanks.get(&result)).copied().find(|&like| b.ty(like).is_tensor());
+        let like =
+            b.operands(op).iter().chain(self.originals.get(&result)).copied().find(|&like| b.ty(like).is_tensor());
         let space = match (b.view::<AllocTensor>(op).and_then(|op| op.memory_space), like) {
             (Some(space), _) => Some(space),
             (None, Some(like)) => self.buffer(like)?.ty.memory_space(),
@@ -176,7 +184,8 @@ impl Inference<'_> {
         }
         let owner = match b.definition(join) {
             Definition::Result(op, _) => Some(op),
-            Definition::Argument(block, _) => b.block_owner(block).filter(|_| b.is_entry(block)),
+            Definition::Argument(block, _) if b.is_entry(block) => b.block_owner(block),
+            Definition::Argument(..) => None,
         };
         if earlier.source != arriving.source || owner.is_some_and(|owner| !b.is_defined_outside(arriving.source, owner))
         {

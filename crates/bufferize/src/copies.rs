@@ -8,6 +8,7 @@ use terrace_ir::{Body, Builder, DYNAMIC, Use, Value, Values};
 use super::access::Access;
 use super::anchor;
 
+/// A new tensor that one operand needs.
 pub struct Copy {
     site: Use,
     /// The view that the op gives, if that is copied instead: it may be smaller.
@@ -15,8 +16,8 @@ pub struct Copy {
     keeps_elements: bool,
 }
 
-/// For each new tensor with undefined elements, the one in whose memory space it belongs.
-pub type Blanks = HashMap<Value, Value>;
+/// For each new tensor with undefined elements, the tensor that it stands in for, and whose memory space it takes.
+pub type Originals = HashMap<Value, Value>;
 
 impl Copy {
     pub fn for_access(ir: &Body, access: &Access, keeps_elements: bool) -> Copy {
@@ -28,8 +29,9 @@ impl Copy {
     }
 }
 
-pub fn insert(b: &mut Builder<'_>, copies: &[Copy]) -> Blanks {
-    let mut blanks = Blanks::default();
+/// Builds the tensor for each of `copies`.
+pub fn insert(b: &mut Builder<'_>, copies: &[Copy]) -> Originals {
+    let mut originals = Originals::default();
     for &Copy { site, view, keeps_elements } in copies {
         let original = view.unwrap_or(b.operands(site.op)[site.index]);
         b.go_before(anchor(b, site.op));
@@ -41,9 +43,9 @@ pub fn insert(b: &mut Builder<'_>, copies: &[Copy]) -> Blanks {
             copy_of(b, original)
         } else {
             let sizes = dynamic_sizes(b, original);
-            let blank = AllocTensor::build(b, &sizes, None, None, None, ty).result;
-            blanks.insert(blank, original);
-            blank
+            let empty = AllocTensor::build(b, &sizes, None, None, None, ty).result;
+            originals.insert(empty, original);
+            empty
         };
         match view {
             Some(view) => b.replace_uses_if(view, copy, |ir, user| {
@@ -52,7 +54,7 @@ pub fn insert(b: &mut Builder<'_>, copies: &[Copy]) -> Blanks {
             None => b.set_operand(site.op, site.index, copy),
         }
     }
-    blanks
+    originals
 }
 
 pub fn copy_of(b: &mut Builder<'_>, original: Value) -> Value {
@@ -62,16 +64,34 @@ pub fn copy_of(b: &mut Builder<'_>, original: Value) -> Value {
 
 /// The size for each `?` in the type of a ranked tensor.
 pub fn dynamic_sizes(b: &mut Builder<'_>, tensor: Value) -> Values {
-    let given = None
-        .or_else(|| Some(b.producer::<tensor::Empty>(tensor)?.sizes))
-        .or_else(|| Some(b.producer::<AllocTensor>(tensor).filter(|op| op.copy.is_none())?.sizes))
-        .or_else(|| Some(b.producer::<tensor::Generate>(tensor)?.sizes))
-        .or_else(|| Some(b.producer::<tensor::Splat>(tensor)?.sizes))
-        .or_else(|| Some(b.producer::<tensor::ExtractSlice>(tensor)?.sizes));
-    given.unwrap_or_else(|| {
-        let dims = (0..).zip(tensor::shape_of(b, tensor)).filter(|&(_, &size)| size == DYNAMIC);
-        dims.map(|(dim, _)| size_in(b, tensor, dim)).collect()
-    })
+    if let Some(sizes) = given_sizes(b, tensor) {
+        return sizes;
+    }
+    let mut sizes = Values::new();
+    for (dim, &size) in (0..).zip(tensor::shape_of(b, tensor)) {
+        if size == DYNAMIC {
+            sizes.push(size_in(b, tensor, dim));
+        }
+    }
+    sizes
+}
+
+/// The dynamic sizes of `tensor`, if they are operands of the op that defines it.
+fn given_sizes(ir: &Body, tensor: Value) -> Option<Values> {
+    let op = ir.def_op(tensor)?;
+    if let Some(empty) = ir.view::<tensor::Empty>(op) {
+        Some(empty.sizes)
+    } else if let Some(alloc) = ir.view::<AllocTensor>(op)
+        && alloc.copy.is_none()
+    {
+        Some(alloc.sizes)
+    } else if let Some(generate) = ir.view::<tensor::Generate>(op) {
+        Some(generate.sizes)
+    } else if let Some(splat) = ir.view::<tensor::Splat>(op) {
+        Some(splat.sizes)
+    } else {
+        Some(ir.view::<tensor::ExtractSlice>(op)?.sizes)
+    }
 }
 
 pub fn size_in(b: &mut Builder<'_>, tensor: Value, dim: i64) -> Value {

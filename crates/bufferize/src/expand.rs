@@ -13,10 +13,14 @@ use super::settings::Settings;
 pub fn expand(b: &mut Builder<'_>, settings: &Settings<'_>) {
     for op in b.post_order(b.root()) {
         b.go_before(op);
-        if let Some(gather) = b.view(op).filter(|_| settings.handles(b, op)) {
+        if let Some(gather) = b.view(op)
+            && settings.handles(b, op)
+        {
             let result = expand_gather(b, &gather);
             b.replace_op(op, &[result]);
-        } else if let Some(scatter) = b.view(op).filter(|_| settings.handles(b, op)) {
+        } else if let Some(scatter) = b.view(op)
+            && settings.handles(b, op)
+        {
             let result = expand_scatter(b, &scatter);
             b.replace_op(op, &[result]);
         } else if settings.is_self_contained() {
@@ -25,7 +29,7 @@ pub fn expand(b: &mut Builder<'_>, settings: &Settings<'_>) {
     }
 }
 
-/// For what `--one-shot-bufferize` rejects.
+/// Rewrites the ops that `--one-shot-bufferize` rejects, and that `terrace lower` must still run.
 fn expand_to_run(b: &mut Builder<'_>, op: Op) {
     if let Some(cast) = b.view::<Bitcast>(op).filter(|cast| b.ty(cast.source).rank().is_some()) {
         let result = expand_bitcast(b, &cast);
@@ -37,10 +41,11 @@ fn expand_to_run(b: &mut Builder<'_>, op: Op) {
         b.point = b.after(op);
         let snapshot = copy_of(b, made.result);
         b.replace_uses_if(made.result, snapshot, |ir, user| Some(user.op) != ir.def_op(snapshot));
-    } else if let Some(ty) = b.is::<ub::Poison>(op).then(|| b.result_types(op)[0]).filter(|ty| ty.is_tensor()) {
+    } else if b.is::<ub::Poison>(op) && b.result_types(op)[0].is_tensor() {
+        let ty = b.result_types(op)[0];
         let sizes: Values = (0..ty.dynamic_dims()).map(|_| arith::index(b, 0)).collect();
-        let blank = tensor::empty(b, &sizes, tensor::with_shape(ty, ty.shape().unwrap_or_default()));
-        let result = tensor::cast_if_needed(b, blank, ty);
+        let empty = tensor::empty(b, &sizes, tensor::with_shape(ty, ty.shape().unwrap_or_default()));
+        let result = tensor::cast_if_needed(b, empty, ty);
         b.replace_op(op, &[result]);
     } else if let Some(parallel) = b.view::<scf::Parallel>(op).filter(|parallel| reduces_arrays(b, parallel)) {
         let results = parallel.build_in_sequence(b);
@@ -120,7 +125,7 @@ fn expand_scatter(b: &mut Builder<'_>, op: &Scatter) -> Value {
     tensor::cast_if_needed(b, updated[0], ty)
 }
 
-/// A negative margin cuts elements off the source.
+/// Turns the negative margins of a `tensor.pad` into a slice of its source.
 fn crop(b: &mut Builder<'_>, op: &Pad) {
     let [low, high] = op.margins().map(|margins| margins.iter().map(|margin| margin.folded(b)).collect::<MixedList>());
     let cut = |margin: Mixed| if let Mixed::Static(margin @ ..0) = margin { margin.saturating_neg() } else { 0 };

@@ -55,8 +55,8 @@ fn bufferize(ir: &mut Body, scope: Scope<'_>) -> Result {
     expand::expand(b, settings);
     settings.check_all_are_handled(b)?;
     let copies = Analysis::of(b, settings)?.copies();
-    let blanks = copies::insert(b, &copies);
-    let buffers = Buffers::infer(b, settings, &blanks)?;
+    let originals = copies::insert(b, &copies);
+    let buffers = Buffers::infer(b, settings, &originals)?;
     let allocations = rewrite::rewrite(b, settings, &buffers)?;
     ownership::free(b, &allocations);
     Ok(())

@@ -28,10 +28,9 @@ pub fn clone_as(b: &mut Builder<'_>, input: Value, ty: Type) -> Value {
         return memref::cast_if_needed(b, copy, ty);
     };
     let (sizes, dense) = (dynamic_sizes(b, input, ty), MemRefType { layout: None, ..ranked }.to_type());
-    let copy = match ranked.strided().filter(|_| !memref::can_cast(dense, ty)) {
-        None => memref::alloc(b, &sizes, &[], None, dense),
+    let copy = match ranked.strided() {
         // The type fixes an offset or a stride that a dense buffer lacks. The input's layout fits it.
-        Some(layout) => {
+        Some(layout) if !memref::can_cast(dense, ty) => {
             let input = memref::cast_if_needed(b, input, ty);
             let metadata = memref::ExtractStridedMetadata::of(b, input);
             let strides = metadata.strides().iter().copied().zip(layout.strides.iter().copied());
@@ -39,6 +38,7 @@ pub fn clone_as(b: &mut Builder<'_>, input: Value, ty: Type) -> Value {
             let symbols: Values = numbers.filter(|&(_, number)| number == DYNAMIC).map(|(value, _)| value).collect();
             memref::alloc(b, &sizes, &symbols, None, MemRefType { layout: Some(layout.to_attr()), ..ranked }.to_type())
         }
+        _ => memref::alloc(b, &sizes, &[], None, dense),
     };
     memref::copy(b, input, copy);
     memref::cast_if_needed(b, copy, ty)
@@ -97,6 +97,8 @@ fn lower_dealloc(b: &mut Builder<'_>, op: &Dealloc) -> Values {
         }
         freed.push((buffer, frees));
     }
-    freed.into_iter().for_each(|(buffer, frees)| free_if(b, buffer, frees));
+    for (buffer, frees) in freed {
+        free_if(b, buffer, frees);
+    }
     results.into_iter().map(|result| result.to_value(b)).collect()
 }

@@ -2,7 +2,7 @@
 
 use terrace_ir::{IdMap, Value};
 
-/// At first, each value is alone.
+/// A union-find structure over values, each of which starts in a set of its own.
 #[derive(Default)]
 pub struct Partition {
     parents: IdMap<Value, Option<Value>>,

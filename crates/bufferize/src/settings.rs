@@ -22,7 +22,7 @@ pub enum Layout {
 /// What happens to the tensors that functions take and give.
 #[derive(Clone, Copy)]
 pub enum Boundaries<'a> {
-    /// They stay tensors.
+    /// Arguments and results stay tensors.
     Kept,
     /// Callees go first, and tell their callers what they do with each buffer.
     Analyzed { layout: Layout, summaries: &'a HashMap<Name, Summary> },
@@ -35,23 +35,23 @@ pub enum Boundaries<'a> {
 pub enum Order {
     BottomUp,
     TopDown,
-    /// Bottom-up, but first those whose buffer a terminator passes on.
+    /// Bottom-up, but first the ops whose buffer a terminator passes on.
     FromTerminators,
 }
 
-/// Where a buffer goes that nothing else places.
+/// The memory space of a buffer that no op or operand places.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Space {
     Default,
     Encoding,
-    /// Nowhere: that is an error.
+    /// No space is assumed: such a buffer is an error.
     Unknown,
 }
 
 #[derive(Clone, Copy)]
 pub struct Settings<'a> {
     pub boundaries: Boundaries<'a>,
-    /// For the buffers of tensors that come from ops which stay.
+    /// The layout of the buffer of a tensor that comes from an op which is not bufferized.
     pub unknown_layout: Layout,
     pub space: Space,
     pub alignment: Option<i64>,
@@ -110,9 +110,11 @@ impl Settings<'_> {
     /// Fails at the first op that should lose its tensors, and cannot.
     pub fn check_all_are_handled(&self, ir: &Body) -> Result {
         let is_stuck = |&op: &Op| holds_tensor(ir, op) && self.wants(ir, op) && !self.handles(ir, op);
-        ir.walk(ir.root()).find(is_stuck).map_or(Ok(()), |op| {
-            Err(Diagnostic::error(ir.loc(op), format!("'{}' op holds a tensor, and cannot be bufferized", ir.kind(op))))
-        })
+        if let Some(op) = ir.walk(ir.root()).find(is_stuck) {
+            let message = format!("'{}' op holds a tensor, and cannot be bufferized", ir.kind(op));
+            return Err(Diagnostic::error(ir.loc(op), message));
+        }
+        Ok(())
     }
 
     pub fn default_space(&self, tensor: Type) -> Result<Option<Attr>> {

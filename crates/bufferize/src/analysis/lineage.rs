@@ -2,23 +2,27 @@
 
 use std::iter::successors;
 
+use terrace_dialects::bufferization::Relation;
 use terrace_dialects::shaping::Window;
 use terrace_dialects::tensor::{ExtractSlice, InsertSlice, ParallelInsertSlice};
 use terrace_ir::{Body, IdMap, Op, Value};
 
 use super::timeline::{Span, Timeline};
-use crate::access::{Access, Relation, is_blank};
+use crate::access::{Access, is_uninitialized};
 
+/// The history of the elements of one tensor.
 #[derive(Clone, Copy)]
 pub struct Lineage {
     /// The earliest tensor whose elements this one may show unchanged.
     pub origin: Value,
-    pub birth: Span,
-    /// Whether any of its elements was ever given a value.
+    /// When `origin` is defined.
+    pub definition: Span,
+    /// Whether any element of the tensor was ever given a value.
     pub is_defined: bool,
-    /// The first in a line of updates and casts. Tensors that agree in it have the same buffer, or separate ones.
+    /// The first tensor in a chain of updates and casts. Tensors with one ancestor have the same buffer, or
+    /// disjoint ones.
     pub ancestor: Value,
-    /// The nearest `tensor.extract_slice` that it descends from.
+    /// The nearest `tensor.extract_slice` that the tensor descends from.
     slice: Option<Op>,
 }
 
@@ -28,7 +32,7 @@ pub struct Lineages<'a> {
 }
 
 impl<'a> Lineages<'a> {
-    /// `accesses` are in program order.
+    /// Traces every tensor through `accesses`, which are in program order.
     pub fn trace(ir: &'a Body, timeline: &Timeline, accesses: &[Access]) -> Lineages<'a> {
         let mut lineages = Lineages { ir, known: IdMap::default() };
         for access in accesses {
@@ -36,15 +40,16 @@ impl<'a> Lineages<'a> {
             // A block's argument may be passed again after it was used, so it starts afresh.
             for (alias, op) in access.aliases.iter().filter_map(|&alias| Some((alias, ir.def_op(alias)?))) {
                 let own = lineages.fresh(timeline, alias);
-                let is_new = access.writes || (parent.is_defined && parent.birth.start > own.birth.start);
+                let is_new = access.writes || (parent.is_defined && parent.definition.start > own.definition.start);
                 let child = Lineage {
                     ancestor: if access.relation == Relation::Same { parent.ancestor } else { alias },
                     slice: if ir.is::<ExtractSlice>(op) { Some(op) } else { parent.slice },
                     ..if is_new { own } else { parent }
                 };
                 let merged = lineages.known.get(alias).map_or(child, |other| {
-                    let age = |lineage: &Lineage| (lineage.origin != alias, !lineage.is_defined, lineage.birth.start);
-                    let slice = child.slice.filter(|_| child.slice == other.slice);
+                    let age =
+                        |lineage: &Lineage| (lineage.origin != alias, !lineage.is_defined, lineage.definition.start);
+                    let slice = if child.slice == other.slice { child.slice } else { None };
                     Lineage { ancestor: alias, slice, ..std::cmp::min_by_key(other, child, age) }
                 });
                 lineages.known.set(alias, Some(merged));
@@ -54,8 +59,14 @@ impl<'a> Lineages<'a> {
     }
 
     fn fresh(&self, timeline: &Timeline, value: Value) -> Lineage {
-        let is_defined = !self.ir.def_op(value).is_some_and(|op| is_blank(self.ir, op));
-        Lineage { origin: value, birth: timeline.definition(self.ir, value), is_defined, ancestor: value, slice: None }
+        let is_defined = !self.ir.def_op(value).is_some_and(|op| is_uninitialized(self.ir, op));
+        Lineage {
+            origin: value,
+            definition: timeline.definition(self.ir, value),
+            is_defined,
+            ancestor: value,
+            slice: None,
+        }
     }
 
     pub fn get(&self, timeline: &Timeline, value: Value) -> Lineage {
@@ -84,10 +95,14 @@ pub struct Insertion {
 impl Insertion {
     /// The insertion whose destination `access` is.
     pub fn of(ir: &Body, access: &Access) -> Option<Insertion> {
-        let op = Some(access.site.op).filter(|_| access.site.index == 1)?;
-        let window = None
-            .or_else(|| Some(ir.view::<InsertSlice>(op)?.window()))
-            .or_else(|| Some(ir.view::<ParallelInsertSlice>(op)?.window()))?;
+        let op = access.site.op;
+        if access.site.index != 1 {
+            return None;
+        }
+        let window = match ir.view::<InsertSlice>(op) {
+            Some(insert) => insert.window(),
+            None => ir.view::<ParallelInsertSlice>(op)?.window(),
+        };
         Some(Insertion { source: ir.operands(op)[0], dest: access.value, window })
     }
 }

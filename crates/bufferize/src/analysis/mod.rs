@@ -26,6 +26,7 @@ use lineage::{Insertion, Lineages};
 use sets::{AliasSet, ClaimId, Facts, WriteId};
 use timeline::{Time, Timeline};
 
+/// The reason why a buffer must not be written for some time.
 #[derive(Clone, Copy)]
 enum Claim {
     /// An access reads what was written earlier.
@@ -34,18 +35,19 @@ enum Claim {
     Hold { access: usize },
 }
 
+/// Which tensor operands of a function may use their buffers in place.
 pub struct Analysis<'a> {
     ir: &'a Body,
     settings: &'a Settings<'a>,
     timeline: Timeline,
     lineages: Lineages<'a>,
-    /// In program order.
+    /// The accesses of all ops, in program order.
     accesses: Vec<Access>,
     in_place: Vec<bool>,
     is_read: IdMap<Value, bool>,
     claims: Vec<Claim>,
     partition: Partition,
-    /// By the value that stands for each.
+    /// The alias sets, by their representatives in `partition`.
     sets: HashMap<Value, AliasSet>,
 }
 
@@ -75,14 +77,17 @@ impl<'a> Analysis<'a> {
             analysis.in_place =
                 analysis.accesses.iter().map(|access| stays(access) || is_destination(b, access)).collect();
         } else {
-            (0..analysis.accesses.len()).for_each(|index| analysis.add_claims(index));
+            for index in 0..analysis.accesses.len() {
+                analysis.add_claims(index);
+            }
             analysis.unite_call_results();
             analysis.decide()?;
         }
         Ok(analysis)
     }
 
-    /// Making a view counts as a read if the view is read. A loop need not read what its body only overwrites.
+    /// Finds the tensors that are read. Making a view counts as a read if the view is read, and a loop need not read
+    /// what its body only overwrites.
     fn find_reads(&mut self) {
         let ir = self.ir;
         for access in self.accesses.iter_mut().rev() {
@@ -124,14 +129,16 @@ impl<'a> Analysis<'a> {
         let (mut set, lineage) = (self.take_set(value), self.lineages.get(&self.timeline, value));
         set.facts.is_read |= reads;
         if reads && lineage.is_defined {
-            let lifetime = self.timeline.lifetime(lineage.birth, site.op);
-            let claim = self.new_claim(Claim::Read { access: index, repeats_from: lifetime.repeats_from });
-            lifetime.intervals.into_iter().for_each(|interval| set.add_claim(interval, claim));
+            let live_range = self.timeline.live_range(lineage.definition, site.op);
+            let claim = self.new_claim(Claim::Read { access: index, repeats_from: live_range.repeats_from });
+            for interval in live_range.intervals {
+                set.add_claim(interval, claim);
+            }
         }
         self.sets.insert(value, set);
     }
 
-    /// The results that a call makes of one argument share a buffer even if that is a copy of the operand's.
+    /// Unites the results that a call makes of one argument: they share a buffer even if the operand is copied.
     fn unite_call_results(&mut self) {
         for index in 0..self.accesses.len() {
             let Access { site, ref aliases, .. } = self.accesses[index];
@@ -156,13 +163,18 @@ impl<'a> Analysis<'a> {
         let mut effects = AliasSet::new(Facts { since: Time::MAX, ..Facts::default() });
         if writes {
             effects.add_write(span.start, index as WriteId);
-            let birth = self.lineages.get(&self.timeline, value).birth;
-            effects.facts.is_raced = self.settings.privatize && self.timeline.is_shared(op, birth.start);
+            let definition = self.lineages.get(&self.timeline, value).definition;
+            effects.facts.is_raced = self.settings.privatize && self.timeline.is_shared(op, definition.start);
         }
         // A memref may be used for as long as it is in scope.
-        let held_until = match ir.parent(op).filter(|_| ir.is::<ToBuffer>(op)) {
-            Some(parent) => Some(self.timeline.span(parent).end),
-            None => (writes && self.settings.handles(ir, op)).then_some(span.end),
+        let held_until = if ir.is::<ToBuffer>(op)
+            && let Some(parent) = ir.parent(op)
+        {
+            Some(self.timeline.span(parent).end)
+        } else if writes && self.settings.handles(ir, op) {
+            Some(span.end)
+        } else {
+            None
         };
         if let Some(end) = held_until {
             effects.add_claim(span.start..=end, self.new_claim(Claim::Hold { access: index }));
@@ -170,7 +182,8 @@ impl<'a> Analysis<'a> {
         effects
     }
 
-    /// Pinned operands go first, and then those that must be in place if they can. An op's operands stay in order.
+    /// The order in which accesses are decided: pinned operands, then explicit destinations, then the others. An op's
+    /// operands stay in order.
     fn order(&self) -> Vec<usize> {
         let mut is_yielded: IdMap<Value, bool> = IdMap::default();
         let mut keys = Vec::with_capacity(self.accesses.len());
@@ -208,7 +221,9 @@ impl<'a> Analysis<'a> {
         let access = &self.accesses[index];
         let (is_pinned, mut roots) = (access.is_pinned, Values::new());
         for root in access.aliases.iter().chain([&access.value]).map(|&value| self.partition.find(value)) {
-            roots.extend((!roots.contains(&root)).then_some(root));
+            if !roots.contains(&root) {
+                roots.push(root);
+            }
         }
         let sets: SmallVec<[AliasSet; 2]> = roots.iter().map(|&root| self.take_set(root)).collect();
         let facts = sets.iter().fold(effects.facts, |facts, set| facts.join(set.facts));
@@ -224,7 +239,9 @@ impl<'a> Analysis<'a> {
             self.sets.extend(roots.into_iter().zip(sets));
             return false;
         }
-        sets.into_iter().for_each(|set| effects.absorb(set));
+        for set in sets {
+            effects.absorb(set);
+        }
         let root = roots.iter().fold(roots[0], |root, &other| self.partition.unite(root, other));
         self.sets.insert(root, effects);
         true
@@ -239,7 +256,7 @@ impl<'a> Analysis<'a> {
         };
         let [read, written] = [reader, writer].map(|access| self.lineages.get(&self.timeline, access.value));
         let time = self.timeline.span(writer.site.op).start;
-        if time == read.birth.start && writer.aliases[..] == [read.origin] {
+        if time == read.definition.start && writer.aliases[..] == [read.origin] {
             return false;
         }
         if time < repeats_from {
@@ -280,28 +297,36 @@ impl<'a> Analysis<'a> {
         for (position, &argument) in ir.args(block)[skipped_arguments..].iter().enumerate() {
             owners.entry(self.partition.find(argument)).and_modify(|owner| *owner = None).or_insert(Some(position));
         }
-        let mut is_private = |access: &Access| {
+        let mut shared = Vec::new();
+        for access in yields {
             let (facts, position) = (self.facts(access.value), access.site.index.checked_sub(skipped_operands));
-            !facts.is_read_only
+            let is_private = !facts.is_read_only
                 && facts.since >= self.timeline.start_of(block)
-                && *owners.entry(self.partition.find(access.value)).or_insert(position) == position
-        };
-        yields.iter().filter(|access| !is_private(access)).map(|access| access.site).collect()
+                && *owners.entry(self.partition.find(access.value)).or_insert(position) == position;
+            if !is_private {
+                shared.push(access.site);
+            }
+        }
+        shared
     }
 
     /// The operands that need a buffer of their own, in program order.
     pub fn copies(&self) -> Vec<Copy> {
-        let by_op = self.accesses.chunk_by(|a, b| a.site.op == b.site.op).filter(|_| !self.settings.copy_before_write);
-        let shared: HashSet<Use> = by_op.flat_map(|accesses| self.shared_yields(accesses)).collect();
-        let is_copied = |&(access, &in_place): &(&Access, &bool)| {
-            (!in_place || shared.contains(&access.site)) && self.settings.handles(self.ir, access.site.op)
-        };
-        let copy = |(access, _): (&Access, _)| {
-            let is_defined =
-                self.settings.copy_before_write || self.lineages.get(&self.timeline, access.value).is_defined;
-            Copy::for_access(self.ir, access, access.reads && is_defined)
-        };
-        self.accesses.iter().zip(&self.in_place).filter(is_copied).map(copy).collect()
+        let mut shared: HashSet<Use> = HashSet::default();
+        if !self.settings.copy_before_write {
+            for accesses in self.accesses.chunk_by(|a, b| a.site.op == b.site.op) {
+                shared.extend(self.shared_yields(accesses));
+            }
+        }
+        let mut copies = Vec::new();
+        for (access, &in_place) in self.accesses.iter().zip(&self.in_place) {
+            if (!in_place || shared.contains(&access.site)) && self.settings.handles(self.ir, access.site.op) {
+                let is_defined =
+                    self.settings.copy_before_write || self.lineages.get(&self.timeline, access.value).is_defined;
+                copies.push(Copy::for_access(self.ir, access, access.reads && is_defined));
+            }
+        }
+        copies
     }
 
     /// Each tensor operand, and whether it is in place.

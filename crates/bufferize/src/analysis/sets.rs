@@ -7,7 +7,7 @@ use super::timeline::Time;
 
 /// An index into the analysis's accesses.
 pub type WriteId = u32;
-/// An index into its claims.
+/// An index into the analysis's claims.
 pub type ClaimId = u32;
 
 /// Intervals, found by a time that they contain.
@@ -49,16 +49,17 @@ impl IntervalTree {
     }
 }
 
+/// What holds for an alias set as a whole.
 #[derive(Clone, Copy, Default)]
 pub struct Facts {
     pub is_read_only: bool,
-    /// It is read-only for another reason than that it is an argument.
+    /// Whether the set is read-only for another reason than that it holds an argument.
     pub is_constant: bool,
     pub is_read: bool,
     pub is_written: bool,
-    /// Several threads write to it.
+    /// Whether several threads write to the set.
     pub is_raced: bool,
-    /// When the oldest of its buffers may have come to be.
+    /// The earliest time at which a buffer of the set may have been allocated.
     pub since: Time,
 }
 
@@ -76,6 +77,7 @@ impl Facts {
     }
 }
 
+/// The writes and claims of tensors that may share a buffer.
 #[derive(Default)]
 pub struct AliasSet {
     pub facts: Facts,
@@ -117,6 +119,8 @@ impl AliasSet {
         }
         self.facts = self.facts.join(other.facts);
         self.writes.extend(other.writes);
-        other.claims.by_start.into_iter().for_each(|(_, start, end, claim)| self.claims.insert(start, end, claim));
+        for (_, start, end, claim) in other.claims.by_start {
+            self.claims.insert(start, end, claim);
+        }
     }
 }

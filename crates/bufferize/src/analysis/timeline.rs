@@ -1,4 +1,4 @@
-//! Numbers the ops of a function, so that the time for which a tensor must last is a few intervals.
+//! Numbers the ops of a function, so that the live range of a tensor is a few intervals.
 
 use std::iter::successors;
 use std::ops::RangeInclusive;
@@ -27,27 +27,29 @@ enum Kind {
     Alternative(Time),
 }
 
-/// A stretch of the function that does not simply run once.
-struct Stretch {
+/// A loop, or one region of a conditional: a part of the function that does not simply run once.
+struct Construct {
     span: Span,
     kind: Kind,
+    /// The construct around this one.
     outer: Option<usize>,
 }
 
 #[derive(Default)]
 pub struct Timeline {
-    /// In order.
+    /// The ops, in the order of their times.
     pub ops: Vec<Op>,
     spans: IdMap<Op, Span>,
     blocks: IdMap<Block, Span>,
+    /// The innermost construct around each op.
     innermost: IdMap<Op, Option<usize>>,
-    stretches: Vec<Stretch>,
+    constructs: Vec<Construct>,
     current: Option<usize>,
     now: Time,
 }
 
-/// When a write would change what a read sees.
-pub struct Lifetime {
+/// The times at which a write would change what a read sees.
+pub struct LiveRange {
     pub intervals: Intervals,
     /// From this time on, a write may come between two runs of the read.
     pub repeats_from: Time,
@@ -56,20 +58,22 @@ pub struct Lifetime {
 impl Timeline {
     pub fn of(ir: &Body) -> Timeline {
         let mut timeline = Timeline::default();
-        ir.regions(ir.root()).iter().for_each(|&region| timeline.add_region(ir, region));
+        for &region in ir.regions(ir.root()) {
+            timeline.add_region(ir, region);
+        }
         timeline.spans.set(ir.root(), Span { start: 0, end: timeline.now });
         timeline
     }
 
     fn open(&mut self, kind: Kind) {
         let start = self.now + 1;
-        self.stretches.push(Stretch { span: Span { start, end: start }, kind, outer: self.current });
-        self.current = Some(self.stretches.len() - 1);
+        self.constructs.push(Construct { span: Span { start, end: start }, kind, outer: self.current });
+        self.current = Some(self.constructs.len() - 1);
     }
 
     fn close(&mut self) {
-        let stretch = &mut self.stretches[self.current.expect("a stretch is open")];
-        (stretch.span.end, self.current) = (self.now, stretch.outer);
+        let construct = &mut self.constructs[self.current.expect("a construct is open")];
+        (construct.span.end, self.current) = (self.now, construct.outer);
     }
 
     fn add_op(&mut self, ir: &Body, op: Op) {
@@ -90,7 +94,9 @@ impl Timeline {
             (regions, structure) => {
                 let is_sequential = matches!(structure, Some(Structure::For | Structure::While));
                 self.open(if is_sequential { Kind::Loop } else { Kind::ParallelLoop });
-                regions.iter().for_each(|&region| self.add_region(ir, region));
+                for &region in regions {
+                    self.add_region(ir, region);
+                }
                 self.close();
             }
         }
@@ -111,7 +117,9 @@ impl Timeline {
             }
             self.now += 1;
             let start = self.now;
-            ir.ops(block).for_each(|op| self.add_op(ir, op));
+            for op in ir.ops(block) {
+                self.add_op(ir, op);
+            }
             self.blocks.set(block, Span { start, end: self.now });
             while last_blocks.pop_if(|last| *last <= position).is_some() {
                 self.close();
@@ -127,7 +135,7 @@ impl Timeline {
         self.blocks.get(block).start
     }
 
-    /// When `value` is being made.
+    /// The time during which `value` is being defined.
     pub fn definition(&self, ir: &Body, value: Value) -> Span {
         match ir.definition(value) {
             Definition::Result(op, _) => self.span(op),
@@ -135,37 +143,37 @@ impl Timeline {
         }
     }
 
-    /// The stretches around `op` that begin after `time`, innermost first.
-    fn entered_since(&self, op: Op, time: Time) -> impl Iterator<Item = &Stretch> {
-        let around = successors(self.innermost.get(op), |&stretch| self.stretches[stretch].outer);
-        around.map(|stretch| &self.stretches[stretch]).take_while(move |stretch| stretch.span.start > time)
+    /// The constructs around `op` that begin after `time`, innermost first.
+    fn entered_since(&self, op: Op, time: Time) -> impl Iterator<Item = &Construct> {
+        let around = successors(self.innermost.get(op), |&construct| self.constructs[construct].outer);
+        around.map(|construct| &self.constructs[construct]).take_while(move |construct| construct.span.start > time)
     }
 
     /// Whether several threads run `op` on what was made at `time`.
     pub fn is_shared(&self, op: Op, time: Time) -> bool {
-        self.entered_since(op, time).any(|stretch| stretch.kind == Kind::ParallelLoop)
+        self.entered_since(op, time).any(|construct| construct.kind == Kind::ParallelLoop)
     }
 
-    /// For elements that are written during `birth`, and read by `reader`.
-    pub fn lifetime(&self, birth: Span, reader: Op) -> Lifetime {
+    /// The live range of elements that are written during `definition`, and read by `reader`.
+    pub fn live_range(&self, definition: Span, reader: Op) -> LiveRange {
         let (mut intervals, mut end, mut repeats_from) = (Intervals::new(), self.span(reader).start, Time::MAX);
-        for stretch in self.entered_since(reader, birth.start) {
-            if let Kind::Alternative(first) = stretch.kind {
-                if first < stretch.span.start {
-                    intervals.push(stretch.span.start..=end);
+        for construct in self.entered_since(reader, definition.start) {
+            if let Kind::Alternative(first) = construct.kind {
+                if first < construct.span.start {
+                    intervals.push(construct.span.start..=end);
                     end = first - 1;
                 }
             } else {
                 intervals.clear();
-                (end, repeats_from) = (stretch.span.end, stretch.span.start);
+                (end, repeats_from) = (construct.span.end, construct.span.start);
             }
         }
-        // What happens inside the op that makes them is that op's concern.
-        if birth.start < birth.end {
-            intervals.push(birth.start..=birth.start);
+        // What happens inside the op that defines the elements is that op's concern.
+        if definition.start < definition.end {
+            intervals.push(definition.start..=definition.start);
         }
-        intervals.push(birth.end + Time::from(birth.start < birth.end)..=end);
+        intervals.push(definition.end + Time::from(definition.start < definition.end)..=end);
         intervals.retain(|interval| !interval.is_empty());
-        Lifetime { intervals, repeats_from }
+        LiveRange { intervals, repeats_from }
     }
 }

@@ -12,7 +12,7 @@ use super::{Freeing, Owner};
 /// Ownership moves once this many owners of a group are dead. A single one is cheaper to keep than to test.
 const DEAD_OWNERS: usize = 2;
 
-/// Each dead owner is compared with each live view at run time, so with more views than this it waits.
+/// Each dead owner is compared with each live view at run time, so with more views than this ownership stays put.
 const MOST_LIVE_VIEWS: usize = 8;
 
 /// The state of one group of views at a point in the block.
@@ -20,7 +20,7 @@ const MOST_LIVE_VIEWS: usize = 8;
 struct Group {
     /// The views that are defined so far, each with the position of its last use.
     views: Vec<(Value, usize)>,
-    /// The positions of its owners in the block's list.
+    /// The positions of the group's owners in the block's list.
     owners: Vec<usize>,
 }
 

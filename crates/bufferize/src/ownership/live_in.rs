@@ -8,7 +8,7 @@ fn block_beside(ir: &Body, op: Op, home: Block) -> Option<Block> {
     ir.ancestors(op).filter_map(|op| ir.block_of(op)).find(|&block| ir.block_region(block) == ir.block_region(home))
 }
 
-/// Returns whether any of `buffers` was used outside its block.
+/// Passes each of `buffers` to the blocks where it is live. Returns whether any was used outside its own block.
 pub fn pass_explicitly(ir: &mut Body, buffers: &[Value]) -> bool {
     let mut stand_ins: HashMap<(Block, Value), Value> = HashMap::default();
     let (mut blocks, mut needs) = (Vec::new(), HashMap::<Block, Values>::default());
@@ -23,12 +23,16 @@ pub fn pass_explicitly(ir: &mut Body, buffers: &[Value]) -> bool {
             if seen.insert(block) {
                 let (ty, loc) = (ir.ty(buffer), ir.value_loc(buffer));
                 stand_ins.insert((block, buffer), ir.add_arg(block, ty, loc));
-                blocks.extend((!needs.contains_key(&block)).then_some(block));
+                if !needs.contains_key(&block) {
+                    blocks.push(block);
+                }
                 needs.entry(block).or_default().push(buffer);
                 pending.extend(ir.predecessors(block));
             }
         }
-        sites.into_iter().for_each(|(site, block)| ir.set_operand(site.op, site.index, stand_ins[&(block, buffer)]));
+        for (site, block) in sites {
+            ir.set_operand(site.op, site.index, stand_ins[&(block, buffer)]);
+        }
     }
     for block in &blocks {
         for edge in ir.edges_into(*block).collect::<Vec<_>>() {

@@ -25,13 +25,14 @@ struct Views {
     members: HashSet<Value>,
     groups: Partition,
     /// The block arguments and results through which ownership may arrive.
-    heirs: HashSet<Value>,
+    receivers: HashSet<Value>,
 }
 
 impl Views {
     fn of(ir: &Body, owned: &[Value]) -> Views {
         let members = owned.iter().copied().collect();
-        let mut views = Views { all: owned.to_vec(), members, groups: Partition::default(), heirs: HashSet::default() };
+        let mut views =
+            Views { all: owned.to_vec(), members, groups: Partition::default(), receivers: HashSet::default() };
         let (mut next, mut bases) = (0, Bases::default());
         while let Some(&value) = views.all.get(next) {
             next += 1;
@@ -39,13 +40,15 @@ impl Views {
                 let mut derived = flow::destinations(ir, site);
                 if ir.kind(site.op).has(Traits::Terminator) && ir.def_block(bases.of(ir, value)) == ir.block_of(site.op)
                 {
-                    views.heirs.extend(derived.iter().copied());
+                    views.receivers.extend(derived.iter().copied());
                 }
                 let is_view = |&result: &Value| ir.is::<arith::Select>(site.op) || viewed(ir, result) == Some(value);
                 derived.extend(ir.results(site.op).first().copied().filter(is_view));
                 for view in derived {
                     views.groups.unite(value, view);
-                    views.all.extend(views.members.insert(view).then_some(view));
+                    if views.members.insert(view) {
+                        views.all.push(view);
+                    }
                 }
             }
         }
@@ -84,7 +87,9 @@ pub fn free(b: &mut Builder<'_>, allocations: &Allocations) {
     };
     let blocks = freeing.add_flags();
     let last_uses = freeing.last_uses();
-    blocks.into_iter().for_each(|block| freeing.finish(block, &last_uses));
+    for block in blocks {
+        freeing.finish(block, &last_uses);
+    }
 }
 
 struct Freeing<'a, 'b> {
@@ -104,31 +109,35 @@ impl Freeing<'_, '_> {
         self.owners.entry(block).or_default().push(Owner { buffer, owns });
     }
 
-    /// Gives each heir an `i1` that tells whether it owns its buffer. Returns all blocks.
+    /// Gives each receiver an `i1` that tells whether it owns its buffer. Returns all blocks.
     fn add_flags(&mut self) -> Vec<Block> {
         let ops = self.b.pre_order(self.b.root());
         let blocks_of = |ir: &Body, op| Vec::from_iter(ir.regions(op).iter().flat_map(|&region| ir.blocks(region)));
         let blocks: Vec<Block> = ops.iter().flat_map(|&op| blocks_of(self.b, op)).collect();
-        let goes_to_heir = |&site: &Use| {
+        let goes_to_receiver = |&site: &Use| {
             self.b.ty(self.b.operands(site.op)[site.index]).is_memref()
-                && flow::destinations(self.b, site).first().is_some_and(|first| self.views.heirs.contains(first))
+                && flow::destinations(self.b, site).first().is_some_and(|first| self.views.receivers.contains(first))
         };
         let sites = |op| (0..self.b.operands(op).len()).map(move |index| Use { op, index });
-        self.flagged = ops.iter().flat_map(|&op| sites(op)).filter(goes_to_heir).collect();
-        self.allocations.owned.iter().for_each(|&buffer| self.add_owner(buffer, Flag::TRUE));
+        self.flagged = ops.iter().flat_map(|&op| sites(op)).filter(goes_to_receiver).collect();
+        for &buffer in &self.allocations.owned {
+            self.add_owner(buffer, Flag::TRUE);
+        }
         for &block in &blocks {
-            for heir in self.heirs_among(self.b.args(block)) {
-                let loc = self.b.value_loc(heir);
+            for receiver in self.receivers_among(self.b.args(block)) {
+                let loc = self.b.value_loc(receiver);
                 let flag = self.b.add_arg(block, Type::I1, loc);
-                self.add_owner(heir, Flag::Dynamic(flag));
+                self.add_owner(receiver, Flag::Dynamic(flag));
             }
         }
-        ops.into_iter().for_each(|op| self.add_flags_to_results(op));
+        for op in ops {
+            self.add_flags_to_results(op);
+        }
         blocks
     }
 
-    fn heirs_among(&self, values: &[Value]) -> Values {
-        values.iter().copied().filter(|value| self.views.heirs.contains(value)).collect()
+    fn receivers_among(&self, values: &[Value]) -> Values {
+        values.iter().copied().filter(|value| self.views.receivers.contains(value)).collect()
     }
 
     fn add_flags_to_results(&mut self, op: Op) {
@@ -145,11 +154,11 @@ impl Freeing<'_, '_> {
             let values = [self.b.field_values(op, inits), &vec![no; borrowed]].concat();
             self.b.set_field(op, inits, &values);
         }
-        let (old, heirs) = (Values::from_slice(self.b.results(op)), self.heirs_among(self.b.results(op)));
-        if heirs.is_empty() {
+        let (old, receivers) = (Values::from_slice(self.b.results(op)), self.receivers_among(self.b.results(op)));
+        if receivers.is_empty() {
             return;
         }
-        let types = [self.b.result_types(op), &vec![Type::I1; heirs.len()]].concat();
+        let types = [self.b.result_types(op), &vec![Type::I1; receivers.len()]].concat();
         let new = flow::rebuild(self.b, op, &types);
         let results = Values::from_slice(self.b.results(new));
         let mut flags = results[old.len()..].iter();
@@ -159,8 +168,8 @@ impl Freeing<'_, '_> {
             }
             self.views.members.insert(new);
             self.views.groups.unite(old, new);
-            if self.views.heirs.contains(&old) {
-                self.add_owner(new, Flag::Dynamic(*flags.next().expect("each heir has a flag")));
+            if self.views.receivers.contains(&old) {
+                self.add_owner(new, Flag::Dynamic(*flags.next().expect("each receiver has a flag")));
             }
         }
         self.b.replace_op(op, &results[..old.len()]);
@@ -199,9 +208,9 @@ impl Freeing<'_, '_> {
         // Positions shift as operands are added, so all edges are read first.
         let edges = (0..self.b.successors(end).len()).map(|index| Use { op: end, index });
         let read = |edge| Some((edge, self.handed_on(end, self.b.edge_range(edge)?)));
-        for (edge, heirs) in edges.filter_map(read).collect::<Vec<_>>() {
-            if !heirs.is_empty() || !remaining.is_empty() {
-                self.take_edge(block, edge, &heirs, &remaining);
+        for (edge, live_out) in edges.filter_map(read).collect::<Vec<_>>() {
+            if !live_out.is_empty() || !remaining.is_empty() {
+                self.take_edge(block, edge, &live_out, &remaining);
             }
         }
     }
@@ -215,8 +224,8 @@ impl Freeing<'_, '_> {
             .collect()
     }
 
-    /// What depends on the way out goes in a new block on the edge.
-    fn take_edge(&mut self, block: Block, edge: Use, heirs: &[Value], owners: &[Owner]) {
+    /// Splits `edge` with a block that frees or hands on `owners`, as that depends on the edge taken.
+    fn take_edge(&mut self, block: Block, edge: Use, live_out: &[Value], owners: &[Owner]) {
         let (target, mut passed) = (
             self.b.successors(edge.op)[edge.index],
             Values::from_slice(self.b.edge_operands(edge).unwrap_or_default()),
@@ -225,40 +234,41 @@ impl Freeing<'_, '_> {
         self.b.set_edge_operands(edge, &[]);
         self.b.set_successor(edge.op, edge.index, between);
         self.b.point = Point::End(between);
-        passed.extend(self.hand_over(block, owners, heirs).into_iter().map(|flag| flag.to_value(self.b)));
+        passed.extend(self.hand_over(block, owners, live_out).into_iter().map(|flag| flag.to_value(self.b)));
         cf::br(self.b, target, &passed);
     }
 
     fn leave_region(&mut self, block: Block, end: Op, owners: &[Owner]) {
         let mut operands = Values::from_slice(self.b.operands(end));
-        let heirs = self.handed_on(end, 0..operands.len());
-        let flags = self.hand_over(block, owners, &heirs);
+        let live_out = self.handed_on(end, 0..operands.len());
+        let flags = self.hand_over(block, owners, &live_out);
         let returned: Vec<usize> =
             (0..operands.len()).filter(|&index| self.allocations.returned.contains(&Use { op: end, index })).collect();
         if returned.is_empty() {
             operands.extend(flags.into_iter().map(|flag| flag.to_value(self.b)));
         } else {
-            returned
-                .into_iter()
-                .zip(flags)
-                .for_each(|(index, owns)| operands[index] = own(self.b, operands[index], owns));
+            for (index, owns) in returned.into_iter().zip(flags) {
+                operands[index] = own(self.b, operands[index], owns);
+            }
         }
-        if !heirs.is_empty() {
+        if !live_out.is_empty() {
             self.b.set_operands(end, &operands);
         }
     }
 
-    /// Makes the first of `heirs` that is a view of each owned allocation its owner, and frees those that have none.
-    fn hand_over(&mut self, block: Block, owners: &[Owner], heirs: &[Value]) -> Vec<Flag> {
-        let mut flags = vec![Flag::FALSE; heirs.len()];
+    /// Makes the first of `live_out` that is a view of each owned allocation its owner, and frees those that have none.
+    fn hand_over(&mut self, block: Block, owners: &[Owner], live_out: &[Value]) -> Vec<Flag> {
+        let mut flags = vec![Flag::FALSE; live_out.len()];
         let mut direct = HashMap::default();
         // A new allocation, or a buffer from outside the block, is no other value's to hand over.
         let mut uncertain: HashMap<Value, Vec<usize>> = HashMap::default();
-        for (position, &heir) in heirs.iter().enumerate() {
-            let base = self.bases.of(self.b, heir);
+        for (position, &value) in live_out.iter().enumerate() {
+            let base = self.bases.of(self.b, value);
             let is_first = *direct.entry(base).or_insert(position) == position;
             if is_first && !self.fresh.contains(&base) && self.b.def_block(base) == Some(block) {
-                self.views.group(heir).into_iter().for_each(|group| uncertain.entry(group).or_default().push(position));
+                if let Some(group) = self.views.group(value) {
+                    uncertain.entry(group).or_default().push(position);
+                }
             }
         }
         for &Owner { buffer, mut owns } in owners {
@@ -267,8 +277,8 @@ impl Freeing<'_, '_> {
                 continue;
             }
             for &position in uncertain.get(&self.views.groups.find(buffer)).into_iter().flatten() {
-                let inherits = share_allocation(self.b, [buffer, heirs[position]]).and(self.b, owns);
-                (flags[position], owns) = (flags[position].or(self.b, inherits), owns.and_not(self.b, inherits));
+                let takes_over = share_allocation(self.b, [buffer, live_out[position]]).and(self.b, owns);
+                (flags[position], owns) = (flags[position].or(self.b, takes_over), owns.and_not(self.b, takes_over));
             }
             free_if(self.b, buffer, owns);
         }

@@ -19,19 +19,22 @@ pub fn callees_first(ir: &Body) -> (Vec<Vec<Op>>, Vec<Op>) {
         let calls =
             inner.walk(inner.root()).filter(|&op| holds_tensor(inner, op)).filter_map(|op| inner.view::<Call>(op));
         let callees: HashSet<Op> = calls.filter_map(|call| Some(ir.symbol_in(table, call.callee)?.op)).collect();
-        callees.iter().for_each(|&callee| callers.entry(callee).or_default().push(stub));
+        for &callee in &callees {
+            callers.entry(callee).or_default().push(stub);
+        }
         waiting.insert(stub, callees.len());
     }
     let (mut waves, mut ready) =
         (Vec::new(), Vec::from_iter(stubs.iter().copied().filter(|stub| waiting.get(stub) == Some(&0))));
     while !ready.is_empty() {
-        let freed = ready.iter().filter_map(|callee| callers.get(callee)).flatten().copied().filter(|caller| {
-            waiting.get_mut(caller).is_some_and(|count| {
-                *count -= 1;
-                *count == 0
-            })
-        });
-        let next = freed.collect();
+        let mut next = Vec::new();
+        for &caller in ready.iter().filter_map(|callee| callers.get(callee)).flatten() {
+            let count = waiting.entry(caller).or_default();
+            *count -= 1;
+            if *count == 0 {
+                next.push(caller);
+            }
+        }
         waves.push(std::mem::replace(&mut ready, next));
     }
     (waves, stubs.into_iter().filter(|stub| waiting.get(stub) != Some(&0)).collect())
@@ -51,7 +54,9 @@ pub fn summarize(ir: &Body, function: &Func, analysis: &Analysis<'_>) -> Summary
     for result in tensor_results() {
         for value in returned(result) {
             let sharing = results_in.entry(analysis.alias_set(value)).or_default();
-            sharing.extend((sharing.last() != Some(&result)).then_some(result));
+            if sharing.last() != Some(&result) {
+                sharing.push(result);
+            }
         }
     }
     let argument = |index: usize| {
@@ -92,17 +97,24 @@ pub fn worst_summary(function: &Func, has_constants: bool) -> Summary {
 
 /// Gives each result the type that its buffers have before they are cast, if they agree. The casts stay, as upstream.
 pub fn sharpen_results(ir: &mut Body, returned: &HashSet<Use>) {
-    let Some(function) = ir.view::<Func>(ir.root()).filter(|_| !returned.is_empty()) else { return };
+    let Some(function) = ir.view::<Func>(ir.root()) else { return };
+    if returned.is_empty() {
+        return;
+    }
     let (ends, mut types) = (returns(ir), function.function_type.results.to_vec());
-    for (index, ty) in types.iter_mut().enumerate().filter(|&(index, _)| returned.contains(&Use { op: ends[0], index }))
-    {
+    for (index, ty) in types.iter_mut().enumerate() {
+        if !returned.contains(&Use { op: ends[0], index }) {
+            continue;
+        }
         let uncast = |&end: &Op| {
             ir.producer::<memref::Cast>(ir.operands(end)[index]).map_or(ir.operands(end)[index], |cast| cast.source)
         };
         let sources: Vec<Value> = ends.iter().map(uncast).collect();
         if ir.ty(sources[0]).shape() == ty.shape() && sources.iter().all(|&source| ir.ty(source) == ir.ty(sources[0])) {
             *ty = ir.ty(sources[0]);
-            ends.iter().zip(sources).for_each(|(&end, source)| ir.set_operand(end, index, source));
+            for (&end, source) in ends.iter().zip(sources) {
+                ir.set_operand(end, index, source);
+            }
         }
     }
     let ty = Type::function(function.function_type.inputs, &types);

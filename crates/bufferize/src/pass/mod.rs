@@ -59,7 +59,7 @@ struct OneShot {
     dialects: Vec<String>,
     unanalyzed: Vec<Name>,
     converts_signatures: bool,
-    /// If there is none, arguments take any layout and results have that of what is returned.
+    /// The layout in signatures. With `None`, arguments take any layout, and results have that of what is returned.
     signature_layout: Option<Layout>,
     allows_new_buffers_in_loops: bool,
     allows_unknown_ops: bool,
@@ -106,8 +106,11 @@ impl OneShot {
             if self.converts_signatures { callees_first(ir) } else { (vec![ir.stubs()], Vec::new()) };
         let is_table = ir.kind(ir.root()).has(Traits::SymbolTable);
         let order: Vec<Op> = waves.iter().flatten().chain(&recursive).copied().collect();
-        let globals =
-            (is_table && !self.only_annotates).then(|| add_globals(&mut builder(ir, scope), &order, &settings));
+        let globals = if is_table && !self.only_annotates {
+            Some(add_globals(&mut builder(ir, scope), &order, &settings))
+        } else {
+            None
+        };
         settings.globals = globals.as_ref();
         let (layout, mut summaries) = (self.signature_layout.unwrap_or(Layout::Dynamic), HashMap::default());
         let has_constants = globals.as_ref().is_some_and(|globals| !globals.is_empty());
@@ -136,7 +139,7 @@ impl OneShot {
         self.body(&mut builder(ir, scope), settings, false).map(drop)
     }
 
-    /// `precedes_callers`: no call of this function is bufferized yet, so its result types may still change.
+    /// Bufferizes one body. With `precedes_callers`, no call of it is bufferized yet, so its result types may change.
     fn body(&self, b: &mut Builder<'_>, mut settings: Settings<'_>, precedes_callers: bool) -> Result<Option<Summary>> {
         if !has_tensors(b) {
             return Ok(None);
@@ -159,8 +162,8 @@ impl OneShot {
             annotate(b, &decisions, summary.as_ref());
             return Ok(summary);
         }
-        let blanks = copies::insert(b, &copies);
-        let buffers = Buffers::infer(b, &settings, &blanks)?;
+        let originals = copies::insert(b, &copies);
+        let buffers = Buffers::infer(b, &settings, &originals)?;
         if !self.allows_new_buffers_in_loops && !settings.copy_before_write {
             check_loops_keep_buffers(b, &buffers)?;
         }
@@ -196,18 +199,17 @@ fn add_globals(b: &mut Builder<'_>, functions: &[Op], settings: &Settings<'_>) -
         let found = found.filter(|op| ir.ty(op.result).is_tensor() && settings.handles(ir, op.id));
         constants.extend(found.map(|op| (op.value, ir.ty(op.result), ir.loc(op.id))));
     }
-    // As upstream, one counter serves all names.
-    let mut suffixes = 0_u32..;
+    // As upstream, all names share one sequence of suffixes.
+    let mut suffix = 0_u32;
     for (elements, tensor, loc) in constants {
         let ty = settings.default_space(tensor).and_then(|space| memref_for(tensor, Layout::Identity, space));
         let (Ok(ty), false) = (ty, globals.contains_key(&elements)) else { continue };
         let stem = global_stem(ty);
-        let numbered = suffixes.by_ref().map(|suffix| Name::new(format!("{stem}_{suffix}")));
-        let name = [Name::new(&stem)]
-            .into_iter()
-            .chain(numbered)
-            .find(|&name| taken.insert(name))
-            .expect("names never run out");
+        let mut name = Name::new(&stem);
+        while !taken.insert(name) {
+            name = Name::new(format!("{stem}_{suffix}"));
+            suffix += 1;
+        }
         (b.point, b.loc) = (b.start_of(block), loc);
         build_global(b, name, ty, elements, settings.alignment);
         globals.insert(elements, name);
@@ -216,11 +218,12 @@ fn add_globals(b: &mut Builder<'_>, functions: &[Op], settings: &Settings<'_>) -
 }
 
 fn check_restrict(ir: &Body) -> Result {
-    let loose =
-        ir.walk(ir.root()).filter_map(|op| ir.view::<ToTensor>(op)).find(|op| !op.restrict && ir.is_used(op.result));
-    loose.map_or(Ok(()), |op| {
-        Err(Diagnostic::error(ir.loc(op.id), "the analysis needs 'to_tensor' to be marked 'restrict'"))
-    })
+    for op in ir.walk(ir.root()).filter_map(|op| ir.view::<ToTensor>(op)) {
+        if !op.restrict && ir.is_used(op.result) {
+            return Err(Diagnostic::error(ir.loc(op.id), "the analysis needs 'to_tensor' to be marked 'restrict'"));
+        }
+    }
+    Ok(())
 }
 
 fn check_loops_keep_buffers(ir: &Body, buffers: &Buffers) -> Result {
@@ -248,9 +251,9 @@ fn annotate(ir: &mut Body, decisions: &[(Use, bool)], summary: Option<&Summary>)
     for decisions in decisions.chunk_by(|a, b| a.0.op == b.0.op) {
         let op = decisions[0].0.op;
         let mut marks = vec![Attr::string("none"); ir.operands(op).len()];
-        decisions
-            .iter()
-            .for_each(|&(site, in_place)| marks[site.index] = Attr::string(if in_place { "true" } else { "false" }));
+        for &(site, in_place) in decisions {
+            marks[site.index] = Attr::string(if in_place { "true" } else { "false" });
+        }
         ir.set_attr(op, "__inplace_operands_attr__", Some(Attr::array(&marks)));
     }
     let Some((function, summary)) = ir.view::<Func>(ir.root()).zip(summary) else { return };

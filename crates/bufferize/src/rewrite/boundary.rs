@@ -30,11 +30,15 @@ impl Rewrite<'_, '_> {
             if !is_self_contained || self.behind_casts(source) != self.behind_casts(dest) {
                 memref::copy(self.b, source, dest);
             }
-            materialize.result.into_iter().for_each(|result| self.define(result, dest));
+            if let Some(result) = materialize.result {
+                self.define(result, dest);
+            }
         } else if let Some(made) = self.b.view::<ToTensor>(op) {
             self.memrefs.set(made.result, Some(made.buffer));
             let memory = self.bases.of(self.b, made.buffer);
-            self.users_memory.extend((!self.lent.contains(&memory)).then_some(memory));
+            if !self.lent.contains(&memory) {
+                self.users_memory.insert(memory);
+            }
         } else if let Some(exposed) = self.b.view::<ToBuffer>(op) {
             if self.memrefs.get(exposed.tensor).is_none() {
                 return Ok(());
@@ -46,6 +50,7 @@ impl Rewrite<'_, '_> {
         Ok(())
     }
 
+    /// Whether `memref` views memory that came in through `to_tensor`.
     fn is_users(&mut self, memref: Value) -> bool {
         self.users_memory.contains(&self.bases.of(self.b, memref))
     }
@@ -60,7 +65,8 @@ impl Rewrite<'_, '_> {
         self.define(op.result, copy);
     }
 
-    /// A buffer that we will free is only lent. Code that frees it, or may keep it, gets a copy to own.
+    /// The memref for a `to_buffer`. A buffer that bufferization frees is only lent: code that frees it too, or may
+    /// keep it, gets a copy to own.
     fn expose(&mut self, op: &ToBuffer) -> Result<Value> {
         let ty = self.b.ty(op.buffer);
         let owned_before = self.allocations.owned.len();
@@ -91,9 +97,10 @@ impl Rewrite<'_, '_> {
                 self.b.set_type(value, ty);
             }
         }
-        let Some(function) = self.b.view::<Func>(root).filter(|_| self.settings.handles(self.b, root)) else {
+        let Some(function) = self.b.view::<Func>(root) else { return Ok(()) };
+        if !self.settings.handles(self.b, root) {
             return Ok(());
-        };
+        }
         let ty = self.settings.signature(&function)?;
         self.b.set_prop(root, Func::FUNCTION_TYPE, Some(Attr::of_type(ty)));
         for parameter in Values::from_slice(self.b.entry_args(function.body)) {

@@ -22,14 +22,16 @@ impl Rewrite<'_, '_> {
             let (memref, ty) = (self.memref(tensor), self.buffer_type(first));
             let passed = memref::cast_if_needed(self.b, memref, ty);
             self.b.set_operand(op, index, passed);
-            joins.into_iter().for_each(|join| self.join(join));
+            for join in joins {
+                self.join(join);
+            }
         }
     }
 
-    /// Where only one buffer can arrive, code that must run uses that one directly, and so needs no check of who
-    /// owns it.
+    /// Retypes a tensor at which control flow joins. Where only one buffer can arrive, code that must run uses that
+    /// one directly, and so needs no check of who owns it.
     fn join(&mut self, tensor: Value) {
-        let Some(buffer) = self.buffers.get(tensor).filter(|_| self.memrefs.get(tensor).is_none()) else { return };
+        let (Some(buffer), None) = (self.buffers.get(tensor), self.memrefs.get(tensor)) else { return };
         self.retype(tensor);
         if buffer.source != tensor && self.settings.is_self_contained() {
             let (source, point) = (self.memref(buffer.source), self.b.after_definition(tensor));
@@ -38,23 +40,23 @@ impl Rewrite<'_, '_> {
         }
     }
 
-    /// The threads write straight to the buffers of the outputs.
+    /// Drops the outputs of an `scf.forall`, whose threads then write straight to their buffers.
     fn forall(&mut self, op: &scf::Forall) {
         let block = scf::block(self.b, op.body);
         let arguments = Values::from_slice(self.b.args(block));
-        let (counters, shared) = arguments.split_at(op.rank());
+        let (induction_variables, shared) = arguments.split_at(op.rank());
         for ((&output, &argument), &result) in op.outputs.iter().zip(shared).zip(&op.results) {
             let memref = self.memref(output);
             self.define(argument, memref);
             self.define(result, memref);
         }
         self.b.set_field(op.id, scf::Forall::OUTPUTS, &[]);
-        self.b.set_args(block, counters);
+        self.b.set_args(block, induction_variables);
         flow::rebuild(self.b, op.id, &[]);
         self.stale.push(op.id);
     }
 
-    /// A masked write to a memref gives nothing.
+    /// Drops the tensor results of a `vector.mask`, as a masked write to a memref gives nothing.
     fn end_mask(&mut self, mask: Op, end: Op) {
         let passed: Vec<(Value, Value)> =
             self.b.operands(end).iter().copied().zip(self.b.results(mask).iter().copied()).collect();

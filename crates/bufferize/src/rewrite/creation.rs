@@ -94,13 +94,14 @@ impl Rewrite<'_, '_> {
 
     fn store_elements(&mut self, op: &tensor::FromElements) {
         let (memref, shape) = (self.allocate(op.result, &[]), tensor::shape_of(self.b, op.result));
-        let longest = shape.iter().copied().max().filter(|_| !op.elements.is_empty()).unwrap_or(0);
+        let longest = if op.elements.is_empty() { 0 } else { shape.iter().copied().max().unwrap_or(0) };
         let numbers: Vec<Value> = (0..longest).map(|number| arith::index(self.b, number)).collect();
         for (flat, &element) in op.elements.iter().enumerate() {
-            let digit = |rest: &mut usize, &size: &i64| {
-                Some(numbers[std::mem::replace(rest, *rest / size as usize) % size as usize])
-            };
-            let mut position: Values = shape.iter().rev().scan(flat, digit).collect();
+            let (mut position, mut rest) = (Values::new(), flat);
+            for &size in shape.iter().rev() {
+                position.push(numbers[rest % size as usize]);
+                rest /= size as usize;
+            }
             position.reverse();
             memref::store(self.b, element, memref, &position);
         }
@@ -129,10 +130,12 @@ impl Rewrite<'_, '_> {
 
     fn pad(&mut self, op: &tensor::Pad) -> Result {
         let ([low, high], dims) = (op.margins(), self.dynamic_dims(op.result));
-        for &dim in dims.iter().filter(|_| !self.settings.is_self_contained()) {
-            let source = self.memref(op.source);
-            let terms = [ask_size(self.b, source, dim), low[dim], high[dim]].map(|term| term.to_value(self.b));
-            affine::apply(self.b, AffineMap::new(0, 3, &[sum(3)]), &terms);
+        if !self.settings.is_self_contained() {
+            for &dim in &dims {
+                let source = self.memref(op.source);
+                let terms = [ask_size(self.b, source, dim), low[dim], high[dim]].map(|term| term.to_value(self.b));
+                affine::apply(self.b, AffineMap::new(0, 3, &[sum(3)]), &terms);
+            }
         }
         let padded_size = |&dim: &usize| {
             let terms = [self.size(op.source, dim), low[dim], high[dim]];

@@ -41,8 +41,9 @@ struct Rewrite<'a, 'b> {
     stale: Vec<Op>,
     allocations: Allocations,
     bases: Bases,
-    /// The memory that came in through `to_tensor`, and that which went out through `to_buffer`.
+    /// The memory that came in through `to_tensor`.
     users_memory: HashSet<Value>,
+    /// The memory that went out through `to_buffer`.
     lent: HashSet<Value>,
     globals: HashMap<Attr, Name>,
 }
@@ -61,7 +62,9 @@ pub fn rewrite(b: &mut Builder<'_>, settings: &Settings<'_>, buffers: &Buffers) 
         lent: HashSet::default(),
         globals: HashMap::default(),
     };
-    buffers.ops.iter().for_each(|&op| _ = rewrite.is_rewritten.set(op, true));
+    for &op in &buffers.ops {
+        rewrite.is_rewritten.set(op, true);
+    }
     let loc = rewrite.b.loc(rewrite.b.root());
     rewrite.signatures().map_err(|error| error.or_at(loc))?;
     for &op in &buffers.ops {
@@ -121,7 +124,7 @@ impl Rewrite<'_, '_> {
         self.buffers.get(tensor).expect("the tensor's buffer was inferred").ty
     }
 
-    /// As upstream, each request for the buffer of a tensor that stays makes an op of its own.
+    /// The buffer of `tensor`. As upstream, each request for that of a tensor which stays makes an op of its own.
     fn memref(&mut self, tensor: Value) -> Value {
         self.memrefs.get(tensor).unwrap_or_else(|| {
             let (ty, point) = (self.buffer_type(tensor), self.b.after_definition(tensor));
@@ -136,7 +139,9 @@ impl Rewrite<'_, '_> {
         if !staying.is_empty() {
             let (ty, point) = (self.b.ty(tensor), self.b.after_definition(tensor));
             let restored = self.b.at(point, |b| ToTensor::build(b, memref, false, false, ty).result);
-            staying.into_iter().for_each(|user| self.b.set_operand(user.op, user.index, restored));
+            for user in staying {
+                self.b.set_operand(user.op, user.index, restored);
+            }
         }
     }
 
