@@ -14,19 +14,20 @@ use terrace_ir::builtin::UnrealizedCast;
 use terrace_ir::{
     Attr, Body, Builder, FunctionType, Mapping, Op, Placement, Point, Region, Scope, Traits, Type, Types, Value, Values,
 };
-use terrace_rewrite::TypeConverter;
+use terrace_rewrite::{LoopLike, TypeConverter};
 
 use super::Settings;
 use crate::kernels::shares::{PARTS_PER_THREAD, Shares};
 use terrace_lower::c_names::{c_symbol, link_to_c};
 use terrace_lower::llvm::LlvmTypes;
 
-fn is_parallel_loop(ir: &Body, op: Op) -> bool {
+/// Whether `op` is a loop that can be shared among threads.
+fn can_outline(ir: &Body, op: Op) -> bool {
     ir.is::<Parallel>(op) || ir.is::<Forall>(op)
 }
 
 pub(super) fn is_in_parallel_loop(ir: &Body, op: Op) -> bool {
-    ir.ancestors(op).skip(1).any(|outer| is_parallel_loop(ir, outer))
+    ir.ancestors(op).skip(1).any(|outer| LoopLike::is_parallel_loop(ir, outer))
 }
 
 /// Requests a function for each outermost parallel loop of the function `ir`, and calls the run-time library instead.
@@ -35,7 +36,7 @@ pub fn outline_parallel_loops(ir: &mut Body, scope: Scope<'_>, types: &LlvmTypes
     if settings.threads == 1 || !ir.kind(root).has(Traits::Function) {
         return;
     }
-    let loops: Vec<Op> = ir.walk(root).filter(|&op| is_parallel_loop(ir, op) && !is_in_parallel_loop(ir, op)).collect();
+    let loops: Vec<Op> = ir.walk(root).filter(|&op| can_outline(ir, op) && !is_in_parallel_loop(ir, op)).collect();
     for op in loops {
         let loc = ir.loc(op);
         let b = &mut Builder::new(ir, scope, Point::Before(op), loc);

@@ -1,10 +1,10 @@
 //! Gathering neighbouring structured ops into groups.
 
 use terrace_dialects::linalg::Structured;
-use terrace_dialects::memref::{Alloc, Alloca, Dealloc};
+use terrace_dialects::memref::Dealloc;
 use terrace_ir::{Body, Op};
 
-use super::group::{Group, is_reduction};
+use super::group::{Group, is_allocated, is_reduction};
 use super::suitability::can_vectorize;
 
 /// Keeps a kernel's registers, and the tests for overlap between its operands, within bounds.
@@ -14,7 +14,7 @@ const MOST_STAGES: usize = 12;
 fn are_neighbours(ir: &Body, first: Op, second: Op) -> bool {
     let is_passable = |op| {
         let is_plain = ir.regions(op).is_empty() && ir.is_effect_free(op);
-        is_plain || ir.is::<Alloc>(op) || ir.is::<Alloca>(op) || ir.is::<Dealloc>(op)
+        is_plain || matches!(ir.results(op), &[result] if is_allocated(ir, result)) || ir.is::<Dealloc>(op)
     };
     std::iter::successors(ir.next_op(first), |&op| ir.next_op(op)).find(|&op| !is_passable(op)) == Some(second)
 }

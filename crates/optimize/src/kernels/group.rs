@@ -1,8 +1,9 @@
 //! Structured ops that run as one nest of loops, and whether they may.
 
 use terrace_dialects::linalg::Structured;
-use terrace_dialects::memref::{Alloc, Alloca, Dealloc, Dim};
+use terrace_dialects::memref::{Dealloc, Dim};
 use terrace_ir::{AffineExpr, AffineMap, Body, Op, Value};
+use terrace_rewrite::analysis::views;
 
 /// A memref, and which of its elements each iteration of a group uses.
 #[derive(Clone, Copy, PartialEq)]
@@ -151,5 +152,5 @@ impl Group {
 }
 
 pub fn is_allocated(ir: &Body, memref: Value) -> bool {
-    ir.def_op(memref).is_some_and(|op| ir.is::<Alloc>(op) || ir.is::<Alloca>(op))
+    ir.ty(memref).is_memref() && views::is_allocation(ir, memref)
 }
