@@ -146,6 +146,9 @@ fn escapes(ir: &Body, buffer: Value) -> bool {
     let mut pending = vec![buffer];
     while let Some(view) = pending.pop() {
         for Use { op, index } in ir.uses(view) {
+            if !ir.ty(view).is_memref() && loses_track_of_address(ir, view, op) {
+                return true;
+            }
             if ViewLike::source_of(ir, op) == Some(view) {
                 pending.push(ir.result(op));
                 continue;
@@ -164,4 +167,13 @@ fn escapes(ir: &Body, buffer: Value) -> bool {
         }
     }
     false
+}
+
+/// Whether `user` stores `address`, a view that is no memref, or lies in a later block. Ownership follows only memrefs
+/// from block to block.
+fn loses_track_of_address(ir: &Body, address: Value, user: Op) -> bool {
+    let is_in_block = ir.ancestors(user).any(|op| ir.block_of(op) == ir.def_block(address));
+    let writes_elsewhere =
+        ir.effects_on(user).any(|(value, effects)| value != address && effects.contains(Effects::WRITE));
+    !is_in_block || writes_elsewhere
 }
