@@ -18,11 +18,10 @@ func.func @in_one_block(%x: i32) -> i32 {
   return %element : i32
 }
 
-// A reference that reaches another block gets a copy of its own.
 // IR-LABEL: func.func @in_a_loop
-// IR: memref.copy %{{.*}}, %[[COPY:[a-z_0-9]*]]
-// IR: fir.convert %[[COPY]]
-// IR-NOT: memref.dealloc %[[COPY]]
+// IR-NOT: memref.{{copy|dealloc}}
+// IR: fir.load
+// IR: memref.dealloc
 // IR: return
 func.func @in_a_loop(%x: i32) -> i32 {
   %c0 = arith.constant 0 : index
@@ -39,6 +38,21 @@ func.func @in_a_loop(%x: i32) -> i32 {
     fir.result %next : i32
   }
   return %sum : i32
+}
+
+// A reference that is stored may be used at any time, so its memory is never freed.
+// IR-LABEL: func.func @stored
+// IR: memref.copy %{{.*}}, %[[COPY:[a-z_0-9]*]]
+// IR: fir.convert %[[COPY]]
+// IR-NOT: memref.dealloc %[[COPY]]
+// IR: return
+func.func @stored(%x: i32, %slot: !fir.ref<!fir.ptr<!fir.array<4xi32>>>) {
+  %t = tensor.splat %x : tensor<4xi32>
+  %m = bufferization.to_buffer %t read_only : tensor<4xi32> to memref<4xi32>
+  %array = fir.convert %m : (memref<4xi32>) -> !array
+  %pointer = fir.convert %array : (!array) -> !fir.ptr<!fir.array<4xi32>>
+  fir.store %pointer to %slot : !fir.ref<!fir.ptr<!fir.array<4xi32>>>
+  return
 }
 
 func.func @main() {

@@ -4,6 +4,7 @@
 //! that may be a view of it, unless its terminator passes such a view on. Ownership then goes along, as an `i1` beside
 //! the memref. A loop only borrows its initial values, and a function its arguments.
 
+mod addresses;
 mod early;
 mod live_in;
 
@@ -26,13 +27,20 @@ struct Views {
     groups: Partition,
     /// The block arguments and results through which ownership may arrive.
     receivers: HashSet<Value>,
+    /// The views that are no memrefs, and so no members, each with the member that it views.
+    addresses: Vec<(Value, Value)>,
 }
 
 impl Views {
     fn of(ir: &Body, owned: &[Value]) -> Views {
         let members = owned.iter().copied().collect();
-        let mut views =
-            Views { all: owned.to_vec(), members, groups: Partition::default(), receivers: HashSet::default() };
+        let mut views = Views {
+            all: owned.to_vec(),
+            members,
+            groups: Partition::default(),
+            receivers: HashSet::default(),
+            addresses: Vec::new(),
+        };
         let (mut next, mut bases) = (0, Bases::default());
         while let Some(&value) = views.all.get(next) {
             next += 1;
@@ -45,6 +53,10 @@ impl Views {
                 let is_view = |&result: &Value| ir.is::<arith::Select>(site.op) || viewed(ir, result) == Some(value);
                 derived.extend(ir.results(site.op).first().copied().filter(is_view));
                 for view in derived {
+                    if !ir.ty(view).is_memref() {
+                        views.addresses.push((view, value));
+                        continue;
+                    }
                     views.groups.unite(value, view);
                     if views.members.insert(view) {
                         views.all.push(view);
@@ -72,6 +84,7 @@ pub fn free(b: &mut Builder<'_>, allocations: &Allocations) {
         return;
     }
     let mut views = Views::of(b, &allocations.owned);
+    let markers = addresses::mark_uses(b, &views.addresses);
     if live_in::pass_explicitly(b, &views.all) {
         views = Views::of(b, &allocations.owned);
     }
@@ -89,6 +102,9 @@ pub fn free(b: &mut Builder<'_>, allocations: &Allocations) {
     let last_uses = freeing.last_uses();
     for block in blocks {
         freeing.finish(block, &last_uses);
+    }
+    for marker in markers {
+        b.erase_op(marker);
     }
 }
 

@@ -4,7 +4,7 @@ use terrace_dialects::bufferization::{
     AllocTensor, BUFFER_LAYOUT, DeallocTensor, MaterializeInDestination, ToBuffer, ToTensor, WRITABLE,
 };
 use terrace_dialects::func::{CallIndirect, Func};
-use terrace_dialects::{affine, memref};
+use terrace_dialects::memref;
 use terrace_ir::builtin::UnrealizedCast;
 use terrace_ir::function::{ARG_ATTRS, attr_list, attrs_at};
 use terrace_ir::{Attr, Body, Effects, FunctionType, Op, Result, Traits, Use, Value, Values};
@@ -145,17 +145,13 @@ impl Rewrite<'_, '_> {
 fn escapes(ir: &Body, buffer: Value) -> bool {
     let mut pending = vec![buffer];
     while let Some(view) = pending.pop() {
-        for Use { op, index } in ir.uses(view) {
-            if !ir.ty(view).is_memref() && loses_track_of_address(ir, view, op) {
-                return true;
-            }
+        for op in ir.users(view) {
             if ViewLike::source_of(ir, op) == Some(view) {
                 pending.push(ir.result(op));
                 continue;
             }
             let effects = ir.own_effects(op);
-            let is_stored = index == 0 && (ir.is::<memref::Store>(op) || ir.is::<affine::Store>(op));
-            if is_stored
+            if is_stored(ir, view, op)
                 || (effects.contains(Effects::FREE) && !effects.contains(Effects::UNKNOWN))
                 || ir.kind(op).has(Traits::Terminator)
                 || ir.result_types(op).iter().any(|ty| ty.is_memref())
@@ -169,11 +165,10 @@ fn escapes(ir: &Body, buffer: Value) -> bool {
     false
 }
 
-/// Whether `user` stores `address`, a view that is no memref, or lies in a later block. Ownership follows only memrefs
-/// from block to block.
-fn loses_track_of_address(ir: &Body, address: Value, user: Op) -> bool {
-    let is_in_block = ir.ancestors(user).any(|op| ir.block_of(op) == ir.def_block(address));
-    let writes_elsewhere =
-        ir.effects_on(user).any(|(value, effects)| value != address && effects.contains(Effects::WRITE));
-    !is_in_block || writes_elsewhere
+/// Whether `user` writes `view` itself to memory, rather than touch the memory that `view` points to.
+fn is_stored(ir: &Body, view: Value, user: Op) -> bool {
+    let holds_views = |memory: Value| !ir.ty(memory).is_memref() || ir.ty(memory).element() == Some(ir.ty(view));
+    ir.effects_on(user)
+        .any(|(memory, effects)| memory != view && effects.contains(Effects::WRITE) && holds_views(memory))
+        && ir.effects_on(user).all(|(memory, _)| memory != view)
 }
