@@ -67,17 +67,18 @@ pub fn on_attrs<const N: usize, A: Element, R: Element>(
         |ty: Type| ty.element_or_self().storage_width().is_some_and(|width| width <= limits::FOLDED_INTEGER_WIDTH);
     let types = all(inputs.map(|input| input.ty().filter(|&ty| is_foldable(ty)).map(Type::element_or_self)))
         .filter(|_| is_foldable(ty))?;
+    let dense = inputs.map(Attr::as_dense);
     let at = |index: usize| {
-        let bits = |input: Attr| {
-            input.as_dense().map_or_else(|| input.as_bit_pattern(), |dense| Some(dense.bit_pattern(index, 0)))
+        let bits = |position: usize| match &dense[position] {
+            Some(dense) => Some(dense.bit_pattern(index, 0)),
+            None => inputs[position].as_bit_pattern(),
         };
-        compute(all(std::array::from_fn(|position| A::from_bits(types[position], bits(inputs[position])?)))?)
-            .map(R::into_bits)
+        compute(all(std::array::from_fn(|position| A::from_bits(types[position], bits(position)?)))?).map(R::into_bits)
     };
     if !ty.is_shaped() {
         return Some(Attr::from_bit_pattern(ty, &at(0)?));
     }
-    let dense = all(inputs.map(Attr::as_dense)).filter(|_| ty.has_static_shape())?;
+    let dense = all(dense.each_ref().map(Option::as_ref)).filter(|_| ty.has_static_shape())?;
     let count = dense.iter().find(|dense| !dense.is_splat()).map_or(1, |dense| dense.len());
     Some(Attr::dense_from_bit_patterns(ty, (0..count).map(at).collect::<Option<Vec<_>>>()?))
 }

@@ -53,16 +53,16 @@ impl Shared<'_> {
             }
             AttrKind::String { value, .. } => {
                 ensure!(
-                    ty == llvm::array_type(value.as_bytes().len() as u64, Type::I8),
+                    ty == llvm::array_type(value.read().len() as u64, Type::I8),
                     "this string cannot be a constant of type '{ty}'"
                 );
-                ConstantKind::Data(value.as_bytes().into())
+                ConstantKind::Data((*value.read()).into())
             }
             AttrKind::Symbol { root, nested: [] } if llvm::is_pointer(ty) => {
                 return Ok(self.symbols.get(root)?.address.clone());
             }
             AttrKind::Array(items) => self.members(items, ty)?,
-            AttrKind::Dense(dense) => return self.dense(dense, ty),
+            AttrKind::Dense(stored) => return self.dense(&stored.read(), ty),
             _ if let Some(dense) = as_dense(self.context, attr)? => return self.constant(dense, ty),
             AttrKind::Dialect(def, params)
                 if def == &llvm::DSO_LOCAL_EQUIVALENT
@@ -103,7 +103,7 @@ impl Shared<'_> {
             .map(ConstantKind::Aggregate)
     }
 
-    fn dense(&self, dense: Dense<'_>, ty: Type) -> Result<Constant> {
+    fn dense(&self, dense: &Dense, ty: Type) -> Result<Constant> {
         let ((leaf, count), shape) = (leaves(ty), dense.ty());
         ensure!(
             count == dense.len() as u64 || (dense.is_splat() && leaf != ty),
@@ -127,7 +127,7 @@ impl Shared<'_> {
     }
 
     /// The part of `dense` that has type `ty` and starts at element `start`.
-    fn dense_part(&self, dense: Dense<'_>, ty: Type, start: usize) -> Result<Constant> {
+    fn dense_part(&self, dense: &Dense, ty: Type, start: usize) -> Result<Constant> {
         let kind = match as_sequence(ty) {
             None => return self.constant(dense.get(start), ty),
             Some((_, element)) if dense.is_splat() => ConstantKind::Splat(self.dense_part(dense, element, 0)?),
@@ -150,7 +150,7 @@ pub fn as_dense(context: &Context, attr: Attr) -> Result<Option<Attr>> {
                 .zip(ty.element_count())
                 .and_then(|(size, count)| size.checked_mul(count as usize));
             ensure!(size == Some(bytes.len()), "the resource '{key}' does not have the size of '{ty}'");
-            Ok(Some(Attr::dense_from_bytes(ty, &bytes)))
+            Ok(Some(Attr::dense_from_shared(ty, &bytes)))
         }
         AttrKind::Sparse { ty, indices, values } => densified(ty, indices, values).map(Some),
         _ => Ok(None),

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashMap;
 
+use crate::payload::{Owner, SharedBytes};
 use crate::source::Loaded;
 use crate::{AttrDef, Diagnostic, Dialect, Name, Notation, OpKind, Result, Source, TypeDef, builtin, limits};
 
@@ -30,6 +31,7 @@ pub struct Context {
     sources: boxcar::Vec<Loaded>,
     next_offset: Mutex<u32>,
     resources: Mutex<Vec<Resource>>,
+    pub(crate) payloads: Owner,
     warnings: Mutex<Vec<Diagnostic>>,
 }
 
@@ -49,11 +51,10 @@ pub(crate) struct Resource {
 pub(crate) enum ResourceValue {
     Bool(bool),
     Text(Name),
-    /// Four bytes of alignment, then the data.
-    Blob(Arc<[u8]>),
+    Blob { alignment: u32, data: SharedBytes },
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -78,6 +79,7 @@ impl Context {
             sources: boxcar::Vec::new(),
             next_offset: Mutex::default(),
             resources: Mutex::default(),
+            payloads: Owner::default(),
             warnings: Mutex::default(),
         }
     }
@@ -144,9 +146,11 @@ impl Context {
 
     /// The bytes that `dense_resource<key>` stands for, if the input gave them.
     #[doc(hidden)]
-    pub fn resource_data(&self, key: Name) -> Option<Vec<u8>> {
+    pub fn resource_data(&self, key: Name) -> Option<Arc<Vec<u8>>> {
         self.resources().iter().find_map(|resource| match &resource.value {
-            ResourceValue::Blob(blob) if resource.group.is_none() && resource.key == key => Some(blob[4..].to_vec()),
+            ResourceValue::Blob { data, .. } if resource.group.is_none() && resource.key == key => {
+                Some(Arc::clone(data))
+            }
             _ => None,
         })
     }

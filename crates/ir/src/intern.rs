@@ -5,9 +5,11 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{BuildHasher, Hash};
 use std::num::NonZeroU32;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use hashbrown::HashTable;
+
+use crate::payload::{Bytes, MOST_INTERNED, Payload};
 
 /// Set in the id of a type or attribute whose text depends on the module, so that the printer need
 /// not look it up to know. The bit above it is [`crate::Loc`]'s.
@@ -87,9 +89,13 @@ pub(crate) fn same_items<T: PartialEq>(a: &[T], b: &[T]) -> bool {
     a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b)
 }
 
-struct NameEntry {
-    bytes: &'static [u8],
-    text: &'static str,
+enum NameEntry {
+    Short { bytes: &'static [u8], text: &'static str },
+    Long { payload: Payload, text: OnceLock<&'static str> },
+}
+
+fn lossy_text(bytes: &'static [u8]) -> &'static str {
+    str::from_utf8(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned().leak())
 }
 
 static NAMES: Interner<NameEntry> = Interner::new();
@@ -105,12 +111,21 @@ impl Name {
     }
 
     fn from_bytes(bytes: &[u8]) -> Name {
+        if bytes.len() > MOST_INTERNED {
+            return Name::long(bytes);
+        }
         let make = || {
             let bytes = keep(bytes);
-            let lossy = |_| &*String::from_utf8_lossy(bytes).into_owned().leak();
-            NameEntry { bytes, text: str::from_utf8(bytes).unwrap_or_else(lossy) }
+            NameEntry::Short { bytes, text: lossy_text(bytes) }
         };
-        Name(NAMES.intern(&bytes, |entry| entry.bytes == bytes, make))
+        Name(NAMES.intern(&bytes, |entry| matches!(*entry, NameEntry::Short { bytes: own, .. } if own == bytes), make))
+    }
+
+    #[cold]
+    fn long(bytes: &[u8]) -> Name {
+        let payload = Payload::new(bytes, || Arc::new(bytes.to_vec()));
+        let is_same = |entry: &NameEntry| matches!(*entry, NameEntry::Long { payload: own, .. } if own == payload);
+        Name(NAMES.intern(&payload, is_same, || NameEntry::Long { payload, text: OnceLock::new() }))
     }
 
     pub(crate) fn id(self) -> NonZeroU32 {
@@ -121,15 +136,32 @@ impl Name {
         Name(id)
     }
 
-    /// The bytes of the name.
+    /// The bytes of the name. A name of more than 1 KiB is freed with its module, unless this or [`Name::as_str`] is
+    /// called on it.
     #[inline]
     pub fn as_bytes(self) -> &'static [u8] {
-        NAMES.get(self.0).bytes
+        match *NAMES.get(self.0) {
+            NameEntry::Short { bytes, .. } => bytes,
+            NameEntry::Long { payload, .. } => payload.pin(),
+        }
+    }
+
+    /// As [`Name::as_bytes`], for a string that may be a program's data: it is still freed with its module.
+    #[doc(hidden)]
+    #[inline]
+    pub fn read(self) -> Bytes {
+        match *NAMES.get(self.0) {
+            NameEntry::Short { bytes, .. } => Bytes::Interned(bytes),
+            NameEntry::Long { payload, .. } => Bytes::Shared(payload.read()),
+        }
     }
 
     /// The name as text, with U+FFFD in place of bytes that are not UTF-8.
     pub fn as_str(self) -> &'static str {
-        NAMES.get(self.0).text
+        match NAMES.get(self.0) {
+            NameEntry::Short { text, .. } => text,
+            NameEntry::Long { payload, text } => text.get_or_init(|| lossy_text(payload.pin())),
+        }
     }
 }
 

@@ -23,6 +23,7 @@ mod num;
 mod options;
 mod parallel;
 mod parse;
+mod payload;
 mod print;
 mod snippet;
 mod source;

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::Context;
+use crate::payload::Owner;
 
 /// Enough for recursion to [`crate::limits::NESTING`]. Untouched pages cost nothing.
 const STACK_BYTES: usize = if cfg!(debug_assertions) { 256 << 20 } else { 64 << 20 };
@@ -41,6 +42,8 @@ pub(crate) fn stream<T: Send, S, R: Send>(
     let (jobs, queue) = mpsc::channel::<(T, mpsc::SyncSender<R>)>();
     let queue = Mutex::new(queue);
     let next_job = || queue.lock().unwrap_or_else(PoisonError::into_inner).recv().ok();
+    let owner = Owner::current();
+    let map = |state: &mut S, item| Owner::enter(owner.clone(), || map(state, item));
     pool.in_place_scope(|scope| {
         for _ in 0..pool.current_num_threads().min(items.len()) {
             scope.spawn(|_| {
@@ -86,7 +89,9 @@ impl Context {
         match POOL.as_ref() {
             Some(pool) => {
                 let most = items.len().div_ceil(pool.current_num_threads() * PIECES_PER_THREAD).max(1);
-                pool.install(|| items.into_par_iter().with_max_len(most).map(&map).collect())
+                let owner = Owner::current();
+                let map = |item| Owner::enter(owner.clone(), || map(item));
+                pool.install(|| items.into_par_iter().with_max_len(most).map(map).collect())
             }
             None => items.into_iter().map(map).collect(),
         }

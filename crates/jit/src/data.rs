@@ -12,8 +12,11 @@ pub fn host_layout() -> DataLayout {
 pub fn encode(context: &Context, layout: &DataLayout, attr: Attr, ty: Type, out: &mut [u8]) -> Result {
     let attr = terrace_export::as_dense(context, attr)?.unwrap_or(attr);
     match *attr.kind() {
-        AttrKind::String { value, .. } if value.as_bytes().len() <= out.len() => {
-            out[..value.as_bytes().len()].copy_from_slice(value.as_bytes());
+        AttrKind::String { value, .. }
+            if let bytes = value.read()
+                && bytes.len() <= out.len() =>
+        {
+            out[..bytes.len()].copy_from_slice(&bytes);
         }
         AttrKind::Array(members) => {
             for (index, &member) in (0..).zip(members) {
@@ -23,7 +26,8 @@ pub fn encode(context: &Context, layout: &DataLayout, attr: Attr, ty: Type, out:
                 encode(context, layout, member, member_type, &mut out[start as usize..])?;
             }
         }
-        AttrKind::Dense(dense) => {
+        AttrKind::Dense(stored) => {
+            let dense = &stored.read();
             let (leaf, count) = llvm::leaves(ty);
             ensure!(count == dense.len() as u64 || dense.is_splat(), "{attr} does not fill '{ty}'");
             let has_no_gaps = layout.of(ty).is_some_and(|layout| layout.store_size == dense.bytes().len() as u64);
@@ -66,7 +70,7 @@ fn write_bits(bits: &Int, start: usize, out: &mut [u8]) {
 fn elements(
     context: &Context,
     layout: &DataLayout,
-    dense: Dense<'_>,
+    dense: &Dense,
     next: &mut usize,
     ty: Type,
     out: &mut [u8],

@@ -33,15 +33,8 @@
 //!
 //! # Features
 //!
-//! All are on by default.
-//!
-//! | Feature | Adds |
-//! | --- | --- |
-//! | `jit` | The embedded back end |
-//! | `ndarray` | Views of `ndarray` as arguments of compiled functions. Needs `jit` |
-//! | `fir` | Flang's dialects |
-//! | `sycl` | The `sycl` dialect, device code and the aspect passes |
-//! | `legacy` | The MLIR and FIR of releases 10 and 14. Needs `fir` |
+//! `cli`, `jit`, `ndarray`, `fir`, `sycl` and `legacy` are all on by default. The page `docs/library.md` of the manual
+//! says what each adds.
 //!
 //! # Stability
 //!

@@ -193,6 +193,7 @@ fn fold_select(op: Select, f: &mut Folder<'_>) -> Option<Folded> {
     }
     let dense = |value| f.constant(value)?.as_dense();
     let (mask, on_true, on_false) = (dense(op.condition)?, dense(op.on_true)?, dense(op.on_false)?);
-    let pick = |(index, bit): (usize, Int)| if bit.is_one() { on_true } else { on_false }.get(index);
-    Some(Attr::dense(f.ty(op.result), &mask.bit_patterns().enumerate().map(pick).collect::<Vec<_>>()).into())
+    let pick = |(index, bit): (usize, Int)| if bit.is_one() { &on_true } else { &on_false }.element_bytes(index);
+    let bytes: Vec<u8> = mask.bit_patterns().enumerate().flat_map(pick).copied().collect();
+    Some(Attr::dense_from_bytes(f.ty(op.result), &bytes).into())
 }

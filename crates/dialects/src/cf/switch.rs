@@ -48,7 +48,7 @@ pub fn switch_on(
 
 pub(super) fn verify_switch(op: Switch, v: &Verifier<'_>) -> Result {
     let values = op.case_values.and_then(Attr::as_dense);
-    if let Some(element) = values.map(|values| values.ty().element_or_self()) {
+    if let Some(element) = values.as_ref().map(|values| values.ty().element_or_self()) {
         ensure!(
             element == v.ty(op.flag),
             "'flag' type ('{}') should match case value type ('{element}')",

@@ -102,7 +102,7 @@ fn check_value(value: Attr, ty: Type) -> Result {
     if let Some(own) = value.ty().filter(|&own| own.is_scalar() && ty.is_scalar() && value.as_string().is_none()) {
         return check_number(own, ty);
     }
-    if let Some(len) = value.as_string().map(|text| text.as_bytes().len() as u64) {
+    if let Some(len) = value.as_string().map(|text| text.read().len() as u64) {
         ensure!(
             ty == array_type(len, Type::I8),
             "holds a string of {len} bytes, so its type must be an array of that many i8"

@@ -204,7 +204,7 @@ pub(super) fn verify_weights(op: Op, weights: Option<&[i64]>, v: &Verifier<'_>) 
 
 fn verify_switch(op: Switch, v: &Verifier<'_>) -> Result {
     let values = op.case_values.and_then(Attr::as_dense);
-    let count = values.map_or(0, |values| values.len());
+    let count = values.as_ref().map_or(0, |values| values.len());
     ensure!(count == op.case_dests.len(), "has {count} case values for {} case destinations", op.case_dests.len());
     ensure!(
         values.is_none_or(|values| values.ty().element() == Some(v.ty(op.value))),

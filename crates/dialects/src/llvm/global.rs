@@ -110,7 +110,7 @@ fn parse_global(p: &mut Parser<'_>, draft: &mut Draft) -> Result {
     p.attr_dict(draft)?;
     if !p.at(":") {
         let Some(text) = value.and_then(Attr::as_string) else { bail!("only a string may leave out its type") };
-        draft.set(Global::GLOBAL_TYPE, array_type(text.as_bytes().len() as u64, Type::I8));
+        draft.set(Global::GLOBAL_TYPE, array_type(text.read().len() as u64, Type::I8));
         return Ok(());
     }
     draft.set(Global::GLOBAL_TYPE, p.colon_type()?);
@@ -181,7 +181,7 @@ fn verify_global(op: Global, v: &Verifier<'_>) -> Result {
     let ty = op.global_type;
     verify_placement(op.id, ty, v)?;
     ensure!(op.addr_space >= 0, "its address space cannot be negative");
-    if let Some(len) = op.value.and_then(Attr::as_string).map(|text| text.as_bytes().len() as u64) {
+    if let Some(len) = op.value.and_then(Attr::as_string).map(|text| text.read().len() as u64) {
         ensure!(
             ty == array_type(len, Type::I8),
             "holds a string of {len} bytes, so its type must be an array of that many i8"

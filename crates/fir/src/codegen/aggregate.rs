@@ -30,7 +30,8 @@ pub fn lower_zero(op: Op, _: Values, cx: &mut Cx<'_>) -> Result<Rewritten> {
 pub fn lower_string(op: fir::StringLit, _: fir::StringLit, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let (ty, contents) = (cx.converted_type(op.result)?, op.contents(cx).unwrap_or(Attr::unit()));
     let Some(array) = llvm::as_array(ty) else { bail!("its length must be constant") };
-    let text = contents.as_string().map(|text| text.as_bytes());
+    let text = contents.as_string().map(|text| text.read());
+    let text = text.as_deref();
     let value = if text.is_some_and(|text| ty == llvm::array_type(text.len() as u64, Type::I8)) {
         llvm::mlir_constant(cx, contents, ty)
     } else {

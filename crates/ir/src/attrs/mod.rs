@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use crate::intern::{CONTEXTUAL, Extent, Interner, keep};
 use crate::{AffineMap, AttrDef, Float, Int, IntegerSet, Loc, LocKind, Name, Params, Printer, Type};
 
-pub use dense::Dense;
+pub use dense::{Dense, StoredDense};
 pub use dictionary::Dictionary;
 pub use enums::{EnumSpec, EnumStorage};
 use integer::{INLINE_KIND, Integer};
@@ -57,7 +57,7 @@ pub enum AttrKind<'a> {
         element: Type,
         values: &'a [i64],
     },
-    Dense(Dense<'a>),
+    Dense(StoredDense<'a>),
     /// One string stands for a splat.
     DenseStrings {
         ty: Type,
@@ -173,7 +173,7 @@ impl AttrKind<'_> {
             Integer(integer) => Some(integer.0?.0),
             WideInteger { ty, .. } | DenseStrings { ty, .. } | DenseResource { ty, .. } | Sparse { ty, .. } => Some(ty),
             Float(value) => Some(crate::Type::float(value.kind())),
-            Dense(dense) => Some(dense.ty()),
+            Dense(dense) => Some(dense.ty),
             String { ty, .. } | Opaque { ty, .. } => Some(ty.unwrap_or(crate::Type::NONE)),
             _ => None,
         }

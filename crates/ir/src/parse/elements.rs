@@ -1,5 +1,7 @@
 //! `dense<...>`, `sparse<...>` and `dense_resource<...>`.
 
+use std::sync::Arc;
+
 use crate::intern::same_items;
 use crate::{Attr, AttrKind, Dense, Int, Name, Parser, Result, Type, bail, ensure};
 
@@ -148,7 +150,7 @@ impl Parser<'_> {
         );
         let indices = self.read_elements(&indices, Type::tensor(&index_shape, Type::I64))?;
         let values = self.read_elements(&values, Type::tensor(&value_shape, ty.element_or_self()))?;
-        let coordinates = indices.as_dense().into_iter().flat_map(Dense::bit_patterns);
+        let coordinates = indices.as_dense().into_iter().flat_map(|indices| indices.bit_patterns());
         for (coordinate, &size) in coordinates.zip(shape.iter().cycle()) {
             ensure!(
                 coordinate.to_i64().is_some_and(|at| (0..size).contains(&at)),
@@ -175,5 +177,5 @@ fn from_hex(string: &[u8], ty: Type, size: usize) -> Result<Attr> {
     if bytes.len() != size && Some(bytes.len()) != count.checked_mul(size) {
         bail!("elements hex data size is invalid for provided type: '{ty}'");
     }
-    Ok(Attr::dense_from_bytes(ty, &bytes))
+    Ok(Attr::dense_from_shared(ty, &Arc::new(bytes)))
 }

@@ -109,14 +109,16 @@ impl Parser<'_> {
         let value = match token.text {
             b"true" | b"false" if group.is_some() => ResourceValue::Bool(token.text == b"true"),
             [b'"', b'0', b'x', ..] if token.kind == TokenKind::String => {
-                let blob = hex_bytes(&token.unescaped()).map_err(|error| error.or_at(loc))?;
-                if blob.first_chunk().is_none_or(|&alignment| u32::from_le_bytes(alignment).count_ones() > 1) {
+                let mut blob = hex_bytes(&token.unescaped()).map_err(|error| error.or_at(loc))?;
+                let alignment = blob.first_chunk().map(|&bytes| u32::from_le_bytes(bytes));
+                let Some(alignment) = alignment.filter(|alignment| alignment.count_ones() <= 1) else {
                     return Err(Diagnostic::error(
                         loc,
                         format!("the blob for '{key}' must start with its alignment, a power of 2 in 4 bytes"),
                     ));
-                }
-                ResourceValue::Blob(blob.into())
+                };
+                blob.drain(..4);
+                ResourceValue::Blob { alignment, data: Arc::new(blob) }
             }
             _ if group.is_some() && token.kind == TokenKind::String => {
                 ResourceValue::Text(Name::new(token.unescaped()))

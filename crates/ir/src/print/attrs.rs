@@ -122,7 +122,7 @@ impl Printer<'_> {
                 self.put(literal);
                 is_default_type = attr.ty() == Some(Type::F64) && !literal.starts_with("0x");
             }
-            AttrKind::String { value, .. } => self.string(value.as_bytes()),
+            AttrKind::String { value, .. } => self.string(&value.read()),
             AttrKind::Type(ty) => self.put(ty),
             AttrKind::Array(items) => {
                 self.put("[");

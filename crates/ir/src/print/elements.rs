@@ -29,11 +29,13 @@ impl Printer<'_> {
             AttrKind::DenseStrings { ty, values } => {
                 self.bracketed(ty, values.len() == 1, |p, index| p.string(values[index].as_bytes()))
             }
-            AttrKind::Dense(dense) if allow_hex && !dense.is_splat() && dense.len() > MOST_SPELT_OUT => {
-                self.dense_as_hex(dense)
-            }
-            AttrKind::Dense(dense) => {
-                self.bracketed(dense.ty(), dense.is_splat(), |p, index| p.dense_element(dense, index))
+            AttrKind::Dense(stored) => {
+                let dense = &stored.read();
+                if allow_hex && !dense.is_splat() && dense.len() > MOST_SPELT_OUT {
+                    self.dense_as_hex(dense);
+                } else {
+                    self.bracketed(dense.ty(), dense.is_splat(), |p, index| p.dense_element(dense, index));
+                }
             }
             _ => {}
         }
@@ -57,7 +59,7 @@ impl Printer<'_> {
         });
     }
 
-    fn dense_element(&mut self, dense: Dense<'_>, index: usize) {
+    fn dense_element(&mut self, dense: &Dense, index: usize) {
         let element = dense.ty().element_or_self();
         let Some(part) = element.as_complex() else { return self.number(element, &dense.bit_pattern(index, 0)) };
         self.put("(");
@@ -78,7 +80,7 @@ impl Printer<'_> {
         }
     }
 
-    fn dense_as_hex(&mut self, dense: Dense<'_>) {
+    fn dense_as_hex(&mut self, dense: &Dense) {
         if dense.ty().element_or_self().bit_width() != Some(1) {
             return self.hex_string(dense.bytes());
         }
@@ -86,11 +88,15 @@ impl Printer<'_> {
         self.hex_string(&dense.bytes().chunks(8).map(pack).collect::<Vec<u8>>());
     }
 
-    pub(super) fn hex_string(&mut self, bytes: &[u8]) {
+    fn hex_string(&mut self, bytes: &[u8]) {
         self.put("\"0x");
+        self.hex_digits(bytes);
+        self.put("\"");
+    }
+
+    pub(super) fn hex_digits(&mut self, bytes: &[u8]) {
         let start = self.out.len();
         self.out.resize(start + 2 * bytes.len(), 0);
         faster_hex::hex_encode_upper(bytes, &mut self.out[start..]).expect("there is room for two digits a byte");
-        self.put("\"");
     }
 }

@@ -204,7 +204,12 @@ impl<'a> Printer<'a> {
         match &resource.value {
             ResourceValue::Bool(value) => self.put(value),
             ResourceValue::Text(text) => self.string(text.as_bytes()),
-            ResourceValue::Blob(blob) => self.hex_string(blob),
+            ResourceValue::Blob { alignment, data } => {
+                self.put("\"0x");
+                self.hex_digits(&alignment.to_le_bytes());
+                self.hex_digits(data);
+                self.put("\"");
+            }
         }
     }
 }

@@ -150,8 +150,8 @@ impl Translator<'_> {
 
     pub(super) fn constant(&mut self, value: Attr, ty: clif::Type) -> clif::Value {
         let bits = match *value.kind() {
-            AttrKind::Dense(dense) => {
-                let bytes: Vec<u8> = dense.bytes().iter().copied().cycle().take(16).collect();
+            AttrKind::Dense(stored) => {
+                let bytes: Vec<u8> = stored.read().bytes().iter().copied().cycle().take(16).collect();
                 let constant = self.b.func.dfg.constants.insert(bytes.into());
                 return self.b.ins().vconst(ty, constant);
             }

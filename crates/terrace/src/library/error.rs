@@ -91,11 +91,14 @@ impl fmt::Display for Position {
     }
 }
 
-/// Runs a step of the inner crates, on a stack that no input can overflow.
+/// Runs a step of the inner crates, on a stack that no input can overflow. `context` owns the large constants that
+/// the step makes.
 pub(super) fn step<T>(
     kind: ErrorKind,
     context: &Context,
     work: impl FnOnce() -> terrace_ir::Result<T>,
 ) -> Result<T, Error> {
-    terrace_ir::with_deep_stack(work).map_err(|diagnostic| Error::new(kind, context, &diagnostic))
+    context
+        .own_constants(|| terrace_ir::with_deep_stack(work))
+        .map_err(|diagnostic| Error::new(kind, context, &diagnostic))
 }

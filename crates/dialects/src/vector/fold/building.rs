@@ -79,6 +79,7 @@ pub fn fold_shuffle(op: Shuffle, f: &mut Folder<'_>) -> Option<Folded> {
         return Some(both.into());
     }
     let (first, second) = (dense(f, op.first), dense(f, op.second));
+    let (first, second) = (first.as_ref(), second.as_ref());
     let is_known =
         [op.first, op.second].iter().all(|&operand| dense(f, operand).is_some() || poison(f, operand).is_some());
     // Any element will do for poison.

@@ -17,7 +17,7 @@ use crate::ub;
 /// How many ops one fold looks through. It keeps the work per op bounded, even on a cycle in dead code.
 pub(super) const LONGEST_CHAIN: usize = 1024;
 
-pub(super) fn dense(ir: &Body, value: Value) -> Option<Dense<'static>> {
+pub(super) fn dense(ir: &Body, value: Value) -> Option<Dense> {
     ir.constant(value)?.as_dense()
 }
 
