@@ -128,17 +128,17 @@ impl Bench<'_> {
         let mut ratios = |kernels: &[Kernel]| -> Result<Vec<f64>> {
             let row = |kernel: &Kernel| {
                 if !std::mem::replace(&mut has_heading, true) {
-                    println!("\n| Kernel | Microseconds | Peer | Ratio |\n| --- | ---: | ---: | ---: |");
+                    self.print("\n| Kernel | Microseconds | Peer | Ratio |\n| --- | ---: | ---: | ---: |");
                 }
                 let [ours, peer];
                 ([ours, peer], openblas) = self.time_kernel(kernel)?;
-                println!(
+                self.print(&format!(
                     "| {} | {} | {} | {:.2}x |",
                     kernel.title(),
                     microseconds(ours),
                     microseconds(peer),
                     peer / ours
-                );
+                ));
                 Ok(peer / ours)
             };
             kernels.iter().filter(|kernel| self.wants(&format!("generated: {}", kernel.title()))).map(row).collect()
@@ -155,9 +155,15 @@ impl Bench<'_> {
         if series.is_empty() {
             return Ok(());
         }
-        println!("\n| Beside OpenBLAS ({openblas}) | Cases | Mean | Worst |\n| --- | ---: | ---: | ---: |");
+        self.print(&format!("\n| Beside OpenBLAS ({openblas}) | Cases | Mean | Worst |\n| --- | ---: | ---: | ---: |"));
         for series in &series {
-            println!("| {} | {} | {:.2}x | {:.2}x |", series.name, series.ratios.len(), series.mean(), series.worst());
+            self.print(&format!(
+                "| {} | {} | {:.2}x | {:.2}x |",
+                series.name,
+                series.ratios.len(),
+                series.mean(),
+                series.worst()
+            ));
         }
         let Some(path) = &self.flags.kernel_chart else { return Ok(()) };
         let title = format!("Speed of generated code, as a multiple of OpenBLAS's ({openblas} kernel)");

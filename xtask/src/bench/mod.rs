@@ -16,17 +16,19 @@ use std::io::{BufReader, BufWriter};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use measure::Cost;
 
 /// Jobs that take milliseconds are run this many times more often.
 const SHORT_JOB_FACTOR: usize = 20;
 
+const DEFAULT_SIZE: &str = "10M";
+
 #[derive(clap::Args)]
 pub struct Flags {
     /// The size of each workload
-    #[arg(long, default_value = "10M")]
+    #[arg(long, default_value = DEFAULT_SIZE)]
     size: String,
     /// How often to run each job; the median is reported
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
@@ -37,6 +39,9 @@ pub struct Flags {
     /// Let both sides use threads
     #[arg(long)]
     threads: bool,
+    /// Write the tables to this file. A run of every job at the default size, without threads, writes docs/benchmark.md
+    #[arg(long, value_name = "FILE")]
+    tables: Option<PathBuf>,
     /// Draw the compiler's ratios to this SVG file
     #[arg(long, value_name = "FILE")]
     compiler_chart: Option<PathBuf>,
@@ -80,6 +85,8 @@ struct Bench<'a> {
     folder: &'a Path,
     /// The name of each job so far, and its ratio of CPU times.
     ratios: RefCell<Vec<(String, f64)>>,
+    /// The Markdown that was printed so far.
+    tables: RefCell<String>,
 }
 
 fn words<const N: usize>(words: [&dyn AsRef<OsStr>; N]) -> Words {
@@ -92,15 +99,39 @@ fn split(line: &str) -> Words {
 
 pub fn run(flags: &Flags, terrace: &Path) -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let bench = Bench { flags, terrace, folder: folder.path(), ratios: RefCell::default() };
-    println!("| Job | CPU ms | Peer | Ratio | Wall ms | Peer | Ratio | Peak MB | Peer | Share |");
-    println!("| --- |{}", " ---: |".repeat(9));
+    let bench = Bench { flags, terrace, folder: folder.path(), ratios: RefCell::default(), tables: RefCell::default() };
+    bench.print("| Job | CPU ms | Peer | Ratio | Wall ms | Peer | Ratio | Peak MB | Peer | Share |");
+    bench.print(&format!("| --- |{}", " ---: |".repeat(9)));
     bench.tools()?;
     bench.programs()?;
-    bench.kernels()
+    bench.kernels()?;
+    bench.write_tables()
 }
 
 impl Bench<'_> {
+    /// Shows a line of the tables at once, since a run takes minutes, and keeps it for the file.
+    fn print(&self, line: &str) {
+        println!("{line}");
+        self.tables.borrow_mut().extend([line, "\n"]);
+    }
+
+    fn write_tables(&self) -> Result<()> {
+        let Flags { size, runs, filter, threads, .. } = self.flags;
+        let is_as_documented = filter.as_str().is_empty() && size == DEFAULT_SIZE && !threads;
+        let path = match &self.flags.tables {
+            Some(path) => path.clone(),
+            None if is_as_documented => crate::root().join("docs/benchmark.md"),
+            None => return Ok(()),
+        };
+        let page = format!(
+            "# Benchmark results\n\n\
+             `cargo xtask bench --runs {runs}` writes this page. [Performance](performance.md) has the machine and the method.\n\
+             A ratio is the peer's time over Terrace's. Share is Terrace's peak memory over the peer's.\n\n{}",
+            self.tables.borrow()
+        );
+        std::fs::write(&path, page).with_context(|| format!("cannot write {}", path.display()))
+    }
+
     fn wants(&self, name: &str) -> bool {
         self.flags.filter.is_match(name)
     }
@@ -122,7 +153,8 @@ impl Bench<'_> {
         };
         self.ratios.borrow_mut().push((job.name.clone(), peer.cpu / ours.cpu));
         let memory = format!("{:.0} | {:.0} | {:.2}", ours.memory, peer.memory, ours.memory / peer.memory);
-        println!("| {} | {} | {} | {memory} |", job.name, time(ours.cpu, peer.cpu), time(ours.wall, peer.wall));
+        let (cpu, wall) = (time(ours.cpu, peer.cpu), time(ours.wall, peer.wall));
+        self.print(&format!("| {} | {cpu} | {wall} | {memory} |", job.name));
         Ok(())
     }
 
