@@ -281,10 +281,12 @@ impl Freeing<'_, '_> {
         for (position, &value) in live_out.iter().enumerate() {
             let base = self.bases.of(self.b, value);
             let is_first = *direct.entry(base).or_insert(position) == position;
-            if is_first && !self.fresh.contains(&base) && self.b.def_block(base) == Some(block) {
-                if let Some(group) = self.views.group(value) {
-                    uncertain.entry(group).or_default().push(position);
-                }
+            if is_first
+                && !self.fresh.contains(&base)
+                && self.b.def_block(base) == Some(block)
+                && let Some(group) = self.views.group(value)
+            {
+                uncertain.entry(group).or_default().push(position);
             }
         }
         for &Owner { buffer, mut owns } in owners {

@@ -58,6 +58,7 @@ ops! {
         "attr-dict `:` type($address) `->` type($result)"
     )]
     struct Load {
+        #[read]
         address: Operand<Pointer>,
         alignment: Option<Prop<I64Attr>>,
         #[name("volatile_")]
@@ -87,6 +88,7 @@ ops! {
     )]
     struct Store {
         value: Operand<Loadable>,
+        #[write]
         address: Operand<Pointer>,
         alignment: Option<Prop<I64Attr>>,
         #[name("volatile_")]
