@@ -30,8 +30,9 @@ impl Body {
         self.stub(op)?.body.as_deref()
     }
 
-    /// The body of `stub`, with the rest of this one dropped.
-    pub(crate) fn into_inner(mut self, stub: Op) -> Body {
+    /// Moves out the body of `stub`, for a caller that is taking this one apart. The stub can still be read.
+    #[doc(hidden)]
+    pub fn take_inner(&mut self, stub: Op) -> Body {
         *self.stub_body(stub).and_then(Option::take).expect("the op is a stub")
     }
 

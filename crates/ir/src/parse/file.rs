@@ -58,10 +58,10 @@ impl Parser<'_> {
         if let Some(error) = self.malformed.take() {
             return Err(error);
         }
-        let ir = std::mem::take(&mut self.ir);
+        let mut ir = std::mem::take(&mut self.ir);
         let only = ir.first_op(block).filter(|&op| ir.next_op(op).is_none() && ir.is::<Module>(op));
         Ok(match only {
-            Some(stub) => ir.into_inner(stub),
+            Some(stub) => ir.take_inner(stub),
             None => ir,
         })
     }

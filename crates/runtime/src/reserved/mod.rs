@@ -33,7 +33,7 @@ fn is_reserved(name: &str) -> bool {
     is_builtin
         || is_in_c_library(name)
         || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
-        || super::source::offers(name)
+        || crate::standard::STANDARD.find(name).is_some()
 }
 
 /// Makes private each function and memref of the module `ir` that is named like one of the C library, as `@exp`

@@ -117,6 +117,6 @@ pub(crate) fn lower_launch(op: Launch, new: Launch, cx: &mut Cx<'_>) -> Result<R
         spill(cx, &table),
         llvm::int(cx, Type::I64, table.len() as i64 / 4),
     ];
-    call_extern(cx, "terrace_sycl_launch", &arguments, llvm::void())?;
+    call_extern(cx, library::LAUNCH, &arguments, llvm::void())?;
     Ok(cx.erase(op))
 }

@@ -1,5 +1,4 @@
-// Launching a kernel through OpenCL. `@"text"` is a global that holds that text, a private function is internal, and
-// each `@cl...` that is only declared calls the loader's function of that name.
+// Launching a kernel through OpenCL. `terrace_runtime::Library` says what the `library` attributes mean.
 
 !p = !llvm.ptr
 // A kernel's argument: its address, its size, whether it is a buffer, and that buffer on the device.
@@ -16,22 +15,22 @@ llvm.func @malloc(i64) -> !p
 llvm.func @free(!p)
 llvm.func @memcmp(!p, !p, i64) -> i32
 
-func.func private @clGetPlatformIDs(i32, !p, !p) -> i32
-func.func private @clGetDeviceIDs(!p, i64, i32, !p, !p) -> i32
-func.func private @clGetDeviceInfo(!p, i32, i64, !p, !p) -> i32
-func.func private @clCreateContext(!p, i32, !p, !p, !p, !p) -> !p
-func.func private @clCreateCommandQueueWithProperties(!p, !p, !p, !p) -> !p
-func.func private @clCreateProgramWithIL(!p, !p, i64, !p) -> !p
-func.func private @clBuildProgram(!p, i32, !p, !p, !p, !p) -> i32
-func.func private @clGetProgramBuildInfo(!p, !p, i32, i64, !p, !p) -> i32
-func.func private @clCreateKernel(!p, !p, !p) -> !p
-func.func private @clCreateBuffer(!p, i64, i64, !p, !p) -> !p
-func.func private @clSetKernelArg(!p, i32, i64, !p) -> i32
-func.func private @clEnqueueNDRangeKernel(!p, !p, i32, !p, !p, !p, i32, !p, !p) -> i32
-func.func private @clFinish(!p) -> i32
-func.func private @clEnqueueReadBuffer(!p, !p, i32, i64, i64, !p, i32, !p, !p) -> i32
-func.func private @clReleaseMemObject(!p) -> i32
-func.func private @clReleaseKernel(!p) -> i32
+func.func private @clGetPlatformIDs(i32, !p, !p) -> i32 attributes {library.found_by = @find}
+func.func private @clGetDeviceIDs(!p, i64, i32, !p, !p) -> i32 attributes {library.found_by = @find}
+func.func private @clGetDeviceInfo(!p, i32, i64, !p, !p) -> i32 attributes {library.found_by = @find}
+func.func private @clCreateContext(!p, i32, !p, !p, !p, !p) -> !p attributes {library.found_by = @find}
+func.func private @clCreateCommandQueueWithProperties(!p, !p, !p, !p) -> !p attributes {library.found_by = @find}
+func.func private @clCreateProgramWithIL(!p, !p, i64, !p) -> !p attributes {library.found_by = @find}
+func.func private @clBuildProgram(!p, i32, !p, !p, !p, !p) -> i32 attributes {library.found_by = @find}
+func.func private @clGetProgramBuildInfo(!p, !p, i32, i64, !p, !p) -> i32 attributes {library.found_by = @find}
+func.func private @clCreateKernel(!p, !p, !p) -> !p attributes {library.found_by = @find}
+func.func private @clCreateBuffer(!p, i64, i64, !p, !p) -> !p attributes {library.found_by = @find}
+func.func private @clSetKernelArg(!p, i32, i64, !p) -> i32 attributes {library.found_by = @find}
+func.func private @clEnqueueNDRangeKernel(!p, !p, i32, !p, !p, !p, i32, !p, !p) -> i32 attributes {library.found_by = @find}
+func.func private @clFinish(!p) -> i32 attributes {library.found_by = @find}
+func.func private @clEnqueueReadBuffer(!p, !p, i32, i64, i64, !p, i32, !p, !p) -> i32 attributes {library.found_by = @find}
+func.func private @clReleaseMemObject(!p) -> i32 attributes {library.found_by = @find}
+func.func private @clReleaseKernel(!p) -> i32 attributes {library.found_by = @find}
 
 llvm.mlir.global internal @loader(0 : i64) : i64
 llvm.mlir.global internal @device(0 : i64) : i64
@@ -81,7 +80,7 @@ func.func private @check_as(%status: i32, %format: !p, %text: !p) {
 }
 
 func.func private @check(%status: i32) {
-  %format = llvm.mlir.addressof @"%serror: %s failed with OpenCL error %d\0A" : !p
+  %format = llvm.mlir.undef {library.text = "%serror: %s failed with OpenCL error %d\0A"} : !p
   %slot = llvm.mlir.addressof @last_call : !p
   %name = llvm.load %slot : !p -> !p
   call @check_as(%status, %format, %name) : (i32, !p, !p) -> ()
@@ -96,14 +95,14 @@ func.func private @check_made() {
 }
 
 func.func private @allocate(%bytes: i64) -> !p {
-  %format = llvm.mlir.addressof @"%serror: out of memory\0A" : !p
+  %format = llvm.mlir.undef {library.text = "%serror: out of memory\0A"} : !p
   %memory = llvm.call @malloc(%bytes) : (i64) -> !p
   call @require(%memory, %format, %format) : (!p, !p, !p) -> ()
   return %memory : !p
 }
 
 func.func private @find(%name: !p) -> !p {
-  %format = llvm.mlir.addressof @"%serror: the OpenCL loader has no %s; OpenCL 2.1 or newer is needed\0A" : !p
+  %format = llvm.mlir.undef {library.text = "%serror: the OpenCL loader has no %s; OpenCL 2.1 or newer is needed\0A"} : !p
   %loader_slot = llvm.mlir.addressof @loader : !p
   %name_slot = llvm.mlir.addressof @last_call : !p
   llvm.store %name, %name_slot : !p, !p
@@ -115,9 +114,9 @@ func.func private @find(%name: !p) -> !p {
 
 func.func private @open_loader() {
   %now = arith.constant 2 : i32
-  %variable = llvm.mlir.addressof @"TERRACE_OPENCL" : !p
-  %usual = llvm.mlir.addressof @"libOpenCL.so.1" : !p
-  %format = llvm.mlir.addressof @"%serror: cannot open OpenCL (%s); install a runtime, or name its libOpenCL in TERRACE_OPENCL\0A" : !p
+  %variable = llvm.mlir.undef {library.text = "TERRACE_OPENCL"} : !p
+  %usual = llvm.mlir.undef {library.text = "libOpenCL.so.1"} : !p
+  %format = llvm.mlir.undef {library.text = "%serror: cannot open OpenCL (%s); install a runtime, or name its libOpenCL in TERRACE_OPENCL\0A"} : !p
   %named = llvm.call @getenv(%variable) : (!p) -> !p
   %is_unset = call @is_null(%named) : (!p) -> i1
   %path = llvm.select %is_unset, %usual, %named : i1, !p
@@ -173,7 +172,7 @@ func.func private @first_device() -> !p {
 func.func private @connect() {
   %null = llvm.mlir.zero : !p
   %one = arith.constant 1 : i32
-  %format = llvm.mlir.addressof @"%serror: no OpenCL device takes SPIR-V\0A" : !p
+  %format = llvm.mlir.undef {library.text = "%serror: no OpenCL device takes SPIR-V\0A"} : !p
   %status = llvm.mlir.addressof @status : !p
   %device_slot = llvm.mlir.addressof @device : !p
   %context_slot = llvm.mlir.addressof @context : !p
@@ -197,7 +196,7 @@ func.func private @build(%context: !p, %image: !p, %bytes: i64) -> !p {
   %one = arith.constant 1 : i32
   %build_log = arith.constant 0x1183 : i32
   %room = arith.constant 0x100000 : i64
-  %format = llvm.mlir.addressof @"%serror: the device cannot build the kernels:\0A%s\0A(OpenCL error %d)\0A" : !p
+  %format = llvm.mlir.undef {library.text = "%serror: the device cannot build the kernels:\0A%s\0A(OpenCL error %d)\0A"} : !p
   %status = llvm.mlir.addressof @status : !p
   %device_slot = llvm.mlir.addressof @device : !p
   %device = llvm.load %device_slot : !p -> !p
@@ -300,10 +299,10 @@ func.func private @read_back(%queue: !p, %table: !p, %count: i64) {
 }
 
 func.func @terrace_sycl_launch(%place: !p, %image: !p, %image_bytes: i64, %program_slot: !p, %name: !p,
-    %dimensions: i32, %global: !p, %local: !p, %table: !p, %count: i64) attributes {llvm.linkage = #llvm.linkage<weak>} {
+    %dimensions: i32, %global: !p, %local: !p, %table: !p, %count: i64) {
   %null = llvm.mlir.zero : !p
   %no_events = arith.constant 0 : i32
-  %format = llvm.mlir.addressof @"%serror: the device cannot launch '%s' over these ranges (OpenCL error %d)\0A" : !p
+  %format = llvm.mlir.undef {library.text = "%serror: the device cannot launch '%s' over these ranges (OpenCL error %d)\0A"} : !p
   %status = llvm.mlir.addressof @status : !p
   %place_slot = llvm.mlir.addressof @place : !p
   %context_slot = llvm.mlir.addressof @context : !p

@@ -1,16 +1,16 @@
 // The ways into CBLAS. Each returns whether it did the work: the strides may not suit, or the operands overlap.
 // An operand is a matrix: its address, rows, columns, row stride and column stride.
 
-llvm.func @c.cblas_$Pcopy(i32, !llvm.ptr, i32, !llvm.ptr, i32)
+// The loader puts f32 or f64 in place of this type.
+!real = f128
 
-llvm.func @c.cblas_$Pdot(i32, !llvm.ptr, i32, !llvm.ptr, i32) -> $t
-
-llvm.func @c.cblas_$Pgemv(i32, i32, i32, i32, $t, !llvm.ptr, i32, !llvm.ptr, i32, $t, !llvm.ptr, i32)
-
-llvm.func @c.cblas_$Pgemm(i32, i32, i32, i32, i32, i32, $t, !llvm.ptr, i32, !llvm.ptr, i32, $t, !llvm.ptr, i32)
+llvm.func @cblas_$Pcopy(i32, !llvm.ptr, i32, !llvm.ptr, i32)
+llvm.func @cblas_$Pdot(i32, !llvm.ptr, i32, !llvm.ptr, i32) -> !real
+llvm.func @cblas_$Pgemm(i32, i32, i32, i32, i32, i32, !real, !llvm.ptr, i32, !llvm.ptr, i32, !real, !llvm.ptr, i32)
+llvm.func @cblas_$Pgemv(i32, i32, i32, i32, !real, !llvm.ptr, i32, !llvm.ptr, i32, !real, !llvm.ptr, i32)
 
 // Whether every size and stride is a positive `int`.
-func.func @is_countable(%matrix: vector<5xi64>) -> i1 {
+func.func private @is_countable(%matrix: vector<5xi64>) -> i1 {
   %one = arith.constant 1 : i64
   %limit = arith.constant 0x7FFFFFFF : i64
   %numbers = vector.shuffle %matrix, %matrix [1, 2, 3, 4] : vector<5xi64>, vector<5xi64>
@@ -23,7 +23,7 @@ func.func @is_countable(%matrix: vector<5xi64>) -> i1 {
 }
 
 // The addresses of the first and the last element.
-func.func @span(%matrix: vector<5xi64>, %bytes: i64) -> (i64, i64) {
+func.func private @span(%matrix: vector<5xi64>, %bytes: i64) -> (i64, i64) {
   %one = arith.constant 1 : i64
   %m:5 = vector.to_elements %matrix : vector<5xi64>
   %last_row = arith.subi %m#1, %one : i64
@@ -37,7 +37,7 @@ func.func @span(%matrix: vector<5xi64>, %bytes: i64) -> (i64, i64) {
 }
 
 // Whether CBLAS can read `%input` while it writes `%output`.
-func.func @can_feed(%input: vector<5xi64>, %output: vector<5xi64>, %bytes: i64) -> i1 {
+func.func private @can_feed(%input: vector<5xi64>, %output: vector<5xi64>, %bytes: i64) -> i1 {
   %read:2 = call @span(%input, %bytes) : (vector<5xi64>, i64) -> (i64, i64)
   %written:2 = call @span(%output, %bytes) : (vector<5xi64>, i64) -> (i64, i64)
   %is_below = arith.cmpi ult, %read#1, %written#0 : i64
@@ -51,7 +51,7 @@ func.func @can_feed(%input: vector<5xi64>, %output: vector<5xi64>, %bytes: i64) 
 }
 
 // Whether lines of `%length` elements `%step` apart are dense and do not overlap, and the leading dimension if so.
-func.func @as_lines(%lines: i64, %length: i64, %pitch: i64, %step: i64) -> (i1, i32) {
+func.func private @as_lines(%lines: i64, %length: i64, %pitch: i64, %step: i64) -> (i1, i32) {
   %one = arith.constant 1 : i64
   %is_one_line = arith.cmpi eq, %lines, %one : i64
   %leading = arith.select %is_one_line, %length, %pitch : i64
@@ -65,7 +65,7 @@ func.func @as_lines(%lines: i64, %length: i64, %pitch: i64, %step: i64) -> (i1, 
 }
 
 // Whether the matrix is in row-major or column-major order, whether it is the first, and its leading dimension.
-func.func @order(%matrix: vector<5xi64>) -> (i1, i1, i32) {
+func.func private @order(%matrix: vector<5xi64>) -> (i1, i1, i32) {
   %m:5 = vector.to_elements %matrix : vector<5xi64>
   %rows:2 = call @as_lines(%m#1, %m#2, %m#3, %m#4) : (i64, i64, i64, i64) -> (i1, i32)
   %columns:2 = call @as_lines(%m#2, %m#1, %m#4, %m#3) : (i64, i64, i64, i64) -> (i1, i32)
@@ -75,7 +75,7 @@ func.func @order(%matrix: vector<5xi64>) -> (i1, i1, i32) {
 }
 
 // The address, rows, columns, row stride and column stride, as CBLAS takes them.
-func.func @narrow(%matrix: vector<5xi64>) -> (!llvm.ptr, i32, i32, i32, i32) {
+func.func private @narrow(%matrix: vector<5xi64>) -> (!llvm.ptr, i32, i32, i32, i32) {
   %address = vector.extract %matrix[0] : i64 from vector<5xi64>
   %pointer = llvm.inttoptr %address : i64 to !llvm.ptr
   %numbers = arith.trunci %matrix : vector<5xi64> to vector<5xi32>
@@ -83,7 +83,7 @@ func.func @narrow(%matrix: vector<5xi64>) -> (!llvm.ptr, i32, i32, i32, i32) {
   return %pointer, %n#1, %n#2, %n#3, %n#4 : !llvm.ptr, i32, i32, i32, i32
 }
 
-func.func @can_multiply(%a: vector<5xi64>, %b: vector<5xi64>, %c: vector<5xi64>, %bytes: i64) -> i1 {
+func.func private @can_multiply(%a: vector<5xi64>, %b: vector<5xi64>, %c: vector<5xi64>, %bytes: i64) -> i1 {
   %first = call @can_feed(%a, %c, %bytes) : (vector<5xi64>, vector<5xi64>, i64) -> i1
   %second = call @can_feed(%b, %c, %bytes) : (vector<5xi64>, vector<5xi64>, i64) -> i1
   %both = arith.andi %first, %second : i1
@@ -92,23 +92,23 @@ func.func @can_multiply(%a: vector<5xi64>, %b: vector<5xi64>, %c: vector<5xi64>,
 
 // `%c += %a * %b`, for a row, a column and one number.
 func.func @terrace_$Pdot(%a: vector<5xi64>, %b: vector<5xi64>, %c: vector<5xi64>) -> i1 {
-  %bytes = arith.constant $size : i64
+  %bytes = arith.constant {library.element_size} 0 : i64
   %suits = call @can_multiply(%a, %b, %c, %bytes) : (vector<5xi64>, vector<5xi64>, vector<5xi64>, i64) -> i1
   scf.if %suits {
     %x:5 = func.call @narrow(%a) : (vector<5xi64>) -> (!llvm.ptr, i32, i32, i32, i32)
     %y:5 = func.call @narrow(%b) : (vector<5xi64>) -> (!llvm.ptr, i32, i32, i32, i32)
     %z:5 = func.call @narrow(%c) : (vector<5xi64>) -> (!llvm.ptr, i32, i32, i32, i32)
-    %product = llvm.call @c.cblas_$Pdot(%x#2, %x#0, %x#4, %y#0, %y#3) : (i32, !llvm.ptr, i32, !llvm.ptr, i32) -> $t
-    %before = llvm.load %z#0 : !llvm.ptr -> $t
-    %after = arith.addf %before, %product : $t
-    llvm.store %after, %z#0 : $t, !llvm.ptr
+    %product = llvm.call @cblas_$Pdot(%x#2, %x#0, %x#4, %y#0, %y#3) : (i32, !llvm.ptr, i32, !llvm.ptr, i32) -> !real
+    %before = llvm.load %z#0 : !llvm.ptr -> !real
+    %after = arith.addf %before, %product : !real
+    llvm.store %after, %z#0 : !real, !llvm.ptr
   }
   return %suits : i1
 }
 
 // `%c += %a * %b`, for a matrix and two columns.
 func.func @terrace_$Pgemv(%a: vector<5xi64>, %b: vector<5xi64>, %c: vector<5xi64>) -> i1 {
-  %bytes = arith.constant $size : i64
+  %bytes = arith.constant {library.element_size} 0 : i64
   %can = call @can_multiply(%a, %b, %c, %bytes) : (vector<5xi64>, vector<5xi64>, vector<5xi64>, i64) -> i1
   %is_ordered, %by_rows, %leading = call @order(%a) : (vector<5xi64>) -> (i1, i1, i32)
   %suits = arith.andi %can, %is_ordered : i1
@@ -116,20 +116,20 @@ func.func @terrace_$Pgemv(%a: vector<5xi64>, %b: vector<5xi64>, %c: vector<5xi64
     %row_major = arith.constant 101 : i32
     %column_major = arith.constant 102 : i32
     %as_is = arith.constant 111 : i32
-    %one = arith.constant 1.0 : $t
+    %one = arith.constant 1.0 : !real
     %order = arith.select %by_rows, %row_major, %column_major : i32
     %m:5 = func.call @narrow(%a) : (vector<5xi64>) -> (!llvm.ptr, i32, i32, i32, i32)
     %x:5 = func.call @narrow(%b) : (vector<5xi64>) -> (!llvm.ptr, i32, i32, i32, i32)
     %y:5 = func.call @narrow(%c) : (vector<5xi64>) -> (!llvm.ptr, i32, i32, i32, i32)
-    llvm.call @c.cblas_$Pgemv(%order, %as_is, %m#1, %m#2, %one, %m#0, %leading, %x#0, %x#3, %one, %y#0, %y#3)
-      : (i32, i32, i32, i32, $t, !llvm.ptr, i32, !llvm.ptr, i32, $t, !llvm.ptr, i32) -> ()
+    llvm.call @cblas_$Pgemv(%order, %as_is, %m#1, %m#2, %one, %m#0, %leading, %x#0, %x#3, %one, %y#0, %y#3)
+      : (i32, i32, i32, i32, !real, !llvm.ptr, i32, !llvm.ptr, i32, !real, !llvm.ptr, i32) -> ()
   }
   return %suits : i1
 }
 
 // `%c += %a * %b`. An input whose order is not that of `%c` counts as transposed.
 func.func @terrace_$Pgemm(%a: vector<5xi64>, %b: vector<5xi64>, %c: vector<5xi64>) -> i1 {
-  %bytes = arith.constant $size : i64
+  %bytes = arith.constant {library.element_size} 0 : i64
   %can = call @can_multiply(%a, %b, %c, %bytes) : (vector<5xi64>, vector<5xi64>, vector<5xi64>, i64) -> i1
   %a_ordered, %a_by_rows, %lda = call @order(%a) : (vector<5xi64>) -> (i1, i1, i32)
   %b_ordered, %b_by_rows, %ldb = call @order(%b) : (vector<5xi64>) -> (i1, i1, i32)
@@ -141,7 +141,7 @@ func.func @terrace_$Pgemm(%a: vector<5xi64>, %b: vector<5xi64>, %c: vector<5xi64
     %column_major = arith.constant 102 : i32
     %as_is = arith.constant 111 : i32
     %transposed = arith.constant 112 : i32
-    %one = arith.constant 1.0 : $t
+    %one = arith.constant 1.0 : !real
     %order = arith.select %c_by_rows, %row_major, %column_major : i32
     %a_differs = arith.xori %a_by_rows, %c_by_rows : i1
     %b_differs = arith.xori %b_by_rows, %c_by_rows : i1
@@ -150,15 +150,15 @@ func.func @terrace_$Pgemm(%a: vector<5xi64>, %b: vector<5xi64>, %c: vector<5xi64
     %x:5 = func.call @narrow(%a) : (vector<5xi64>) -> (!llvm.ptr, i32, i32, i32, i32)
     %y:5 = func.call @narrow(%b) : (vector<5xi64>) -> (!llvm.ptr, i32, i32, i32, i32)
     %z:5 = func.call @narrow(%c) : (vector<5xi64>) -> (!llvm.ptr, i32, i32, i32, i32)
-    llvm.call @c.cblas_$Pgemm(%order, %a_use, %b_use, %z#1, %z#2, %x#2, %one, %x#0, %lda, %y#0, %ldb, %one, %z#0, %ldc)
-      : (i32, i32, i32, i32, i32, i32, $t, !llvm.ptr, i32, !llvm.ptr, i32, $t, !llvm.ptr, i32) -> ()
+    llvm.call @cblas_$Pgemm(%order, %a_use, %b_use, %z#1, %z#2, %x#2, %one, %x#0, %lda, %y#0, %ldb, %one, %z#0, %ldc)
+      : (i32, i32, i32, i32, i32, i32, !real, !llvm.ptr, i32, !llvm.ptr, i32, !real, !llvm.ptr, i32) -> ()
   }
   return %suits : i1
 }
 
 // `%b = %a`, a row at a time.
 func.func @terrace_$Pcopy(%a: vector<5xi64>, %b: vector<5xi64>) -> i1 {
-  %bytes = arith.constant $size : i64
+  %bytes = arith.constant {library.element_size} 0 : i64
   %suits = call @can_feed(%a, %b, %bytes) : (vector<5xi64>, vector<5xi64>, i64) -> i1
   scf.if %suits {
     %zero = arith.constant 0 : i32
@@ -166,9 +166,9 @@ func.func @terrace_$Pcopy(%a: vector<5xi64>, %b: vector<5xi64>) -> i1 {
     %x:5 = func.call @narrow(%a) : (vector<5xi64>) -> (!llvm.ptr, i32, i32, i32, i32)
     %y:5 = func.call @narrow(%b) : (vector<5xi64>) -> (!llvm.ptr, i32, i32, i32, i32)
     scf.for %row = %zero to %x#1 step %one iter_args(%from = %x#0, %to = %y#0) -> (!llvm.ptr, !llvm.ptr) : i32 {
-      llvm.call @c.cblas_$Pcopy(%x#2, %from, %x#4, %to, %y#4) : (i32, !llvm.ptr, i32, !llvm.ptr, i32) -> ()
-      %next_from = llvm.getelementptr %from[%x#3] : (!llvm.ptr, i32) -> !llvm.ptr, $t
-      %next_to = llvm.getelementptr %to[%y#3] : (!llvm.ptr, i32) -> !llvm.ptr, $t
+      llvm.call @cblas_$Pcopy(%x#2, %from, %x#4, %to, %y#4) : (i32, !llvm.ptr, i32, !llvm.ptr, i32) -> ()
+      %next_from = llvm.getelementptr %from[%x#3] : (!llvm.ptr, i32) -> !llvm.ptr, !real
+      %next_to = llvm.getelementptr %to[%y#3] : (!llvm.ptr, i32) -> !llvm.ptr, !real
       scf.yield %next_from, %next_to : !llvm.ptr, !llvm.ptr
     }
   }

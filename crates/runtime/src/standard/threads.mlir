@@ -2,31 +2,20 @@
 // The caller takes parts as a worker does, and waits only for parts that were taken. So a loop ends even if no worker
 // could be started.
 
-llvm.func @c.getpid() -> i32
+llvm.func @getpid() -> i32
+llvm.func @pthread_attr_destroy(!llvm.ptr) -> i32
+llvm.func @pthread_attr_init(!llvm.ptr) -> i32
+llvm.func @pthread_attr_setstacksize(!llvm.ptr, i64) -> i32
+llvm.func @pthread_cond_broadcast(!llvm.ptr) -> i32
+llvm.func @pthread_cond_init(!llvm.ptr, !llvm.ptr) -> i32
+llvm.func @pthread_cond_wait(!llvm.ptr, !llvm.ptr) -> i32
+llvm.func @pthread_create(!llvm.ptr, !llvm.ptr, !llvm.ptr, !llvm.ptr) -> i32
+llvm.func @pthread_mutex_init(!llvm.ptr, !llvm.ptr) -> i32
+llvm.func @pthread_mutex_lock(!llvm.ptr) -> i32
+llvm.func @pthread_mutex_unlock(!llvm.ptr) -> i32
+llvm.func @sched_yield() -> i32
 
-llvm.func @c.getrlimit(i32, !llvm.ptr) -> i32
-
-llvm.func @c.pthread_attr_destroy(!llvm.ptr) -> i32
-
-llvm.func @c.pthread_attr_init(!llvm.ptr) -> i32
-
-llvm.func @c.pthread_attr_setstacksize(!llvm.ptr, i64) -> i32
-
-llvm.func @c.pthread_cond_broadcast(!llvm.ptr) -> i32
-
-llvm.func @c.pthread_cond_init(!llvm.ptr, !llvm.ptr) -> i32
-
-llvm.func @c.pthread_cond_wait(!llvm.ptr, !llvm.ptr) -> i32
-
-llvm.func @c.pthread_create(!llvm.ptr, !llvm.ptr, !llvm.ptr, !llvm.ptr) -> i32
-
-llvm.func @c.pthread_mutex_init(!llvm.ptr, !llvm.ptr) -> i32
-
-llvm.func @c.pthread_mutex_lock(!llvm.ptr) -> i32
-
-llvm.func @c.pthread_mutex_unlock(!llvm.ptr) -> i32
-
-llvm.func @c.sched_yield() -> i32
+func.func private @stack_bytes(i64, i64) -> i64 attributes {library.from = "stack"}
 
 // 1 while a loop has the pool.
 llvm.mlir.global internal @pool.is_taken(0 : i64) : i64
@@ -51,7 +40,7 @@ llvm.mlir.global internal @pool.mutex(dense<0> : tensor<16xi64>) : !llvm.array<1
 
 llvm.mlir.global internal @pool.has_work(dense<0> : tensor<16xi64>) : !llvm.array<16 x i64>
 
-func.func @is_positive(%counter: !llvm.ptr) -> i1 {
+func.func private @is_positive(%counter: !llvm.ptr) -> i1 {
   %zero = arith.constant 0 : i64
   %count = llvm.load %counter atomic seq_cst {alignment = 8 : i64} : !llvm.ptr -> i64
   %is_positive = arith.cmpi sgt, %count, %zero : i64
@@ -59,7 +48,7 @@ func.func @is_positive(%counter: !llvm.ptr) -> i1 {
 }
 
 // Does parts until none is unclaimed. A claim that comes too late leaves the count below 0, until the next loop sets it.
-func.func @do_parts() {
+func.func private @do_parts() {
   %one = arith.constant 1 : i64
   %unclaimed = llvm.mlir.addressof @pool.unclaimed : !llvm.ptr
   %unfinished = llvm.mlir.addressof @pool.unfinished : !llvm.ptr
@@ -82,7 +71,7 @@ func.func @do_parts() {
 }
 
 // The next loop often comes within microseconds, so a worker looks for it for a while before it sleeps.
-func.func @await_parts() {
+func.func private @await_parts() {
   %zero = arith.constant 0 : i64
   %one = arith.constant 1 : i64
   %patience = arith.constant 1000 : i64
@@ -95,27 +84,27 @@ func.func @await_parts() {
   %is_seen = call @is_positive(%unclaimed) : (!llvm.ptr) -> i1
   cf.cond_br %is_seen, ^done, ^pause
 ^pause:
-  llvm.call @c.sched_yield() : () -> i32
+  llvm.call @sched_yield() : () -> i32
   %next = arith.addi %looks, %one : i64
   %is_patient = arith.cmpi slt, %next, %patience : i64
   cf.cond_br %is_patient, ^look(%next : i64), ^lie_down
 ^lie_down:
-  llvm.call @c.pthread_mutex_lock(%mutex) : (!llvm.ptr) -> i32
+  llvm.call @pthread_mutex_lock(%mutex) : (!llvm.ptr) -> i32
   llvm.atomicrmw add %sleepers, %one seq_cst : !llvm.ptr, i64
   %has_come = call @is_positive(%unclaimed) : (!llvm.ptr) -> i1
   cf.cond_br %has_come, ^get_up, ^sleep
 ^sleep:
-  llvm.call @c.pthread_cond_wait(%has_work, %mutex) : (!llvm.ptr, !llvm.ptr) -> i32
+  llvm.call @pthread_cond_wait(%has_work, %mutex) : (!llvm.ptr, !llvm.ptr) -> i32
   cf.br ^get_up
 ^get_up:
   llvm.atomicrmw sub %sleepers, %one seq_cst : !llvm.ptr, i64
-  llvm.call @c.pthread_mutex_unlock(%mutex) : (!llvm.ptr) -> i32
+  llvm.call @pthread_mutex_unlock(%mutex) : (!llvm.ptr) -> i32
   cf.br ^done
 ^done:
   return
 }
 
-llvm.func @work(%unused: !llvm.ptr) -> !llvm.ptr {
+llvm.func internal @work(%unused: !llvm.ptr) -> !llvm.ptr {
   llvm.br ^forever
 ^forever:
   func.call @await_parts() : () -> ()
@@ -123,32 +112,9 @@ llvm.func @work(%unused: !llvm.ptr) -> !llvm.ptr {
   llvm.br ^forever
 }
 
-// The limit that the system puts on the main thread's stack, but no less than `%least`, and `%unlimited` if there is none.
-func.func @stack_bytes(%least: i64, %unlimited: i64) -> i64 {
-  %two = arith.constant 2 : i32
-  %rlimit_stack = arith.constant 3 : i32
-  %infinite = arith.constant 0x10000000000 : i64
-  %limits = llvm.alloca %two x i64 : (i32) -> !llvm.ptr
-  llvm.store %least, %limits : i64, !llvm.ptr
-  llvm.call @c.getrlimit(%rlimit_stack, %limits) : (i32, !llvm.ptr) -> i32
-  %limit = llvm.load %limits : !llvm.ptr -> i64
-  %is_limited = arith.cmpi ult, %limit, %infinite : i64
-  %enough = arith.maxui %limit, %least : i64
-  %bytes = arith.select %is_limited, %enough, %unlimited : i64
-  return %bytes : i64
-}
-
-// No `alloca` can be larger. The embedded back end has 256 MiB for them, whatever the system's limit.
-func.func @terrace_stack_limit() -> i64 {
-  %least = arith.constant 0x10000000 : i64
-  %unlimited = arith.constant 0x10000000000 : i64
-  %bytes = call @stack_bytes(%least, %unlimited) : (i64, i64) -> i64
-  return %bytes : i64
-}
-
 // A worker runs what the main thread would, so it gets as much stack: at least the embedded back end's 64 MiB. The
 // default may be far less, and is 2 MiB in glibc just when the main thread has no limit.
-func.func @start_worker() {
+func.func private @start_worker() {
   %words = arith.constant 16 : i64
   %least = arith.constant 0x4000000 : i64
   %unlimited = arith.constant 0x40000000 : i64
@@ -157,21 +123,21 @@ func.func @start_worker() {
   %handle = llvm.alloca %words x i64 : (i64) -> !llvm.ptr
   %attributes = llvm.alloca %words x i64 : (i64) -> !llvm.ptr
   %bytes = call @stack_bytes(%least, %unlimited) : (i64, i64) -> i64
-  llvm.call @c.pthread_attr_init(%attributes) : (!llvm.ptr) -> i32
-  llvm.call @c.pthread_attr_setstacksize(%attributes, %bytes) : (!llvm.ptr, i64) -> i32
-  llvm.call @c.pthread_create(%handle, %attributes, %work, %nothing) : (!llvm.ptr, !llvm.ptr, !llvm.ptr, !llvm.ptr) -> i32
-  llvm.call @c.pthread_attr_destroy(%attributes) : (!llvm.ptr) -> i32
+  llvm.call @pthread_attr_init(%attributes) : (!llvm.ptr) -> i32
+  llvm.call @pthread_attr_setstacksize(%attributes, %bytes) : (!llvm.ptr, i64) -> i32
+  llvm.call @pthread_create(%handle, %attributes, %work, %nothing) : (!llvm.ptr, !llvm.ptr, !llvm.ptr, !llvm.ptr) -> i32
+  llvm.call @pthread_attr_destroy(%attributes) : (!llvm.ptr) -> i32
   return
 }
 
-func.func @grow_pool(%threads: i64) {
+func.func private @grow_pool(%threads: i64) {
   %zero = arith.constant 0 : i64
   %one = arith.constant 1 : i64
   %default = llvm.mlir.zero : !llvm.ptr
   %size = llvm.mlir.addressof @pool.size : !llvm.ptr
   %owner = llvm.mlir.addressof @pool.owner : !llvm.ptr
   %known = llvm.load %owner : !llvm.ptr -> i32
-  %process = llvm.call @c.getpid() : () -> i32
+  %process = llvm.call @getpid() : () -> i32
   %is_new = arith.cmpi ne, %known, %process : i32
   scf.if %is_new {
     %sleepers = llvm.mlir.addressof @pool.sleepers : !llvm.ptr
@@ -180,8 +146,8 @@ func.func @grow_pool(%threads: i64) {
     llvm.store %zero, %sleepers : i64, !llvm.ptr
     %mutex = llvm.mlir.addressof @pool.mutex : !llvm.ptr
     %has_work = llvm.mlir.addressof @pool.has_work : !llvm.ptr
-    llvm.call @c.pthread_mutex_init(%mutex, %default) : (!llvm.ptr, !llvm.ptr) -> i32
-    llvm.call @c.pthread_cond_init(%has_work, %default) : (!llvm.ptr, !llvm.ptr) -> i32
+    llvm.call @pthread_mutex_init(%mutex, %default) : (!llvm.ptr, !llvm.ptr) -> i32
+    llvm.call @pthread_cond_init(%has_work, %default) : (!llvm.ptr, !llvm.ptr) -> i32
   }
   %running = llvm.load %size : !llvm.ptr -> i64
   scf.for %thread = %running to %threads step %one : i64 {
@@ -192,15 +158,15 @@ func.func @grow_pool(%threads: i64) {
   return
 }
 
-func.func @wake_pool() {
+func.func private @wake_pool() {
   %sleepers = llvm.mlir.addressof @pool.sleepers : !llvm.ptr
   %is_needed = call @is_positive(%sleepers) : (!llvm.ptr) -> i1
   scf.if %is_needed {
     %mutex = llvm.mlir.addressof @pool.mutex : !llvm.ptr
     %has_work = llvm.mlir.addressof @pool.has_work : !llvm.ptr
-    llvm.call @c.pthread_mutex_lock(%mutex) : (!llvm.ptr) -> i32
-    llvm.call @c.pthread_cond_broadcast(%has_work) : (!llvm.ptr) -> i32
-    llvm.call @c.pthread_mutex_unlock(%mutex) : (!llvm.ptr) -> i32
+    llvm.call @pthread_mutex_lock(%mutex) : (!llvm.ptr) -> i32
+    llvm.call @pthread_cond_broadcast(%has_work) : (!llvm.ptr) -> i32
+    llvm.call @pthread_mutex_unlock(%mutex) : (!llvm.ptr) -> i32
   }
   return
 }
@@ -240,7 +206,7 @@ func.func @terrace_parallel(%function: !llvm.ptr, %frame: !llvm.ptr, %parts: i64
   %is_running = call @is_positive(%unfinished) : (!llvm.ptr) -> i1
   cf.cond_br %is_running, ^pause, ^done
 ^pause:
-  llvm.call @c.sched_yield() : () -> i32
+  llvm.call @sched_yield() : () -> i32
   cf.br ^wait
 ^done:
   llvm.atomicrmw xchg %is_taken, %zero seq_cst : !llvm.ptr, i64
