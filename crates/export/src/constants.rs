@@ -129,6 +129,13 @@ impl Shared<'_> {
     /// The part of `dense` that has type `ty` and starts at element `start`.
     fn dense_part(&self, dense: &Dense, ty: Type, start: usize) -> Result<Constant> {
         let kind = match as_sequence(ty) {
+            // Not through `Dense::get`, which would intern each part for good.
+            None if let Some(part) = dense.ty().element_or_self().as_complex()
+                && ty == llvm::struct_type(&[part; 2]) =>
+            {
+                let part = self.types.get(part)?;
+                ConstantKind::Aggregate((0..2).map(|index| number(part, &dense.bit_pattern(start, index))).collect())
+            }
             None => return self.constant(dense.get(start), ty),
             Some((_, element)) if dense.is_splat() => ConstantKind::Splat(self.dense_part(dense, element, 0)?),
             Some((len, element)) => {

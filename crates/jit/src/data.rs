@@ -31,8 +31,7 @@ pub fn encode(context: &Context, layout: &DataLayout, attr: Attr, ty: Type, out:
             let (leaf, count) = llvm::leaves(ty);
             ensure!(count == dense.len() as u64 || dense.is_splat(), "{attr} does not fill '{ty}'");
             let has_no_gaps = layout.of(ty).is_some_and(|layout| layout.store_size == dense.bytes().len() as u64);
-            if has_no_gaps && leaf == dense.ty().element_or_self() && leaf.bit_width().is_some_and(|bits| bits % 8 == 0)
-            {
+            if has_no_gaps && is_stored_as(dense.ty().element_or_self(), leaf) {
                 out[..dense.bytes().len()].copy_from_slice(dense.bytes());
             } else if dense.bytes().iter().any(|&byte| byte != 0) {
                 elements(context, layout, dense, &mut 0, ty, out)?;
@@ -42,6 +41,15 @@ pub fn encode(context: &Context, layout: &DataLayout, attr: Attr, ty: Type, out:
         _ => write_bits(&bits_of(attr, ty)?, 0, out),
     }
     Ok(())
+}
+
+/// Whether a `leaf` in memory has the bytes that a dense attribute holds for an `element`.
+fn is_stored_as(element: Type, leaf: Type) -> bool {
+    let is_whole_bytes = |ty: Type| ty.bit_width().is_some_and(|bits| bits % 8 == 0);
+    match element.as_complex() {
+        Some(part) => is_whole_bytes(part) && leaf == llvm::struct_type(&[part; 2]),
+        None => is_whole_bytes(leaf) && (leaf == element || (element, leaf) == (Type::INDEX, Type::I64)),
+    }
 }
 
 fn bits_of(attr: Attr, ty: Type) -> Result<Int> {

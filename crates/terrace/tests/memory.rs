@@ -127,6 +127,26 @@ fn exported_weights_and_strings_are_freed() {
     });
 }
 
+#[test]
+fn complex_weights_are_freed() {
+    const LENGTH: usize = 4096;
+    assert_stays_flat(|seed| {
+        let (first, ty) = (seed * 2 * LENGTH, format!("tensor<{LENGTH}xcomplex<f64>>"));
+        let text = format!(
+            "func.func @at(%i: index) -> f64 {{
+               %weights = arith.constant dense<\"0x{}\"> : {ty}
+               %z = tensor.extract %weights[%i] : {ty}
+               %x = complex.im %z : complex<f64>
+               return %x : f64
+             }}",
+            hex(first, 2 * LENGTH)
+        );
+        let llvm_ir = parse(&text).lower(&LowerOptions::new()).unwrap().into_llvm_ir().unwrap();
+        assert_eq!(llvm_ir.matches("{ double, double } { double ").count(), LENGTH);
+        assert_reads(parse(&text), first + 15);
+    });
+}
+
 /// The functions have enough ops to be folded on the pool's threads.
 #[test]
 fn folded_constants_are_freed() {
