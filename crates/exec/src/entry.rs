@@ -105,7 +105,7 @@ fn print(b: &mut Builder<'_>, module: Point, value: Value) -> Result {
     let (format, value) = match (b.ty(value), b.ty(value).int_width()) {
         (Type::F32, _) => ("%e\n\0", llvm::fpext(b, value, Type::F64)),
         (Type::F64, _) => ("%e\n\0", value),
-        (_, Some(width @ ..=64)) => ("%ld\n\0", terrace_lower::arith::resize(b, value, Type::I64, width > 1)),
+        (_, Some(width @ ..=64)) => ("%ld\n\0", terrace_lower::llvm::resize(b, value, Type::I64, width > 1)),
         (ty, _) => terrace_ir::bail!("the entry function must return nothing or one number, not '{ty}'"),
     };
     b.at(module, |b| llvm::global_string(b, own_name("format"), Linkage::Private, format.as_bytes()));

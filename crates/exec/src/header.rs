@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use terrace_dialects::memref::descriptor::{Field, UnrankedField};
 use terrace_dialects::{func, llvm};
 use terrace_ir::{Body, Context, Diagnostic, Severity, Type, TypeKind};
 
@@ -107,16 +108,20 @@ impl Header {
             (_, TypeKind::MemRef(memref)) => {
                 let opaque = || CType { spelling: "void".into(), word: "opaque".into() };
                 let (element, rank) = (self.c_type(memref.element).unwrap_or_else(|_| opaque()), memref.rank());
-                let mut members: Vec<_> =
-                    ["allocated", "aligned"].map(|name| format!("{} *{name}", element.spelling)).into();
-                members.push("int64_t offset".into());
-                members.extend(
-                    ["sizes", "strides"].iter().filter(|_| rank > 0).map(|name| format!("int64_t {name}[{rank}]")),
-                );
+                let member = |field: &Field| match field {
+                    Field::Allocated | Field::Aligned => format!("{} *{}", element.spelling, field.name()),
+                    Field::Offset => format!("int64_t {}", field.name()),
+                    Field::Sizes | Field::Strides => format!("int64_t {}[{rank}]", field.name()),
+                };
+                let members: Vec<String> = Field::all(rank).iter().map(member).collect();
                 return Ok(self.define(format!("memref_{rank}d_{}", element.word), &members));
             }
             (_, TypeKind::UnrankedMemRef { .. }) => {
-                return Ok(self.define("memref_unranked".into(), &["int64_t rank".into(), "void *descriptor".into()]));
+                let members = UnrankedField::ALL.map(|field| match field {
+                    UnrankedField::Rank => "int64_t rank".into(),
+                    UnrankedField::Descriptor => "void *descriptor".into(),
+                });
+                return Ok(self.define("memref_unranked".into(), &members));
             }
             _ if llvm::is_pointer(ty) => return Ok(CType { spelling: "void *".into(), word: "ptr".into() }),
             _ => return Err(format!("type that is passed as '{ty}' is")),

@@ -19,7 +19,7 @@ const KEYWORDS: &str = "allocalign allocptr alwaysinline builtin cold convergent
     shadowcallstack signext skipprofile speculatable speculative_load_hardening ssp sspreq sspstrong strictfp \
     swiftasync swifterror swiftself willreturn writable writeonly zeroext";
 
-/// Those that take a number.
+/// The attributes that take a number.
 const NUMBERED: &str = "align alignstack dereferenceable dereferenceable_or_null";
 
 fn is_among(words: &str, name: Name) -> bool {

@@ -46,7 +46,7 @@ pub struct FunctionExporter<'a> {
     /// The address of each function that has been called.
     pub callees: HashMap<Name, ll::Value>,
     values: IdMap<Value, Option<ll::Value>>,
-    /// Where each block is among the function's.
+    /// The position of each block in the exported function.
     positions: IdMap<Block, usize>,
     /// The block that an edge goes through, if it has one of its own.
     detours: HashMap<(Op, usize), usize>,
@@ -251,10 +251,9 @@ impl<'a> FunctionExporter<'a> {
             } else {
                 let position = self.add_block(arguments)?;
                 self.positions.set(block, position);
-                arguments
-                    .iter()
-                    .zip(self.phis(position, arguments.len()))
-                    .for_each(|(&argument, phi)| self.define(argument, phi));
+                for (&argument, phi) in arguments.iter().zip(self.phis(position, arguments.len())) {
+                    self.define(argument, phi);
+                }
             }
         }
         let incoming = self.plan_edges(region)?;
@@ -267,7 +266,10 @@ impl<'a> FunctionExporter<'a> {
             }
         }
         // Upstream lists the latest edge first.
-        incoming.iter().rev().try_for_each(|incoming| self.connect(incoming))
+        for incoming in incoming.iter().rev() {
+            self.connect(incoming)?;
+        }
+        Ok(())
     }
 
     /// Lists the edges that pass values. A phi has one value for each predecessor, so a terminator's second edge to a
@@ -330,7 +332,9 @@ fn definition_order(ir: &Body, region: Region) -> Vec<Block> {
     let (mut order, mut seen, mut stack) = (Vec::new(), IdMap::<Block, bool>::default(), Vec::new());
     for root in ir.blocks(region) {
         let start = order.len();
-        stack.extend((!seen.set(root, true)).then(|| (root, ir.block_successors(root).iter())));
+        if !seen.set(root, true) {
+            stack.push((root, ir.block_successors(root).iter()));
+        }
         while let Some((block, successors)) = stack.last_mut() {
             match successors.find(|&&next| !seen.set(next, true)) {
                 Some(&next) => stack.push((next, ir.block_successors(next).iter())),

@@ -8,7 +8,7 @@ use terrace_ll::{self as ll, Flags, Operands, Operation};
 
 use super::body::FunctionExporter;
 use super::instructions::{fast_math, holds_floats};
-use super::{attributes, name};
+use super::{attributes, enums, name};
 
 /// A call that is being put together.
 pub struct CallSite {
@@ -80,8 +80,8 @@ impl FunctionExporter<'_> {
 
 pub fn call(ex: &mut FunctionExporter<'_>, op: llvm::Call) -> Result {
     let mut site = ex.call_site(op.id, op.callee, &op.callee_operands, op.var_callee_type)?;
-    site.call.convention = ll::CallingConv(op.cconv.value() as u32);
-    site.call.tail = ll::TailCall::from_keyword(op.tail_call.keyword());
+    site.call.convention = enums::calling_convention(op.cconv);
+    site.call.tail = enums::tail_call(op.tail_call);
     let own = attributes::of_call(&op);
     if !own.is_empty() || op.arg_attrs.is_some() || op.res_attrs.is_some() {
         ex.add_attributes(op.id, own, &mut site)?;
@@ -94,7 +94,7 @@ pub fn call(ex: &mut FunctionExporter<'_>, op: llvm::Call) -> Result {
 
 pub fn invoke(ex: &mut FunctionExporter<'_>, op: llvm::Invoke) -> Result {
     let mut site = ex.call_site(op.id, op.callee, &op.callee_operands, op.var_callee_type)?;
-    site.call.convention = ll::CallingConv(op.cconv.value() as u32);
+    site.call.convention = enums::calling_convention(op.cconv);
     ex.add_attributes(op.id, Vec::new(), &mut site)?;
     ex.add_bundles(op.id, llvm::Invoke::BUNDLE_OPERANDS, &mut site)?;
     site.operands.extend([ex.successor(op.id, 0), ex.successor(op.id, 1)]);
@@ -113,7 +113,7 @@ pub fn inline_asm(ex: &mut FunctionExporter<'_>, op: llvm::InlineAsm) -> Result 
     let mut site =
         CallSite { call: ll::Call::new(ex.callee_type(op.id, &op.arguments)?), operands: ex.values(&op.arguments)? };
     site.operands.insert(0, ex.function.add_value(ll::Type::ptr(), ll::ValueKind::InlineAsm(Box::new(asm))));
-    site.call.tail = ll::TailCall::from_keyword(op.tail_call_kind.keyword());
+    site.call.tail = enums::tail_call(op.tail_call_kind);
     for (index, &attrs) in op.operand_attrs.unwrap_or_default().iter().enumerate() {
         if let Some(ty) = Dictionary::from_attr(attrs).and_then(|attrs| attrs.get("elementtype")?.as_type()) {
             site.add_to_argument(index, ll::Attribute::Type("elementtype".into(), ex.ty(ty)?));

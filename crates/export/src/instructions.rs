@@ -9,7 +9,7 @@ use terrace_ll::{self as ll, Access, BinaryOp, CastOp, Constant, ConstantKind, F
 
 use super::body::FunctionExporter;
 use super::symbols::alignment;
-use super::{calls, constants, intrinsics, name, unsupported};
+use super::{calls, constants, enums, intrinsics, name, unsupported};
 
 type Handler = fn(&mut FunctionExporter<'_>, Op) -> Result;
 
@@ -44,9 +44,9 @@ static HANDLERS: LazyLock<HashMap<OpKind, Handler>> = LazyLock::new(|| {
         FDiv => |ex, op| ex.binary(op.id, BinaryOp::FDiv, fast_math(op.fastmath)),
         FRem => |ex, op| ex.binary(op.id, BinaryOp::FRem, fast_math(op.fastmath)),
         FNeg => |ex, op| ex.plain(op.id, Operation::FNeg, fast_math(op.fastmath)),
-        ICmp => |ex, op| ex.plain(op.id, Operation::ICmp(same_word(op.predicate.keyword(), ll::IntPredicate::from_keyword)), Flags::NONE),
+        ICmp => |ex, op| ex.plain(op.id, Operation::ICmp(enums::int_predicate(op.predicate)), Flags::NONE),
         FCmp => |ex, op| {
-            let predicate = same_word(op.predicate.keyword(), ll::FloatPredicate::from_keyword);
+            let predicate = enums::float_predicate(op.predicate);
             ex.plain(op.id, Operation::FCmp(predicate), fast_math(op.fastmath))
         },
         Select => |ex, op| ex.plain(op.id, Operation::Select, fast_math(op.fastmath).when(holds_floats(ex.ir.ty(op.result)))),
@@ -85,11 +85,11 @@ static HANDLERS: LazyLock<HashMap<OpKind, Handler>> = LazyLock::new(|| {
             ex.plain(op.id, Operation::Store(access), Flags::VOLATILE.when(op.volatile))
         },
         AtomicRmw => |ex, op| {
-            let kind = same_word(op.bin_op.keyword(), ll::AtomicOp::from_keyword);
+            let kind = enums::atomic_op(op.bin_op);
             ex.plain(op.id, Operation::AtomicRmw(kind, access(op.alignment, op.ordering, op.syncscope)?), Flags::VOLATILE.when(op.volatile))
         },
         CmpXchg => |ex, op| {
-            let on_failure = same_word(op.failure_ordering.keyword(), ll::Ordering::from_keyword);
+            let Some(on_failure) = enums::ordering(op.failure_ordering) else { bail!("its ordering on failure is not atomic") };
             let operation = Operation::CmpXchg(access(op.alignment, op.success_ordering, op.syncscope)?, on_failure);
             ex.plain(op.id, operation, Flags::WEAK.when(op.weak) | Flags::VOLATILE.when(op.volatile))
         },
@@ -116,11 +116,6 @@ static HANDLERS: LazyLock<HashMap<OpKind, Handler>> = LazyLock::new(|| {
         Unreachable => |ex, op| ex.plain(op.id, Operation::Unreachable, Flags::NONE),
     })
 });
-
-/// LLVM's case for a keyword of the dialect, which puts `_` before some.
-pub fn same_word<T>(keyword: &str, parse: fn(&str) -> Option<T>) -> T {
-    parse(keyword.trim_start_matches('_')).expect("the dialect uses LLVM's keywords")
-}
 
 fn wrapping(overflow: Overflow) -> Flags {
     Flags::NSW.when(overflow.contains(Overflow::NSW)) | Flags::NUW.when(overflow.contains(Overflow::NUW))
@@ -154,7 +149,7 @@ pub fn holds_floats(mut ty: Type) -> bool {
 
 fn access(align: Option<i64>, ordering: AtomicOrdering, scope: Option<Name>) -> Result<Access> {
     let log2_align = alignment(align)?.map(|align| align.ilog2() as u8);
-    Ok(Access { log2_align, ordering: ll::Ordering::from_keyword(ordering.keyword()), scope: scope.map(name) })
+    Ok(Access { log2_align, ordering: enums::ordering(ordering), scope: scope.map(name) })
 }
 
 impl FunctionExporter<'_> {

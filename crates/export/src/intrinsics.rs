@@ -107,24 +107,30 @@ fn fixed_parameters(name: &str) -> Option<usize> {
     BY_COUNT.iter().position(|stems| stems.split(' ').any(is_named))
 }
 
+/// Appends the spelling of `ty` in the name of an overloaded intrinsic.
 fn mangle(ty: ll::Type, name: &mut String) {
-    let all = |types: &[ll::Type], name: &mut String| types.iter().for_each(|&ty| mangle(ty, name));
     // Writing to a `String` cannot fail.
     _ = match ty.kind() {
         TypeKind::Pointer(space) => write!(name, "p{space}"),
         TypeKind::Float(FloatKind::BFloat) => write!(name, "bf16"),
         TypeKind::Float(FloatKind::PpcFp128) => write!(name, "ppcf128"),
         TypeKind::Float(_) => write!(name, "f{}", ty.bit_width().unwrap_or(0)),
-        TypeKind::Vector { len, scalable, element } => {
-            write!(name, "{}v{len}", if *scalable { "nx" } else { "" }).map(|()| mangle(*element, name))
-        }
-        TypeKind::Array { len, element } => write!(name, "a{len}").map(|()| mangle(*element, name)),
-        TypeKind::Struct { fields, .. } => {
-            write!(name, "sl_").map(|()| all(fields, name)).and_then(|()| write!(name, "s"))
-        }
+        TypeKind::Vector { len, scalable, .. } => write!(name, "{}v{len}", if *scalable { "nx" } else { "" }),
+        TypeKind::Array { len, .. } => write!(name, "a{len}"),
+        TypeKind::Struct { .. } => write!(name, "sl_"),
         TypeKind::Named(ll::Ident::Named(own)) => write!(name, "s_{}s", String::from_utf8_lossy(own.as_bytes())),
         _ => write!(name, "{ty}"),
     };
+    match ty.kind() {
+        TypeKind::Vector { element, .. } | TypeKind::Array { element, .. } => mangle(*element, name),
+        TypeKind::Struct { fields, .. } => {
+            for &field in fields.iter() {
+                mangle(field, name);
+            }
+            name.push('s');
+        }
+        _ => {}
+    }
 }
 
 impl FunctionExporter<'_> {
@@ -248,7 +254,9 @@ pub fn declare(called: Vec<(ll::Ident, ll::Type)>, module: &mut ll::Module) {
         let known = types.entry(name).or_insert(Some(*ty));
         *known = known.filter(|known| known == ty);
     }
-    module.functions.iter().for_each(|function| _ = types.remove(&function.symbol.name));
+    for function in &module.functions {
+        types.remove(&function.symbol.name);
+    }
     for (name, _) in &called {
         module
             .functions

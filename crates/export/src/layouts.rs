@@ -8,7 +8,7 @@ use super::name;
 
 pub struct Layouts {
     pub layout: DataLayout,
-    /// For a module that states no layout, the one that it will probably be compiled with.
+    /// The layout that the module will probably be compiled with, if it states none.
     likely_layout: Option<DataLayout>,
 }
 

@@ -9,6 +9,7 @@ mod attributes;
 mod body;
 mod calls;
 mod constants;
+mod enums;
 mod fold;
 mod instructions;
 mod intrinsics;

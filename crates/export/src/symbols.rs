@@ -6,7 +6,7 @@ use terrace_ir::{Attr, AttrKind, Body, Name, Op, OpRef, Result, Type, bail, ensu
 use terrace_ll as ll;
 
 use super::body::{Exported, FunctionExporter};
-use super::instructions::same_word;
+use super::enums;
 use terrace_dialects::llvm::LINK_NAME;
 
 use super::{Layouts, Shared, Types, attributes, blame, name};
@@ -114,18 +114,11 @@ fn symbol(ir: &Body, op: Op, shared: &Shared<'_>) -> Result<ll::Symbol> {
         _ => None,
     });
     Ok(ll::Symbol {
-        linkage: prop("linkage")
-            .and_then(Linkage::from_attr)
-            .and_then(|linkage| ll::Linkage::from_keyword(linkage.keyword()))
-            .unwrap_or_default(),
+        linkage: prop("linkage").and_then(Linkage::from_attr).map(enums::linkage).unwrap_or_default(),
         dso_local: prop("dso_local").is_some(),
-        visibility: prop("visibility_")
-            .and_then(Visibility::from_attr)
-            .and_then(|kind| ll::Visibility::from_keyword(kind.keyword())),
+        visibility: prop("visibility_").and_then(Visibility::from_attr).and_then(enums::visibility),
         thread_local: prop("thread_local_").map(|_| ll::ThreadLocal::General),
-        unnamed_addr: prop("unnamed_addr")
-            .and_then(UnnamedAddr::from_attr)
-            .and_then(|kind| ll::UnnamedAddr::from_keyword(kind.keyword())),
+        unnamed_addr: prop("unnamed_addr").and_then(UnnamedAddr::from_attr).and_then(enums::unnamed_addr),
         address_space: if let ll::TypeKind::Pointer(space) = *info.address.ty().kind() { space } else { 0 },
         section: prop("section").and_then(Attr::as_string).map(name),
         align: alignment(prop("alignment").and_then(Attr::as_i64))?,
@@ -168,10 +161,7 @@ pub fn ifunc(op: llvm::IFunc, ir: &Body, shared: &Shared<'_>) -> Result<ll::Alia
 pub fn comdats(op: llvm::Comdat, ir: &Body) -> impl Iterator<Item = ll::Comdat> {
     let selectors =
         ir.blocks(op.body).flat_map(|block| ir.ops(block)).filter_map(|inner| ir.view::<llvm::ComdatSelector>(inner));
-    selectors.map(|op| ll::Comdat {
-        name: name(op.sym_name),
-        selection: same_word(op.comdat.keyword(), ll::Selection::from_keyword),
-    })
+    selectors.map(|op| ll::Comdat { name: name(op.sym_name), selection: enums::selection(op.comdat) })
 }
 
 /// Gathers the constructors among `items` into one array, and the destructors into another.
@@ -206,7 +196,7 @@ pub fn add_hooks(items: &[OpRef<'_>], shared: &Shared<'_>, module: &mut ll::Modu
 pub fn function(item: OpRef<'_>, shared: &Shared<'_>) -> Result<Exported> {
     let op: llvm::Func = item.view().expect("the op is a function");
     let mut function = ll::Function::new(symbol(item.ir, op.id, shared)?, shared.types.get(op.function_type)?);
-    function.convention = ll::CallingConv(op.cconv.value() as u32);
+    function.convention = enums::calling_convention(op.cconv);
     function.attributes =
         ll::Attributes { function: attributes::of_function(&op)?, ..attributes::of_signature(item.ir, op.id, shared)? };
     function.garbage_collector = op.garbage_collector.map(name);

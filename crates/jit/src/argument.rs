@@ -3,6 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
+use terrace_dialects::memref::descriptor::{Scalars, element_bytes};
 use terrace_ir::{DYNAMIC, Signedness, Type, TypeKind, row_major_strides, shapes_compatible};
 
 /// A number, a slice or an `ndarray` view, made with `into()`.
@@ -47,15 +48,11 @@ impl Argument<'_> {
         let agree = |dim: usize| wanted[dim] == DYNAMIC || wanted[dim] == strides[dim] || sizes[dim] == 1;
         (sizes.contains(&0) || (0..sizes.len()).all(agree)).then_some(())?;
         let offset = if layout.offset == DYNAMIC { 0 } else { layout.offset };
-        let bytes = i64::from(self.element.storage_width()?.div_ceil(8));
-        let base = self.word.wrapping_sub(offset.wrapping_mul(bytes) as u64);
-        let strides = wanted.iter().zip(&strides).map(|(&wanted, &own)| if wanted == DYNAMIC { own } else { wanted });
-        Some(
-            [base, base]
-                .into_iter()
-                .chain([offset].iter().chain(sizes).copied().chain(strides).map(|number| number as u64))
-                .collect(),
-        )
+        let base = (self.word as i64).wrapping_sub(offset.wrapping_mul(element_bytes(self.element)?));
+        let strides: Vec<i64> =
+            wanted.iter().zip(&strides).map(|(&wanted, &own)| if wanted == DYNAMIC { own } else { wanted }).collect();
+        let scalars = Scalars { allocated: base, aligned: base, offset, sizes, strides: &strides };
+        Some(scalars.arguments().map(|word| word as u64).collect())
     }
 }
 

@@ -4,7 +4,8 @@ use terrace_dialects::{cf, llvm};
 use terrace_ir::{Op, Result};
 use terrace_rewrite::{Conversion, PassInfo, Rewritten, conversions};
 
-use crate::llvm::{Cx, INDEX_BITWIDTH, LlvmTypes, abort_unless, partial_pass};
+use crate::llvm::{Cx, LlvmTypes, abort_unless};
+use crate::to_llvm::{INDEX_BITWIDTH, partial_pass};
 
 pub const TO_LLVM: &[Conversion<LlvmTypes>] = conversions![lower_assert, lower_br, lower_cond_br, lower_switch];
 
@@ -39,7 +40,9 @@ fn lower_br(op: cf::Br, new: cf::Br, cx: &mut Cx<'_>) -> Result<Rewritten> {
 fn lower_cond_br(op: cf::CondBr, new: cf::CondBr, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let branch =
         llvm::cond_br(cx, new.condition, op.true_dest, &new.true_arguments, op.false_dest, &new.false_arguments);
-    op.branch_weights.into_iter().for_each(|weights| cx.set(branch.id, llvm::CondBr::BRANCH_WEIGHTS, weights));
+    if let Some(weights) = op.branch_weights {
+        cx.set(branch.id, llvm::CondBr::BRANCH_WEIGHTS, weights);
+    }
     replace_branch(cx, op.id, branch.id)
 }
 

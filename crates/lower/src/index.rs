@@ -5,8 +5,8 @@ use terrace_dialects::llvm::{self, IntPredicate};
 use terrace_ir::{Attr, Result, Value, View};
 use terrace_rewrite::{Conversion, PassInfo, Rewritten, conversions};
 
-use crate::arith::{int_predicate, resize};
-use crate::llvm::{Cx, INDEX_BITWIDTH, LlvmTypes, one_to_one, partial_pass};
+use crate::llvm::{Cx, LlvmTypes, int_predicate, one_to_one, resize};
+use crate::to_llvm::{INDEX_BITWIDTH, partial_pass};
 
 pub const TO_LLVM: &[Conversion<LlvmTypes>] = conversions![
     binary::<llvm::Add> => [index::Add],

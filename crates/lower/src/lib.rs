@@ -20,6 +20,7 @@ pub mod scf;
 pub mod stack;
 mod steps;
 pub mod support;
+pub mod to_llvm;
 pub mod ub;
 pub mod vector;
 
@@ -50,7 +51,7 @@ const ATTACHED: &[Attached] = &[
 ];
 
 const PASSES: &[&[&PassInfo]] = &[
-    &[&cf::PASS, &func::PASS, &index::PASS, &llvm::TO_LLVM_PASS, &ub::PASS],
+    &[&cf::PASS, &func::PASS, &index::PASS, &to_llvm::PASS, &ub::PASS],
     affine::PASSES,
     arith::PASSES,
     complex::PASSES,

@@ -65,7 +65,7 @@ pub const STEPS: &[Step] = &[
     Step::new(
         Stage::Loops,
         &Step::pass("legalize-arith", "Rewrite the arithmetic that LLVM lacks, or would round twice", &[]),
-        |_, _| on_each_body(arith::expand_remaining),
+        |_, _| on_each_body(arith::legalize),
     ),
     Step::new(
         Stage::Loops,

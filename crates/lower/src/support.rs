@@ -5,8 +5,7 @@ use terrace_ir::class::{AnyType, StringAttr};
 use terrace_ir::{Dialect, Name, Placement, Result, Type, Value, Values, Verifier, ensure, ops};
 use terrace_rewrite::{Conversion, Rewritten, conversions};
 
-use crate::arith::resize;
-use crate::llvm::{Cx, LlvmTypes, call_extern, fail_unless};
+use crate::llvm::{Cx, LlvmTypes, call_extern, fail_unless, resize};
 
 pub static DIALECT: Dialect = Dialect { ops: &[OPS, crate::stack::OPS], ..Dialect::named("terrace") };
 

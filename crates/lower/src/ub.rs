@@ -4,7 +4,8 @@ use terrace_dialects::{llvm, ub};
 use terrace_ir::Result;
 use terrace_rewrite::{Conversion, PassInfo, Rewritten, conversions};
 
-use crate::llvm::{Cx, INDEX_BITWIDTH, LlvmTypes, partial_pass};
+use crate::llvm::{Cx, LlvmTypes};
+use crate::to_llvm::{INDEX_BITWIDTH, partial_pass};
 
 pub const TO_LLVM: &[Conversion<LlvmTypes>] = conversions![lower_poison, lower_unreachable];
 

@@ -25,7 +25,7 @@ impl Operator {
             Operator::Add => Some(x.wrapping_add(y)),
             Operator::Sub => Some(x.wrapping_sub(y)),
             Operator::Mul => Some(x.wrapping_mul(y)),
-            Operator::Div => x.checked_div(y),
+            Operator::Div => (y != 0).then(|| x.wrapping_div(y)),
             Operator::Rem => x.checked_rem(y),
             Operator::Min => Some(x.min(y)),
             Operator::Max => Some(x.max(y)),

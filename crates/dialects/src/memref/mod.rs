@@ -4,6 +4,7 @@ mod access;
 mod allocation;
 mod canonicalize;
 mod casts;
+pub mod descriptor;
 mod dma;
 mod globals;
 mod metadata;

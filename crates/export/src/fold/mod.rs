@@ -13,7 +13,7 @@ use super::body::FunctionExporter;
 
 /// The most members of an aggregate that a fold in a function spells out.
 const MOST_MEMBERS_IN_CODE: u64 = 1 << 16;
-/// The same in the region of a global, where there is no instruction to fall back on.
+/// The most members that a fold spells out in the region of a global, which has no instruction to fall back on.
 const MOST_MEMBERS_IN_GLOBAL: u64 = 1 << 26;
 /// The most nodes in one constant expression. Each use writes them all again.
 const LARGEST_EXPRESSION: usize = 256;
@@ -219,7 +219,7 @@ impl FunctionExporter<'_> {
     }
 }
 
-/// `None` if using `index` gives poison; otherwise the lane, if that is known.
+/// The lane of `vector` that `index` picks: `Some(None)` if that is unknown, and `None` if using `index` gives poison.
 fn lane_index(vector: &Constant, index: &Constant) -> Option<Option<u64>> {
     let TypeKind::Vector { len, scalable, .. } = *vector.ty().kind() else { return Some(None) };
     match bits(index).map(|bits| bits.to_u64().filter(|&lane| lane < len)) {

@@ -107,7 +107,7 @@ fn int_binary(op: BinaryOp, lhs: &Constant, rhs: &Constant) -> Option<Constant> 
     })
 }
 
-/// `None` for poison.
+/// The result of `op` on two integers, or `None` for poison.
 fn int_arithmetic(op: BinaryOp, a: &Int, b: &Int) -> Option<Int> {
     use BinaryOp::*;
     match op {

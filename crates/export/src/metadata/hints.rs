@@ -12,7 +12,7 @@ pub const MMRA: &str = "llvm.mmra";
 /// How a field of a loop annotation shows in its node.
 #[derive(Clone, Copy)]
 enum Shown {
-    /// Only its label, and only if it is true.
+    /// The field's label alone, and only if the field is true.
     Mark,
     Bool,
     Negated,

@@ -6,7 +6,7 @@ mod location;
 
 use foldhash::HashMap;
 use terrace_dialects::llvm::{self, Record, subprogram};
-use terrace_ir::{Attr, Body, Name, Op, OpRef, Result};
+use terrace_ir::{Attr, Body, Name, Op, OpRef, Result, Target};
 use terrace_ll::{self as ll, Attachment, Metadata, Node, NodeId, Operation};
 
 use super::body::Annotated;
@@ -79,8 +79,9 @@ pub fn add(
     if !has_version {
         builder.add_flag(WARN_IF_DIFFERENT, Name::new(DEBUG_VERSION), int32(3));
     }
-    if builder.module.triple.as_ref().is_some_and(|triple| uses_code_view(&String::from_utf8_lossy(triple.as_bytes())))
-    {
+    let triple =
+        builder.module.triple.as_ref().map(|triple| Attr::string(&*String::from_utf8_lossy(triple.as_bytes())));
+    if Target::of_attr(triple).is_msvc() {
         builder.add_flag(WARN_IF_DIFFERENT, Name::new("CodeView"), int32(1));
     }
     Ok(())
@@ -88,12 +89,6 @@ pub fn add(
 
 const DEBUG_VERSION: &str = "Debug Info Version";
 const WARN_IF_DIFFERENT: i64 = 2;
-
-fn uses_code_view(triple: &str) -> bool {
-    let mut parts = triple.split('-').skip(2);
-    parts.next().is_some_and(|system| system.starts_with("win"))
-        && parts.next().is_some_and(|environment| environment.starts_with("msvc"))
-}
 
 fn int32(value: i64) -> Metadata {
     Metadata::Constant(ll::Constant::int(ll::Type::i32(), value))

@@ -1,6 +1,7 @@
 //! The addresses of elements and components.
 
 use terrace_dialects::llvm::{self, GepIndex};
+use terrace_dialects::mixed::Mixed::{self, Static};
 use terrace_ir::{DYNAMIC, Name, Result, SmallVec, Type, Value, bail, ensure};
 use terrace_lower::llvm::Cx;
 use terrace_rewrite::Rewritten;
@@ -8,7 +9,7 @@ use terrace_rewrite::Rewritten;
 use super::call::call_symbol;
 use super::descriptor::{Bound, Descriptor};
 use super::layout::{has_open_length, stored};
-use super::number::Number::{self, Known};
+use super::number::Number;
 use crate::ops::{self as fir, Step};
 use crate::{cg, types};
 
@@ -34,17 +35,17 @@ impl Pending {
     }
 
     /// Goes on from the address that is `count` values of type `unit` further.
-    fn skip(&mut self, cx: &mut Cx<'_>, count: Number, unit: Type, reached: Type) -> Result {
+    fn skip(&mut self, cx: &mut Cx<'_>, count: Mixed, unit: Type, reached: Type) -> Result {
         let address = self.address(cx)?;
         *self = Pending::at(count.past(cx, address, stored(unit)?), reached);
         Ok(())
     }
 }
 
-fn number(cx: &mut Cx<'_>, (_, new): (Step, Step)) -> Number {
+fn number(cx: &mut Cx<'_>, (_, new): (Step, Step)) -> Mixed {
     match new {
-        Step::Field(index) => Known(index),
-        Step::Value(value) => Number::of(cx, value),
+        Step::Field(index) => Static(index),
+        Step::Value(value) => Mixed::of(cx, value),
     }
 }
 
@@ -73,7 +74,7 @@ impl Path {
                 }
                 // Too few indices pick a whole column or plane.
                 taken = steps.len().min(array.shape.len());
-                pending.indices.extend(steps[..taken].iter().rev().map(|&step| number(cx, step).as_index(cx)));
+                pending.indices.extend(steps[..taken].iter().rev().map(|&step| number(cx, step).to_gep_index(cx)));
                 let rest = &leading[..array.shape.len() - taken];
                 ty = if rest.is_empty() { array.element } else { types::array(rest, array.element) };
             } else if let Some(members) = types::members(ty) {
@@ -112,13 +113,13 @@ pub fn lower_coordinate(op: fir::CoordinateOf, new: fir::CoordinateOf, cx: &mut 
         {
             ensure!(types::has_addendum(descriptor.ty), "'{ty}' has no LEN parameters");
             let first = descriptor.addendum_word(cx, 1)?;
-            let address = Number::of(cx, new.coordinates[0]).past(cx, first, Type::I64);
+            let address = Mixed::of(cx, new.coordinates[0]).past(cx, first, Type::I64);
             return Ok(cx.replace(op, address));
         }
         let rank = types::rank(descriptor.ty).unwrap_or(usize::MAX).min(path.0.len());
-        let mut offset = Number::ZERO;
+        let mut offset = Mixed::ZERO;
         for (dimension, step) in (0..).zip(path.0.drain(..rank)) {
-            let stride = descriptor.bound(cx, Known(dimension), Bound::Stride)?;
+            let stride = descriptor.bound(cx, Static(dimension), Bound::Stride)?;
             let distance = number(cx, step).times(cx, stride);
             offset = offset.plus(cx, distance);
         }
@@ -130,8 +131,8 @@ pub fn lower_coordinate(op: fir::CoordinateOf, new: fir::CoordinateOf, cx: &mut 
 }
 
 /// Lower bounds that are not given are one.
-pub fn nth_or_one(origins: &[Number], index: usize) -> Number {
-    origins.get(index).copied().unwrap_or(Number::ONE)
+pub fn nth_or_one(origins: &[Mixed], index: usize) -> Mixed {
+    origins.get(index).copied().unwrap_or(Mixed::ONE)
 }
 
 pub fn lower_array_coor(op: cg::ArrayCoor, new: cg::ArrayCoor, cx: &mut Cx<'_>) -> Result<Rewritten> {
@@ -139,23 +140,23 @@ pub fn lower_array_coor(op: cg::ArrayCoor, new: cg::ArrayCoor, cx: &mut Cx<'_>) 
     let Some(array) = types::as_array(types::referent(ty)) else { bail!("'{ty}' is not an array") };
     ensure!(op.triples.is_empty() || op.triples.len() == 3 * rank, "its slice and its indices differ in rank");
     let descriptor = types::is_box(ty).then(|| Descriptor::of(cx, op.memref, new.memref));
-    let origins = Number::all(cx, &new.origins);
+    let origins = Mixed::all(cx, &new.origins);
 
     // In bytes with a descriptor, and otherwise in elements.
-    let (mut offset, mut stride) = (Number::ZERO, Number::ONE);
+    let (mut offset, mut stride) = (Mixed::ZERO, Mixed::ONE);
     for dimension in 0..rank {
         let origin = nth_or_one(&origins, dimension);
-        let mut position = Number::of(cx, new.indices[dimension]).minus(cx, origin);
+        let mut position = Mixed::of(cx, new.indices[dimension]).minus(cx, origin);
         if op.triples.get(3 * dimension + 1).is_some_and(|&last| !fir::is_single_index(cx, last)) {
-            let [first, step] = [0, 2].map(|part| Number::of(cx, new.triples[3 * dimension + part]));
+            let [first, step] = [0, 2].map(|part| Mixed::of(cx, new.triples[3 * dimension + part]));
             let skipped = first.minus(cx, origin);
             position = position.times(cx, step).plus(cx, skipped);
         }
         if let Some(descriptor) = descriptor {
-            stride = descriptor.bound(cx, Known(dimension as i64), Bound::Stride)?;
+            stride = descriptor.bound(cx, Static(dimension as i64), Bound::Stride)?;
         } else if let Some(previous) = dimension.checked_sub(1) {
-            let declared = array.shape.get(previous).filter(|&&extent| extent != DYNAMIC).map(|&extent| Known(extent));
-            let Some(extent) = new.extents.get(previous).map(|&extent| Number::of(cx, extent)).or(declared) else {
+            let declared = array.shape.get(previous).filter(|&&extent| extent != DYNAMIC).map(|&extent| Static(extent));
+            let Some(extent) = new.extents.get(previous).map(|&extent| Mixed::of(cx, extent)).or(declared) else {
                 bail!("the extents of '{ty}' are not given")
             };
             stride = stride.times(cx, extent);
@@ -170,7 +171,7 @@ pub fn lower_array_coor(op: cg::ArrayCoor, new: cg::ArrayCoor, cx: &mut Cx<'_>) 
     } else {
         if has_open_length(array.element) {
             let Some(&length) = new.typeparams.first() else { bail!("the length of '{}' is not given", array.element) };
-            let length = Number::of(cx, length);
+            let length = Mixed::of(cx, length);
             offset = offset.times(cx, length);
         }
         offset.past(cx, new.memref, stored(array.element)?)

@@ -89,6 +89,6 @@ pub fn lower_compare(op: fir::CmpC, new: fir::CmpC, cx: &mut Cx<'_>) -> Result<R
         _ => re,
     };
     let ty = cx.converted_type(op.result)?;
-    let result = terrace_lower::arith::resize(cx, holds, ty, false);
+    let result = terrace_lower::llvm::resize(cx, holds, ty, false);
     Ok(cx.replace(op, result))
 }

@@ -4,8 +4,7 @@ use std::cmp::Ordering;
 
 use terrace_dialects::llvm::{self, IntPredicate};
 use terrace_ir::{Attr, Builder, Name, Result, Type, Value, bail};
-use terrace_lower::arith::resize;
-use terrace_lower::llvm::Cx;
+use terrace_lower::llvm::{Cx, resize};
 use terrace_rewrite::Rewritten;
 
 use super::global::in_initializer;

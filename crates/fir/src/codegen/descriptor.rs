@@ -3,13 +3,14 @@
 use std::sync::LazyLock;
 
 use terrace_dialects::llvm::{self, GepIndex, IntPredicate};
+use terrace_dialects::mixed::Mixed::{self, Dynamic, Static};
 use terrace_ir::builtin::UnrealizedCast;
 use terrace_ir::{Attr, Op, Params, Result, SmallVec, Type, Value, bail, ensure};
 use terrace_lower::llvm::{Cx, in_entry_block};
 
 use super::global::in_initializer;
 use super::layout::{addendum_lengths, descriptor_type};
-use super::number::Number::{self, Computed, Known};
+use super::number::Number;
 use crate::types::{self, MAX_RANK};
 
 const VERSION: i64 = 20240719;
@@ -42,18 +43,18 @@ pub enum Bound {
 
 #[derive(Clone, Copy)]
 pub struct Dimension {
-    pub lower: Number,
-    pub extent: Number,
+    pub lower: Mixed,
+    pub extent: Mixed,
     /// In bytes.
-    pub stride: Number,
+    pub stride: Mixed,
 }
 
 pub type Dimensions = SmallVec<[Dimension; 4]>;
 
 /// What a descriptor says about each element.
 pub struct Element {
-    pub size: Number,
-    pub code: Number,
+    pub size: Mixed,
+    pub code: Mixed,
     /// The address of the description of its derived type.
     pub description: Option<Value>,
 }
@@ -154,15 +155,15 @@ impl Descriptor {
         self.read(cx, &[0.into()], llvm::ptr())
     }
 
-    pub fn field(self, cx: &mut Cx<'_>, field: Field) -> Result<Number> {
+    pub fn field(self, cx: &mut Cx<'_>, field: Field) -> Result<Mixed> {
         let ty = if matches!(field, Field::ElementSize) { Type::I64 } else { Type::I8 };
         let value = self.read(cx, &[(field as i32).into()], ty)?;
-        Ok(Number::of(cx, value))
+        Ok(Mixed::of(cx, value))
     }
 
-    pub fn bound(self, cx: &mut Cx<'_>, dimension: Number, bound: Bound) -> Result<Number> {
-        let path = [DIMENSIONS.into(), dimension.as_index(cx), (bound as i32).into()];
-        self.read(cx, &path, Type::I64).map(Computed)
+    pub fn bound(self, cx: &mut Cx<'_>, dimension: Mixed, bound: Bound) -> Result<Mixed> {
+        let path = [DIMENSIONS.into(), dimension.to_gep_index(cx), (bound as i32).into()];
+        self.read(cx, &path, Type::I64).map(Dynamic)
     }
 
     /// Whether `field` has any of `bits`.
@@ -173,15 +174,15 @@ impl Descriptor {
     }
 
     /// How many bytes come before the addendum.
-    fn addendum_offset(self, cx: &mut Cx<'_>) -> Result<Number> {
-        let rank = types::rank(self.ty).map_or_else(|| self.field(cx, Field::Rank), |rank| Ok(Known(rank as i64)))?;
-        Ok(rank.times(cx, Known(DIMENSION_BYTES)).plus(cx, Known(HEADER_BYTES)))
+    fn addendum_offset(self, cx: &mut Cx<'_>) -> Result<Mixed> {
+        let rank = types::rank(self.ty).map_or_else(|| self.field(cx, Field::Rank), |rank| Ok(Static(rank as i64)))?;
+        Ok(rank.times(cx, Static(DIMENSION_BYTES)).plus(cx, Static(HEADER_BYTES)))
     }
 
     /// The address of word `index` of the addendum: the description, and then each LEN parameter.
     pub fn addendum_word(self, cx: &mut Cx<'_>, index: i64) -> Result<Value> {
         ensure!(self.is_address(cx), "a constant descriptor has no address");
-        Ok(self.addendum_offset(cx)?.plus(cx, Known(8 * index)).past(cx, self.value, Type::I8))
+        Ok(self.addendum_offset(cx)?.plus(cx, Static(8 * index)).past(cx, self.value, Type::I8))
     }
 
     /// The address of the description of the dynamic type, or null.
@@ -212,7 +213,7 @@ impl Descriptor {
     pub fn copy_to(self, cx: &mut Cx<'_>, destination: Value, volatile: bool) -> Result {
         ensure!(self.is_address(cx), "a constant descriptor has no address");
         let lengths = addendum_lengths(self.ty) as i64;
-        let addendum = Known(if lengths > 0 { 8 * (1 + lengths) } else { 0 });
+        let addendum = Static(if lengths > 0 { 8 * (1 + lengths) } else { 0 });
         let size = self.addendum_offset(cx)?.plus(cx, addendum).value_as(cx, Type::I32);
         let copy = llvm::intr_memcpy(cx, destination, self.value, size, volatile);
         tag(cx, copy.id);
@@ -226,7 +227,7 @@ pub struct NewDescriptor {
     pub base: Value,
     pub element: Element,
     pub dimensions: Dimensions,
-    pub lengths: SmallVec<[Number; 4]>,
+    pub lengths: SmallVec<[Mixed; 4]>,
     pub allocator: i64,
 }
 
@@ -235,10 +236,10 @@ impl NewDescriptor {
     pub fn build(self, cx: &mut Cx<'_>) -> Value {
         let (rank, lengths) = (self.dimensions.len(), addendum_lengths(self.ty));
         let (ty, addendum) = (descriptor_type(rank, lengths), i64::from(DIMENSIONS) + i64::from(rank > 0));
-        let mut computed = SmallVec::<[(SmallVec<[i64; 3]>, Number, Type); 8]>::new();
-        let mut place = |position: &[i64], number: Number, ty: Type| match number {
-            Known(number) => number,
-            Computed(_) => {
+        let mut computed = SmallVec::<[(SmallVec<[i64; 3]>, Mixed, Type); 8]>::new();
+        let mut place = |position: &[i64], number: Mixed, ty: Type| match number {
+            Static(number) => number,
+            Dynamic(_) => {
                 computed.push((position.into(), number, ty));
                 0
             }
@@ -247,11 +248,11 @@ impl NewDescriptor {
         let extra = self.allocator << 1 | if lengths > 0 { HAS_ADDENDUM } else { 0 };
         let header = [
             (self.element.size, Type::I64),
-            (Known(VERSION), Type::I32),
-            (Known(rank as i64), Type::I8),
+            (Static(VERSION), Type::I32),
+            (Static(rank as i64), Type::I8),
             (self.element.code, Type::I8),
-            (Known(attribute_of(self.ty)), Type::I8),
-            (Known(extra), Type::I8),
+            (Static(attribute_of(self.ty)), Type::I8),
+            (Static(extra), Type::I8),
         ];
         let field_count = llvm::as_struct(ty).map_or(0, |whole| whole.fields.len());
         let mut fields = vec![Attr::dialect(&llvm::ZERO, Params::NONE); field_count];

@@ -1,27 +1,28 @@
 //! What ops ask of descriptors and boxed strings.
 
 use terrace_dialects::llvm::{self, IntPredicate};
+use terrace_dialects::mixed::Mixed::{self, Static};
 use terrace_ir::{Op, Result, Type, Value, Values, ensure};
 use terrace_lower::llvm::Cx;
 use terrace_rewrite::Rewritten;
 
 use super::call::call_runtime;
 use super::descriptor::{Bound, Descriptor, Field, IS_ALLOCATABLE, IS_POINTER};
-use super::number::Number::{self, Known};
+use super::number::Number;
 use crate::attrs::BoxField;
 use crate::{ops as fir, types};
 
 /// The last extent of an assumed-size array.
-const ASSUMED_SIZE: Number = Known(-1);
+const ASSUMED_SIZE: Mixed = Static(-1);
 
 /// `number` as the integer that stands for `result`.
-fn as_result(cx: &mut Cx<'_>, number: Number, result: Value) -> Result<Value> {
+fn as_result(cx: &mut Cx<'_>, number: Mixed, result: Value) -> Result<Value> {
     let ty = cx.converted_type(result)?;
     ensure!(ty.is_int(), "its result must be a scalar");
     Ok(number.value_as(cx, ty))
 }
 
-fn replace_with(cx: &mut Cx<'_>, op: Op, number: Number) -> Result<Rewritten> {
+fn replace_with(cx: &mut Cx<'_>, op: Op, number: Mixed) -> Result<Rewritten> {
     let value = as_result(cx, number, cx.result(op))?;
     Ok(cx.replace(op, value))
 }
@@ -42,7 +43,7 @@ pub fn lower_address(op: fir::BoxAddr, new: fir::BoxAddr, cx: &mut Cx<'_>) -> Re
 }
 
 pub fn lower_dims(op: fir::BoxDims, new: fir::BoxDims, cx: &mut Cx<'_>) -> Result<Rewritten> {
-    let (source, dimension) = (Descriptor::of(cx, op.source, new.source), Number::of(cx, new.dim));
+    let (source, dimension) = (Descriptor::of(cx, op.source, new.source), Mixed::of(cx, new.dim));
     for (result, bound) in [(op.lower_bound, Bound::Lower), (op.extent, Bound::Extent), (op.stride, Bound::Stride)] {
         if cx.is_used(result) {
             let value = source.bound(cx, dimension, bound)?.value(cx);
@@ -91,15 +92,14 @@ pub fn lower_total_elements(
     cx: &mut Cx<'_>,
 ) -> Result<Rewritten> {
     let source = descriptor(cx, op.source, new.source)?;
-    let mut count = Number::ONE;
+    let mut count = Mixed::ONE;
     if let Some(rank) = types::rank(source.ty) {
-        for dimension in (0..rank as i64).map(Known) {
+        for dimension in (0..rank as i64).map(Static) {
             count = source.bound(cx, dimension, Bound::Extent)?.times(cx, count);
         }
     } else {
         let (file, line) = (llvm::mlir_zero(cx, llvm::ptr()), llvm::int(cx, Type::I32, 0));
-        count =
-            call_runtime(cx, "_FortranASize", &[source.value, file, line], Type::I64).map_or(count, Number::Computed);
+        count = call_runtime(cx, "_FortranASize", &[source.value, file, line], Type::I64).map_or(count, Mixed::Dynamic);
     }
     replace_with(cx, op.id, count)
 }
@@ -114,15 +114,15 @@ pub fn lower_is_contiguous(op: fir::IsContiguousBox, new: fir::IsContiguousBox, 
         return Ok(cx.replace(op, result));
     };
     let (mut is_dense, mut bytes) = (llvm::int(cx, Type::I1, 1), source.field(cx, Field::ElementSize)?);
-    for dimension in (0..rank.min(most) as i64).map(Known) {
+    for dimension in (0..rank.min(most) as i64).map(Static) {
         let (extent, stride) =
             (source.bound(cx, dimension, Bound::Extent)?, source.bound(cx, dimension, Bound::Stride)?);
         let (follows, is_single) =
-            (stride.compare(cx, IntPredicate::Eq, bytes), extent.compare(cx, IntPredicate::Eq, Number::ONE));
+            (stride.compare(cx, IntPredicate::Eq, bytes), extent.compare(cx, IntPredicate::Eq, Mixed::ONE));
         let has_no_gap = llvm::or(cx, follows, is_single);
         (is_dense, bytes) = (llvm::and(cx, is_dense, has_no_gap), bytes.wrapping_times(cx, extent));
     }
-    let is_empty = bytes.compare(cx, IntPredicate::Eq, Number::ZERO);
+    let is_empty = bytes.compare(cx, IntPredicate::Eq, Mixed::ZERO);
     let result = llvm::or(cx, is_dense, is_empty);
     Ok(cx.replace(op, result))
 }
@@ -145,7 +145,7 @@ pub fn lower_is_assumed_size_extent(
     new: fir::IsAssumedSizeExtent,
     cx: &mut Cx<'_>,
 ) -> Result<Rewritten> {
-    let result = Number::of(cx, new.extent).compare(cx, IntPredicate::Eq, ASSUMED_SIZE);
+    let result = Mixed::of(cx, new.extent).compare(cx, IntPredicate::Eq, ASSUMED_SIZE);
     Ok(cx.replace(op, result))
 }
 
@@ -158,7 +158,7 @@ pub fn lower_is_present(op: fir::IsPresent, new: fir::IsPresent, cx: &mut Cx<'_>
 }
 
 pub fn lower_emboxchar(op: fir::EmboxChar, new: fir::EmboxChar, cx: &mut Cx<'_>) -> Result<Rewritten> {
-    let (ty, len) = (cx.converted_type(op.result)?, Number::of(cx, new.len).value(cx));
+    let (ty, len) = (cx.converted_type(op.result)?, Mixed::of(cx, new.len).value(cx));
     let empty = llvm::mlir_undef(cx, ty);
     let with_address = llvm::insertvalue(cx, empty, new.memref, &[0]);
     let whole = llvm::insertvalue(cx, with_address, len, &[1]);
@@ -167,11 +167,11 @@ pub fn lower_emboxchar(op: fir::EmboxChar, new: fir::EmboxChar, cx: &mut Cx<'_>)
 
 pub fn lower_unboxchar(op: fir::UnboxChar, new: fir::UnboxChar, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let [address, len] = [0, 1].map(|member| llvm::extractvalue(cx, new.boxchar, &[member]));
-    let len = as_result(cx, Number::Computed(len), op.len)?;
+    let len = as_result(cx, Mixed::Dynamic(len), op.len)?;
     Ok(cx.replace(op, [address, len]))
 }
 
 pub fn lower_boxchar_len(op: fir::BoxCharLen, new: fir::BoxCharLen, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let len = llvm::extractvalue(cx, new.source, &[1]);
-    replace_with(cx, op.id, Number::Computed(len))
+    replace_with(cx, op.id, Mixed::Dynamic(len))
 }

@@ -1,9 +1,9 @@
 //! Allocation, loads and stores.
 
 use terrace_dialects::llvm;
+use terrace_dialects::mixed::Mixed::{self, Static};
 use terrace_ir::{Attr, DYNAMIC, Name, Op, Read, Result, Type, Values, ensure};
-use terrace_lower::arith::resize;
-use terrace_lower::llvm::{Cx, in_entry_block, repeat};
+use terrace_lower::llvm::{Cx, in_entry_block, repeat, resize};
 use terrace_lower::stack::allow_reuse;
 use terrace_lower::support::require_allocated;
 use terrace_rewrite::Rewritten;
@@ -11,16 +11,16 @@ use terrace_rewrite::Rewritten;
 use super::call::{call_runtime, call_symbol};
 use super::descriptor::{Descriptor, stack_slot};
 use super::layout::{has_open_length, size_of, stored};
-use super::number::Number::{self, Known};
+use super::number::Number;
 use crate::ops::{self as fir, Allocation};
 use crate::types;
 
 /// A FIR type, and how many of it the allocation needs.
-fn units(cx: &mut Cx<'_>, allocation: &Allocation) -> (Type, Number) {
-    let (mut unit, mut count) = (allocation.ty, Number::ONE);
+fn units(cx: &mut Cx<'_>, allocation: &Allocation) -> (Type, Mixed) {
+    let (mut unit, mut count) = (allocation.ty, Mixed::ONE);
     if types::has_dynamic_size(unit) {
         let shape = types::as_array(unit).map_or(&[][..], |array| array.shape);
-        count = Known(shape.iter().filter(|&&extent| extent != DYNAMIC).fold(1, |all, &it| it.saturating_mul(all)));
+        count = Static(shape.iter().filter(|&&extent| extent != DYNAMIC).fold(1, |all, &it| it.saturating_mul(all)));
         unit = types::scalar(unit);
     }
     let mut factors = allocation.shape.clone();
@@ -32,7 +32,7 @@ fn units(cx: &mut Cx<'_>, allocation: &Allocation) -> (Type, Number) {
         factors.extend(call_symbol(cx, name, &allocation.typeparams, Type::I64).result);
         unit = Type::I8;
     }
-    (unit, Number::all(cx, &factors).into_iter().fold(count, |count, factor| count.wrapping_times(cx, factor)))
+    (unit, Mixed::all(cx, &factors).into_iter().fold(count, |count, factor| count.wrapping_times(cx, factor)))
 }
 
 pub fn lower_alloca(op: Op, operands: Values, cx: &mut Cx<'_>) -> Result<Rewritten> {
@@ -42,7 +42,7 @@ pub fn lower_alloca(op: Op, operands: Values, cx: &mut Cx<'_>) -> Result<Rewritt
         let count = count.value(cx);
         llvm::alloca(cx, count, ty, llvm::ptr())
     };
-    if matches!(count, Known(_)) {
+    if matches!(count, Static(_)) {
         let address = in_entry_block(cx, reserve);
         return Ok(cx.replace(op, address));
     }
@@ -55,7 +55,7 @@ pub fn lower_alloca(op: Op, operands: Values, cx: &mut Cx<'_>) -> Result<Rewritt
 pub fn lower_allocmem(op: Op, operands: Values, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let (unit, count) = units(cx, &Allocation::read_with(cx, op, &operands));
     // An empty array must still have an address, since a null one means that it is not allocated.
-    let size = count.wrapping_times(cx, Known(size_of(unit)?)).at_least(cx, 1).value(cx);
+    let size = count.wrapping_times(cx, Static(size_of(unit)?)).at_least(cx, 1).value(cx);
     let address = call_runtime(cx, "malloc", &[size], llvm::ptr()).expect("malloc gives a pointer");
     require_allocated(cx, address, size)?;
     Ok(cx.replace(op, address))
@@ -121,7 +121,7 @@ pub fn lower_char_convert(op: fir::CharConvert, new: fir::CharConvert, cx: &mut 
     let unit = |string| stored(types::element_behind(cx.ty(string))).map(|ty| llvm::leaves(ty).0);
     let (from, to) = (unit(op.from)?, unit(op.to)?);
     ensure!(cx.ty(new.count).is_int(), "its count must be a scalar");
-    let count = Number::of(cx, new.count).value(cx);
+    let count = Mixed::of(cx, new.count).value(cx);
     repeat(cx, count, &[], |cx, index, _| {
         let source = llvm::gep(cx, from, new.from, &[index.into()]);
         let code = llvm::load(cx, source, from);

@@ -139,6 +139,14 @@ impl Target {
         WORDS.into_iter().find(|(word, _)| text.contains(word)).map_or(System::Other, |(_, system)| system)
     }
 
+    /// Whether the triple names Windows with Microsoft's tools.
+    #[doc(hidden)]
+    pub fn is_msvc(self) -> bool {
+        let mut parts = self.triple().unwrap_or_default().split('-').skip(2);
+        parts.next().is_some_and(|system| system.starts_with("win"))
+            && parts.next().is_some_and(|environment| environment.starts_with("msvc"))
+    }
+
     /// The vectors and the caches to choose sizes for.
     pub fn machine(self) -> Machine {
         let named = processors::x86_64().find(|known| Some(known.0) == self.cpu()).map(|known| known.1);

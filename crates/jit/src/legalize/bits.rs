@@ -137,7 +137,7 @@ impl Legalizer<'_> {
     }
 
     pub(super) fn resize(&mut self, value: Value, ty: Type, signed: bool) -> Value {
-        terrace_lower::arith::resize(self, value, ty, signed)
+        terrace_lower::llvm::resize(self, value, ty, signed)
     }
 
     pub(super) fn shift(&mut self, kind: terrace_ir::OpKind, value: Value, distance: u32) -> Value {

@@ -20,10 +20,13 @@ fn strides(b: &mut Builder<'_>, sizes: &[Option<Mixed>], flags: Overflow) -> Val
             Mixed::Static(size) => known = known.wrapping_mul(size),
             Mixed::Dynamic(size) => unknown = Some(times(b, unknown, size)),
         }
-        strides.push(unknown.filter(|_| known == 1).unwrap_or_else(|| {
-            let known = arith::index(b, known);
-            times(b, unknown, known)
-        }));
+        strides.push(match unknown {
+            Some(stride) if known == 1 => stride,
+            _ => {
+                let known = arith::index(b, known);
+                times(b, unknown, known)
+            }
+        });
     }
     strides.reverse();
     strides

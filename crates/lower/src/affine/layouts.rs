@@ -43,7 +43,7 @@ fn plain_type(ty: Type) -> Result<Type> {
     Ok(MemRefType { shape: &shape, layout: None, ..memref }.to_type())
 }
 
-/// Its results, and the arguments of its blocks.
+/// The results of `op`, and the arguments of its blocks.
 fn defined(ir: &Body, op: Op) -> impl Iterator<Item = Value> {
     let arguments = ir.regions(op).iter().flat_map(|&region| ir.blocks(region)).flat_map(|block| ir.args(block));
     ir.results(op).iter().chain(arguments).copied()
@@ -114,6 +114,8 @@ pub fn normalize_layouts(ir: &mut Body, scope: Scope<'_>) -> Result {
             adapt_use(&mut b, user, value).map_err(|error| blame(&b, user, error))?;
         }
     }
-    found.iter().zip(types).for_each(|(&(_, value), ty)| b.set_type(value, ty));
+    for (&(_, value), ty) in found.iter().zip(types) {
+        b.set_type(value, ty);
+    }
     Ok(())
 }

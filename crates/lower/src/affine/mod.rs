@@ -5,7 +5,6 @@ mod control;
 mod expand;
 mod indexing;
 mod layouts;
-pub mod strided_metadata;
 
 use terrace_dialects::{affine, arith, memref, scf, vector};
 use terrace_ir::{Body, Context, Op, Result};
@@ -17,7 +16,7 @@ use terrace_rewrite::{
 pub use expand::expand;
 pub use layouts::normalize_layouts;
 
-pub const PASSES: &[&PassInfo] = &[&PASS, &strided_metadata::PASS];
+pub const PASSES: &[&PassInfo] = &[&PASS];
 
 /// Turns every `affine` op into `arith`, `memref`, `scf` and `vector` ops. [`legality`] goes with it.
 pub const TO_STANDARD: &[Conversion<KeepTypes>] = conversions![

@@ -5,8 +5,7 @@ use terrace_dialects::llvm;
 use terrace_ir::{Result, Type, Value, ensure, limits};
 use terrace_rewrite::Rewritten;
 
-use super::resize;
-use crate::llvm::Cx;
+use crate::llvm::{Cx, resize};
 
 /// The type of a scalar or a vector of one dimension.
 fn flat_type(cx: &Cx<'_>, value: Value) -> Result<Type> {

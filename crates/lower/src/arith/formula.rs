@@ -264,7 +264,7 @@ impl<'a> Term<'a> {
 pub struct Exponent {
     /// The position of its lowest bit.
     pub shift: u32,
-    /// Also the exponent of the largest numbers, in the formats of IEEE 754.
+    /// The bias, which in the formats of IEEE 754 is also the exponent of the largest numbers.
     pub bias: i64,
 }
 

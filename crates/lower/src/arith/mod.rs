@@ -4,20 +4,21 @@ mod division;
 mod expand;
 mod extended;
 pub(crate) mod formula;
+mod legalize;
 mod narrow_floats;
-mod remaining;
 pub(crate) mod rounding;
-
-use std::cmp::Ordering;
 
 use terrace_dialects::arith::{self, ExactBinary, FloatBinary, RoundingMode, WrappingBinary};
 use terrace_dialects::llvm;
-use terrace_ir::{Attr, Builder, NewOp, Op, Result, Type, Value, Values, View, ensure};
+use terrace_ir::{Attr, NewOp, Op, Result, Values, View, ensure};
 use terrace_rewrite::{Conversion, PassInfo, Rewritten, conversions};
 
-use crate::llvm::{Cx, INDEX_BITWIDTH, LlvmTypes, elementwise, fast_math, one_to_one, partial_pass};
+use crate::llvm::{
+    Cx, LlvmTypes, elementwise, fast_math, float_predicate, int_predicate, one_to_one, overflow_flags, resize,
+};
+use crate::to_llvm::{INDEX_BITWIDTH, partial_pass};
 
-pub use remaining::expand_remaining;
+pub use legalize::legalize;
 
 pub const TO_LLVM: &[Conversion<LlvmTypes>] = conversions![
     wrapping::<llvm::Add> => [arith::AddI],
@@ -87,9 +88,7 @@ pub(crate) fn require_llvm_floats(cx: &Cx<'_>, op: Op) -> Result {
 }
 
 fn overflow(flags: arith::Overflow) -> Option<Attr> {
-    llvm::Overflow::from_value(flags.value())
-        .filter(|&flags| flags != llvm::Overflow::NONE)
-        .map(llvm::Overflow::to_attr)
+    Some(overflow_flags(flags)).filter(|&flags| flags != llvm::Overflow::NONE).map(llvm::Overflow::to_attr)
 }
 
 /// The property for `flags`; none stands for the default.
@@ -169,16 +168,6 @@ fn lower_constant(op: arith::Constant, _: arith::Constant, cx: &mut Cx<'_>) -> R
     Ok(cx.replace(op, result))
 }
 
-/// `value`, an integer or a vector of them, extended or truncated to `ty`.
-pub fn resize(b: &mut Builder<'_>, value: Value, ty: Type, signed: bool) -> Value {
-    match ty.element_or_self().int_width().cmp(&b.ty(value).element_or_self().int_width()) {
-        Ordering::Equal => value,
-        Ordering::Less => llvm::trunc(b, value, ty),
-        Ordering::Greater if signed => llvm::sext(b, value, ty),
-        Ordering::Greater => llvm::zext(b, value, ty),
-    }
-}
-
 fn lower_index_cast(op: arith::IndexConversion, new: arith::IndexConversion, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let [from, to] = [op.input, op.result].map(|value| cx.ty(value).element_or_self());
     if cx.convert_type(from)? == cx.convert_type(to)? {
@@ -189,10 +178,6 @@ fn lower_index_cast(op: arith::IndexConversion, new: arith::IndexConversion, cx:
     elementwise(cx, op.id, &[new.input], |cx, inputs, ty| resize(cx, inputs[0], ty, signed))
 }
 
-pub(crate) fn int_predicate(predicate: arith::IntPredicate) -> llvm::IntPredicate {
-    llvm::IntPredicate::from_value(predicate.value()).expect("the two are numbered alike")
-}
-
 fn lower_cmpi(op: arith::CmpI, new: arith::CmpI, cx: &mut Cx<'_>) -> Result<Rewritten> {
     elementwise(cx, op.id, &[new.lhs, new.rhs], |cx, sides, _| {
         llvm::icmp(cx, int_predicate(op.predicate), sides[0], sides[1])
@@ -201,7 +186,7 @@ fn lower_cmpi(op: arith::CmpI, new: arith::CmpI, cx: &mut Cx<'_>) -> Result<Rewr
 
 fn lower_cmpf(op: arith::CmpF, new: arith::CmpF, cx: &mut Cx<'_>) -> Result<Rewritten> {
     require_llvm_floats(cx, op.id)?;
-    let predicate = llvm::FloatPredicate::from_value(op.predicate.value()).expect("the two are numbered alike");
+    let predicate = float_predicate(op.predicate);
     elementwise(cx, op.id, &[new.lhs, new.rhs], |cx, sides, _| {
         llvm::FCmp::build(cx, predicate, sides[0], sides[1], fast_math(op.fastmath)).result
     })

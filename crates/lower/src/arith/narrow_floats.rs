@@ -9,7 +9,7 @@ use terrace_rewrite::Rewritten;
 
 use super::expand::Cx;
 use super::formula::evaluate;
-use super::remaining::truncate_to_tiny;
+use super::legalize::truncate_to_minifloat;
 use super::rounding::truncate_to_odd;
 
 /// The bits in the fraction of an `f32`.
@@ -55,7 +55,7 @@ pub(super) fn expand_truncf(op: arith::TruncF, new: arith::TruncF, cx: &mut Cx<'
     ensure!(!ty.is_shaped() || ty.is_vector() || ty.has_static_shape(), "its shape must be static");
     // Upstream's expansion for f4E2M1FN rounds ties away from zero, and makes small negative numbers positive.
     if kind == Some(FloatKind::F4E2M1FN) {
-        return truncate_to_tiny(op, new, cx);
+        return truncate_to_minifloat(op, new, cx);
     }
     ensure!(op.rounding.is_none(), "it must have no rounding mode");
     let single = if cx.ty(new.input).element_or_self().bit_width() > Some(32) {

@@ -24,13 +24,14 @@ const WIDEST_CONVERTED: u32 = 128;
 
 enum Expansion {
     Fma,
-    /// These two take several steps, each of which would be rounded to 16 bits.
+    /// A square root and a division, each of which would be rounded to 16 bits.
     Rsqrt,
+    /// Several multiplications, each of which would be rounded to 16 bits.
     Power,
     FromInteger {
         is_signed: bool,
     },
-    /// From `bf16` to more than 64 bits, for which LLVM 22 stops halfway.
+    /// An extension from `bf16` to more than 64 bits, for which LLVM 22 stops halfway.
     Extension,
     Truncation,
     DirectedTruncation(RoundingMode),
@@ -61,8 +62,8 @@ fn expansion(ir: &Body, op: Op) -> Option<Expansion> {
         return None;
     }
     let [from, to] = [ir.ty(ir.operands(op)[0]), ir.result_types(op)[0]].map(Type::element_or_self);
-    let (is_half, is_tiny) = (matches!(to, Type::F16 | Type::BF16), to.bit_width() <= Some(8));
-    if is_tiny || !llvm::is_float(to) {
+    let (is_half, is_minifloat) = (matches!(to, Type::F16 | Type::BF16), to.bit_width() <= Some(8));
+    if is_minifloat || !llvm::is_float(to) {
         return None;
     }
     if let Some(width) = from.int_width() {
@@ -139,7 +140,7 @@ fn from_integer(x: Term<'_>, is_signed: bool, to: Type) -> Term<'_> {
     let wide = if to.bit_width() < Some(32) { Type::F32 } else { to };
     let [kept, largest_shift] = [to, wide].map(|ty| ty.as_float().expect("the result is a float"));
     let (kept, largest_shift) = (kept.precision() + 2, Exponent::of(largest_shift).bias);
-    let is_negative = is_signed.then(|| x.below(0));
+    let is_negative = if is_signed { Some(x.below(0)) } else { None };
     let size = is_negative.map_or(x, |is_negative| is_negative.select(-x, x));
     let shift = (x.number(i64::from(x.width() - kept)) - size.apply::<math::Ctlz>(&[])).at_least(0);
     let leading = size >> shift;

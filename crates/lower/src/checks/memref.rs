@@ -2,6 +2,7 @@
 
 use terrace_dialects::affine::{self, Application};
 use terrace_dialects::arith;
+use terrace_dialects::build::IndexOps;
 use terrace_dialects::memref::{
     Alloc, Alloca, AtomicRmw, Cast, CopyOp, Dim, ExpandShape, ExtractStridedMetadata, GenericAtomicRmw, Load, Realloc,
     Reshape, Store, SubView, ViewOp, load, rank,
@@ -10,7 +11,7 @@ use terrace_dialects::mixed::{self, Mixed};
 use terrace_ir::{Builder, DYNAMIC, MemRefType, Op, Result, Strided, Type, Value, smallvec};
 
 use super::sizes::{allocation, require_product, require_shape, require_size};
-use super::{Claim, add, multiply, product, require, require_index, require_range, size_of, sizes_of};
+use super::{Claim, Indices, require, require_index, require_range, size_of, sizes_of};
 use crate::affine::expand;
 
 pub(super) fn check(b: &mut Builder<'_>, op: Op) -> Result {
@@ -44,7 +45,9 @@ pub(super) fn check(b: &mut Builder<'_>, op: Op) -> Result {
 }
 
 fn element(b: &mut Builder<'_>, memref: Value, indices: &[Value]) {
-    indices.iter().enumerate().for_each(|(dim, &index)| require_index(b, memref, dim, index));
+    for (dim, &index) in indices.iter().enumerate() {
+        require_index(b, memref, dim, index);
+    }
 }
 
 fn affine_element(b: &mut Builder<'_>, memref: Value, indices: &Application) -> Result {
@@ -107,7 +110,7 @@ fn expand_shape(b: &mut Builder<'_>, op: &ExpandShape) {
     }
     require_product(b, &sizes, "the new shape");
     for (dim, group) in op.reassociation.groups().into_iter().enumerate() {
-        let (size, parts) = (size_of(b, op.source, dim), product(b, &sizes[group]));
+        let (size, parts) = (size_of(b, op.source, dim), Indices.product(b, &sizes[group]));
         let message = format!("dimension {dim} has size {{}}, but is expanded to {{}} elements");
         require(b, Claim::Equal(size, parts), &message, &[size, parts]);
     }
@@ -125,7 +128,7 @@ fn reshape(b: &mut Builder<'_>, op: &Reshape) {
         require_size(b, size);
     }
     require_product(b, &new, "the new shape");
-    let (new, old) = (product(b, &new), product(b, &old));
+    let (new, old) = (Indices.product(b, &new), Indices.product(b, &old));
     require(b, Claim::AtMost(new, old), "the new shape has {} elements, but the source has {}", &[new, old]);
 }
 
@@ -141,9 +144,9 @@ fn view(b: &mut Builder<'_>, op: &ViewOp) {
     require_shape(b, op.result, &op.sizes);
     let ty = b.ty(op.result);
     let Some(bits) = ty.element_or_self().storage_width() else { return };
-    let count = product(b, &mixed::join(ty.shape().unwrap_or_default(), &op.sizes));
-    let (start, bytes) = (op.byte_shift.into(), multiply(b, count, i64::from(bits.div_ceil(8)).into()));
-    let (end, size) = (add(b, start, bytes), size_of(b, op.source, 0));
+    let count = Indices.product(b, &mixed::join(ty.shape().unwrap_or_default(), &op.sizes));
+    let (start, bytes) = (op.byte_shift.into(), Indices.mul(b, count, i64::from(bits.div_ceil(8)).into()));
+    let (end, size) = (Indices.add(b, start, bytes), size_of(b, op.source, 0));
     require(b, Claim::AtMost(start, size), "the view starts at byte {} of a buffer of {}", &[start, size]);
     require(b, Claim::AtMost(end, size), "the view ends at byte {} of a buffer of {}", &[end, size]);
 }

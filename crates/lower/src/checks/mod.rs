@@ -8,6 +8,7 @@ mod sizes;
 mod vector;
 
 use terrace_dialects::arith::{self, IntPredicate};
+use terrace_dialects::build::{ArithOps, IndexOps, Operator};
 use terrace_dialects::mixed::Mixed;
 use terrace_ir::{Body, Builder, Point, Result, Scope, Value};
 
@@ -33,32 +34,22 @@ fn size_of(b: &mut Builder<'_>, memref: Value, dim: usize) -> Mixed {
     terrace_dialects::memref::size_of(b, memref, dim)
 }
 
-fn add(b: &mut Builder<'_>, lhs: Mixed, rhs: Mixed) -> Mixed {
-    match (lhs.constant(b), rhs.constant(b)) {
-        (Some(lhs), Some(rhs)) => lhs.wrapping_add(rhs).into(),
-        (Some(0), _) => rhs,
-        (_, Some(0)) => lhs,
-        _ => {
-            let (lhs, rhs) = (lhs.to_value(b), rhs.to_value(b));
-            arith::addi(b, lhs, rhs).into()
-        }
-    }
-}
+/// Index arithmetic that folds constant values too, so that a check on constants is decided at compile time.
+#[derive(Clone, Copy)]
+struct Indices;
 
-fn multiply(b: &mut Builder<'_>, lhs: Mixed, rhs: Mixed) -> Mixed {
-    match (lhs.constant(b), rhs.constant(b)) {
-        (Some(lhs), Some(rhs)) => lhs.wrapping_mul(rhs).into(),
-        (Some(1), _) | (_, Some(0)) => rhs,
-        (Some(0), _) | (_, Some(1)) => lhs,
-        _ => {
-            let (lhs, rhs) = (lhs.to_value(b), rhs.to_value(b));
-            arith::muli(b, lhs, rhs).into()
-        }
+impl IndexOps for Indices {
+    fn constant(self, b: &mut Builder<'_>, number: i64) -> Value {
+        ArithOps.constant(b, number)
     }
-}
 
-fn product(b: &mut Builder<'_>, factors: &[Mixed]) -> Mixed {
-    factors.iter().fold(1.into(), |product, &factor| multiply(b, product, factor))
+    fn emit(self, b: &mut Builder<'_>, operator: Operator, x: Value, y: Value) -> Value {
+        ArithOps.emit(b, operator, x, y)
+    }
+
+    fn known(self, ir: &Body, index: Mixed) -> Option<i64> {
+        index.constant(ir)
+    }
 }
 
 fn sizes_of(b: &mut Builder<'_>, memref: Value) -> Vec<Mixed> {
@@ -118,12 +109,12 @@ fn require_index(b: &mut Builder<'_>, memref: Value, dim: usize, index: Value) {
 
 /// Checks `count` elements along `dim`, from `first` in steps of `stride`.
 fn require_range(b: &mut Builder<'_>, memref: Value, dim: usize, [first, count, stride]: [Mixed; 3]) {
-    let (steps, size) = (add(b, count, (-1).into()), size_of(b, memref, dim));
+    let (steps, size) = (Indices.add(b, count, (-1).into()), size_of(b, memref, dim));
     if stride.constant(b) != Some(1) {
         sizes::require_product(b, &[steps, stride], &format!("the span of dimension {dim}"));
     }
-    let distance = multiply(b, steps, stride);
-    let last = add(b, first, distance);
+    let distance = Indices.mul(b, steps, stride);
+    let last = Indices.add(b, first, distance);
     let message = format!("indices {{}} to {{}} are out of bounds for dimension {dim}, which has size {{}}");
     let claims = [Claim::Below(first, size), Claim::Below(last, size)];
     require_unless(b, &[Claim::Equal(count, 0.into())], &claims, &message, &[first, last, size]);

@@ -4,14 +4,15 @@
 //! overflow, so rounding does not matter.
 
 use terrace_dialects::arith::{self, FloatPredicate};
+use terrace_dialects::build::IndexOps;
 use terrace_dialects::memref::{Alloca, ExtractStridedMetadata, has_identity_layout, ranked_type};
 use terrace_dialects::mixed::{self, Mixed};
 use terrace_ir::{Builder, Op, Type, TypeKind, Value};
 
-use super::{Claim, require};
+use super::{Claim, Indices, require};
 use crate::support;
 
-/// No machine has this many bytes, and the sum of 64 such numbers still fits in an index.
+/// The bound on sizes. No machine has this many bytes, and the sum of 64 such numbers still fits in an index.
 const LIMIT: i64 = 1 << 56;
 
 /// An `alloca` that is known to be smaller is not compared with the limit of the stack.
@@ -94,7 +95,7 @@ pub(super) fn allocation(b: &mut Builder<'_>, op: Op, dynamic_sizes: &[Value]) {
         let what = format!("the span of this '{}'", b.ty(memref));
         require_product(b, &[layout.offset.into(), bytes], &what);
         for (&size, &stride) in layout.sizes().iter().zip(layout.strides()) {
-            let steps = super::add(b, size.into(), (-1).into());
+            let steps = Indices.add(b, size.into(), (-1).into());
             require_product(b, &[steps, stride.into(), bytes], &what);
         }
     });

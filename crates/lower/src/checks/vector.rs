@@ -2,13 +2,14 @@
 
 use terrace_dialects::affine::{self, Application};
 use terrace_dialects::arith::{self, IntPredicate};
+use terrace_dialects::build::IndexOps;
 use terrace_dialects::mixed::Mixed;
 use terrace_dialects::vector::{
     self, CombiningKind, CompressStore, ExpandLoad, Gather, Load, MaskedLoad, MaskedStore, Scatter, Store, Transfer,
 };
 use terrace_ir::{Builder, Op, Result, Type, Value};
 
-use super::{Claim, add, multiply, product, require_index, require_range, require_unless, sizes_of};
+use super::{Claim, Indices, require_index, require_range, require_unless, sizes_of};
 use crate::affine::expand;
 use crate::support;
 
@@ -39,20 +40,20 @@ pub(super) fn check(b: &mut Builder<'_>, op: Op) -> Result {
     Ok(())
 }
 
-/// In a memref with no gaps, a vector may run on from one row into the next. Gives the position of
-/// `indices` among all elements of such a memref, and their number.
+/// The position of `indices` among all elements of a memref with no gaps, and the number of those elements. In such a
+/// memref, a vector may run on from one row into the next.
 fn flat_position(b: &mut Builder<'_>, memref: Value, indices: &[Value]) -> Option<[Mixed; 2]> {
     b.ty(memref).as_memref().filter(|ty| ty.is_contiguous() && !ty.element.is_vector())?;
     let sizes = sizes_of(b, memref);
     let position = indices.iter().zip(&sizes).fold(0.into(), |outer, (&index, &size)| {
-        let start = multiply(b, outer, size);
-        add(b, start, index.into())
+        let start = Indices.mul(b, outer, size);
+        Indices.add(b, start, index.into())
     });
-    Some([position, product(b, &sizes)])
+    Some([position, Indices.product(b, &sizes)])
 }
 
 fn require_run(b: &mut Builder<'_>, [first, count]: [Mixed; 2], length: Mixed) {
-    let end = add(b, first, length);
+    let end = Indices.add(b, first, length);
     let claims = [Claim::Below(first, count), Claim::AtMost(end, count)];
     let message = "{} elements from position {} are out of bounds for a memref of {}";
     require_unless(b, &[Claim::Equal(length, 0.into())], &claims, message, &[length, first, count]);
@@ -80,7 +81,7 @@ fn lane_indices(b: &Builder<'_>, mask: Value) -> Option<Type> {
     Some(b.ty(mask)).filter(|ty| ty.rank() == Some(1)).map(|ty| ty.with_element(Type::INDEX))
 }
 
-/// Each lane that `mask` selects is at its one of `distances`, or else at its own number, from `indices`.
+/// Checks each lane that `mask` selects. A lane's offset from `indices` is its element of `distances`, or its number.
 fn lanes(b: &mut Builder<'_>, memref: Value, indices: &[Value], distances: Option<Value>, mask: Value) {
     let Some((ty, [first, count])) = lane_indices(b, mask).zip(flat_position(b, memref, indices)) else { return };
     let distances = match distances {

@@ -5,7 +5,7 @@ use terrace_dialects::{complex, llvm, math};
 use terrace_ir::{Attr, Builder, NewOp, Op, OpKind, Result, Type, Value, View};
 use terrace_rewrite::{KeepTypes, Lowering, Rewritten, TypeConverter};
 
-use crate::llvm::{LlvmTypes, fast_math};
+use crate::llvm::{LlvmTypes, fast_math, float_predicate};
 
 /// The real and the imaginary part.
 pub type Parts = (Value, Value);
@@ -76,8 +76,7 @@ impl Target for LlvmTypes {
     }
 
     fn compare(b: &mut Builder<'_>, predicate: FloatPredicate, lhs: Value, rhs: Value, flags: FastMath) -> Value {
-        let predicate = llvm::FloatPredicate::from_value(predicate.value()).expect("the two are numbered alike");
-        llvm::FCmp::build(b, predicate, lhs, rhs, fast_math(flags)).result
+        llvm::FCmp::build(b, float_predicate(predicate), lhs, rhs, fast_math(flags)).result
     }
 
     fn split(b: &mut Builder<'_>, whole: Value) -> Parts {

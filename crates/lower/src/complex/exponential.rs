@@ -50,7 +50,7 @@ pub fn lower_expm1(op: ExpM1, new: ExpM1, cx: &mut Cx<'_>) -> Result<Rewritten> 
 
 /// `cos(y) - 1`, which for small `y` is `-y²/2 + y⁴ P(y²)`.
 fn cos_minus_one(e: &mut Emitter<'_, '_>, y: Value) -> Value {
-    /// Of `P`, from the highest power down.
+    /// The coefficients of `P`, from the highest power down.
     const COEFFICIENTS: [f64; 7] = [
         4.737750796424621e-14,
         -1.147028484342536e-11,
@@ -136,8 +136,8 @@ pub fn lower_pow(op: Pow, new: Pow, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let decay = e.apply::<math::Exp>(&[decay]);
     let size = e.mul(raised, decay);
     let log = e.apply::<math::Log>(&[modulus]);
-    let turn = e.sum_of_products([c, angle], [d, log]);
-    let direction = (e.apply::<math::Cos>(&[turn]), e.apply::<math::Sin>(&[turn]));
+    let phase = e.sum_of_products([c, angle], [d, log]);
+    let direction = (e.apply::<math::Cos>(&[phase]), e.apply::<math::Sin>(&[phase]));
 
     let [infinity, zero, one] = [f64::INFINITY, 0.0, 1.0].map(|value| e.number(value));
     let [complex_one, complex_zero, complex_infinity] = [one, zero, infinity].map(|re| e.join((re, zero)));

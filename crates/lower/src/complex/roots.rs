@@ -9,12 +9,12 @@ use terrace_rewrite::Rewritten;
 use super::Cx;
 use super::emitter::{Emitter, Parts};
 
-/// `|z|` as `larger * sqrt(stretch)`, in which nothing overflows early.
+/// `|z|` as `larger * sqrt(radicand)`, in which nothing overflows early.
 struct Modulus {
     larger: Value,
     smaller: Value,
     /// `1 + (smaller / larger)²`. It is NaN if both are zero or both infinite, and `|z|` is then `smaller`.
-    stretch: Value,
+    radicand: Value,
 }
 
 impl Modulus {
@@ -26,25 +26,25 @@ impl Modulus {
         let mut e = e.unbounded();
         let ratio = e.div(smaller, larger);
         let square = e.mul(ratio, ratio);
-        Modulus { larger, smaller, stretch: e.add(square, one) }
+        Modulus { larger, smaller, radicand: e.add(square, one) }
     }
 
     fn value(self, e: &mut Emitter<'_, '_>) -> Value {
-        let root = e.apply::<math::Sqrt>(&[self.stretch]);
+        let root = e.apply::<math::Sqrt>(&[self.radicand]);
         product_or(e, self.larger, root, self.smaller)
     }
 
     fn sqrt(self, e: &mut Emitter<'_, '_>) -> Value {
         let quarter = e.number(0.25);
         let of_larger = e.apply::<math::Sqrt>(&[self.larger]);
-        let of_stretch = e.apply::<math::PowF>(&[self.stretch, quarter]);
-        product_or(e, of_larger, of_stretch, self.smaller)
+        let of_radicand = e.apply::<math::PowF>(&[self.radicand, quarter]);
+        product_or(e, of_larger, of_radicand, self.smaller)
     }
 
     fn rsqrt(self, e: &mut Emitter<'_, '_>) -> Value {
-        let [of_stretch, of_smaller, of_larger] =
-            [self.stretch, self.smaller, self.larger].map(|value| e.apply::<math::Rsqrt>(&[value]));
-        let root = e.apply::<math::Sqrt>(&[of_stretch]);
+        let [of_radicand, of_smaller, of_larger] =
+            [self.radicand, self.smaller, self.larger].map(|value| e.apply::<math::Rsqrt>(&[value]));
+        let root = e.apply::<math::Sqrt>(&[of_radicand]);
         product_or(e, of_larger, root, of_smaller)
     }
 }

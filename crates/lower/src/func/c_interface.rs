@@ -1,4 +1,4 @@
-//! `llvm.emit_c_interface`: a twin, `_mlir_ciface_NAME`, that passes descriptors and struct results by pointer.
+//! `llvm.emit_c_interface`: a wrapper, `_mlir_ciface_NAME`, that passes descriptors and struct results by pointer.
 
 use terrace_dialects::func::Func;
 use terrace_dialects::llvm::{self, Linkage};
@@ -10,7 +10,8 @@ use super::call::unpack;
 use super::definition::{Argument, kept_attrs};
 use crate::llvm::Cx;
 
-/// If `function` is defined, the twin calls it. If it is only declared, it gets a body that calls the twin.
+/// Builds the `_mlir_ciface_` wrapper of `function`. The wrapper calls a function that is defined. A function that is
+/// only declared gets a body that calls the wrapper.
 pub(super) fn wrap(
     cx: &mut Cx<'_>,
     op: Func,
@@ -25,23 +26,26 @@ pub(super) fn wrap(
     types.extend(
         inputs.iter().zip(arguments).map(|(ty, argument)| if ty.is_memref() { llvm::ptr() } else { argument.parts[0] }),
     );
-    let twin_type = llvm::func_type(if struct_result.is_some() { llvm::void() } else { result }, &types, false);
-    let twin = llvm::declare(cx, terrace_ir::Name::new([b"_mlir_ciface_", op.sym_name.as_bytes()].concat()), twin_type);
-    kept_attrs(cx, op).for_each(|(name, value)| cx.set_attr(twin.id, name, Some(value)));
+    let wrapper_type = llvm::func_type(if struct_result.is_some() { llvm::void() } else { result }, &types, false);
+    let wrapper =
+        llvm::declare(cx, terrace_ir::Name::new([b"_mlir_ciface_", op.sym_name.as_bytes()].concat()), wrapper_type);
+    for (name, value) in kept_attrs(cx, op) {
+        cx.set_attr(wrapper.id, name, Some(value));
+    }
     let attrs =
         struct_result.map(|_| Dictionary::EMPTY).into_iter().chain(arguments.iter().map(|argument| argument.attrs));
-    cx.set_prop(twin.id, llvm::Func::ARG_ATTRS, attr_list(attrs));
+    cx.set_prop(wrapper.id, llvm::Func::ARG_ATTRS, attr_list(attrs));
     let result_attrs = cx.prop(function.id, llvm::Func::RES_ATTRS).filter(|_| struct_result.is_none());
-    cx.set_prop(twin.id, llvm::Func::RES_ATTRS, result_attrs);
+    cx.set_prop(wrapper.id, llvm::Func::RES_ATTRS, result_attrs);
     if cx.entry(function.body).is_some() {
-        let block = cx.append_block(twin.body, &types);
+        let block = cx.append_block(wrapper.body, &types);
         return cx.at(Point::End(block), |cx| call_function(cx, function, inputs, struct_result.is_some()));
     }
-    cx.set_prop(twin.id, llvm::Func::SYM_VISIBILITY, op.sym_visibility.map(Attr::string));
-    cx.set(twin.id, llvm::Func::LINKAGE, linkage);
+    cx.set_prop(wrapper.id, llvm::Func::SYM_VISIBILITY, op.sym_visibility.map(Attr::string));
+    cx.set(wrapper.id, llvm::Func::LINKAGE, linkage);
     cx.set(function.id, llvm::Func::LINKAGE, Linkage::Private);
     let block = cx.append_block(function.body, signature.params);
-    cx.at(Point::End(block), |cx| call_twin(cx, twin, inputs, arguments, struct_result))
+    cx.at(Point::End(block), |cx| call_wrapper(cx, wrapper, inputs, arguments, struct_result))
 }
 
 fn call_function(cx: &mut Cx<'_>, function: llvm::Func, inputs: &[Type], stores_result: bool) -> Result {
@@ -53,7 +57,9 @@ fn call_function(cx: &mut Cx<'_>, function: llvm::Func, inputs: &[Type], stores_
         arguments.extend(unpack(cx, ty, value, false));
     }
     let result = llvm::call_direct(cx, function.sym_name, function.function_type, &arguments).result;
-    result.filter(|_| stores_result).into_iter().for_each(|result| _ = llvm::store(cx, result, given[0]));
+    if stores_result && let Some(result) = result {
+        llvm::store(cx, result, given[0]);
+    }
     llvm::return_(cx, result.filter(|_| !stores_result));
     Ok(())
 }
@@ -64,9 +70,9 @@ fn stack_slot(cx: &mut Cx<'_>, ty: Type) -> Value {
     llvm::alloca(cx, one, ty, llvm::ptr())
 }
 
-fn call_twin(
+fn call_wrapper(
     cx: &mut Cx<'_>,
-    twin: llvm::Func,
+    wrapper: llvm::Func,
     inputs: &[Type],
     arguments: &[Argument],
     struct_result: Option<Type>,
@@ -76,7 +82,8 @@ fn call_twin(
     let (mut given, mut passed, types) = (&given[..], Values::from_iter(result_slot), cx.converter);
     for (&ty, argument) in inputs.iter().zip(arguments) {
         let parts = given.split_off(..argument.parts.len()).expect("the block has every part");
-        passed.push(match ty.is_memref().then(|| types.join(cx, parts, ty)).flatten() {
+        let descriptor = if ty.is_memref() { types.join(cx, parts, ty) } else { None };
+        passed.push(match descriptor {
             Some(descriptor) => {
                 let slot = stack_slot(cx, cx.ty(descriptor));
                 llvm::store(cx, descriptor, slot);
@@ -85,7 +92,7 @@ fn call_twin(
             None => parts[0],
         });
     }
-    let result = llvm::call_direct(cx, twin.sym_name, twin.function_type, &passed).result;
+    let result = llvm::call_direct(cx, wrapper.sym_name, wrapper.function_type, &passed).result;
     let result = result_slot.zip(struct_result).map(|(slot, ty)| llvm::load(cx, slot, ty)).or(result);
     llvm::return_(cx, result);
     Ok(())

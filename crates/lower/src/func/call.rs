@@ -79,9 +79,7 @@ fn lower_any_call(
     for (value, &ty) in values.iter_mut().zip(&results) {
         if is_unranked(ty) {
             *value = move_descriptor(cx, Unranked(*value), false)?;
-        } else if let Some(descriptor) =
-            bare_pointers.then(|| Descriptor::of_static(cx, types, ty, *value, *value)).flatten()
-        {
+        } else if bare_pointers && let Some(descriptor) = Descriptor::of_static(cx, types, ty, *value, *value) {
             *value = descriptor.value;
         }
     }

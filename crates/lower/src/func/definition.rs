@@ -16,7 +16,7 @@ const TYPED_ATTRS: [&str; 4] = ["llvm.byval", "llvm.byref", "llvm.sret", "llvm.i
 pub(super) struct Argument {
     pub parts: Types,
     pub attrs: Dictionary,
-    /// It is `byval` or `byref`, and so comes as a pointer to a value of this type.
+    /// The type that a `byval` or `byref` argument points to.
     loaded: Option<Type>,
 }
 
@@ -75,7 +75,9 @@ pub(super) fn lower_func(op: Func, _: Func, cx: &mut Cx<'_>) -> Result<Rewritten
     let parts: Types = arguments.iter().flat_map(|argument| argument.parts.iter().copied()).collect();
     let new = llvm::declare(cx, op.sym_name, llvm::func_type(result, &parts, variadic));
     cx.set(new.id, llvm::Func::LINKAGE, linkage);
-    kept_attrs(cx, op).for_each(|(name, value)| cx.set_attr(new.id, name, Some(value)));
+    for (name, value) in kept_attrs(cx, op) {
+        cx.set_attr(new.id, name, Some(value));
+    }
     cx.set_prop(
         new.id,
         llvm::Func::SYM_VISIBILITY,

@@ -6,7 +6,8 @@ mod definition;
 
 use terrace_rewrite::{Conversion, PassInfo, PassOption, conversions};
 
-use crate::llvm::{INDEX_BITWIDTH, LlvmTypes, partial_pass};
+use crate::llvm::LlvmTypes;
+use crate::to_llvm::{INDEX_BITWIDTH, partial_pass};
 
 pub const TO_LLVM: &[Conversion<LlvmTypes>] = conversions![
     definition::lower_func,
@@ -28,5 +29,5 @@ pub static PASS: PassInfo = PassInfo {
     })
 };
 
-/// On a function, asks for bare pointers whatever the pass's option says.
+/// The attribute by which a function asks for bare pointers whatever the pass's option says.
 const BARE_POINTERS: &str = "llvm.bareptr";

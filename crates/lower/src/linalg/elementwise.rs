@@ -60,7 +60,9 @@ fn map_over(b: &mut Builder<'_>, op: Op, operands: &[Value]) -> Values {
         let scalar = b.copy(op, &mut Mapping::default());
         b.set_operands(scalar, &elements[..operands.len()]);
         let results = Values::from_slice(b.results(scalar));
-        results.iter().zip(&types).for_each(|(&result, ty)| b.set_type(result, ty.element_or_self()));
+        for (&result, ty) in results.iter().zip(&types) {
+            b.set_type(result, ty.element_or_self());
+        }
         results
     });
     Values::from_slice(&generic.results)

@@ -53,8 +53,8 @@ fn rewrite(op: Op, rw: &mut Rewriter<'_>, style: Style) -> Option<Rewritten> {
 /// Builds the loops of `nest`, and moves its body into them.
 pub(super) fn build(b: &mut Builder<'_>, nest: &Structured, style: Style) {
     let (extents, outside) = (extents(b, nest), b.point);
-    let counters = if style == Style::Affine { enter_affine(b, &extents) } else { enter_scf(b, nest, &extents, style) };
-    build_iteration(b, nest, &counters, style);
+    let ivs = if style == Style::Affine { enter_affine(b, &extents) } else { enter_scf(b, nest, &extents, style) };
+    build_iteration(b, nest, &ivs, style);
     b.point = outside;
 }
 
@@ -71,7 +71,7 @@ fn extents(b: &mut Builder<'_>, nest: &Structured) -> MixedList {
 
 /// Opens the loops, and leaves the builder in the innermost.
 fn enter_scf(b: &mut Builder<'_>, nest: &Structured, extents: &[Mixed], style: Style) -> Values {
-    let (mut zero, mut one, mut counters) = (None, None, Values::new());
+    let (mut zero, mut one, mut ivs) = (None, None, Values::new());
     let bounds_of = |extent: &Mixed| {
         [
             *zero.get_or_insert_with(|| arith::index(b, 0)),
@@ -80,16 +80,16 @@ fn enter_scf(b: &mut Builder<'_>, nest: &Structured, extents: &[Mixed], style: S
         ]
     };
     let bounds: SmallVec<[scf::Bounds; 8]> = extents.iter().map(bounds_of).collect();
-    while let rest @ [first, ..] = &bounds[counters.len()..] {
+    while let rest @ [first, ..] = &bounds[ivs.len()..] {
         let is_parallel = |&&iterator: &&IteratorType| style == Style::Parallel && iterator == IteratorType::Parallel;
-        let body = match nest.iterators[counters.len()..].iter().take_while(is_parallel).count() {
+        let body = match nest.iterators[ivs.len()..].iter().take_while(is_parallel).count() {
             0 => scf::build_for(b, *first, &[], |_, _, _| []).body,
             count => scf::build_parallel(b, &rest[..count], |_, _| {}).body,
         };
-        counters.extend_from_slice(b.entry_args(body));
+        ivs.extend_from_slice(b.entry_args(body));
         b.point = Point::Before(scf::terminator(b, body));
     }
-    counters
+    ivs
 }
 
 fn enter_affine(b: &mut Builder<'_>, extents: &[Mixed]) -> Values {
@@ -99,31 +99,31 @@ fn enter_affine(b: &mut Builder<'_>, extents: &[Mixed]) -> Values {
             Mixed::Dynamic(size) => Application::new(AffineMap::identity(1), &[size]),
         };
         let op = affine::for_(b, &[], &upper.operands, &[], AffineMap::constant(0), upper.map, 1, &[]);
-        let (counter, end) = b.fill(op.body, &[Type::INDEX], |b, counters| (counters[0], affine::yield_(b, &[]).id));
+        let (iv, end) = b.fill(op.body, &[Type::INDEX], |b, ivs| (ivs[0], affine::yield_(b, &[]).id));
         b.point = Point::Before(end);
-        counter
+        iv
     };
     extents.iter().map(enter).collect()
 }
 
-fn indices(b: &mut Builder<'_>, map: AffineMap, counters: &[Value]) -> Values {
+fn indices(b: &mut Builder<'_>, map: AffineMap, ivs: &[Value]) -> Values {
     let index = |&expr: &AffineExpr| match expr.as_dim() {
-        Some(dim) => counters[dim],
+        Some(dim) => ivs[dim],
         None => {
-            let Application { map, operands } = Application::new(map.with_results(&[expr]), counters).canonical(b);
+            let Application { map, operands } = Application::new(map.with_results(&[expr]), ivs).canonical(b);
             affine::apply(b, map, &operands)
         }
     };
     map.results().iter().map(index).collect()
 }
 
-fn build_iteration(b: &mut Builder<'_>, nest: &Structured, counters: &[Value], style: Style) {
+fn build_iteration(b: &mut Builder<'_>, nest: &Structured, ivs: &[Value], style: Style) {
     let load = |(position, (operand, &map)): (usize, (Value, &AffineMap))| {
         // An element that nothing uses needs no value of its type.
         if !b.ty(operand).is_memref() || !nest.reads(b, position) {
             return operand;
         }
-        let indices = indices(b, map, counters);
+        let indices = indices(b, map, ivs);
         match style {
             Style::Affine => affine::load(b, operand, &indices, AffineMap::identity(indices.len())),
             _ => memref::load(b, operand, &indices),
@@ -131,10 +131,10 @@ fn build_iteration(b: &mut Builder<'_>, nest: &Structured, counters: &[Value], s
     };
     let elements: Values = nest.operands().zip(&nest.maps).enumerate().map(load).collect();
     let targets: SmallVec<[Values; 2]> =
-        nest.maps[nest.inputs.len()..].iter().map(|&map| indices(b, map, counters)).collect();
+        nest.maps[nest.inputs.len()..].iter().map(|&map| indices(b, map, ivs)).collect();
     let (block, point, end) = (nest.block(b), b.point, scf::terminator(b, nest.body));
     for index in b.ops(block).filter_map(|op| b.view::<Index>(op)).collect::<SmallVec<[Index; 4]>>() {
-        b.replace_op(index.id, &[counters[index.dim as usize]]);
+        b.replace_op(index.id, &[ivs[index.dim as usize]]);
     }
     b.inline_block(block, point, &elements);
     for (position, (&output, indices)) in nest.outputs.iter().zip(&targets).enumerate() {

@@ -29,7 +29,9 @@ pub(super) fn decompose_pack(b: &mut Builder<'_>, op: Pack) -> Result<Values> {
     gather(b, [op.source, op.dest], |b, position| {
         let (outer, inner) = position.split_at(tiling.outer.len());
         let mut indices = Values::from_slice(outer);
-        tiling.outer.iter().zip(outer).for_each(|(&dim, &index)| indices[dim] = index);
+        for (&dim, &index) in tiling.outer.iter().zip(outer) {
+            indices[dim] = index;
+        }
         for ((&dim, &tile), &offset) in tiling.inner.iter().zip(&tiles).zip(inner) {
             let start = arith::muli(b, indices[dim], tile);
             indices[dim] = arith::addi(b, start, offset);

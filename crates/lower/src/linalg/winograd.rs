@@ -36,7 +36,7 @@ fn matrices(fmr: WinogradFmr) -> [Matrix; 3] {
 }
 
 impl Matrix {
-    /// For an axis that is not transformed.
+    /// The matrix of an axis that is not transformed.
     const IDENTITY: Matrix = Matrix(&[&[1]], 1);
 
     fn build(&self, b: &mut Builder<'_>, element: Type) -> Value {

@@ -1,75 +1,87 @@
 //! The structs that stand for memrefs.
 
 use terrace_dialects::llvm::{self, GepFlags, Overflow};
+use terrace_dialects::memref::descriptor::{Field, Scalars, UnrankedField};
 use terrace_dialects::memref::has_identity_layout;
-use terrace_ir::{Body, Builder, DYNAMIC, Result, Type, Value, Values, bail};
+use terrace_ir::{Body, Builder, DYNAMIC, Result, Type, Types, Value, Values, bail};
 use terrace_rewrite::TypeConverter;
 
 use super::{Cx, LlvmTypes};
 
-/// A ranked memref: `{allocated, aligned, offset, sizes, strides}`. The `set_` methods build a new value.
+/// A ranked memref: a struct with each [`Field`]. The `set_` methods build a new value.
 #[derive(Clone, Copy)]
 pub struct Descriptor {
     pub value: Value,
 }
 
 macro_rules! fields {
-    ($($get:ident, $set:ident($($dim:ident)?) = $index:literal;)*) => {$(
+    ($($get:ident, $set:ident($($dim:ident)?) = $field:ident;)*) => {$(
         pub fn $get(self, b: &mut Builder<'_> $(, $dim: usize)?) -> Value {
-            llvm::extractvalue(b, self.value, &[$index $(, $dim as i64)?])
+            llvm::extractvalue(b, self.value, &[Field::$field.position().into() $(, $dim as i64)?])
         }
 
         pub fn $set(&mut self, b: &mut Builder<'_> $(, $dim: usize)?, value: Value) {
-            self.value = llvm::insertvalue(b, self.value, value, &[$index $(, $dim as i64)?]);
+            self.value = llvm::insertvalue(b, self.value, value, &[Field::$field.position().into() $(, $dim as i64)?]);
         }
     )*};
 }
 
 impl Descriptor {
     fields! {
-        allocated, set_allocated() = 0;
-        aligned, set_aligned() = 1;
-        offset, set_offset() = 2;
-        size, set_size(dim) = 3;
-        stride, set_stride(dim) = 4;
+        allocated, set_allocated() = Allocated;
+        aligned, set_aligned() = Aligned;
+        offset, set_offset() = Offset;
+        size, set_size(dim) = Sizes;
+        stride, set_stride(dim) = Strides;
     }
 
     pub fn new(value: Value) -> Descriptor {
         Descriptor { value }
     }
 
-    /// One of the struct type `ty` with no field set.
+    /// A descriptor of the struct type `ty` with no field set.
     pub fn poison(b: &mut Builder<'_>, ty: Type) -> Descriptor {
         Descriptor::new(llvm::mlir_poison(b, ty))
     }
 
     pub fn rank(self, ir: &Body) -> usize {
-        llvm::member_type(ir.ty(self.value), 3).and_then(llvm::as_array).map_or(0, |sizes| sizes.len as usize)
+        llvm::member_type(ir.ty(self.value), Field::Sizes.position() as _)
+            .and_then(llvm::as_array)
+            .map_or(0, |sizes| sizes.len as usize)
     }
 
-    /// From its fields in order, as a function takes them.
-    pub fn pack(b: &mut Builder<'_>, ty: Type, parts: &[Value]) -> Descriptor {
-        let (mut descriptor, rank) = (Descriptor::poison(b, ty), (parts.len() - 3) / 2);
-        descriptor.set_allocated(b, parts[0]);
-        descriptor.set_aligned(b, parts[1]);
-        descriptor.set_offset(b, parts[2]);
-        for dim in 0..rank {
-            descriptor.set_size(b, dim, parts[3 + dim]);
-            descriptor.set_stride(b, dim, parts[3 + rank + dim]);
+    /// The struct type for a memref of `rank`, where `index` is the integer type for `index`.
+    pub fn struct_type(pointer: Type, index: Type, rank: usize) -> Type {
+        let field_type = |field: &Field| match field {
+            Field::Allocated | Field::Aligned => pointer,
+            Field::Offset => index,
+            Field::Sizes | Field::Strides => llvm::array_type(rank as u64, index),
+        };
+        llvm::struct_type(&Field::all(rank).iter().map(field_type).collect::<Types>())
+    }
+
+    /// Builds a descriptor of the struct type `ty` from the `arguments` that a function takes for it.
+    pub fn pack(b: &mut Builder<'_>, ty: Type, arguments: &[Value]) -> Descriptor {
+        let (mut descriptor, scalars) = (Descriptor::poison(b, ty), Scalars::of_arguments(arguments));
+        descriptor.set_allocated(b, scalars.allocated);
+        descriptor.set_aligned(b, scalars.aligned);
+        descriptor.set_offset(b, scalars.offset);
+        for (dim, (&size, &stride)) in scalars.sizes.iter().zip(scalars.strides).enumerate() {
+            descriptor.set_size(b, dim, size);
+            descriptor.set_stride(b, dim, stride);
         }
         descriptor
     }
 
-    /// Its fields in order.
+    /// The arguments that a function takes for the descriptor.
     pub fn unpack(self, b: &mut Builder<'_>) -> Values {
-        let (mut parts, rank) =
-            (Values::from_slice(&[self.allocated(b), self.aligned(b), self.offset(b)]), self.rank(b));
-        parts.extend((0..rank).map(|dim| self.size(b, dim)));
-        parts.extend((0..rank).map(|dim| self.stride(b, dim)));
-        parts
+        let (allocated, aligned, offset, rank) = (self.allocated(b), self.aligned(b), self.offset(b), self.rank(b));
+        let sizes: Values = (0..rank).map(|dim| self.size(b, dim)).collect();
+        let strides: Values = (0..rank).map(|dim| self.stride(b, dim)).collect();
+        Scalars { allocated, aligned, offset, sizes: &sizes, strides: &strides }.arguments().collect()
     }
 
-    /// For a `memref` type whose sizes, strides and offset are all static.
+    /// The descriptor of a `memref` type whose sizes, strides and offset are all static.
     pub fn of_static(
         b: &mut Builder<'_>,
         types: &LlvmTypes,
@@ -118,34 +130,47 @@ impl Descriptor {
         let overflow = promise(GepFlags::NUSW, Overflow::NSW) | promise(GepFlags::NUW, Overflow::NUW);
         let mut distance = None;
         for (dim, (&position, &stride)) in indices.iter().zip(&layout.strides).enumerate() {
-            let stride = (stride != 1)
-                .then(|| if stride == DYNAMIC { self.stride(cx, dim) } else { llvm::index(cx, index, stride) });
-            let step = stride.map_or(position, |stride| llvm::Mul::build(cx, position, stride, overflow).result);
-            distance = Some(distance.map_or(step, |sum| llvm::Add::build(cx, sum, step, overflow).result));
+            let mut term = position;
+            if stride != 1 {
+                let stride = if stride == DYNAMIC { self.stride(cx, dim) } else { llvm::index(cx, index, stride) };
+                term = llvm::Mul::build(cx, position, stride, overflow).result;
+            }
+            distance = match distance {
+                Some(sum) => Some(llvm::Add::build(cx, sum, term, overflow).result),
+                None => Some(term),
+            };
         }
         let element = cx.convert_type(memref.element_or_self())?;
         Ok(distance.map_or(start, |distance| llvm::gep_with_flags(cx, element, start, &[distance.into()], flags)))
     }
 }
 
-/// An unranked memref: `{rank, pointer to a ranked descriptor}`.
+/// An unranked memref: a struct with each [`UnrankedField`].
 #[derive(Clone, Copy)]
 pub struct Unranked(pub Value);
 
 impl Unranked {
+    /// The types of the fields, where `index` is the integer type for `index`.
+    pub fn field_types(index: Type) -> [Type; 2] {
+        UnrankedField::ALL.map(|field| match field {
+            UnrankedField::Rank => index,
+            UnrankedField::Descriptor => llvm::ptr(),
+        })
+    }
+
     pub fn pack(b: &mut Builder<'_>, rank: Value, descriptor: Value) -> Unranked {
-        let ty = llvm::struct_type(&[b.ty(rank), llvm::ptr()]);
+        let ty = llvm::struct_type(&Unranked::field_types(b.ty(rank)));
         let empty = llvm::mlir_poison(b, ty);
-        let ranked = llvm::insertvalue(b, empty, rank, &[0]);
-        Unranked(llvm::insertvalue(b, ranked, descriptor, &[1]))
+        let ranked = llvm::insertvalue(b, empty, rank, &[UnrankedField::Rank.position().into()]);
+        Unranked(llvm::insertvalue(b, ranked, descriptor, &[UnrankedField::Descriptor.position().into()]))
     }
 
     pub fn rank(self, b: &mut Builder<'_>) -> Value {
-        llvm::extractvalue(b, self.0, &[0])
+        llvm::extractvalue(b, self.0, &[UnrankedField::Rank.position().into()])
     }
 
     pub fn descriptor(self, b: &mut Builder<'_>) -> Value {
-        llvm::extractvalue(b, self.0, &[1])
+        llvm::extractvalue(b, self.0, &[UnrankedField::Descriptor.position().into()])
     }
 
     /// The size in bytes of the ranked descriptor.

@@ -1,6 +1,6 @@
 //! Ops that become one llvm op, or a few, on each scalar or each row of a vector.
 
-use terrace_dialects::{arith, llvm};
+use terrace_dialects::llvm;
 use terrace_ir::{Attr, Diagnostic, NewOp, Op, OpKind, Result, Type, Value, Values, limits};
 use terrace_rewrite::Rewritten;
 
@@ -74,11 +74,4 @@ pub fn one_to_one(cx: &mut Cx<'_>, op: Op, operands: &[Value], kind: OpKind, pro
         let new = cx.create(&NewOp { operands, result_types: &[ty], props, attrs, ..NewOp::of(kind) });
         cx.result(new)
     })
-}
-
-/// The same flags in the llvm dialect, which numbers them otherwise.
-pub fn fast_math(flags: arith::FastMath) -> llvm::FastMath {
-    let is_reassoc = flags.contains(arith::FastMath::REASSOC);
-    let others = llvm::FastMath::from_value(flags.value() >> 1).expect("the other flags come in the same order");
-    if is_reassoc { others | llvm::FastMath::REASSOC } else { others }
 }

@@ -1,3 +1,6 @@
+//! The type converter of the lowerings to the llvm dialect.
+
+use terrace_dialects::memref::descriptor::Scalars;
 use terrace_dialects::{dlti, llvm};
 use terrace_ir::{Body, Builder, DYNAMIC, FunctionType, Scope, Type, TypeKind, Types, Value, VectorType};
 use terrace_rewrite::TypeConverter;
@@ -17,7 +20,7 @@ pub struct LlvmTypes {
     pub generic_functions: bool,
     /// Make structs of tuples and of `none`, which upstream does only for FIR.
     pub tuples: bool,
-    /// [`crate::stack`] gets the function after the conversion.
+    /// Mark allocas for reuse, since [`crate::stack`] gets the function after the conversion.
     pub reuses_slots: bool,
 }
 
@@ -38,7 +41,7 @@ impl Default for LlvmTypes {
 }
 
 impl LlvmTypes {
-    /// With the width of `index` that the data layout around the root of `ir` gives, if any.
+    /// This converter, with the width of `index` that the data layout around the root of `ir` gives, if any.
     #[must_use]
     pub fn with_layout(self, scope: Scope<'_>, ir: &Body) -> LlvmTypes {
         LlvmTypes { index: dlti::index_width(scope, ir, ir.root()).map_or(self.index, Type::int), ..self }
@@ -56,11 +59,18 @@ impl LlvmTypes {
             TypeKind::MemRef(_) | TypeKind::UnrankedMemRef { .. } if bare_pointers => {
                 Types::from_slice(&[self.bare_pointer(ty)?])
             }
-            TypeKind::MemRef(memref) => [self.pointer_into(ty)?; 2]
-                .into_iter()
-                .chain(std::iter::repeat_n(self.index, 1 + 2 * memref.rank()))
-                .collect(),
-            TypeKind::UnrankedMemRef { .. } => Types::from_slice(&[self.index, llvm::ptr()]),
+            TypeKind::MemRef(memref) => {
+                let (pointer, array) = (self.pointer_into(ty)?, Types::from_elem(self.index, memref.rank()));
+                let scalars = Scalars {
+                    allocated: pointer,
+                    aligned: pointer,
+                    offset: self.index,
+                    sizes: &array,
+                    strides: &array,
+                };
+                scalars.arguments().collect()
+            }
+            TypeKind::UnrankedMemRef { .. } => Types::from_slice(&Unranked::field_types(self.index)),
             _ => Types::from_slice(&[converted]),
         })
     }
@@ -129,18 +139,15 @@ impl TypeConverter for LlvmTypes {
             TypeKind::Vector(vector) => self.vector(vector),
             TypeKind::MemRef(memref) => {
                 self.convert(memref.element).zip(memref.strided())?;
-                let (pointer, extents) = (self.pointer_into(ty)?, llvm::array_type(memref.rank() as u64, self.index));
-                Some(llvm::struct_type(
-                    &[pointer, pointer, self.index, extents, extents][..if memref.rank() == 0 { 3 } else { 5 }],
-                ))
+                Some(Descriptor::struct_type(self.pointer_into(ty)?, self.index, memref.rank()))
             }
             TypeKind::UnrankedMemRef { element, .. } => {
-                self.convert(element).map(|_| llvm::struct_type(&[self.index, llvm::ptr()]))
+                self.convert(element).map(|_| llvm::struct_type(&Unranked::field_types(self.index)))
             }
             TypeKind::Dialect(..) if llvm::is_compatible(ty) => Some(ty),
-            TypeKind::Dialect(def, _) => def
-                .interface::<super::pass::TypeToLlvm>()
-                .map_or_else(|| self.container(ty), |convert| convert.0(ty, self)),
+            TypeKind::Dialect(def, _) => {
+                def.interface::<super::TypeToLlvm>().map_or_else(|| self.container(ty), |convert| convert.0(ty, self))
+            }
             TypeKind::Tuple(members) if self.tuples => {
                 let member = |&ty: &Type| {
                     let own = ty.def().and_then(|def| def.interface::<MemberToLlvm>());

@@ -6,8 +6,8 @@ use terrace_ir::{Op, Result, Type, Value, Values, ensure};
 use terrace_rewrite::{Conversion, Rewritten, conversions};
 
 use super::{INFINITE, NORMAL, is_in_class};
-use crate::arith::{require_llvm_floats, resize};
-use crate::llvm::{Cx, LlvmTypes, call_extern, repeat, try_elementwise};
+use crate::arith::require_llvm_floats;
+use crate::llvm::{Cx, LlvmTypes, call_extern, repeat, resize, try_elementwise};
 
 /// Tried before [`super::TO_LLVM`] where every op must go.
 pub const REMAINING_TO_LLVM: &[Conversion<LlvmTypes>] = conversions![

@@ -10,7 +10,8 @@ use terrace_ir::{Attr, Op, Result, Type, Value, Values, View, ensure};
 use terrace_rewrite::{Conversion, PassInfo, PassOption, Rewritten, conversions};
 
 use crate::arith::{fast_math_prop, plain, require_llvm_floats};
-use crate::llvm::{Cx, LlvmTypes, elementwise, fast_math, one_to_one, partial_pass};
+use crate::llvm::{Cx, LlvmTypes, elementwise, fast_math, one_to_one};
+use crate::to_llvm::partial_pass;
 
 pub use library::REMAINING_TO_LLVM;
 

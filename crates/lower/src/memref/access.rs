@@ -26,7 +26,9 @@ pub fn lower_load(op: Load, new: Load, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let ty = cx.converted_type(op.result)?;
     let address = address(cx, [op.memref, new.memref], &new.indices, in_bounds())?;
     let (value, alignment) = (llvm::load(cx, address, ty), op.alignment.or_else(|| lane_alignment(cx, ty)));
-    cx.def_op(value).into_iter().for_each(|load| set_hints(cx, load, alignment, op.nontemporal));
+    if let Some(load) = cx.def_op(value) {
+        set_hints(cx, load, alignment, op.nontemporal);
+    }
     Ok(cx.replace(op, value))
 }
 
@@ -81,7 +83,9 @@ pub fn lower_distinct_objects(op: DistinctObjects, new: DistinctObjects, cx: &mu
         let buffers = op.memrefs.iter().zip(&new.memrefs).map(first).collect::<Result<Values>>()?;
         let truth = llvm::constant(cx, Attr::bool(true));
         for (position, &one) in buffers.iter().enumerate() {
-            buffers[position + 1..].iter().for_each(|&other| assume(cx, truth, "separate_storage", &[one, other]));
+            for &other in &buffers[position + 1..] {
+                assume(cx, truth, "separate_storage", &[one, other]);
+            }
         }
     }
     Ok(cx.replace(op, new.memrefs))

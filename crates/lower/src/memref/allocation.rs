@@ -56,8 +56,12 @@ impl RowMajor {
         descriptor.set_aligned(cx, aligned);
         let zero = index(cx, 0);
         descriptor.set_offset(cx, zero);
-        self.sizes.iter().enumerate().for_each(|(dim, &size)| descriptor.set_size(cx, dim, size));
-        self.strides.iter().enumerate().for_each(|(dim, &stride)| descriptor.set_stride(cx, dim, stride));
+        for (dim, &size) in self.sizes.iter().enumerate() {
+            descriptor.set_size(cx, dim, size);
+        }
+        for (dim, &stride) in self.strides.iter().enumerate() {
+            descriptor.set_stride(cx, dim, stride);
+        }
         Ok(descriptor.value)
     }
 }
@@ -112,8 +116,9 @@ pub fn allocate(cx: &mut Cx<'_>, memref: Value, count: Value, alignment: Option<
     }
     let alignment = match alignment {
         Some(alignment) => Some(index(cx, alignment)),
+        None if ty.element.is_signless_int_or_index() || ty.element.is_float() => None,
         // `malloc` aligns only for scalars.
-        None => (!ty.element.is_signless_int_or_index() && !ty.element.is_float()).then(|| byte_size(cx, element, 1)),
+        None => Some(byte_size(cx, element, 1)),
     };
     let bytes = alignment.map_or(bytes, |alignment| llvm::add(cx, bytes, alignment));
     let allocated = call_allocator(cx, ["malloc", "_mlir_memref_to_llvm_alloc"], &[bytes], pointer)?;
@@ -210,7 +215,9 @@ pub fn lower_global(op: Global, _: Global, cx: &mut Cx<'_>) -> Result<Rewritten>
     let global = llvm::global(cx, op.sym_name, ty, linkage, scalar.or(elements));
     cx.set(global, llvm::Global::ADDR_SPACE, space.into());
     cx.set_prop(global.id, llvm::Global::CONSTANT, op.constant.then(Attr::unit));
-    op.alignment.into_iter().for_each(|alignment| cx.set(global, llvm::Global::ALIGNMENT, alignment));
+    if let Some(alignment) = op.alignment {
+        cx.set(global, llvm::Global::ALIGNMENT, alignment);
+    }
     if op.initial_value == Some(Attr::unit()) {
         cx.fill(global.initializer, &[], |b, _| {
             let undefined = llvm::mlir_undef(b, ty);

@@ -35,7 +35,9 @@ pub fn lower_space_cast(op: MemorySpaceCast, new: MemorySpaceCast, cx: &mut Cx<'
     let (from, to, ty) = (pointer_type(cx, op.source)?, pointer_type(cx, op.result)?, cx.converted_type(op.result)?);
     let result = if cx.ty(op.result).rank().is_some() {
         let mut parts = Descriptor::new(new.source).unpack(cx);
-        parts[..2].iter_mut().for_each(|pointer| *pointer = llvm::addrspacecast(cx, *pointer, to));
+        for pointer in &mut parts[..2] {
+            *pointer = llvm::addrspacecast(cx, *pointer, to);
+        }
         Descriptor::pack(cx, ty, &parts).value
     } else {
         cast_unranked_space(cx, Unranked(new.source), from, to)

@@ -109,7 +109,11 @@ fn copy_ranked(cx: &mut Cx<'_>, memrefs @ [source, target]: [&Parts; 2], element
 }
 
 fn for_each(cx: &mut Cx<'_>, count: Value, body: impl FnOnce(&mut Cx<'_>, Value) -> Result) -> Result {
-    repeat(cx, count, &[], |cx, position, _| body(cx, position).map(|()| Values::new())).map(drop)
+    repeat(cx, count, &[], |cx, position, _| {
+        body(cx, position)?;
+        Ok(Values::new())
+    })?;
+    Ok(())
 }
 
 /// Counts through the elements, and divides each number by the sizes to find its indices.

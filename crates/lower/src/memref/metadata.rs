@@ -1,6 +1,7 @@
 //! Reading a descriptor.
 
 use terrace_dialects::llvm::{self, IntPredicate};
+use terrace_dialects::memref::descriptor::Field;
 use terrace_dialects::memref::{Dim, ExtractAlignedPointerAsIndex, ExtractStridedMetadata, Rank};
 use terrace_ir::{DYNAMIC, Result, Value, Values, bail};
 use terrace_rewrite::Rewritten;
@@ -23,7 +24,7 @@ pub fn lower_dim(op: Dim, new: Dim, cx: &mut Cx<'_>) -> Result<Rewritten> {
 
 fn size_through_stack(cx: &mut Cx<'_>, descriptor: Value, dim: Value) -> Value {
     let one = index(cx, 1);
-    let sizes = llvm::extractvalue(cx, descriptor, &[3]);
+    let sizes = llvm::extractvalue(cx, descriptor, &[Field::Sizes.position().into()]);
     let (array, ty) = (cx.ty(sizes), cx.converter.index);
     let slot = spill(cx, sizes, one);
     allow_reuse(cx, slot);
@@ -34,7 +35,8 @@ fn size_through_stack(cx: &mut Cx<'_>, descriptor: Value, dim: Value) -> Value {
 fn unranked_size(cx: &mut Cx<'_>, op: Dim, new: Dim) -> Result<Value> {
     let (pointer, ty) = (pointer_type(cx, op.source)?, cx.converter.index);
     let descriptor = Unranked(new.source).descriptor(cx);
-    let offset = llvm::gep(cx, llvm::struct_type(&[pointer, pointer, ty]), descriptor, &[0.into(), 2.into()]);
+    let head = Descriptor::struct_type(pointer, ty, 0);
+    let offset = llvm::gep(cx, head, descriptor, &[0.into(), Field::Offset.position().into()]);
     let one = index(cx, 1);
     let position = llvm::add(cx, one, new.index);
     Ok(load_at(cx, ty, offset, position))

@@ -7,6 +7,7 @@ mod copy;
 mod expand;
 mod metadata;
 mod parts;
+mod strided_metadata;
 mod support;
 mod unranked;
 mod views;
@@ -17,9 +18,10 @@ use terrace_rewrite::{Conversion, Pass, PassInfo, PassOption, PassOptions, conve
 
 pub(crate) use access::lane_alignment;
 
-use crate::llvm::{INDEX_BITWIDTH, LlvmTypes, partial_pass};
+use crate::llvm::LlvmTypes;
+use crate::to_llvm::{INDEX_BITWIDTH, partial_pass};
 
-pub const PASSES: &[&PassInfo] = &[&FINALIZE_PASS, &expand::PASS];
+pub const PASSES: &[&PassInfo] = &[&FINALIZE_PASS, &expand::PASS, &strided_metadata::PASS];
 
 /// What upstream lowers, as it does.
 pub const TO_LLVM: &[Conversion<LlvmTypes>] = conversions![
@@ -62,7 +64,7 @@ pub const VIEWS_TO_LLVM: &[Conversion<LlvmTypes>] = conversions![
     views::lower_subview,
 ];
 
-/// To be tried before [`TO_LLVM`], where that would need upstream's run-time library, leave a cast, or use up the stack.
+/// Conversions to try before [`TO_LLVM`], where that would need upstream's run-time library, leave a cast, or use up the stack.
 pub const SELF_CONTAINED: &[Conversion<LlvmTypes>] =
     conversions![casts::lower_reshape_fully, copy::copy_in_loops, metadata::select_dim];
 

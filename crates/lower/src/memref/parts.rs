@@ -1,10 +1,11 @@
-//! A descriptor taken apart, and arithmetic on its numbers that is done at compile time where it can be.
+//! A descriptor taken apart, with the numbers that its type gives as constants.
 
-use terrace_dialects::llvm;
+use terrace_dialects::build::IndexOps;
+use terrace_dialects::memref::descriptor::Scalars;
 use terrace_dialects::mixed::{Mixed, MixedList};
 use terrace_ir::{DYNAMIC, MemRefType, Result, Strided, Value};
 
-use super::support::value_of;
+use super::support::{index_ops, value_of};
 use crate::llvm::{Cx, Descriptor};
 
 pub struct Parts {
@@ -39,39 +40,17 @@ impl Parts {
     /// The descriptor for `memref`.
     pub fn pack(&self, cx: &mut Cx<'_>, memref: Value) -> Result<Value> {
         let ty = cx.converted_type(memref)?;
-        let numbers = [self.offset].into_iter().chain(self.sizes.iter().chain(&self.strides).copied());
-        let fields: Vec<Value> = self.pointers.into_iter().chain(numbers.map(|number| value_of(cx, number))).collect();
+        let [allocated, aligned] = self.pointers.map(Mixed::Dynamic);
+        let scalars = Scalars { allocated, aligned, offset: self.offset, sizes: &self.sizes, strides: &self.strides };
+        let fields: Vec<Value> = scalars.arguments().map(|scalar| value_of(cx, scalar)).collect();
         Ok(Descriptor::pack(cx, ty, &fields).value)
     }
 
     /// How many elements lie between the aligned pointer and the element at `indices`.
     pub fn position(&self, cx: &mut Cx<'_>, indices: impl IntoIterator<Item = Mixed>) -> Mixed {
         indices.into_iter().zip(&self.strides).fold(self.offset, |sum, (index, &stride)| {
-            let step = mul(cx, index, stride);
-            add(cx, sum, step)
+            let step = index_ops(cx).mul(cx, index, stride);
+            index_ops(cx).add(cx, sum, step)
         })
-    }
-}
-
-pub fn add(cx: &mut Cx<'_>, a: Mixed, b: Mixed) -> Mixed {
-    match (a, b) {
-        (Mixed::Static(a), Mixed::Static(b)) => a.wrapping_add(b).into(),
-        (Mixed::Static(0), other) | (other, Mixed::Static(0)) => other,
-        _ => {
-            let [a, b] = [a, b].map(|term| value_of(cx, term));
-            llvm::add(cx, a, b).into()
-        }
-    }
-}
-
-pub fn mul(cx: &mut Cx<'_>, a: Mixed, b: Mixed) -> Mixed {
-    match (a, b) {
-        (Mixed::Static(a), Mixed::Static(b)) => a.wrapping_mul(b).into(),
-        (Mixed::Static(0), _) | (_, Mixed::Static(0)) => 0.into(),
-        (Mixed::Static(1), other) | (other, Mixed::Static(1)) => other,
-        _ => {
-            let [a, b] = [a, b].map(|factor| value_of(cx, factor));
-            llvm::mul(cx, a, b).into()
-        }
     }
 }

@@ -1,10 +1,11 @@
 //! Small pieces that several of the conversions build.
 
+use terrace_dialects::build::IndexOps;
 use terrace_dialects::llvm::{self, GepIndex};
 use terrace_dialects::mixed::Mixed;
 use terrace_ir::{Result, Type, Value};
 
-use crate::llvm::Cx;
+use crate::llvm::{Cx, LlvmOps, resize};
 
 /// A constant of the integer type that stands for `index`.
 pub fn index(cx: &mut Cx<'_>, value: i64) -> Value {
@@ -39,11 +40,7 @@ pub fn pointer_as(cx: &mut Cx<'_>, pointer: Value, ty: Type) -> Value {
 /// A signed integer as an index.
 pub fn to_index(cx: &mut Cx<'_>, value: Value) -> Value {
     let ty = cx.converter.index;
-    match cx.ty(value).int_width().cmp(&ty.int_width()) {
-        std::cmp::Ordering::Less => llvm::sext(cx, value, ty),
-        std::cmp::Ordering::Equal => value,
-        std::cmp::Ordering::Greater => llvm::trunc(cx, value, ty),
-    }
+    resize(cx, value, ty, true)
 }
 
 /// Stores `value` in a new stack slot, and gives its address. `one` is the constant 1.
@@ -67,10 +64,12 @@ pub fn store_at(cx: &mut Cx<'_>, value: Value, array: Value, position: impl Into
     llvm::store(cx, value, address);
 }
 
+/// Arithmetic on converted indices.
+pub fn index_ops(cx: &Cx<'_>) -> LlvmOps {
+    LlvmOps::Index(cx.converter.index)
+}
+
 /// A converted index, or a new constant.
 pub fn value_of(cx: &mut Cx<'_>, item: Mixed) -> Value {
-    match item {
-        Mixed::Static(number) => index(cx, number),
-        Mixed::Dynamic(value) => value,
-    }
+    index_ops(cx).value(cx, item)
 }

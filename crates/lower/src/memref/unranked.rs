@@ -1,6 +1,7 @@
 //! The descriptor that an unranked memref points to.
 
 use terrace_dialects::llvm;
+use terrace_dialects::memref::descriptor::{Field, UnrankedField};
 use terrace_ir::{Type, Value};
 
 use super::support::{load_at, spill, store_at};
@@ -33,12 +34,13 @@ impl Stored {
 
     /// An unranked memref with room on the stack for a descriptor of `rank`. Also gives that room, and its size in bytes.
     pub fn allocate(cx: &mut Cx<'_>, rank: Value, pointer: Type) -> (Value, Stored, Value) {
-        let ty = llvm::struct_type(&[cx.converter.index, llvm::ptr()]);
+        let ty = llvm::struct_type(&Unranked::field_types(cx.converter.index));
         let empty = llvm::mlir_poison(cx, ty);
-        let with_rank = llvm::insertvalue(cx, empty, rank, &[0]);
+        let with_rank = llvm::insertvalue(cx, empty, rank, &[UnrankedField::Rank.position().into()]);
         let bytes = Unranked(with_rank).descriptor_size(cx);
         let address = llvm::alloca(cx, bytes, Type::I8, llvm::ptr());
-        (llvm::insertvalue(cx, with_rank, address, &[1]), Stored { address, pointer }, bytes)
+        let unranked = llvm::insertvalue(cx, with_rank, address, &[UnrankedField::Descriptor.position().into()]);
+        (unranked, Stored { address, pointer }, bytes)
     }
 
     pub fn allocated(self, cx: &mut Cx<'_>) -> Value {
@@ -46,17 +48,17 @@ impl Stored {
     }
 
     pub fn aligned(self, cx: &mut Cx<'_>) -> Value {
-        load_at(cx, self.pointer, self.address, 1)
+        load_at(cx, self.pointer, self.address, Field::Aligned.position())
     }
 
     pub fn set_pointers(self, cx: &mut Cx<'_>, allocated: Value, aligned: Value) {
         llvm::store(cx, allocated, self.address);
-        store_at(cx, aligned, self.address, 1);
+        store_at(cx, aligned, self.address, Field::Aligned.position());
     }
 
     /// The address of the offset, which the sizes and then the strides follow.
     pub fn offset_address(self, cx: &mut Cx<'_>) -> Value {
-        llvm::gep(cx, self.pointer, self.address, &[2.into()])
+        llvm::gep(cx, self.pointer, self.address, &[Field::Offset.position().into()])
     }
 
     pub fn offset(self, cx: &mut Cx<'_>) -> Value {
@@ -68,7 +70,7 @@ impl Stored {
     pub fn sizes_and_strides(self, cx: &mut Cx<'_>, rank: Value) -> (Value, Value) {
         let ty = cx.converter.index;
         let head = llvm::struct_type(&[self.pointer, self.pointer, ty, ty]);
-        let sizes = llvm::gep(cx, head, self.address, &[0.into(), 3.into()]);
+        let sizes = llvm::gep(cx, head, self.address, &[0.into(), Field::Sizes.position().into()]);
         (sizes, llvm::gep(cx, ty, sizes, &[rank.into()]))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use terrace_dialects::build::IndexOps;
 use terrace_dialects::llvm::{self, IntPredicate};
 use terrace_dialects::memref::{
     Alloc, Allocation, CollapseShape, ExpandShape, Realloc, SubView, has_identity_layout, ranked_type,
@@ -11,8 +12,8 @@ use terrace_ir::{AffineExpr, AffineKind, AffineOp, Result, Value, bail, ensure, 
 use terrace_rewrite::Rewritten;
 
 use super::allocation::{RowMajor, allocate, allocate_on_stack, free};
-use super::parts::{Parts, add, known_or, mul, strided};
-use super::support::{byte_size, element_type, index, value_of};
+use super::parts::{Parts, known_or, strided};
+use super::support::{byte_size, element_type, index, index_ops, value_of};
 use crate::llvm::{Cx, Descriptor};
 
 pub fn lower_subview(op: SubView, new: SubView, cx: &mut Cx<'_>) -> Result<Rewritten> {
@@ -21,7 +22,7 @@ pub fn lower_subview(op: SubView, new: SubView, cx: &mut Cx<'_>) -> Result<Rewri
     let result = Parts {
         offset: source.position(cx, window.offsets),
         sizes: kept.iter().map(|&dim| window.sizes[dim]).collect(),
-        strides: kept.iter().map(|&dim| mul(cx, source.strides[dim], window.strides[dim])).collect(),
+        strides: kept.iter().map(|&dim| index_ops(cx).mul(cx, source.strides[dim], window.strides[dim])).collect(),
         ..source
     };
     let descriptor = result.pack(cx, op.result)?;
@@ -34,7 +35,9 @@ pub fn lower_expand_shape(op: ExpandShape, new: ExpandShape, cx: &mut Cx<'_>) ->
     let mut strides: MixedList = smallvec![Mixed::Static(1); sizes.len()];
     for (group, &stride) in op.reassociation.groups().into_iter().zip(&source.strides) {
         strides[group.end - 1] = stride;
-        group.skip(1).rev().for_each(|dim| strides[dim - 1] = mul(cx, strides[dim], sizes[dim]));
+        for dim in group.skip(1).rev() {
+            strides[dim - 1] = index_ops(cx).mul(cx, strides[dim], sizes[dim]);
+        }
     }
     let descriptor = Parts { sizes, strides, ..source }.pack(cx, op.result)?;
     Ok(cx.replace(op, descriptor))
@@ -59,7 +62,7 @@ pub fn lower_collapse_shape(op: CollapseShape, new: CollapseShape, cx: &mut Cx<'
     let source = Parts::read(cx, ty, new.source)?;
     let (mut sizes, mut strides) = (MixedList::new(), MixedList::new());
     for (group, known) in op.reassociation.groups().into_iter().zip(known) {
-        sizes.push(source.sizes[group.clone()].iter().fold(1.into(), |product, &size| mul(cx, product, size)));
+        sizes.push(index_ops(cx).product(cx, &source.sizes[group.clone()]));
         strides.push(known_or(known, || {
             if has_identity_layout(ty) { source.strides[group.end - 1] } else { merged_stride(cx, &source, group) }
         }));
@@ -91,11 +94,11 @@ fn evaluate(cx: &mut Cx<'_>, expr: AffineExpr, along: Option<usize>, symbols: &[
         AffineKind::Dim(dim) => i64::from(along == Some(dim)).into(),
         AffineKind::Binary(AffineOp::Add, lhs, rhs) => {
             let (lhs, rhs) = (evaluate(cx, lhs, along, symbols)?, evaluate(cx, rhs, along, symbols)?);
-            add(cx, lhs, rhs)
+            index_ops(cx).add(cx, lhs, rhs)
         }
         AffineKind::Binary(AffineOp::Mul, lhs, factor) => {
             let (lhs, factor) = (evaluate(cx, lhs, along, symbols)?, evaluate(cx, factor, None, symbols)?);
-            mul(cx, lhs, factor)
+            index_ops(cx).mul(cx, lhs, factor)
         }
         AffineKind::Binary(..) => bail!("the layout divides"),
     })
@@ -110,16 +113,16 @@ pub fn lower_strided_allocation(op: Allocation, new: Allocation, cx: &mut Cx<'_>
     let (offset, sizes) = (evaluate(cx, address, None, &new.symbols)?, mixed::join(ty.shape, &new.sizes));
     let stride = |dim| evaluate(cx, address, Some(dim), &new.symbols);
     let strides = (0..ty.rank()).map(stride).collect::<Result<MixedList>>()?;
-    let count = sizes.iter().zip(&strides).fold(add(cx, offset, 1.into()), |count, (&size, &stride)| {
-        let last = add(cx, size, (-1).into());
-        let reach = match mul(cx, last, stride) {
+    let count = sizes.iter().zip(&strides).fold(index_ops(cx).add(cx, offset, 1.into()), |count, (&size, &stride)| {
+        let last = index_ops(cx).add(cx, size, (-1).into());
+        let reach = match index_ops(cx).mul(cx, last, stride) {
             Mixed::Static(reach) => reach.max(0).into(),
             Mixed::Dynamic(reach) => {
                 let zero = index(cx, 0);
                 llvm::intr_smax(cx, reach, zero).into()
             }
         };
-        add(cx, count, reach)
+        index_ops(cx).add(cx, count, reach)
     });
     let count = value_of(cx, count);
     let allocate = if cx.is::<Alloc>(op.id) { allocate } else { allocate_on_stack };

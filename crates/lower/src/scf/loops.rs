@@ -73,11 +73,11 @@ fn test_before_stepping(op: For, new: For, cx: &mut Cx<'_>) -> Result<Rewritten>
 fn test_in_header(op: For, new: For, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let (head, exit) = split_at(op.id, cx);
     let header = scf::block(cx, op.body);
-    let (start, counter) = (cx.start_of(header), cx.args(header)[0]);
+    let (start, iv) = (cx.start_of(header), cx.args(header)[0]);
     let body = cx.split_block(start);
 
     let mut next = reopen(op.body, cx);
-    next.insert(0, arith::addi(cx, counter, new.step));
+    next.insert(0, arith::addi(cx, iv, new.step));
     let latch = cf::br(cx, header, &next);
     copy_llvm_attrs(cx, op.id, latch.id);
     scf::splice(cx, op.body, exit);
@@ -88,7 +88,7 @@ fn test_in_header(op: For, new: For, cx: &mut Cx<'_>) -> Result<Rewritten> {
     cf::br(cx, header, &first);
 
     cx.point = Point::End(header);
-    let goes_on = arith::cmpi(cx, below(&op), counter, new.upper);
+    let goes_on = arith::cmpi(cx, below(&op), iv, new.upper);
     cf::cond_br(cx, goes_on, body, &[], exit, &[]);
     let results = Values::from_slice(&cx.args(header)[1..]);
     Ok(cx.replace(op, results))

@@ -7,6 +7,7 @@ use std::iter::successors;
 
 use foldhash::{HashMap, HashSet};
 use terrace_dialects::llvm::{self, Alloca, InsertValue, IntPredicate, StackRestore};
+use terrace_dialects::memref::descriptor::{Field, UnrankedField};
 use terrace_ir::{Block, Body, Builder, Op, Point, Read, Scope, Type, Value, Values};
 
 use super::loops::Loops;
@@ -76,19 +77,24 @@ fn restores_by_alloca(ir: &Body) -> HashMap<Op, Vec<Op>> {
 
 /// Whether `value` stands for an unranked memref: its rank, and the address of its descriptor.
 fn is_unranked(ir: &Body, value: Value) -> bool {
-    llvm::as_struct(ir.ty(value)).is_some_and(|ty| ty.fields.len() == 2)
+    llvm::as_struct(ir.ty(value)).is_some_and(|ty| ty.fields.len() == UnrankedField::ALL.len())
+}
+
+/// The position in `memref` of the address of its stack slot: of its descriptor if it is unranked, or else its elements.
+fn slot_field(ir: &Body, memref: Value) -> i64 {
+    if is_unranked(ir, memref) { UnrankedField::Descriptor.position() } else { Field::Allocated.position() }.into()
 }
 
 /// The op that gives `memory`, or the descriptor of the unranked memref or the elements of the ranked one that it is.
 fn alloca_behind(ir: &Body, memory: Value) -> Option<Alloca> {
-    let field = [i64::from(is_unranked(ir, memory))];
+    let field = [slot_field(ir, memory)];
     let mut insertions = successors(ir.producer::<InsertValue>(memory), |later| ir.producer(later.container));
     ir.producer(insertions.find(|insertion| insertion.position == field).map_or(memory, |insertion| insertion.value))
 }
 
 /// The address that `holder` has in the place where `memory` has that of its slot.
 fn held_address(b: &mut Builder<'_>, holder: Value, memory: Value) -> Value {
-    let field = i64::from(is_unranked(b, holder));
+    let field = slot_field(b, holder);
     let mut address = llvm::extractvalue(b, holder, &[field]);
     if is_unranked(b, holder) && !is_unranked(b, memory) {
         address = llvm::load(b, address, llvm::ptr());

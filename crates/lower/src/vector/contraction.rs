@@ -11,7 +11,7 @@ use terrace_rewrite::{Pattern, Rewriter, Rewritten, patterns};
 use super::transposes::flattened;
 use super::{is_unrollable, leading_size, zeros};
 
-/// For any contraction and outer product.
+/// The patterns that lower any contraction and outer product.
 pub const PATTERNS: &[Pattern] = patterns![outer_product, peel_loop];
 
 /// Put before [`PATTERNS`], each of these handles the product of a matrix with a matrix or a vector.
@@ -34,8 +34,9 @@ fn accumulate(
     acc: Option<Value>,
     mask: Option<Value>,
 ) -> Value {
-    if let Some(acc) =
-        acc.filter(|_| kind == CombiningKind::Add && b.ty(lhs).as_vector().is_some_and(|ty| ty.element.is_float()))
+    if let Some(acc) = acc
+        && kind == CombiningKind::Add
+        && b.ty(lhs).as_vector().is_some_and(|ty| ty.element.is_float())
     {
         let sum = vector::fma(b, lhs, rhs, acc);
         return mask.map_or(sum, |mask| arith::select(b, mask, sum, acc));
@@ -127,7 +128,10 @@ fn to_outer_products(op: Contract, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
 }
 
 fn to_intrinsic(op: Contract, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
-    let ([lhs, rhs, acc], extents) = (op.loops().filter(|_| is_uniform(rw, &op))?, op.loop_dims(rw)?);
+    if !is_uniform(rw, &op) {
+        return None;
+    }
+    let ([lhs, rhs, acc], extents) = (op.loops()?, op.loop_dims(rw)?);
     let [m, n, k] = extents[..] else { return None };
     let is_product = matches!((&lhs[..], &rhs[..], &acc[..]), ([0, 2] | [2, 0], [2, 1] | [1, 2], [0, 1] | [1, 0]));
     let is_fixed = !extents.iter().any(|dim| dim.scalable) && is_unrollable(&[m.size, n.size, k.size]);
@@ -152,7 +156,10 @@ fn to_intrinsic(op: Contract, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
 }
 
 fn to_elementwise(op: Contract, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
-    let ([lhs, rhs, acc], extents) = (op.loops().filter(|_| is_uniform(rw, &op))?, op.loop_dims(rw)?);
+    if !is_uniform(rw, &op) {
+        return None;
+    }
+    let ([lhs, rhs, acc], extents) = (op.loops()?, op.loop_dims(rw)?);
     let summed = |loops: &[usize]| (0..loops.len()).filter(|&place| !acc.contains(&loops[place])).collect::<Vec<_>>();
     let is_single = (0..extents.len()).all(|position| acc.contains(&position) || extents[position] == Dim::UNIT);
     if !is_single || root_and_mask(rw, op.id).1.is_some() {
@@ -211,8 +218,10 @@ fn put(b: &mut Builder<'_>, part: Value, whole: Value, dim: usize, index: i64) -
 
 /// Unrolls one loop: a batch, or else one that only one factor has, or else a reduction.
 fn peel_loop(op: Contract, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
-    let (loops, extents, (root, mask)) =
-        (op.loops().filter(|_| is_uniform(rw, &op))?, op.loop_dims(rw)?, root_and_mask(rw, op.id));
+    if !is_uniform(rw, &op) {
+        return None;
+    }
+    let (loops, extents, (root, mask)) = (op.loops()?, op.loop_dims(rw)?, root_and_mask(rw, op.id));
     rw.point = Point::Before(root);
     if extents.len() == 1 && loops[2].is_empty() {
         let products = multiply(rw, op.lhs, op.rhs);

@@ -38,7 +38,7 @@ fn masked_store(op: MaskedStore, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     Some(rw.erase(op))
 }
 
-/// For the ops that take their lanes in order, whatever the shape.
+/// Flattens the vectors of an access that takes its lanes in order, whatever their shape.
 fn flatten(op: Op, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let mut operands = Values::from_slice(rw.operands(op));
     let ty = rw.ty(*operands.last()?);
@@ -62,9 +62,9 @@ fn flatten(op: Op, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
 #[derive(Clone, Copy)]
 enum Spread {
     Adjacent,
-    /// By its element of this vector.
+    /// A lane's distance is its element of this vector.
     Indexed(Value),
-    /// By the number of lanes before it that are not masked off.
+    /// A lane's distance is the number of lanes before it that are not masked off.
     Packed,
 }
 
@@ -137,7 +137,9 @@ fn by_lanes(op: Op, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
             },
         };
         let mut indices = access.indices.clone();
-        indices.last_mut().into_iter().for_each(|last| *last = arith::addi(rw, *last, offset));
+        if let Some(last) = indices.last_mut() {
+            *last = arith::addi(rw, *last, offset);
+        }
         let (bit, element) = (access.mask.map(|mask| extract_at(rw, mask, &lane)), extract_at(rw, whole, &lane));
         if let Some(loaded) = move_element(rw, access.base, &indices, bit, element, result.is_some()) {
             whole = insert_at(rw, loaded, whole, &lane);
@@ -182,7 +184,10 @@ fn of_vectors(op: Op, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
         return None;
     }
     let padding = rw.view::<TransferRead>(op).map(|read| read.padding);
-    (!outer.is_empty() || ty.to_type() == element).then_some(())?;
+    if outer.is_empty() && ty.to_type() != element {
+        return None;
+    }
+
     let mut whole = if padding.is_some() { zeros(rw, ty.to_type()) } else { transfer.vector };
     for position in positions(outer) {
         let (indices, mut is_inside) = (indices_at(rw, &transfer, &position), None);

@@ -35,10 +35,10 @@ fn unwrap_mask(op: Mask, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let field = field.into_iter().find(|choice| choice.0)?.1;
     let selects = |passthru: Value| rw.ty(passthru).with_element(Type::I1) == rw.ty(op.mask);
     let is_in_order = Transfer::of(rw, inner).is_none_or(|transfer| transfer.is_minor_identity());
-    let own = op
-        .passthru
-        .is_none_or(|passthru| selects(passthru) && is_in_order)
-        .then(|| rw.field_values(inner, field).first().copied())?;
+    if op.passthru.is_some_and(|passthru| !selects(passthru) || !is_in_order) {
+        return None;
+    }
+    let own = rw.field_values(inner, field).first().copied();
     let mask = both(rw, own, op.mask);
     rw.set_field(inner, field, &[mask]);
     rw.insert(inner, Point::Before(op.id));
@@ -128,7 +128,7 @@ fn by_rows(op: Op, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     Some(rw.replace(op, padding.map(|_| whole)))
 }
 
-/// For a row that is in bounds, but whose elements do not lie side by side.
+/// Transfers a row by elements, where it is in bounds but its elements do not lie side by side.
 fn by_elements(op: Op, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let (transfer, padding) = on_scalars(rw, op).filter(|(transfer, _)| !transfer.may_overrun())?;
     let (ty, base) = (rw.ty(transfer.vector), transfer.base);

@@ -39,7 +39,7 @@ fn compare_with_bound<const WIDTH: u32>(op: CreateMask, rw: &mut Rewriter<'_>) -
     Some(rw.replace(op, mask))
 }
 
-/// One that is all true or all false has folded.
+/// Lowers a constant mask. A mask that is all true or all false has folded already.
 fn constant_mask(op: ConstantMask, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let ty = rw.ty(op.result);
     let (length, (&count, inner)) = (leading_size(ty)?, op.sizes.split_first()?);
@@ -57,7 +57,9 @@ fn constant_mask(op: ConstantMask, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
 fn select_of_one_bit(op: Select, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let ty = rw.ty(op.result);
     let is_bit = ty.shape() == Some(&[1]) && ty == Type::vector(&[1], Type::I1) && rw.ty(op.condition) == Type::I1;
-    let mask = (is_bit && arith::is_int(rw, op.on_true, 1) && arith::is_int(rw, op.on_false, 0))
-        .then(|| vector::broadcast(rw, op.condition, ty))?;
+    if !is_bit || !arith::is_int(rw, op.on_true, 1) || !arith::is_int(rw, op.on_false, 0) {
+        return None;
+    }
+    let mask = vector::broadcast(rw, op.condition, ty);
     Some(rw.replace(op, mask))
 }

@@ -3,10 +3,10 @@
 mod contraction;
 mod general_access;
 mod general_transfer;
+mod legalize;
 mod masks;
 mod multi_reduction;
 mod pass;
-mod remaining;
 mod rows;
 mod shapes;
 mod signs;
@@ -48,7 +48,7 @@ impl Default for Unrolling {
             general_access::PATTERNS,
             multi_reduction::INNER_REDUCTION,
             multi_reduction::INNER_PARALLEL,
-            remaining::PATTERNS,
+            legalize::PATTERNS,
         ];
         Unrolling(PatternSet::new(&[&[contraction::TO_DOT_PRODUCTS], PROGRESSIVE, &others].concat()))
     }

@@ -45,7 +45,7 @@ fn unroll<const REDUCES_ROWS: bool>(op: MultiReduction, rw: &mut Rewriter<'_>) -
     let start = if REDUCES_ROWS { zeros(rw, flat) } else { acc };
     let total = (0..rows.size).fold(start, |total, index| {
         let row = extract_at(rw, source, &[index]);
-        let acc = REDUCES_ROWS.then(|| extract_at(rw, acc, &[index]));
+        let acc = if REDUCES_ROWS { Some(extract_at(rw, acc, &[index])) } else { None };
         let mask = mask.map(|mask| extract_at(rw, mask, &[index]));
         if !REDUCES_ROWS {
             return combine(rw, op.combiner, row, total, mask);

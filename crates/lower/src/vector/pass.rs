@@ -28,7 +28,7 @@ const TRANSPOSE: PassOption = PassOption::new(
     "What transposes become: eltwise, shuffle1d, shuffle16x16 or llvmintr",
 );
 
-/// These add lowerings of a target's own dialect, which no input can have.
+/// An option that upstream has for the lowerings of a target's own dialect, which no input can have.
 const fn for_target(name: &'static str) -> PassOption {
     PassOption::new(name, "false", "Accepted; the output is the same for every target")
 }
@@ -116,7 +116,9 @@ fn make_pass(options: &PassOptions, _: &Context) -> Result<Pass> {
             ],
         )?,
     ]);
-    PROGRESSIVE.iter().for_each(|list| patterns.add(list));
+    for list in PROGRESSIVE {
+        patterns.add(list);
+    }
     let chosen = [
         (options.flag(REASSOCIATE.name)?, REASSOCIATING),
         (is_narrow, NARROW_INDICES),

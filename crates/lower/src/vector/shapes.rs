@@ -62,7 +62,10 @@ fn fixed_shape_cast(op: ShapeCast, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let shared = source.shape.iter().rev().zip(ty.shape()?.iter().rev()).take_while(|(a, b)| a == b).count();
     let ((from, rest), to) = (source.shape.split_at(source.rank() - shared), &ty.shape()?[..ty.rank()? - shared]);
     let piece = from.last().zip(to.last()).map_or(1, |(&a, &b)| gcd(a, b));
-    let mut whole = is_unrollable(from).then(|| ub::poison(rw, ty))?;
+    if !is_unrollable(from) {
+        return None;
+    }
+    let mut whole = ub::poison(rw, ty);
     let (Some((&from_size, from_outer)), Some((&to_size, to_outer)), 2..) = (from.split_last(), to.split_last(), piece)
     else {
         for (from, to) in positions(from).zip(positions(to)) {
@@ -88,7 +91,7 @@ fn fixed_shape_cast(op: ShapeCast, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     Some(rw.replace(op, whole))
 }
 
-/// For vectors in which only the last dimension is scalable.
+/// Lowers a cast between vectors in which only the last dimension is scalable.
 fn scalable_shape_cast(op: ShapeCast, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let split = |value| {
         let ty = vector_type(rw, value);

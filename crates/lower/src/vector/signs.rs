@@ -11,7 +11,7 @@ pub(super) fn may_be_negative(ir: &Body, index: Value) -> bool {
     !Prover { ir, steps_left: MOST_STEPS }.value(index)
 }
 
-/// Each method says whether its argument is known to be 0 or more.
+/// Proves that indices are not negative. Each method says whether its argument is known to be 0 or more.
 struct Prover<'a> {
     ir: &'a Body,
     steps_left: u32,

@@ -14,7 +14,10 @@ pub const PATTERNS: &[Pattern] = patterns![insert_lower_rank, insert_same_rank, 
 fn insert_lower_rank(op: InsertStridedSlice, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let offsets = numbers(op.offsets);
     let (outer, inner) = offsets.split_at(offsets.len() - vector_type(rw, op.value).rank());
-    let part = (!outer.is_empty()).then(|| extract_at(rw, op.dest, outer))?;
+    if outer.is_empty() {
+        return None;
+    }
+    let part = extract_at(rw, op.dest, outer);
     let part = insert_slice(rw, op.value, part, inner);
     let whole = insert_at(rw, part, op.dest, outer);
     Some(rw.replace(op, whole))
@@ -24,10 +27,10 @@ fn insert_same_rank(op: InsertStridedSlice, rw: &mut Rewriter<'_>) -> Option<Rew
     let offsets = Some(numbers(op.offsets)).filter(|offsets| offsets.len() == vector_type(rw, op.value).rank())?;
     let (count, length, start) = (leading_size(rw.ty(op.value))?, leading_size(rw.ty(op.dest))?, offsets[0]);
     let whole = if offsets.len() == 1 {
-        let stretch: Vec<i64> = (0..length).map(|lane| if lane < count { lane } else { 0 }).collect();
-        let stretched = vector::shuffle(rw, op.value, op.value, &stretch);
+        let lanes: Vec<i64> = (0..length).map(|lane| if lane < count { lane } else { 0 }).collect();
+        let widened = vector::shuffle(rw, op.value, op.value, &lanes);
         let pick = |lane| if (start..start + count).contains(&lane) { lane - start } else { length + lane };
-        vector::shuffle(rw, stretched, op.dest, &(0..length).map(pick).collect::<Vec<_>>())
+        vector::shuffle(rw, widened, op.dest, &(0..length).map(pick).collect::<Vec<_>>())
     } else {
         (0..count).fold(op.dest, |whole, index| {
             let part = extract_at(rw, op.value, &[index]);

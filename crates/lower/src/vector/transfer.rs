@@ -39,7 +39,11 @@ fn read_to_load(op: TransferRead, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
 }
 
 fn write_to_store(op: TransferWrite, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
-    Some(op.transfer()).filter(|transfer| transfer.is_minor_identity() && is_direct(rw, transfer, rw.ty(op.value)))?;
+    let transfer = op.transfer();
+    if !transfer.is_minor_identity() || !is_direct(rw, &transfer, rw.ty(op.value)) {
+        return None;
+    }
+
     match op.mask {
         Some(mask) => _ = vector::maskedstore(rw, op.base, &op.indices, mask, op.value),
         None => _ = vector::store(rw, op.value, op.base, &op.indices),

@@ -10,7 +10,7 @@ use super::is_unrollable;
 /// Transposes a matrix with one shuffle.
 pub const TO_SHUFFLES: &[Pattern] = patterns![by_shuffles::<false>];
 
-/// The same, but a matrix of 16 by 16 takes the four rounds of shuffles that suit AVX-512.
+/// As [`TO_SHUFFLES`], but a matrix of 16 by 16 takes the four rounds of shuffles that suit AVX-512.
 pub const TO_ROW_SHUFFLES: &[Pattern] = patterns![by_shuffles::<true>];
 
 /// Transposes a matrix with LLVM's intrinsic, which must be told to take it as row-major.
@@ -21,14 +21,16 @@ pub(super) fn flattened(b: &mut Builder<'_>, matrix: Value) -> Value {
     vector::shape_cast(b, matrix, Type::vector(&[ty.shape.iter().product()], ty.element))
 }
 
-/// For a transpose that swaps the only two dimensions with more than one element.
+/// Lowers a transpose that swaps the only two dimensions with more than one element.
 fn by_shuffles<const BY_ROWS: bool>(op: Transpose, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let (source, ty) = (vector_type(rw, op.source), rw.ty(op.result));
     let large: Numbers = op.permutation.iter().copied().filter(|&dim| source.shape[dim as usize] > 1).collect();
     let [second, first] = large[..] else { return None };
     let (rows, columns) = (source.shape[first as usize], source.shape[second as usize]);
-    let flat =
-        (first < second && !source.is_scalable() && is_unrollable(source.shape)).then(|| flattened(rw, op.source))?;
+    if first >= second || source.is_scalable() || !is_unrollable(source.shape) {
+        return None;
+    }
+    let flat = flattened(rw, op.source);
     let shuffled = if BY_ROWS && (rows, columns) == (16, 16) {
         transpose_16x16(rw, flat)
     } else {
@@ -64,8 +66,10 @@ fn transpose_16x16(b: &mut Builder<'_>, flat: Value) -> Value {
 
 fn by_intrinsic(op: Transpose, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let (source, ty) = (vector_type(rw, op.source), rw.ty(op.result));
-    let flat = (op.permutation == [1, 0] && !source.is_scalable() && is_unrollable(source.shape))
-        .then(|| flattened(rw, op.source))?;
+    if op.permutation != [1, 0] || source.is_scalable() || !is_unrollable(source.shape) {
+        return None;
+    }
+    let flat = flattened(rw, op.source);
     let flat_type = rw.ty(flat);
     let transposed = llvm::intr_matrix_transpose(rw, flat, source.shape[1], source.shape[0], flat_type);
     let whole = vector::shape_cast(rw, transposed, ty);

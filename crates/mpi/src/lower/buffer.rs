@@ -1,9 +1,9 @@
 //! A memref as MPI sees it: an address, a count and a datatype.
 
 use terrace_dialects::llvm::{self, GepFlags, IntPredicate};
+use terrace_dialects::memref::descriptor::Scalars;
 use terrace_ir::{DYNAMIC, Diagnostic, Result, Signedness, Type, Value, Values};
-use terrace_lower::arith::resize;
-use terrace_lower::llvm::{Cx, Descriptor, abort_unless, call_extern, repeat};
+use terrace_lower::llvm::{Cx, Descriptor, abort_unless, call_extern, repeat, resize};
 
 use super::library::{Library, call, slot};
 use crate::Reduction;
@@ -98,12 +98,12 @@ impl Buffer {
 
     /// Whether `other`, of the same type, has exactly the same elements.
     pub fn is_same_as(self, cx: &mut Cx<'_>, other: Buffer) -> Value {
-        let numbers = [self, other].map(|buffer| {
-            let mut numbers = buffer.descriptor.unpack(cx);
-            numbers[2] = buffer.address(cx);
-            numbers
+        let [own, other] = [self, other].map(|buffer| {
+            let (arguments, address) = (buffer.descriptor.unpack(cx), buffer.address(cx));
+            let Scalars { sizes, strides, .. } = Scalars::of_arguments(&arguments);
+            [&[address], sizes, strides].concat()
         });
-        let pairs = numbers[0].iter().zip(&numbers[1]).skip(2);
+        let pairs = own.iter().zip(&other);
         let tests: Values = pairs.map(|(&own, &other)| llvm::icmp(cx, IntPredicate::Eq, own, other)).collect();
         tests.into_iter().reduce(|all, next| llvm::and(cx, all, next)).expect("there is an address")
     }

@@ -3,6 +3,7 @@
 mod library;
 
 use terrace_dialects::llvm::{self, IntPredicate, Linkage};
+use terrace_dialects::memref::descriptor::Scalars;
 use terrace_ir::{Attr, Body, Builder, Context, Name, Placement, Result, Scope, Source, Type, Value, bail};
 use terrace_lower::llvm::{Cx, Descriptor, call_extern, in_entry_block};
 use terrace_rewrite::Rewritten;
@@ -99,10 +100,12 @@ pub(crate) fn lower_launch(op: Launch, new: Launch, cx: &mut Cx<'_>) -> Result<R
             table.extend(scalar_row(cx, value));
             continue;
         };
-        // The kernel takes the fields of the descriptor, of which the first two are pointers.
+        // The kernel takes the scalars of the descriptor, and gets the buffer for both of its pointers.
         let (descriptor, element) = (Descriptor::new(value), cx.convert_type(memref.element)?);
         table.extend(buffer_row(cx, descriptor, element).repeat(2));
-        descriptor.unpack(cx)[2..].iter().for_each(|&field| table.extend(scalar_row(cx, field)));
+        for number in Scalars::of_arguments(&descriptor.unpack(cx)).numbers() {
+            table.extend(scalar_row(cx, number));
+        }
     }
     let place = cx.scope.context.place(cx.loc(op.id));
     let arguments = [

@@ -7,7 +7,8 @@ mod words;
 
 use terrace_dialects::llvm;
 use terrace_ir::{Op, Options, Result, Type, Value, View};
-use terrace_lower::llvm::{Cx, LlvmTypes, partial_pass};
+use terrace_lower::llvm::{Cx, LlvmTypes};
+use terrace_lower::to_llvm::partial_pass;
 use terrace_rewrite::{Conversion, Pass, PassInfo, PassOption, Rewritten, conversions};
 
 use crate::ops::*;
@@ -122,7 +123,7 @@ fn lower_work_item_query(op: WorkItemQuery, _: WorkItemQuery, cx: &mut Cx<'_>) -
     ];
     let (what, index) = (by_kind(cx, op.id, &table), cx.converter.index);
     let wide = device_of(cx, op.id).work_item(cx, what, op.dimension);
-    let answer = terrace_lower::arith::resize(cx, wide, index, false);
+    let answer = terrace_lower::llvm::resize(cx, wide, index, false);
     Ok(cx.replace(op, answer))
 }
 

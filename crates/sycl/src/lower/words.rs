@@ -2,8 +2,7 @@
 
 use terrace_dialects::llvm;
 use terrace_ir::{Type, Value};
-use terrace_lower::arith::resize;
-use terrace_lower::llvm::Cx;
+use terrace_lower::llvm::{Cx, resize};
 
 /// Those of a vector, an array or a struct.
 pub(super) fn member_types(ty: Type) -> Option<Vec<Type>> {

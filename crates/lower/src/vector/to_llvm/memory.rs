@@ -33,7 +33,9 @@ pub fn lower_load<const WHOLE: bool>(op: Load, new: Load, cx: &mut Cx<'_>) -> Re
     let (ty, alignment) = (cx.converted_type(op.result)?, alignment::<WHOLE>(cx, op.alignment, op.base, op.result)?);
     let address = address(cx, [op.base, new.base], &new.indices, op.result)?;
     let value = llvm::load(cx, address, ty);
-    cx.def_op(value).into_iter().for_each(|load| set_hints(cx, load, alignment, op.nontemporal));
+    if let Some(load) = cx.def_op(value) {
+        set_hints(cx, load, alignment, op.nontemporal);
+    }
     Ok(cx.replace(op, value))
 }
 

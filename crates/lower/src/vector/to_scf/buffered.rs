@@ -5,12 +5,12 @@ use terrace_dialects::{affine, arith, memref, scf};
 use terrace_ir::{Attr, Builder, Mapping, Op, Traits, Type, Value, Values};
 use terrace_rewrite::{Rewriter, Rewritten};
 
-use super::Target;
+use super::Selection;
 use super::rows::{IN_PROGRESS, Rows};
 
-pub(super) fn rewrite(op: Op, rw: &mut Rewriter<'_>, target: Target) -> Option<Rewritten> {
-    let rows = Rows::above(rw, op, target)?;
-    if rw.attrs(op).get(IN_PROGRESS).is_some() { loop_over_rows(&rows, rw, target) } else { add_buffers(&rows, rw) }
+pub(super) fn rewrite(op: Op, rw: &mut Rewriter<'_>, selection: Selection) -> Option<Rewritten> {
+    let rows = Rows::above(rw, op, selection)?;
+    if rw.attrs(op).get(IN_PROGRESS).is_some() { loop_over_rows(&rows, rw, selection) } else { add_buffers(&rows, rw) }
 }
 
 /// Has the vector and the mask of the transfer go through memory.
@@ -59,7 +59,7 @@ impl Slot {
         Slot { buffer: load.memref, indices: Values::from_slice(&load.indices) }
     }
 
-    /// The same place, in a buffer that has the leading dimension of the vectors as its last.
+    /// This slot, in a buffer that has the leading dimension of the vectors as its last.
     fn split(self, b: &mut Builder<'_>) -> Slot {
         let ty = memref::ranked_type(b, self.buffer);
         let (rows, element) = (ty.element.shape().unwrap_or_default(), ty.element.element_or_self());
@@ -72,7 +72,7 @@ impl Slot {
     }
 }
 
-fn loop_over_rows(rows: &Rows, rw: &mut Rewriter<'_>, target: Target) -> Option<Rewritten> {
+fn loop_over_rows(rows: &Rows, rw: &mut Rewriter<'_>, selection: Selection) -> Option<Rewritten> {
     let (op, vector) = (rows.op.id, rows.op.vector);
     let (store, slot) = match rows.padding {
         Some(_) => {
@@ -104,7 +104,7 @@ fn loop_over_rows(rows: &Rows, rw: &mut Rewriter<'_>, target: Target) -> Option<
                 let (part, mask) = (memref::load(b, slot.buffer, &place), load_mask(b));
                 rows.write(b, part, tensor, &indices, mask)
             };
-            if ty.rank() - 1 > target.rank {
+            if ty.rank() - 1 > selection.rank {
                 b.set_attr(part, IN_PROGRESS, Some(Attr::unit()));
             }
             tensor.map(|_| b.result(part))

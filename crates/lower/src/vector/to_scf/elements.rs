@@ -9,7 +9,7 @@ use terrace_dialects::{arith, memref, scf};
 use terrace_ir::{Builder, DYNAMIC, Op, Type, Value, Values};
 use terrace_rewrite::{Rewriter, Rewritten};
 
-use super::Target;
+use super::Selection;
 use super::rows::Rows;
 use crate::vector::is_unrollable;
 
@@ -48,11 +48,11 @@ fn scaled(b: &mut Builder<'_>, count: i64) -> Value {
 }
 
 /// LLVM has no type for a `vector<[n]xm>`, so the columns that were transposed into one are written lane by lane.
-pub(super) fn write_transposed(op: TransferWrite, rw: &mut Rewriter<'_>, target: Target) -> Option<Rewritten> {
+pub(super) fn write_transposed(op: TransferWrite, rw: &mut Rewriter<'_>, selection: Selection) -> Option<Rewritten> {
     let (rows, ty) = (Rows::of(rw, op.id)?, vector_type(rw, op.value));
     let transpose = rw.producer::<Transpose>(op.value).filter(|transpose| transpose.permutation == [1, 0])?;
     let applies = ty.scalable == [true, false] && op.permutation_map.is_identity() && rows.op.in_bounds[0];
-    if !applies || !is_unrollable(&ty.shape[1..]) || !(target.tensors || rw.ty(op.base).is_memref()) {
+    if !applies || !is_unrollable(&ty.shape[1..]) || !(selection.tensors || rw.ty(op.base).is_memref()) {
         return None;
     }
     let limits: Option<[Mixed; 2]> = match op.mask.map(|mask| (mask, rw.producer::<CreateMask>(mask))) {

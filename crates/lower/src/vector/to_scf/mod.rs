@@ -22,30 +22,39 @@ pub(super) static PASS: PassInfo = PassInfo {
     ..PassInfo::new("convert-vector-to-scf", "Turn transfers and prints of vectors into loops", create)
 };
 
-/// Each dimension takes a sweep.
+/// The limit on sweeps of the greedy driver. Each dimension of a vector takes one.
 const MOST_SWEEPS: usize = 64;
 
 /// Which transfers to take apart.
 #[derive(Clone, Copy)]
-struct Target {
+struct Selection {
     rank: usize,
     tensors: bool,
 }
 
 fn create(options: &PassOptions, _: &Context) -> Result<Pass> {
-    let target = Target { rank: options.number(RANK.name)?, tensors: options.flag(TENSORS.name)? };
+    let selection = Selection { rank: options.number(RANK.name)?, tensors: options.flag(TENSORS.name)? };
     let (unrolls, is_scalable) = (options.flag(UNROLL.name)?, options.flag(SCALABLE.name)?);
     let preparations = PatternSet::new(&[permutations::PATTERNS]);
     let mut patterns = PatternSet::new(&[print::PATTERNS]);
     for kind in [TransferRead::KIND, TransferWrite::KIND] {
         patterns.add_closure("transfer_to_scf", kind, move |op, rw| {
             let mark = rw.ops_made();
-            let by_rows = if unrolls { unrolled::unroll(op, rw, target) } else { buffered::rewrite(op, rw, target) };
-            let done = by_rows
-                .or_else(|| is_scalable.then(|| elements::write_transposed(rw.view(op)?, rw, target))?)
-                .or_else(|| (target.rank == 1).then(|| elements::by_elements(op, rw))?)?;
-            postpone_nested(rw, mark);
-            Some(done)
+            let mut done =
+                if unrolls { unrolled::unroll(op, rw, selection) } else { buffered::rewrite(op, rw, selection) };
+            if done.is_none()
+                && is_scalable
+                && let Some(write) = rw.view(op)
+            {
+                done = elements::write_transposed(write, rw, selection);
+            }
+            if done.is_none() && selection.rank == 1 {
+                done = elements::by_elements(op, rw);
+            }
+            if done.is_some() {
+                postpone_nested(rw, mark);
+            }
+            done
         });
     }
     Ok(on_each_body(move |ir, scope| {
@@ -59,9 +68,13 @@ fn create(options: &PassOptions, _: &Context) -> Result<Pass> {
 /// ops until then, and that decides the order of the constants.
 fn postpone_nested(ir: &mut Body, mark: usize) {
     let (mut is_new, mut touched) = (IdMap::default(), Vec::new());
-    ir.ops_made_since(mark).for_each(|op| _ = is_new.set(op, true));
+    for op in ir.ops_made_since(mark) {
+        is_new.set(op, true);
+    }
     ir.drain_journal(&mut touched);
     touched.retain(|&op| !ir.is_erased(op) && !ir.parent(op).is_some_and(|parent| is_new.get(parent)));
     // Setting its attributes puts an op back in the journal.
-    touched.into_iter().for_each(|op| ir.set_attrs(op, ir.attrs(op)));
+    for op in touched {
+        ir.set_attrs(op, ir.attrs(op));
+    }
 }

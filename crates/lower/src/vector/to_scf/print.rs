@@ -31,11 +31,11 @@ fn print(op: PrintOp, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
         flat = vector::shape_cast(rw, flat, flat_type);
     }
     let (dims, outside) = (if vector.rank() == 0 { [Dim::UNIT][..].into() } else { dims(ty) }, rw.point);
-    let counters: Values = dims.iter().map(|&dim| enter_list(rw, dim)).collect();
+    let ivs: Values = dims.iter().map(|&dim| enter_list(rw, dim)).collect();
     let (mut stride, mut place) = (1, None);
-    for (dim, &counter) in dims.iter().zip(&counters).rev() {
+    for (dim, &iv) in dims.iter().zip(&ivs).rev() {
         let step = arith::index(rw, stride);
-        let offset = arith::muli(rw, step, counter);
+        let offset = arith::muli(rw, step, iv);
         place = Some(place.map_or(offset, |place| arith::addi(rw, place, offset)));
         stride *= dim.size;
     }
@@ -56,8 +56,8 @@ fn enter_list(b: &mut Builder<'_>, dim: Dim) -> Value {
     }
     let last = arith::subi(b, count, one);
     vector::print(b, None, Punctuation::Open);
-    let items = scf::build_for(b, [zero, count, one], &[], |b, counter, _| {
-        let has_next = arith::cmpi(b, IntPredicate::Ult, counter, last);
+    let items = scf::build_for(b, [zero, count, one], &[], |b, iv, _| {
+        let has_next = arith::cmpi(b, IntPredicate::Ult, iv, last);
         scf::build_if(b, has_next, |b| _ = vector::print(b, None, Punctuation::Comma));
         []
     });

@@ -6,7 +6,7 @@ use terrace_dialects::vector::{self, Transfer, TransferRead, extract_mixed, mask
 use terrace_dialects::{memref, scf, tensor};
 use terrace_ir::{AffineExpr, AffineMap, Attr, Body, Builder, Op, Type, Value, Values};
 
-use super::Target;
+use super::Selection;
 use crate::vector::signs::may_be_negative;
 
 /// Marks a transfer that one step made and that the next takes up.
@@ -14,7 +14,7 @@ pub(super) const IN_PROGRESS: &str = "__vector_to_scf_lowering__";
 
 pub(super) struct Rows {
     pub op: Transfer,
-    /// `None` for a write.
+    /// The padding of a read, or `None` for a write.
     pub padding: Option<Value>,
     /// The dimension of the base along which the rows follow each other; `None` if they are all the same.
     pub along: Option<usize>,
@@ -33,11 +33,11 @@ impl Rows {
         })
     }
 
-    /// One of too high a rank for `target`, with a fixed number of rows.
-    pub fn above(ir: &Body, op: Op, target: Target) -> Option<Rows> {
+    /// The rows of the transfer `op`, if its rank is too high for `selection` and their number is fixed.
+    pub fn above(ir: &Body, op: Op, selection: Selection) -> Option<Rows> {
         let rows = Self::of(ir, op)?;
         let ty = vector_type(ir, rows.op.vector);
-        (ty.rank() > target.rank && !ty.scalable[0] && (target.tensors || ir.ty(rows.op.base).is_memref()))
+        (ty.rank() > selection.rank && !ty.scalable[0] && (selection.tensors || ir.ty(rows.op.base).is_memref()))
             .then_some(rows)
     }
 
@@ -51,7 +51,7 @@ impl Rows {
         self.along.is_some() && self.op.mask.is_some_and(|mask| ir.ty(mask).rank() == Some(1))
     }
 
-    /// Where a row starts.
+    /// The indices at which `row` starts.
     pub fn indices(&self, b: &mut Builder<'_>, row: Value) -> Values {
         let mut indices = self.op.indices.clone();
         if let Some(dim) = self.along {

@@ -6,16 +6,19 @@ use terrace_dialects::vector::{self, Extract, Insert, extract_at, extract_mixed,
 use terrace_ir::{Attr, Builder, Op, Value};
 use terrace_rewrite::{Rewriter, Rewritten};
 
-use super::Target;
+use super::Selection;
 use super::rows::{IN_PROGRESS, Rows};
 use crate::vector::is_unrollable;
 
-pub(super) fn unroll(op: Op, rw: &mut Rewriter<'_>, target: Target) -> Option<Rewritten> {
-    let rows = Rows::above(rw, op, target)?;
+pub(super) fn unroll(op: Op, rw: &mut Rewriter<'_>, selection: Selection) -> Option<Rewritten> {
+    let rows = Rows::above(rw, op, selection)?;
     let shape = vector_type(rw, rows.op.vector).shape;
-    is_unrollable(&shape[..shape.len() - target.rank]).then_some(())?;
+    if !is_unrollable(&shape[..shape.len() - selection.rank]) {
+        return None;
+    }
+
     match rows.padding {
-        Some(padding) => unroll_read(&rows, padding, rw, target),
+        Some(padding) => unroll_read(&rows, padding, rw, selection),
         None => unroll_write(&rows, rw),
     }
 }
@@ -29,7 +32,7 @@ fn extended(position: &[Mixed], row: i64) -> MixedList {
     position.iter().copied().chain([row.into()]).collect()
 }
 
-fn unroll_read(rows: &Rows, padding: Value, rw: &mut Rewriter<'_>, target: Target) -> Option<Rewritten> {
+fn unroll_read(rows: &Rows, padding: Value, rw: &mut Rewriter<'_>, selection: Selection) -> Option<Rewritten> {
     let (op, vector) = (rows.op.id, rows.op.vector);
     // The rows can go straight to where the whole is inserted, if those that are skipped hold padding there.
     let skips_safely = rw.attrs(op).get(IN_PROGRESS).is_some() || !rows.op.may_overrun() && rows.op.mask.is_none();
@@ -44,7 +47,7 @@ fn unroll_read(rows: &Rows, padding: Value, rw: &mut Rewriter<'_>, target: Targe
             let mut part = rows.read(b, &indices, padding, mask);
             if ty.rank() == 1 {
                 part = extract_at(b, part, &[]);
-            } else if ty.rank() - 1 > target.rank && !ty.scalable[1] {
+            } else if ty.rank() - 1 > selection.rank && !ty.scalable[1] {
                 let read = b.def_op(part)?;
                 b.set_attr(read, IN_PROGRESS, Some(Attr::unit()));
             }

@@ -1,42 +1,10 @@
-//! The passes that lower to the llvm dialect.
+//! The passes that lower to the llvm dialect: `--convert-to-llvm`, and the frame of each dialect's own.
 
-use terrace_dialects::llvm;
-use terrace_ir::builtin::{Module, UnrealizedCast};
-use terrace_ir::{Body, Context, Dialect, Op, Result, Type, bail, ensure, limits};
-use terrace_rewrite::{
-    Conversion, ConversionSet, Legality, Pass, PassInfo, PassOption, PassOptions, convert, on_each_body_with,
-};
+use terrace_ir::{Result, Type, bail, ensure, limits};
+use terrace_rewrite::{ConversionSet, Pass, PassInfo, PassOption, PassOptions, convert, on_each_body_with};
 
-use super::LlvmTypes;
+use crate::llvm::{Conversions, LlvmTypes, dialect_conversions, legality};
 use crate::stack;
-
-type Conversions = &'static [Conversion<LlvmTypes>];
-
-/// Offered by a dialect, or attached to it: its part in `--convert-to-llvm` and `terrace lower`.
-pub struct ToLlvm(pub Conversions);
-
-/// Offered by a dialect's type: the llvm type that it becomes.
-pub struct TypeToLlvm(pub fn(Type, &LlvmTypes) -> Option<Type>);
-
-/// The conversions of each dialect that has any, by its name.
-pub fn dialect_conversions(context: &Context) -> Vec<(&'static str, Conversions)> {
-    let offers = |dialect: &&'static Dialect| Some((dialect.name, context.interfaces::<ToLlvm>(dialect).next()?.0));
-    context.dialects().iter().filter_map(offers).collect()
-}
-
-/// Ops of the llvm dialect and casts are left alone; any other is converted if it can be.
-pub fn legality(ir: &Body, op: Op) -> Legality {
-    if *ir.kind(op).dialect() == llvm::DIALECT || ir.is::<UnrealizedCast>(op) {
-        Legality::Legal
-    } else {
-        Legality::Unknown
-    }
-}
-
-/// Only ops of the llvm dialect may stay. Casts are dealt with afterwards.
-pub fn must_be_llvm(ir: &Body, op: Op) -> Legality {
-    if legality(ir, op) == Legality::Legal || ir.is::<Module>(op) { Legality::Legal } else { Legality::Illegal }
-}
 
 pub const INDEX_BITWIDTH: PassOption =
     PassOption::new("index-bitwidth", "0", "The width of index; 0 takes it from the data layout");
@@ -64,7 +32,7 @@ pub fn partial_pass(lists: &[Conversions], types: LlvmTypes, options: Option<&Pa
     ))
 }
 
-pub(crate) static TO_LLVM_PASS: PassInfo = PassInfo {
+pub(crate) static PASS: PassInfo = PassInfo {
     options: &[
         PassOption::new("filter-dialects", "", "The dialects to convert; all if empty"),
         PassOption::new("dynamic", "false", "Has no effect: the data layout is always followed"),

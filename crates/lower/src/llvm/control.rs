@@ -1,4 +1,4 @@
-//! Building blocks for code that does more than one llvm op can: calls, checks, loops and stack slots.
+//! Building control flow in the llvm dialect: calls of C functions, checks, branches, loops and the entry block.
 
 use terrace_dialects::llvm::{self, IntPredicate, Linkage};
 use terrace_ir::{Attr, Block, Diagnostic, Placement, Point, Result, Traits, Type, Types, Value, Values, function};

@@ -15,7 +15,7 @@ pub(super) struct Metadata {
 }
 
 impl Metadata {
-    /// That of `source`, with a number wherever its type has one.
+    /// The metadata of `source`, with a number wherever its type has one.
     fn extract(b: &mut Builder<'_>, source: Value) -> Metadata {
         let op = ExtractStridedMetadata::of(b, source);
         let known = |(value, number): (Value, i64)| if number == DYNAMIC { value.into() } else { number.into() };
@@ -124,7 +124,7 @@ fn collapsed_window(op: &CollapseShape, source: &Window, b: &mut Builder<'_>) ->
     window
 }
 
-/// That of the innermost dimension whose size is not 1. Where there is none, any will do.
+/// The stride of the innermost dimension whose size is not 1. Where there is none, any will do.
 fn merged_stride(source: &Window, group: Range<usize>) -> Mixed {
     let is_dynamic = |&dim: &usize| matches!(source.strides[dim], Mixed::Dynamic(_));
     let dim = group.clone().rfind(|&dim| source.sizes[dim] != 1.into()).or_else(|| group.clone().find(is_dynamic));

@@ -1,5 +1,5 @@
-//! What `--convert-arith-to-llvm` leaves, as `arith` ops that it converts. LLVM holds a float of 8 bits or
-//! fewer as an integer, so those are decoded, computed on as `f32`, and encoded.
+//! `--legalize-arith`: what `--convert-arith-to-llvm` leaves, as `arith` ops that it converts. LLVM holds a minifloat,
+//! one of 8 bits or fewer, as an integer, so those are decoded, computed on as `f32`, and encoded.
 
 use terrace_dialects::arith::{self, FloatPredicate, IntPredicate};
 use terrace_dialects::math;
@@ -19,9 +19,9 @@ const CONVERSIONS: &[Conversion<KeepTypes>] = conversions![
     wide_product => [arith::MulSIExtended, arith::MulUIExtended],
     expand_scaling_extf => [arith::ScalingExtF],
     expand_scaling_truncf => [arith::ScalingTruncF],
-    extend_tiny,
-    truncate_to_tiny,
-    fuse_tiny,
+    extend_minifloat,
+    truncate_to_minifloat,
+    fuse_minifloat,
     compute_as_f32 => [
         arith::AddF, arith::SubF, arith::MulF, arith::DivF, arith::RemF, arith::NegF, arith::CmpF, arith::MaximumF,
         arith::MinimumF, arith::MaxNumF, arith::MinNumF, arith::SIToFP, arith::UIToFP, arith::FPToSI, arith::FPToUI,
@@ -33,21 +33,22 @@ const CONVERSIONS: &[Conversion<KeepTypes>] = conversions![
     ],
 ];
 
+/// Whether `ty` is a float of 8 bits or fewer, or has such elements.
 #[inline]
-fn is_tiny(ty: Type) -> bool {
+fn is_minifloat(ty: Type) -> bool {
     ty.element_or_self().is_float() && ty.element_or_self().bit_width() <= Some(8)
 }
 
 #[inline]
 fn is_unusual_type(ty: Type) -> bool {
     let is_common = matches!(ty, Type::I1 | Type::I32 | Type::I64 | Type::INDEX | Type::F32 | Type::F64);
-    !is_common && (is_tiny(ty) || rounding::concerns(ty) || (ty.is_vector() && ty.rank() > Some(1)))
+    !is_common && (is_minifloat(ty) || rounding::concerns(ty) || (ty.is_vector() && ty.rank() > Some(1)))
 }
 
 fn must_be_expanded(ir: &Body, op: Op) -> bool {
     let is_unusual = || match (ir.operands(op), ir.result_types(op)) {
         (_, [first, _]) => first.rank() > Some(1),
-        (&[first, ..], &[result]) => is_tiny(ir.ty(first)) || is_tiny(result),
+        (&[first, ..], &[result]) => is_minifloat(ir.ty(first)) || is_minifloat(result),
         _ => false,
     };
     let kind = ir.kind(op);
@@ -57,7 +58,7 @@ fn must_be_expanded(ir: &Body, op: Op) -> bool {
 }
 
 /// Rewrites the ops that [`super::TO_LLVM`] declines, or that LLVM would round wrongly, as ones that it converts.
-pub fn expand_remaining(ir: &mut Body, scope: Scope<'_>) -> Result {
+pub fn legalize(ir: &mut Body, scope: Scope<'_>) -> Result {
     let is_scaling = |op| [arith::ScalingExtF::KIND, arith::ScalingTruncF::KIND].contains(&ir.kind(op));
     let has_unusual_types = ir.all_value_types().iter().any(|&ty| is_unusual_type(ty));
     if !ir.unordered_ops().any(|op| {
@@ -90,7 +91,7 @@ fn wide_product(op: arith::WideProduct, _: arith::WideProduct, cx: &mut Cx<'_>) 
 
 /// A float format of 8 bits or fewer.
 #[derive(Clone, Copy)]
-struct Tiny {
+struct Minifloat {
     kind: FloatKind,
     width: u32,
     /// The number of bits in the fraction.
@@ -98,12 +99,12 @@ struct Tiny {
     bias: i64,
 }
 
-impl Tiny {
-    fn of(ty: Type) -> Option<Tiny> {
+impl Minifloat {
+    fn of(ty: Type) -> Option<Minifloat> {
         let (kind, width) =
             (ty.element_or_self().as_float()?, ty.element_or_self().bit_width().filter(|&width| width <= 8)?);
         let Exponent { shift: fraction, bias } = Exponent::of(kind);
-        Some(Tiny { kind, width, fraction, bias })
+        Some(Minifloat { kind, width, fraction, bias })
     }
 
     fn sign_bit(self) -> i64 {
@@ -185,32 +186,32 @@ fn float(b: &mut Builder<'_>, ty: Type, number: f64) -> Value {
     arith::constant(b, if ty.is_shaped() { Attr::splat(ty, scalar) } else { scalar })
 }
 
-fn extend_tiny(op: arith::ExtF, _: arith::ExtF, cx: &mut Cx<'_>) -> Result<Rewritten> {
-    let Some(tiny) = Tiny::of(cx.ty(op.input)) else { bail!("LLVM has its type") };
-    let (ty, element) = (ints(cx, op.input, tiny.width), cx.ty(op.result).element_or_self());
+fn extend_minifloat(op: arith::ExtF, _: arith::ExtF, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    let Some(format) = Minifloat::of(cx.ty(op.input)) else { bail!("LLVM has its type") };
+    let (ty, element) = (ints(cx, op.input, format.width), cx.ty(op.result).element_or_self());
     let bits = arith::bitcast(cx, op.input, ty);
-    let single = tiny.decode(cx, bits);
+    let single = format.decode(cx, bits);
     let result = resize_float(cx, single, element, None);
     Ok(cx.replace(op, result))
 }
 
-pub(super) fn truncate_to_tiny(op: arith::TruncF, _: arith::TruncF, cx: &mut Cx<'_>) -> Result<Rewritten> {
+pub(super) fn truncate_to_minifloat(op: arith::TruncF, _: arith::TruncF, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let ty = cx.ty(op.result);
-    let Some(tiny) = Tiny::of(ty) else { bail!("LLVM has its type") };
+    let Some(format) = Minifloat::of(ty) else { bail!("LLVM has its type") };
     ensure!(op.rounding.is_none_or(|mode| mode == arith::RoundingMode::ToNearestEven), "it must round to nearest");
     // A scale is the exponent as it stands, as `arith.scaling_truncf` defines it.
-    let bits = if tiny.kind == FloatKind::F8E8M0FNU {
+    let bits = if format.kind == FloatKind::F8E8M0FNU {
         let single = evaluate(cx, [op.input], |[x]| truncate_to_odd(x, Type::F32));
         to_exponent(cx, single)
     } else {
         let double = evaluate(cx, [op.input], |[x]| truncate_to_odd(x, Type::F64));
-        tiny.encode(cx, double)
+        format.encode(cx, double)
     };
     let result = arith::bitcast(cx, bits, ty);
     Ok(cx.replace(op, result))
 }
 
-fn fuse_tiny(op: math::Fma, _: math::Fma, cx: &mut Cx<'_>) -> Result<Rewritten> {
+fn fuse_minifloat(op: math::Fma, _: math::Fma, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let result = evaluate(cx, [op.a, op.b, op.c], rounding::fma);
     Ok(cx.replace(op, result))
 }
@@ -218,14 +219,14 @@ fn fuse_tiny(op: math::Fma, _: math::Fma, cx: &mut Cx<'_>) -> Result<Rewritten> 
 fn compute_as_f32(op: Op, _: Op, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let (mut operands, ty) = (Values::from_slice(cx.operands(op)), cx.result_types(op)[0]);
     for operand in &mut operands {
-        if is_tiny(cx.ty(*operand)) {
+        if is_minifloat(cx.ty(*operand)) {
             *operand = resize_float(cx, *operand, Type::F32, None);
         }
     }
     let wide = cx.copy(op, &mut Mapping::default());
     cx.set_operands(wide, &operands);
     let mut result = cx.result(wide);
-    if is_tiny(ty) {
+    if is_minifloat(ty) {
         cx.set_type(result, ty.with_element(Type::F32));
         result = arith::truncf(cx, result, ty);
     }

@@ -17,7 +17,7 @@ use terrace_rewrite::{
 
 use views::{Metadata, dense_window, resolve_view};
 
-/// For the greedy driver. They leave no `memref.subview`, `memref.expand_shape` or `memref.collapse_shape`.
+/// Greedy patterns that leave no `memref.subview`, `memref.expand_shape` or `memref.collapse_shape`.
 pub const PATTERNS: &[Pattern] = patterns![
     expand_view => [SubView, ExpandShape, CollapseShape],
     pointer_of_view,
@@ -76,10 +76,11 @@ fn replace_metadata(op: Op, Metadata { base, window }: Metadata, rw: &mut Rewrit
 
 /// Upstream does this in the op's fold, and so comes straight back to the op. Touching it has that effect.
 fn metadata_from_type(op: ExtractStridedMetadata, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
-    op.replace_known_numbers(rw).then(|| {
-        rw.set_operand(op.id, 0, op.source);
-        rw.edited()
-    })
+    if !op.replace_known_numbers(rw) {
+        return None;
+    }
+    rw.set_operand(op.id, 0, op.source);
+    Some(rw.edited())
 }
 
 fn metadata_of_view(op: ExtractStridedMetadata, rw: &mut Rewriter<'_>) -> Option<Rewritten> {

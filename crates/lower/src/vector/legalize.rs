@@ -44,7 +44,10 @@ fn widen_factors(op: Contract, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
         (true, true, true) => arith::extf,
         _ => return None,
     };
-    rw.point = (has_arithmetic(narrow) && has_arithmetic(wide)).then(|| Point::Before(root_and_mask(rw, op.id).0))?;
+    if !has_arithmetic(narrow) || !has_arithmetic(wide) {
+        return None;
+    }
+    rw.point = Point::Before(root_and_mask(rw, op.id).0);
     for (field, factor) in [(Contract::LHS, op.lhs), (Contract::RHS, op.rhs)] {
         let ty = rw.ty(factor).with_element(wide);
         let factor = convert(rw, factor, ty);
@@ -56,8 +59,10 @@ fn widen_factors(op: Contract, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
 /// An extract that gives an element as a vector of one.
 fn extract_as_vector(op: Extract, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let ty = rw.ty(op.result);
-    let element = (ty.is_vector() && op.static_position.len() == vector_type(rw, op.source).rank())
-        .then(|| vector::extract_mixed(rw, op.source, &op.position()))?;
+    if !ty.is_vector() || op.static_position.len() != vector_type(rw, op.source).rank() {
+        return None;
+    }
+    let element = vector::extract_mixed(rw, op.source, &op.position());
     let whole = vector::broadcast(rw, element, ty);
     Some(rw.replace(op, whole))
 }
