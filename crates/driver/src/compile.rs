@@ -7,7 +7,7 @@ use terrace_ir::{Body, Context, Options, Result, bail, ensure, suggestion};
 use terrace_mpi::{ABIS, Abi, Threading};
 use terrace_rewrite::{Extension, Instruments, Stage, run_stages};
 
-use super::devices;
+use super::target::target_for;
 
 /// One compilation.
 #[derive(Clone, Copy)]
@@ -57,7 +57,7 @@ impl<'a> Driver<'a> {
     /// Takes a module that stands alone to the llvm dialect. If it has device code, the target becomes that device.
     pub fn lower(&mut self, ir: &mut Body) -> Result {
         self.import(ir)?;
-        self.options.target = devices::target_for(ir, self.options.target)?;
+        self.options.target = target_for(ir, self.options.target)?;
         if self.options.target.is_device() {
             return self.lower_device_code(ir);
         }

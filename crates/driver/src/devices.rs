@@ -1,31 +1,12 @@
-//! Device code: which device a module is for, and building kernels with llc.
+//! Building device code with llc.
 
 use std::path::Path;
 
 use terrace_exec::DeviceCode;
-use terrace_ir::{Architecture, Body, Options, Result, Target, ensure};
+use terrace_ir::{Body, Options, Result, ensure};
 
 use super::Driver;
-
-fn device(triple: &str) -> Target {
-    Target::named(triple).expect("the triple is a device's")
-}
-
-/// The target for the module `ir`: the `wanted` one or, if that names none and the module has device code, a device.
-pub(super) fn target_for(ir: &Body, wanted: Target) -> Result<Target> {
-    let has_device_code = cfg_select! {
-        feature = "sycl" => terrace_sycl::device::is_used(ir),
-        _ => false,
-    };
-    if wanted.is_device() {
-        ensure!(cfg!(feature = "sycl"), "this terrace was built without the feature 'sycl', which device code needs");
-    } else if has_device_code {
-        ensure!(wanted.triple().is_none(), "the module has device code, so --target must be spir64 or nvptx64");
-        let is_for_nvptx = Target::of_module(ir).architecture() == Architecture::Nvptx;
-        return Ok(wanted.with_triple_of(device(if is_for_nvptx { "nvptx64" } else { "spir64" })));
-    }
-    Ok(wanted)
-}
+use super::target::{device, target_for};
 
 impl Driver<'_> {
     /// Lowers the device code in the imported module `ir`, and has llc compile it in the folder `work`.

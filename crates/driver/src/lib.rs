@@ -7,6 +7,7 @@ mod devices;
 mod program;
 mod read;
 mod registry;
+mod target;
 
 pub use compile::{Driver, check_options};
 pub use program::{Lowered, Program, Purpose};

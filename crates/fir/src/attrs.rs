@@ -5,6 +5,7 @@ use terrace_ir::{
     Attr, AttrDef, AttrKind, AttrSyntax, Float, FloatKind, Params, Parser, Printer, Result, Signedness, Type, TypeKind,
     attr_classes, bail, emit, enums, flags,
 };
+use terrace_ir::{Body, Op};
 
 flags! {
     /// What a Fortran variable was declared with.
@@ -262,4 +263,11 @@ attr_classes! {
         },
         make: Attr::array,
     }
+}
+
+/// Whether a function or a call follows C's conventions for a result of derived type.
+pub(crate) fn is_bind_c(ir: &Body, op: Op) -> bool {
+    let flags =
+        ir.attr(op, "procedure_attrs").or_else(|| ir.attr(op, "fir.proc_attrs")).and_then(ProcedureFlags::from_attr);
+    flags.is_some_and(|flags| flags.contains(ProcedureFlags::BIND_C))
 }

@@ -10,10 +10,10 @@ mod x86_64;
 
 use terrace_dialects::func;
 use terrace_ir::{
-    Architecture, Attr, Body, Dictionary, FunctionType, Op, Result, Scope, SmallVec, System, Target, Type, Types, bail,
+    Architecture, Attr, Body, Dictionary, FunctionType, Result, Scope, SmallVec, System, Target, Type, Types, bail,
 };
 
-use crate::attrs::ProcedureFlags;
+use crate::attrs::is_bind_c;
 use crate::codegen::layout_of;
 use crate::transform::rewrite_each;
 use crate::{ops as fir, types};
@@ -294,13 +294,6 @@ fn with_extension(ty: Type, attrs: Dictionary) -> Dictionary {
         return attrs;
     }
     attrs.with(if ty == Type::I1 || ty.is_unsigned() { "llvm.zeroext" } else { "llvm.signext" }, Some(Attr::unit()))
-}
-
-/// Whether a function or a call follows C's conventions for a result of derived type.
-pub fn is_bind_c(ir: &Body, op: Op) -> bool {
-    let flags =
-        ir.attr(op, "procedure_attrs").or_else(|| ir.attr(op, "fir.proc_attrs")).and_then(ProcedureFlags::from_attr);
-    flags.is_some_and(|flags| flags.contains(ProcedureFlags::BIND_C))
 }
 
 /// The type that a signature gives to a `ty` in memory.

@@ -12,8 +12,8 @@ use terrace_ir::{Attr, Body, Builder, Dictionary, IdMap, Name, Op, Scope, Type, 
 use terrace_rewrite::analysis::views;
 use terrace_rewrite::{LoopLike, ViewLike};
 
-use crate::abi::is_bind_c;
 use crate::attrs::VariableFlags;
+use crate::attrs::is_bind_c;
 use crate::codegen::{access_tag, layout_of};
 use crate::ops::{self as fir, Declare, Step};
 use crate::types;
