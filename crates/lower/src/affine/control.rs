@@ -40,7 +40,7 @@ pub(super) fn lower_yield(op: Yield, new: Yield, cx: &mut Cx<'_>) -> Result<Rewr
 
 type Combine = fn(&mut Builder<'_>, Value, Value) -> Value;
 
-/// The value that leaves any other as it is, and the op that combines two.
+/// The result of a reduction of no values, and the op that combines two.
 fn reduction(kind: AtomicKind, ty: Type) -> Result<(Attr, Combine)> {
     let number = |value| Attr::number(ty, value);
     Ok(match (kind, ty.as_float()) {
@@ -56,6 +56,16 @@ fn reduction(kind: AtomicKind, ty: Type) -> Result<(Attr, Combine)> {
     })
 }
 
+/// The value that a float sum starts from: -0, since +0 would lose a sum of -0, or `zero` if the loop never runs.
+fn start_of_sum(b: &mut Builder<'_>, zero: Value, lower: &[Value], upper: &[Value]) -> Value {
+    let mut start = arith::negf(b, zero);
+    for (&lower, &upper) in lower.iter().zip(upper) {
+        let runs = arith::cmpi(b, IntPredicate::Slt, lower, upper);
+        start = arith::select(b, runs, start, zero);
+    }
+    start
+}
+
 pub(super) fn lower_parallel(op: Parallel, new: Parallel, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let ([lower_bounds, upper_bounds], steps, types) = (new.bounds(), op.step_sizes(), cx.types(&op.results));
     ensure!(!steps.is_empty(), "it has no dimension");
@@ -68,7 +78,14 @@ pub(super) fn lower_parallel(op: Parallel, new: Parallel, cx: &mut Cx<'_>) -> Re
         upper.push(expand_extremum(cx, upper_bound, Extremum::Min)?);
     }
     let steps: Values = steps.into_iter().map(|step| arith::index(cx, step)).collect();
-    let inits: Values = reductions.iter().map(|&(neutral, _)| arith::constant(cx, neutral)).collect();
+    let mut inits = Values::new();
+    for (kind, &(neutral, _)) in op.reduction_kinds().into_iter().zip(&reductions) {
+        let mut init = arith::constant(cx, neutral);
+        if kind == AtomicKind::AddF && !cx.scope.options.follows_upstream {
+            init = start_of_sum(cx, init, &lower, &upper);
+        }
+        inits.push(init);
+    }
     let lowered = scf::parallel(cx, &lower, &upper, &steps, &inits, &types);
     cx.move_blocks(op.body, lowered.body, None);
 

@@ -3,7 +3,7 @@
 use terrace_ir::{Op, Point, Type};
 use terrace_rewrite::{Rewriter, Rewritten};
 
-use crate::arith;
+use crate::arith::{self, AddF, FastMath};
 use crate::vector::{
     self, CombiningKind, Contract, Dim, MultiReduction, Reduction, combine, dims, extract_at, has_arithmetic,
     root_and_mask,
@@ -43,8 +43,14 @@ pub fn reduce_unit_dims(op: MultiReduction, rw: &mut Rewriter<'_>) -> Option<Rew
 }
 
 /// `contract(a, b, 0) + c` becomes `contract(a, b, c)`.
+///
+/// That adds `c` first rather than last, and drops a +0 that would change a sum of -0. So a float addition must have
+/// `reassoc` and `nsz`, though upstream asks for neither.
 pub fn add_to_contraction(add: Op, rw: &mut Rewriter<'_>) -> Option<Rewritten> {
     let &[lhs, rhs] = rw.operands(add) else { return None };
+    if rw.view::<AddF>(add).is_some_and(|add| !add.fastmath.contains(FastMath::REASSOC | FastMath::NSZ)) {
+        return None;
+    }
     let (op, acc) = [(lhs, rhs), (rhs, lhs)].into_iter().find_map(|(product, acc)| {
         let op = rw.producer::<Contract>(product).filter(|op| op.combiner == CombiningKind::Add)?;
         (rw.constant(op.acc)? == arith::number_like(rw, op.acc, 0)?).then_some((op, acc))

@@ -8,7 +8,7 @@ use terrace_rewrite::Rewritten;
 
 use crate::llvm::{Cx, fast_math};
 
-/// With `REASSOCIATE`, floats may be combined in any order.
+/// Converts a reduction that has no mask. With `REASSOCIATE`, floats may be combined in any order.
 pub fn lower_reduction<const REASSOCIATE: bool>(op: Reduction, new: Reduction, cx: &mut Cx<'_>) -> Result<Rewritten> {
     ensure!(masking_op(cx, op).is_none(), "it is masked");
     let result = if check_element(cx, op)?.is_float() {
@@ -49,29 +49,23 @@ fn reduce_ints(b: &mut Builder<'_>, kind: CombiningKind, source: Value, acc: Opt
     acc.map_or(total, |acc| combine(b, acc, total))
 }
 
-fn reduce_floats(
-    b: &mut Builder<'_>,
-    kind: CombiningKind,
-    source: Value,
-    acc: Option<Value>,
-    flags: FastMath,
-) -> Value {
-    let ty = vector_type(b, source).element;
+fn reduce_floats(cx: &mut Cx<'_>, kind: CombiningKind, source: Value, acc: Option<Value>, flags: FastMath) -> Value {
+    let ty = vector_type(cx, source).element;
     let (total, combine): (_, fn(&mut Builder<'_>, Value, Value) -> Value) = match kind {
         CombiningKind::Add | CombiningKind::Mul => {
-            let start = acc.unwrap_or_else(|| llvm::constant(b, neutral(kind, ty)));
+            let start = acc.unwrap_or_else(|| start_value(cx, kind, ty, None));
             return match kind {
-                CombiningKind::Add => llvm::ReduceFAdd::build(b, start, source, flags).result,
-                _ => llvm::ReduceFMul::build(b, start, source, flags).result,
+                CombiningKind::Add => llvm::ReduceFAdd::build(cx, start, source, flags).result,
+                _ => llvm::ReduceFMul::build(cx, start, source, flags).result,
             };
         }
-        CombiningKind::MinimumF => (llvm::ReduceFMinimum::build(b, source, flags).result, llvm::intr_minimum),
-        CombiningKind::MaximumF => (llvm::ReduceFMaximum::build(b, source, flags).result, llvm::intr_maximum),
-        CombiningKind::MinNumF => (llvm::ReduceFMin::build(b, source, flags).result, llvm::intr_minnum),
-        CombiningKind::MaxNumF => (llvm::ReduceFMax::build(b, source, flags).result, llvm::intr_maxnum),
+        CombiningKind::MinimumF => (llvm::ReduceFMinimum::build(cx, source, flags).result, llvm::intr_minimum),
+        CombiningKind::MaximumF => (llvm::ReduceFMaximum::build(cx, source, flags).result, llvm::intr_maximum),
+        CombiningKind::MinNumF => (llvm::ReduceFMin::build(cx, source, flags).result, llvm::intr_minnum),
+        CombiningKind::MaxNumF => (llvm::ReduceFMax::build(cx, source, flags).result, llvm::intr_maxnum),
         _ => unreachable!("the verifier allows the other kinds only for integers"),
     };
-    acc.map_or(total, |acc| combine(b, total, acc))
+    acc.map_or(total, |acc| combine(cx, total, acc))
 }
 
 /// The value that changes nothing when it is combined with another.
@@ -82,11 +76,31 @@ fn neutral(kind: CombiningKind, ty: Type) -> Attr {
         (MinNumF | MaxNumF, Some(format)) => Attr::from_float(Float::nan(format).with_sign(kind == MinNumF)),
         // Upstream takes finite numbers here, and so gives a wrong maximum of negative elements.
         (MinimumF | MaximumF, Some(format)) => Attr::from_float(Float::infinity(format, kind == MaximumF)),
+        (Add, Some(_)) => Attr::float(ty, -0.0),
         (MinSI, _) => Attr::from_int(ty, &Int::signed_max(width)),
         (MaxSI, _) => Attr::from_int(ty, &Int::signed_min(width)),
         (MinUI | And, _) => Attr::number(ty, -1),
         (Mul, _) => Attr::number(ty, 1),
         _ => Attr::number(ty, 0),
+    }
+}
+
+/// The value that a reduction with no accumulator starts from.
+fn start_value(cx: &mut Cx<'_>, kind: CombiningKind, ty: Type, mask: Option<Value>) -> Value {
+    let is_float_sum = kind == CombiningKind::Add && ty.is_float();
+    if is_float_sum && cx.scope.options.follows_upstream {
+        // Upstream starts from +0, which loses a sum of -0.
+        return llvm::constant(cx, Attr::number(ty, 0));
+    }
+    let start = llvm::constant(cx, neutral(kind, ty));
+    match mask {
+        // The sum of no lanes is +0, as upstream has it.
+        Some(mask) if is_float_sum => {
+            let has_lanes = llvm::intr_vector_reduce_or(cx, mask);
+            let zero = llvm::constant(cx, Attr::number(ty, 0));
+            llvm::select(cx, has_lanes, start, zero)
+        }
+        _ => start,
     }
 }
 
@@ -131,7 +145,7 @@ pub fn lower_masked_reduction(masking: Mask, new: Mask, cx: &mut Cx<'_>) -> Resu
             return Ok(cx.replace(masking, result));
         }
     };
-    let start = acc.unwrap_or_else(|| llvm::constant(cx, neutral(op.combiner, ty)));
+    let start = acc.unwrap_or_else(|| start_value(cx, op.combiner, ty, Some(new.mask)));
     let length = length_of(cx, new.mask);
     let result = reduce(cx, start, source, new.mask, length, ty);
     Ok(cx.replace(masking, result))
