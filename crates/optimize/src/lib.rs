@@ -7,6 +7,7 @@
 mod blas;
 mod kernels;
 mod parallel;
+mod partition;
 mod settings;
 mod steps;
 

@@ -14,19 +14,20 @@ use terrace_ir::builtin::UnrealizedCast;
 use terrace_ir::{
     Attr, Body, Builder, FunctionType, Mapping, Op, Placement, Point, Region, Scope, Traits, Type, Types, Value, Values,
 };
-use terrace_rewrite::{LoopLike, TypeConverter};
-
-use super::Settings;
-use crate::kernels::shares::{PARTS_PER_THREAD, Shares};
 use terrace_lower::c_names::{c_symbol, link_to_c};
 use terrace_lower::llvm::LlvmTypes;
+use terrace_rewrite::{LoopLike, TypeConverter};
+
+use crate::Settings;
+use crate::partition::{PARTS_PER_THREAD, Partition};
 
 /// Whether `op` is a loop that can be shared among threads.
 fn can_outline(ir: &Body, op: Op) -> bool {
     ir.is::<Parallel>(op) || ir.is::<Forall>(op)
 }
 
-pub(super) fn is_in_parallel_loop(ir: &Body, op: Op) -> bool {
+/// Whether a parallel loop encloses `op`.
+pub fn is_in_parallel_loop(ir: &Body, op: Op) -> bool {
     ir.ancestors(op).skip(1).any(|outer| LoopLike::is_parallel_loop(ir, outer))
 }
 
@@ -50,30 +51,38 @@ pub fn outline_parallel_loops(ir: &mut Body, scope: Scope<'_>, types: &LlvmTypes
     }
 }
 
+/// Why the parallel loop `op` must stay on one thread, if it must.
 fn obstacle(ir: &Body, op: Op, types: &LlvmTypes, settings: &Settings) -> Option<String> {
     let passed = captured(ir, op).into_iter().chain(ir.results(op).iter().copied());
     if let Some(ty) = passed.map(|value| ir.ty(value)).find(|&ty| types.convert(ty).is_none()) {
         return Some(format!("a value of type '{ty}' cannot be passed to another"));
     }
     let is_exact = ir.result_types(op).iter().all(|ty| ty.element_or_self().is_int_or_index());
-    let has_no_loops = ir.entry_args(ir.regions(op)[0]).is_empty();
-    None.or((!is_exact && settings.machine.is_none()).then_some("only -O3 reorders a floating-point reduction"))
-        .or(has_no_loops.then_some("it has one iteration"))
-        .map(String::from)
+    if !is_exact && settings.machine.is_none() {
+        return Some("only -O3 reorders a floating-point reduction".to_owned());
+    }
+    if ir.entry_args(ir.regions(op)[0]).is_empty() {
+        return Some("it has one iteration".to_owned());
+    }
+    None
 }
 
 /// The values from outside that `op` and the ops in it use, in the order of first use.
 fn captured(ir: &Body, op: Op) -> Vec<Value> {
-    let mut seen = HashSet::default();
-    let operands = ir.walk(op).flat_map(|inner| ir.operands(inner)).copied();
-    operands.filter(|&value| seen.insert(value) && ir.is_defined_outside(value, op)).collect()
+    let (mut seen, mut values) = (HashSet::default(), Vec::new());
+    for &value in ir.walk(op).flat_map(|inner| ir.operands(inner)) {
+        if seen.insert(value) && ir.is_defined_outside(value, op) {
+            values.push(value);
+        }
+    }
+    values
 }
 
 fn cast(b: &mut Builder<'_>, value: Value, ty: Type) -> Value {
     if b.ty(value) == ty { value } else { UnrealizedCast::build(b, &[value], &[ty]).outputs[0] }
 }
 
-/// What a region of `scf.reduce` makes of two values.
+/// Copies `reduction`, a region of `scf.reduce`, to combine two values.
 fn combine(b: &mut Builder<'_>, reduction: Region, pair: [Value; 2]) -> Value {
     let (mut mapping, end) = (Mapping::default(), scf::terminator(b, reduction));
     mapping.map_all(b.entry_args(reduction), &pair);
@@ -87,13 +96,13 @@ fn combine(b: &mut Builder<'_>, reduction: Region, pair: [Value; 2]) -> Value {
 struct Dimension {
     lower: Mixed,
     step: Mixed,
-    turns: Mixed,
+    trip_count: Mixed,
 }
 
-/// Values of some types, in memory.
+/// The layout of a struct that passes values between threads.
 struct Record {
     types: Types,
-    /// The same in the llvm dialect.
+    /// The types as the llvm dialect stores them.
     stored: Types,
 }
 
@@ -103,7 +112,7 @@ impl Record {
         Record { types, stored }
     }
 
-    /// Room for `count` of them, once for each call of the function.
+    /// Allocates an array of `count` records in the function's frame.
     fn allocate(&self, b: &mut Builder<'_>, count: i64) -> Value {
         b.at(b.start_of(scf::block(b, b.regions(b.root())[0])), |b| {
             let count = llvm::int(b, Type::I64, count);
@@ -134,6 +143,7 @@ impl Record {
     }
 }
 
+/// Replaces one parallel loop with a call of the run-time library.
 struct Outliner<'a> {
     op: Op,
     types: &'a LlvmTypes,
@@ -144,35 +154,39 @@ impl Outliner<'_> {
     fn replace(&self, b: &mut Builder<'_>) {
         let (mut dimensions, most_parts) = (self.dimensions(b), self.threads * PARTS_PER_THREAD);
         let innermost = dimensions.pop().expect("the loop has a dimension");
-        let most_pieces = innermost.turns.min(most_parts).build(b);
-        let outer = dimensions.iter().map(|dimension| dimension.turns).collect();
-        let shares = Shares::new(b, outer, most_pieces, Mixed::Static(most_parts));
+        let most_pieces = innermost.trip_count.min(most_parts).build(b);
+        let outer = dimensions.iter().map(|dimension| dimension.trip_count).collect();
+        let partition = Partition::new(b, outer, most_pieces, Mixed::Static(most_parts));
         let initial = b.view::<Parallel>(self.op).map_or_else(Values::new, |op| Values::from_slice(&op.inits));
         let partial = Record::new(b.types(&initial), self.types);
-        let partials = (!initial.is_empty()).then(|| partial.allocate(b, most_parts));
+        let partials = if initial.is_empty() { None } else { Some(partial.allocate(b, most_parts)) };
 
-        self.call_on_threads(b, shares.parts, |b, part| {
+        self.call_on_threads(b, partition.parts, |b, part| {
             // The first iteration of a part has nothing to combine with. A flag, carried last, tells.
             let mut carried = initial.clone();
-            carried.extend(partials.map(|_| Flag::FALSE.to_value(b)));
-            let totals = shares.carry(b, part, &carried, |b, turns, piece, carried| {
-                let span = piece.of(b, innermost.turns, 1);
-                for_carrying(b, span, 1, carried, |b, turn, carried| {
-                    let turns = dimensions.iter().zip(turns).chain([(&innermost, &turn)]);
-                    let counters: Values =
-                        turns.map(|(own, &turn)| (own.lower + turn * own.step).to_value(b)).collect();
-                    self.iteration(b, &counters, carried)
+            if partials.is_some() {
+                carried.push(Flag::FALSE.to_value(b));
+            }
+            let totals = partition.for_part(b, part, &carried, |b, outer, piece, carried| {
+                let span = piece.of(b, innermost.trip_count, 1);
+                for_carrying(b, span, 1, carried, |b, inner, carried| {
+                    let indices = dimensions.iter().zip(outer).chain([(&innermost, &inner)]);
+                    let ivs: Values = indices.map(|(own, &index)| (own.lower + index * own.step).to_value(b)).collect();
+                    self.iteration(b, &ivs, carried)
                 })
             });
-            partials.inspect(|&partials| partial.store(b, partials, part, &totals[..initial.len()]));
+            if let Some(partials) = partials {
+                partial.store(b, partials, part, &totals[..initial.len()]);
+            }
         });
 
-        let results = partials.map_or_else(Values::new, |partials| {
-            for_carrying(b, Span::up_to(shares.parts), 1, &initial, |b, part, totals| {
+        let mut results = Values::new();
+        if let Some(partials) = partials {
+            results = for_carrying(b, Span::up_to(partition.parts), 1, &initial, |b, part, totals| {
                 let values = partial.load(b, partials, part);
                 self.combine_all(b, totals, &values)
-            })
-        });
+            });
+        }
         b.replace_op(self.op, &results);
     }
 
@@ -186,22 +200,24 @@ impl Outliner<'_> {
         };
         let dimension = |position: usize| {
             let [lower, upper, step] = [&lower, &upper, &steps].map(|list| Mixed::Dynamic(list[position]).folded(b));
-            Dimension { lower, step, turns: (upper - lower).max(0).ceil_div(step).build(b) }
+            Dimension { lower, step, trip_count: (upper - lower).max(0).ceil_div(step).build(b) }
         };
         (0..steps.len()).map(dimension).collect()
     }
 
+    /// Combines each of `totals` with one of `values`, by its reduction.
     fn combine_all(&self, b: &mut Builder<'_>, totals: &[Value], values: &[Value]) -> Values {
         let reductions = b.regions(scf::terminator(b, b.regions(self.op)[0])).to_vec();
         let pairs = totals.iter().zip(values).zip(reductions);
         pairs.map(|((&total, &value), reduction)| combine(b, reduction, [total, value])).collect()
     }
 
-    /// A copy of the body. What is `carried`, and returned, is nothing or else the totals and whether they have begun.
-    fn iteration(&self, b: &mut Builder<'_>, counters: &[Value], carried: &[Value]) -> Values {
+    /// Builds a copy of the loop's body, and returns the next `carried` values. In a loop with reductions, those are the
+    /// totals and then whether they hold a term yet.
+    fn iteration(&self, b: &mut Builder<'_>, ivs: &[Value], carried: &[Value]) -> Values {
         let (body, mut mapping) = (b.regions(self.op)[0], Mapping::default());
         let end = scf::terminator(b, body);
-        mapping.map_all(b.entry_args(body), counters);
+        mapping.map_all(b.entry_args(body), ivs);
         for op in b.ops(scf::block(b, body)).take_while(|&op| op != end).collect::<Vec<_>>() {
             b.copy(op, &mut mapping);
         }
@@ -215,7 +231,7 @@ impl Outliner<'_> {
         next
     }
 
-    /// Has what `body` builds run for each part, in a function of its own. It may use any value that exists here.
+    /// Outlines what `body` builds, and calls it for each part. `body` may use any value that exists at the builder.
     fn call_on_threads(&self, b: &mut Builder<'_>, parts: Mixed, body: impl FnOnce(&mut Builder<'_>, Mixed)) {
         let (parameters, mut passed) = ([llvm::ptr(), Type::I64], Vec::new());
         let name = b.request_new_symbol("parallel_loop", Placement::Back, |b, name| {
@@ -249,7 +265,8 @@ impl Outliner<'_> {
         func::call(b, entry, &arguments, &[]);
     }
 
-    /// Has `function` make its own constants, and read from `frame` the other values from outside. Returns those.
+    /// Copies the constants that `function` uses into it, and loads its other captured values from `frame`.
+    /// Returns the values that `frame` must hold.
     fn isolate(&self, b: &mut Builder<'_>, function: Op, frame: Value) -> Vec<Value> {
         let (mut mapping, mut passed) = (Mapping::default(), Vec::new());
         for value in captured(b, function) {

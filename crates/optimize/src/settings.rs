@@ -2,12 +2,13 @@
 
 use terrace_ir::{Builder, Diagnostic, Machine, Op, Options, Severity};
 
+/// The options that the optimiser's steps read.
 #[derive(Clone, Copy)]
 pub struct Settings {
-    /// What to tile, fuse and vectorise for. With one, floating-point reductions may be reordered.
+    /// The machine to tile, fuse and vectorise for, at `-O3`. If there is one, floating-point reductions may be reordered.
     pub machine: Option<Machine>,
     pub threads: u16,
-    /// Report what is done to each op, and why no more is.
+    /// Whether to report what is done to each op, and why no more is.
     pub remarks: bool,
 }
 
@@ -17,6 +18,7 @@ impl Settings {
         Settings { machine, threads: options.threads, remarks: options.remarks }
     }
 
+    /// Reports the name of `op` and then `message`, if remarks are on.
     pub fn remark(&self, b: &Builder<'_>, op: Op, message: impl FnOnce() -> String) {
         if self.remarks {
             let message = format!("'{}' {}", b.kind(op), message());

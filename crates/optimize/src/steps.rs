@@ -1,6 +1,7 @@
 //! The steps of `-O3`, `--threads` and `--blas`.
 
 use terrace_ir::{Body, Context, Options, Result, Scope};
+use terrace_lower::llvm::LlvmTypes;
 use terrace_rewrite::{
     Extension, Pass, PassInfo, PassOption, PassOptions, Stage, Step, on_each_body, on_each_body_with,
 };
@@ -8,7 +9,6 @@ use terrace_rewrite::{
 use crate::kernels::{forward_fills, generate};
 use crate::parallel::outline_parallel_loops;
 use crate::{Settings, blas};
-use terrace_lower::llvm::LlvmTypes;
 
 pub static EXTENSION: Extension = Extension { steps: STEPS, ..Extension::EMPTY };
 

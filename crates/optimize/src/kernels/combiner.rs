@@ -23,7 +23,7 @@ const KINDS: [(OpKind, CombiningKind); 15] = [
     (arith::MaximumF::KIND, CombiningKind::MaximumF),
 ];
 
-/// A body that yields `kind(output, term)`, and has no other use for the output or for that.
+/// How a reduction updates one output: it yields `kind(output, term)`, and has no other use for the old or the new value.
 #[derive(Clone, Copy)]
 pub struct Combiner {
     pub kind: CombiningKind,
@@ -31,10 +31,13 @@ pub struct Combiner {
 }
 
 impl Combiner {
-    /// One for each output of `op`.
+    /// The combiner of each output of `op`, if every output has one.
     pub fn all_of(ir: &Body, op: &Structured) -> Option<Vec<Combiner>> {
         let combiner = |(&old, &new): (&Value, &Value)| {
-            let combining = ir.def_op(new).filter(|_| ir.has_one_use(old) && ir.has_one_use(new))?;
+            if !ir.has_one_use(old) || !ir.has_one_use(new) {
+                return None;
+            }
+            let combining = ir.def_op(new)?;
             let kind = KINDS.iter().find(|(kind, _)| *kind == ir.kind(combining))?.1;
             match *ir.operands(combining) {
                 [own, term] | [term, own] if own == old => Some(Combiner { kind, term }),
@@ -44,7 +47,7 @@ impl Combiner {
         ir.entry_args(op.body)[op.inputs.len()..].iter().zip(op.yielded(ir)).map(combiner).collect()
     }
 
-    /// Partial results of type `ty` that leave `total` as it is.
+    /// Builds partial results of type `ty` that leave `total` unchanged when they are combined with it.
     pub fn neutral(self, b: &mut Builder<'_>, total: Value, ty: Type) -> Value {
         match self.kind {
             CombiningKind::Add | CombiningKind::Xor => zeros(b, ty),
@@ -54,7 +57,7 @@ impl Combiner {
     }
 }
 
-/// What adds nothing to a sum. For floats that is -0, since 0 would change -0.
+/// Builds the identity of addition. For floats that is -0, since 0 would change -0.
 pub fn zeros(b: &mut Builder<'_>, ty: Type) -> Value {
     let element = ty.element_or_self();
     let zeros = if element.is_float() { Attr::splat(ty, Attr::float(element, -0.0)) } else { Attr::number(ty, 0) };

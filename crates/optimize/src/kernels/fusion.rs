@@ -7,7 +7,7 @@ use terrace_ir::{Body, Op};
 use super::group::{Group, is_allocated, is_reduction};
 use super::suitability::can_vectorize;
 
-/// Keeps a kernel's registers, and the tests for overlap between its operands, within bounds.
+/// The most ops in a group. It keeps a kernel's registers, and the tests for overlap between its operands, within bounds.
 const MOST_STAGES: usize = 12;
 
 /// Whether only ops that a structured op can be moved past lie between `first` and `second`. Frees are moved too.
@@ -44,7 +44,7 @@ pub fn groups(ir: &Body, ops: &[Structured]) -> Vec<Group> {
     groups
 }
 
-/// Adds to `group` as many of the first of `ops` as it can take, and returns the others.
+/// Adds to `group` as many of the first of `ops` as it can take, and returns the rest.
 fn extend<'a>(ir: &Body, group: &mut Group, mut ops: &'a [Structured]) -> &'a [Structured] {
     loop {
         let most = ops.iter().take(MOST_STAGES - group.stages().count()).take_while(|op| !is_reduction(op)).count();

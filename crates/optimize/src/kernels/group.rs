@@ -16,30 +16,32 @@ pub struct Access {
 #[derive(Clone)]
 pub struct Stage {
     pub op: Structured,
-    /// The loop of the group that each of its own is.
+    /// For each loop of the op, the position of that loop in the group.
     pub loops: Vec<usize>,
-    /// For each operand; `None` for a scalar, and for an input that only gives a size.
+    /// The access of each operand. It is `None` for a scalar, and for an input that only gives a size.
     pub accesses: Vec<Option<Access>>,
 }
 
 impl Stage {
     fn new(ir: &Body, op: &Structured, loops: Vec<usize>, group_loops: usize) -> Stage {
-        let counters: Vec<AffineExpr> = loops.iter().map(|&position| AffineExpr::dim(position)).collect();
+        let ivs: Vec<AffineExpr> = loops.iter().map(|&position| AffineExpr::dim(position)).collect();
         let access = |(position, (memref, map)): (usize, (Value, &AffineMap))| {
             let is_accessed = ir.ty(memref).is_memref() && (position >= op.inputs.len() || op.reads(ir, position));
-            is_accessed.then(|| Access { memref, map: map.substitute(&counters, group_loops, 0) })
+            is_accessed.then(|| Access { memref, map: map.substitute(&ivs, group_loops, 0) })
         };
         Stage { op: op.clone(), accesses: op.operands().zip(&op.maps).enumerate().map(access).collect(), loops }
     }
 
-    /// The elementwise `op`, with its loops renamed so that it meets one of `shared` at the same elements. Only its
-    /// operands from `first` on count.
+    /// The stage for the elementwise `op`, with its loops renumbered so that an operand has one of the `shared`
+    /// accesses. Only the operands from `first` on are tried.
     fn aligned(ir: &Body, op: &Structured, first: usize, shared: &[Access]) -> Option<Stage> {
         op.operands().zip(&op.maps).skip(first).find_map(|(operand, map)| {
             let access = shared.iter().find(|access| access.memref == operand)?;
             let (own, groups) = (map.as_permutation()?, access.map.as_projected_permutation()?);
             let mut loops = vec![0; own.len()];
-            own.into_iter().zip(groups).for_each(|(own, group)| loops[own] = group);
+            for (own, group) in own.into_iter().zip(groups) {
+                loops[own] = group;
+            }
             Some(Stage::new(ir, op, loops, access.map.dims()))
         })
     }
@@ -67,11 +69,12 @@ pub fn is_reduction(op: &Structured) -> bool {
 /// For each element of the outputs there run `setup`, then `producers` and `anchor` for each term, and then `finish`.
 #[derive(Clone)]
 pub struct Group {
-    /// They give the outputs of a reduction their first values.
+    /// The stages that initialise the outputs of a reduction.
     pub setup: Vec<Stage>,
-    /// They make the inputs of a reduction.
+    /// The stages that compute the inputs of a reduction.
     pub producers: Vec<Stage>,
     pub anchor: Stage,
+    /// The stages that work on the results of the anchor.
     pub finish: Vec<Stage>,
 }
 
@@ -82,6 +85,7 @@ impl Group {
         Group { setup: Vec::new(), producers: Vec::new(), anchor, finish: Vec::new() }
     }
 
+    /// All the stages, in the order in which they run for one element.
     pub fn stages(&self) -> impl Iterator<Item = &Stage> {
         self.setup.iter().chain(self.innermost()).chain(&self.finish)
     }
@@ -103,14 +107,14 @@ impl Group {
         if !is_reduction(&self.anchor.op) {
             return is_plain;
         }
-        // These stay in registers, or are written late, while the terms are computed.
+        // The outputs stay in registers, or are written late, while the terms are computed.
         let held: Vec<Access> = self.anchor.outputs().chain(self.finish.iter().flat_map(Stage::outputs)).collect();
         let mut terms = self.producers.iter().flat_map(Stage::all).chain(self.anchor.inputs());
         let is_unique = |output| self.anchor.outputs().filter(|&other| other == output).count() == 1;
         is_plain && !terms.any(|access| held.contains(&access)) && self.anchor.outputs().all(is_unique)
     }
 
-    /// With the elementwise `op`, which runs just before, if that gives the reduction first values or terms.
+    /// The group with the elementwise `op` that runs just before it, if `op` gives the reduction initial values or terms.
     pub fn with_earlier(&self, ir: &Body, op: &Structured) -> Option<Group> {
         let (mut group, outputs) = (self.clone(), op.inputs.len());
         let sums: Vec<Access> = self.anchor.outputs().collect();
@@ -122,8 +126,8 @@ impl Group {
         group.keeps_order().then_some(group)
     }
 
-    /// With the elementwise `ops`, which run just after, if the last works on a result of the group and the others
-    /// lead up to it.
+    /// The group with the elementwise `ops` that run just after it, if the last works on a result of the group and the
+    /// others compute its operands.
     pub fn with_later(&self, ir: &Body, ops: &[Structured]) -> Option<Group> {
         let mut shared: Vec<Access> =
             self.anchor.outputs().chain(self.finish.iter().flat_map(Stage::outputs)).collect();
@@ -151,6 +155,7 @@ impl Group {
     }
 }
 
+/// Whether `memref` is the result of an allocation.
 pub fn is_allocated(ir: &Body, memref: Value) -> bool {
     ir.ty(memref).is_memref() && views::is_allocation(ir, memref)
 }

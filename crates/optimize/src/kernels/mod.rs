@@ -1,35 +1,36 @@
 //! Fast code for linalg ops on memrefs: tiled, packed, fused, vectorised and shared among threads.
 //!
 //! 1. [`suitability`] picks the ops, and [`fusion`] gathers them into [`group`]s.
-//! 2. A group becomes a [`nest`], in which each operand is only a line of memory and a step for each loop. From there
-//!    on, names, layouts and the order of dimensions play no part.
-//! 3. A [`contraction`] is packed; any other nest gets a [`direct`] kernel. Both run the ops' own bodies, in [`cell`]s.
+//! 2. A group becomes a [`nest`], in which each operand is only a flat range of memory and a stride for each loop.
+//!    From there on, names, layouts and the order of dimensions play no part.
+//! 3. A [`contraction`] is packed; any other nest gets a [`direct`] kernel. In both, the [`evaluator`] builds the
+//!    ops' own bodies.
 //! 4. The kernel goes under a test for [`overlap`], and the ops stay for when that fails.
 //!
 //! Earlier, on tensors, [`fills`] are taken to their users. Later, [`parallel`] hands each outermost parallel
 //! loop, a kernel's or the program's, to the run-time library.
 
 mod array;
-mod cell;
-pub mod combiner;
+mod combiner;
 mod contraction;
 mod direct;
+mod evaluator;
 mod fills;
 mod fusion;
 mod group;
 mod method;
 mod nest;
 mod overlap;
-pub mod shares;
 mod shuffle;
 mod suitability;
+mod threading;
 
 use terrace_dialects::build::Flag;
 use terrace_dialects::linalg::Structured;
 use terrace_dialects::memref::Dealloc;
 use terrace_dialects::mixed::Mixed;
 use terrace_dialects::scf;
-use terrace_ir::{Body, Builder, Machine, Op, Point, Scope};
+use terrace_ir::{Body, Builder, Op, Point, Scope};
 use terrace_rewrite::eliminate_common_subexpressions;
 
 use crate::{Settings, parallel};
@@ -37,7 +38,7 @@ pub use fills::forward_fills;
 use group::Group;
 use method::Method;
 use nest::Nest;
-use suitability::require;
+use suitability::Verdict;
 
 const NEEDS_O3: &str = "only -O3 tiles and vectorises";
 const OVERLAPS: &str = "an output overlaps itself or another operand";
@@ -50,15 +51,17 @@ pub fn generate(ir: &mut Body, scope: Scope<'_>, settings: &Settings) {
     }
     let (root, mark) = (ir.root(), ir.ops_made());
     let on_memrefs = |op| Structured::of(ir, op).filter(|op| op.is_on_memrefs(ir));
-    let mut ops: Vec<Structured> = ir.walk(root).filter_map(on_memrefs).collect();
+    let candidates: Vec<Structured> = ir.walk(root).filter_map(on_memrefs).collect();
     let loc = ir.loc(root);
     let b = &mut Builder::new(ir, scope, Point::Before(root), loc);
-    ops.retain(|op| {
-        let verdict = require(!is_idle, NEEDS_O3)
-            .and_then(|()| suitability::can_reorder(b, op))
-            .and_then(|()| require(Group::of(b, op).keeps_order(), OVERLAPS));
-        verdict.inspect_err(|reason| settings.remark(b, op.id, || format!("stays as loops: {reason}"))).is_ok()
-    });
+    let mut ops = Vec::new();
+    for op in candidates {
+        let verdict = if is_idle { Err(NEEDS_O3.to_owned()) } else { check_order(b, &op) };
+        match verdict {
+            Ok(()) => ops.push(op),
+            Err(reason) => settings.remark(b, op.id, || format!("stays as loops: {reason}")),
+        }
+    }
     let groups = match settings.machine {
         Some(_) => fusion::groups(b, &ops),
         None => ops.iter().map(|op| Group::of(b, op)).collect(),
@@ -80,8 +83,17 @@ pub fn generate(ir: &mut Body, scope: Scope<'_>, settings: &Settings) {
     }
 }
 
+/// Whether the iterations of `op` may run in a kernel's order.
+fn check_order(ir: &Body, op: &Structured) -> Verdict {
+    suitability::can_reorder(ir, op)?;
+    if !Group::of(ir, op).keeps_order() {
+        return Err(OVERLAPS.to_owned());
+    }
+    Ok(())
+}
+
 /// Puts a kernel where the last op of `group` is. The error says why there is none.
-fn replace(b: &mut Builder<'_>, group: &Group, settings: &Settings) -> Result<(), String> {
+fn replace(b: &mut Builder<'_>, group: &Group, settings: &Settings) -> Verdict {
     let mut ops: Vec<Op> = group.stages().map(|stage| stage.op.id).collect();
     ops.sort_by(|&x, &y| b.comes_before(y, x).cmp(&b.comes_before(x, y)));
     let (anchor, last) = (group.anchor.op.id, ops[ops.len() - 1]);
@@ -89,9 +101,9 @@ fn replace(b: &mut Builder<'_>, group: &Group, settings: &Settings) -> Result<()
     let frees: Vec<Op> = between.filter(|&op| b.is::<Dealloc>(op)).collect();
     (b.point, b.loc) = (Point::Before(last), b.loc(anchor));
 
-    let nest = &Nest::read(b, group);
+    let nest = &Nest::read(b, group)?;
     let threads = if parallel::is_in_parallel_loop(b, anchor) { 1 } else { settings.threads.into() };
-    let (method, team) = Method::choose(b, nest, settings, threads)?;
+    let (method, threading) = Method::choose(b, nest, settings, threads)?;
     let is_safe = overlap::is_safe(b, nest);
     if is_safe == Flag::FALSE {
         return Err(if nest.extents.contains(&Mixed::ZERO) { "it has no iterations" } else { OVERLAPS }.to_owned());
@@ -106,16 +118,20 @@ fn replace(b: &mut Builder<'_>, group: &Group, settings: &Settings) -> Result<()
         b.insert(free, after);
     }
     let Flag::Dynamic(is_taken) = method.pays(b, nest).and(b, is_safe) else {
-        method.build(b, nest, team);
-        ops.into_iter().for_each(|op| b.erase_op(op));
+        method.build(b, nest, threading);
+        for op in ops {
+            b.erase_op(op);
+        }
         return Ok(());
     };
     let kernel = |b: &mut Builder<'_>| {
-        method.build(b, nest, team);
+        method.build(b, nest, threading);
         []
     };
     let choice = scf::build_if_else(b, is_taken, &[], kernel, |_| []);
     let otherwise = Point::Before(scf::terminator(b, choice.else_region));
-    ops.into_iter().for_each(|op| b.insert(op, otherwise));
+    for op in ops {
+        b.insert(op, otherwise);
+    }
     Ok(())
 }

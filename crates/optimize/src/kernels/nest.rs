@@ -5,96 +5,106 @@ use terrace_dialects::linalg::{Index, size_of};
 use terrace_dialects::mixed::Mixed;
 use terrace_ir::{Builder, Value, Values, View};
 
-use super::array::{Array, LIKELY_SIZE, Pace};
+use super::array::{AccessPattern, Array, LIKELY_SIZE};
 use super::group::{Access, Group, Stage};
 
-/// A counter for each loop.
-pub type Counters = Vec<Mixed>;
+/// The value of the induction variable of each loop.
+pub type Ivs = Vec<Mixed>;
 
-/// `counters`, but with `counter` for the loop `along`.
-pub fn moved(b: &mut Builder<'_>, counters: &[Mixed], along: usize, counter: impl Into<Formula>) -> Counters {
-    let mut counters = counters.to_vec();
-    counters[along] = counter.into().build(b);
-    counters
+/// A copy of `ivs` that has `iv` for the loop `along`.
+pub fn with_iv(b: &mut Builder<'_>, ivs: &[Mixed], along: usize, iv: impl Into<Formula>) -> Ivs {
+    let mut ivs = ivs.to_vec();
+    ivs[along] = iv.into().build(b);
+    ivs
 }
 
-/// Nested loops, outermost first, that hand values from turn to turn.
-pub fn nested(
+/// Builds `loops`, outermost first, with carried values. `body` gets `ivs` with their induction variables set.
+pub fn loop_nest(
     b: &mut Builder<'_>,
-    counters: &[Mixed],
+    ivs: &[Mixed],
     loops: &[(usize, Span)],
     initial: &[Value],
     body: &impl Fn(&mut Builder<'_>, &[Mixed], &[Value]) -> Values,
 ) -> Values {
-    let [(along, span), inner @ ..] = loops else { return body(b, counters, initial) };
-    for_carrying(b, *span, 1, initial, |b, counter, carried| {
-        let counters = moved(b, counters, *along, counter);
-        nested(b, &counters, inner, carried, body)
+    let [(along, span), inner @ ..] = loops else { return body(b, ivs, initial) };
+    for_carrying(b, *span, 1, initial, |b, iv, carried| {
+        let ivs = with_iv(b, ivs, *along, iv);
+        loop_nest(b, &ivs, inner, carried, body)
     })
 }
 
+/// The loops that a group runs in, and the arrays that it accesses.
 pub struct Nest<'a> {
     pub group: &'a Group,
+    /// The trip count of each loop.
     pub extents: Vec<Mixed>,
-    /// For each loop, whether all its turns go to the same element of the outputs.
+    /// For each loop, whether all its iterations write the same element of the outputs.
     pub reduces: Vec<bool>,
     pub arrays: Vec<Array>,
-    pub reads_counters: bool,
+    /// The position in `arrays` of the anchor's first output.
+    output: usize,
+    /// Whether a body uses `linalg.index`.
+    pub reads_ivs: bool,
 }
 
 impl<'a> Nest<'a> {
-    /// Builds only ops that have no effect.
-    pub fn read(b: &mut Builder<'_>, group: &'a Group) -> Nest<'a> {
+    /// The nest of `group`, for which only ops with no effect are built. The error says why a kernel cannot run it.
+    pub fn read(b: &mut Builder<'_>, group: &'a Group) -> Result<Nest<'a>, String> {
         let anchor = &group.anchor.op;
-        let extent = |dim| {
-            let (operand, position) = anchor.extent_source(dim).expect("each loop of a verified op has an extent");
-            size_of(b, operand, position).folded(b)
-        };
-        let extents: Vec<Mixed> = (0..anchor.iterators.len()).map(extent).collect();
+        let mut extents = Vec::new();
+        for dim in 0..anchor.iterators.len() {
+            let (operand, position) = anchor.extent_source(dim).ok_or("no operand gives the size of a loop")?;
+            extents.push(size_of(b, operand, position).folded(b));
+        }
         let mut arrays: Vec<Array> = Vec::new();
         for access in group.stages().flat_map(Stage::all) {
             if arrays.iter().all(|array| array.access != access) {
-                arrays.push(Array::read(b, group, access, &extents));
+                arrays.push(Array::read(b, group, access, &extents)?);
             }
         }
         let reduces = anchor.maps[anchor.inputs.len()].used_inputs().into_iter().map(|is_used| !is_used).collect();
-        let reads_counters = group.stages().any(|stage| b.walk(stage.op.id).any(|op| b.kind(op) == Index::KIND));
-        let mut nest = Nest { group, extents, reduces, arrays, reads_counters };
+        let reads_ivs = group.stages().any(|stage| b.walk(stage.op.id).any(|op| b.kind(op) == Index::KIND));
+        let first_output = group.anchor.outputs().next();
+        let output = arrays.iter().position(|array| Some(array.access) == first_output).ok_or("it writes no memref")?;
+        let mut nest = Nest { group, extents, reduces, arrays, output, reads_ivs };
         while let Some((outer, inner)) = nest.mergeable() {
             nest.extents[inner] = (nest.extents[outer] * nest.extents[inner]).build(b);
             nest.extents[outer] = Mixed::ONE;
         }
-        nest
+        Ok(nest)
     }
 
     /// Two loops that walk every array as one longer loop would, and in the same order if that matters.
     fn mergeable(&self) -> Option<(usize, usize)> {
+        if self.reads_ivs {
+            return None;
+        }
         let continues = |&(outer, inner): &(usize, usize)| {
             let follows = |array: &Array| {
-                let whole = array.steps[inner].as_static()?.checked_mul(self.extents[inner].as_static()?)?;
-                Some(array.steps[outer] == Mixed::Static(whole))
+                let whole = array.strides[inner].as_static()?.checked_mul(self.extents[inner].as_static()?)?;
+                Some(array.strides[outer] == Mixed::Static(whole))
             };
             outer != inner && self.arrays.iter().all(|array| follows(array) == Some(true))
         };
         let (parallel, reductions) = (self.parallel_loops(), self.reduction_loops());
         let any_two = parallel.iter().flat_map(|&outer| parallel.iter().map(move |&inner| (outer, inner)));
         let adjacent = reductions.windows(2).map(|pair| (pair[0], pair[1]));
-        any_two.chain(adjacent).find(continues).filter(|_| !self.reads_counters)
+        any_two.chain(adjacent).find(continues)
     }
 
-    /// Those that may have a second turn.
+    /// The loops whose trip count may exceed 1.
     pub fn loops(&self) -> impl Iterator<Item = usize> {
         (0..self.extents.len()).filter(|&along| self.extents[along] != Mixed::ONE)
     }
 
-    /// The one that takes the longest steps through the output comes first.
+    /// The parallel loops among [`Nest::loops`], from the longest stride in the output to the shortest.
     pub fn parallel_loops(&self) -> Vec<usize> {
         let mut loops: Vec<usize> = self.loops().filter(|&along| !self.reduces[along]).collect();
-        loops.sort_by_key(|&along| std::cmp::Reverse(self.output().likely_steps[along].unsigned_abs()));
+        loops.sort_by_key(|&along| std::cmp::Reverse(self.output().likely_strides[along].unsigned_abs()));
         loops
     }
 
-    /// In the order of the source.
+    /// The reduction loops among [`Nest::loops`], in the order of the source.
     pub fn reduction_loops(&self) -> Vec<usize> {
         self.loops().filter(|&along| self.reduces[along]).collect()
     }
@@ -103,6 +113,7 @@ impl<'a> Nest<'a> {
         self.reduces.contains(&true)
     }
 
+    /// The trip count of the loop `along`, or [`LIKELY_SIZE`] if that is dynamic.
     pub fn likely_extent(&self, along: usize) -> i64 {
         self.extents[along].as_static().unwrap_or(LIKELY_SIZE)
     }
@@ -111,11 +122,12 @@ impl<'a> Nest<'a> {
         Span::up_to(self.extents[along])
     }
 
-    /// Each of `loops`, with all its turns.
+    /// Each of `loops`, with the span of all its iterations.
     pub fn whole(&self, loops: impl IntoIterator<Item = usize>) -> Vec<(usize, Span)> {
         loops.into_iter().map(|along| (along, self.span(along))).collect()
     }
 
+    /// The position in [`Nest::arrays`] of an access of the group.
     pub fn position_of(&self, access: Access) -> usize {
         self.arrays.iter().position(|array| array.access == access).expect("each access has its array")
     }
@@ -124,13 +136,13 @@ impl<'a> Nest<'a> {
         &self.arrays[self.position_of(access)]
     }
 
-    /// The anchor's first.
+    /// The first output of the anchor.
     pub fn output(&self) -> &Array {
-        self.array(self.group.anchor.outputs().next().expect("the anchor has an output"))
+        &self.arrays[self.output]
     }
 
     /// The arrays that the innermost loop reads or writes in memory.
-    pub fn busy_arrays(&self) -> impl Iterator<Item = &Array> {
+    pub fn innermost_arrays(&self) -> impl Iterator<Item = &Array> {
         let is_term = |access| {
             let mut terms = self.group.producers.iter().flat_map(Stage::all).chain(self.group.anchor.inputs());
             !self.is_reduction() || terms.any(|term| term == access)
@@ -138,9 +150,9 @@ impl<'a> Nest<'a> {
         self.arrays.iter().filter(move |array| is_term(array.access) && !array.is_temporary)
     }
 
-    /// Whether the arrays that seem dense along a loop are.
-    pub fn is_as_dense_as_it_seems(&self, b: &mut Builder<'_>, along: usize) -> Flag {
-        let dense = self.arrays.iter().filter(|array| array.pace(along) == Pace::Dense);
-        Flag::all(b, dense, |b, array| array.is_dense(b, along))
+    /// Whether the loop `along` has a stride of 1 in each array that it is likely to go through contiguously.
+    pub fn has_unit_strides(&self, b: &mut Builder<'_>, along: usize) -> Flag {
+        let contiguous = self.arrays.iter().filter(|array| array.pattern(along) == AccessPattern::Contiguous);
+        Flag::all(b, contiguous, |b, array| array.has_unit_stride(b, along))
     }
 }

@@ -24,30 +24,31 @@ fn has_own_layout(ir: &Body, array: &Array) -> bool {
     memref::ranked_type(ir, array.access.memref).layout.is_some()
 }
 
-/// Whether each loop steps over all that those with shorter steps cover.
+/// Whether no two iterations write one element of `array`: each loop's stride exceeds what those with shorter ones cover.
 fn has_distinct_elements(b: &mut Builder<'_>, nest: &Nest<'_>, array: &Array) -> Flag {
     if !has_own_layout(b, array) {
         return Flag::TRUE;
     }
     let is_indexed = array.access.map.used_inputs();
     let loops = nest.loops().filter(|&along| is_indexed[along]);
-    let loops: Vec<_> = loops.map(|along| (array.steps[along].abs().build(b), nest.extents[along])).collect();
-    Flag::all(b, loops.iter().enumerate(), |b, (position, &(step, extent))| {
+    let loops: Vec<_> = loops.map(|along| (array.strides[along].abs().build(b), nest.extents[along])).collect();
+    Flag::all(b, loops.iter().enumerate(), |b, (position, &(stride, extent))| {
         let others = loops.iter().enumerate().filter(|&(other, _)| other != position);
-        let reaches =
-            others.map(|(_, &(other, turns))| Flag::at_most(b, other, step).choose(b, other * (turns - 1), 0));
+        let reaches = others
+            .map(|(_, &(other, trip_count))| Flag::at_most(b, other, stride).choose(b, other * (trip_count - 1), 0));
         let covered = Formula::sum(reaches);
         let is_single = Flag::equal(b, extent, 1);
-        Flag::less(b, covered, step).or(b, is_single)
+        Flag::less(b, covered, stride).or(b, is_single)
     })
 }
 
-/// The address of the lowest element.
+/// The address of the lowest element of `array`.
 fn start(b: &mut Builder<'_>, array: &Array) -> Mixed {
     let base = Mixed::Dynamic(memref::extract_aligned_pointer_as_index(b, array.access.memref));
     (base + array.offset * array.bytes).build(b)
 }
 
+/// Whether no iteration uses an element of `other` that another iteration writes through `written`.
 fn are_independent(b: &mut Builder<'_>, nest: &Nest<'_>, written: &Array, other: &Array) -> Flag {
     if !views::may_alias(b, written.access.memref, other.access.memref) {
         return Flag::TRUE;
@@ -59,7 +60,7 @@ fn are_independent(b: &mut Builder<'_>, nest: &Nest<'_>, written: &Array, other:
     // One elementwise op may work in place: each iteration reads its element before it writes it.
     if !nest.is_reduction() && !nest.group.is_fused() && !other.is_written && written.bytes == other.bytes {
         let pairs =
-            nest.loops().map(|along| (written.steps[along], other.steps[along])).chain([(distance, Mixed::ZERO)]);
+            nest.loops().map(|along| (written.strides[along], other.strides[along])).chain([(distance, Mixed::ZERO)]);
         are_independent = Flag::all(b, pairs, |b, (x, y)| Flag::equal(b, x, y)).or(b, are_independent);
     }
     match nest.parallel_loops()[..] {
@@ -70,17 +71,18 @@ fn are_independent(b: &mut Builder<'_>, nest: &Nest<'_>, written: &Array, other:
     }
 }
 
-/// Whether they lie in different columns of one matrix, whose rows are what the loop `rows` steps over in the first.
+/// Whether `arrays` lie in different columns of one matrix, whose rows the loop `rows` steps over in the first array.
+/// The second array starts `distance` bytes after the first.
 fn are_side_by_side(b: &mut Builder<'_>, nest: &Nest<'_>, arrays: [&Array; 2], rows: usize, distance: Mixed) -> Flag {
-    let pitch = (arrays[0].steps[rows].abs().max(1) * arrays[0].bytes).build(b);
+    let row_bytes = (arrays[0].strides[rows].abs().max(1) * arrays[0].bytes).build(b);
     let [first_width, second_width] = arrays.map(|array| {
         let reaches = nest.loops().map(|along| {
-            let step = (array.steps[along].abs() * array.bytes).build(b);
-            Flag::equal(b, step % pitch, 0).choose(b, 0, step * (nest.extents[along] - 1))
+            let stride = (array.strides[along].abs() * array.bytes).build(b);
+            Flag::equal(b, stride % row_bytes, 0).choose(b, 0, stride * (nest.extents[along] - 1))
         });
         Formula::sum(reaches) + array.bytes
     });
-    let column = ((distance % pitch + pitch) % pitch).build(b);
+    let column = ((distance % row_bytes + row_bytes) % row_bytes).build(b);
     let starts_after = Flag::at_most(b, first_width, column);
-    Flag::at_most(b, column + second_width, pitch).and(b, starts_after)
+    Flag::at_most(b, column + second_width, row_bytes).and(b, starts_after)
 }

@@ -3,7 +3,7 @@
 use terrace_dialects::vector;
 use terrace_ir::{Builder, Value};
 
-/// The columns of the square whose rows are `rows`. Their number is a power of two.
+/// The columns of the square whose rows are `rows`. The number of rows is a power of two.
 ///
 /// Each round swaps the off-diagonal blocks of one size, which takes one or two instructions a row on every target.
 pub fn transposed(b: &mut Builder<'_>, mut rows: Vec<Value>) -> Vec<Value> {

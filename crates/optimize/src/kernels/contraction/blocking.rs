@@ -1,11 +1,12 @@
 //! The sizes of tiles and blocks.
 
-use crate::kernels::Machine;
+use terrace_ir::Machine;
 
-/// With this many terms, adding a tile to the output already takes little of its time.
+/// The most terms in a block. With this many, adding a tile to the output already takes little of its time.
 const MOST_DEPTH: i64 = 256;
 
-/// In elements. A block that has less than the whole `depth` has that many more `rows` and `columns`.
+/// The sizes of a tile and of a block, in elements. A block with less than the whole `depth` has more `rows` and
+/// `columns` in proportion.
 pub struct Blocking {
     pub(super) lanes: i64,
     pub(super) tile_rows: i64,
@@ -16,7 +17,7 @@ pub struct Blocking {
 }
 
 impl Blocking {
-    /// For sums of `bytes` each.
+    /// The sizes that suit `machine`, for sums of `bytes` each.
     pub fn new(machine: &Machine, bytes: i64) -> Blocking {
         let ([first, second, last], (tile_rows, vectors)) = (machine.caches, machine.register_tile());
         let lanes = machine.vector_bytes / bytes;
@@ -29,6 +30,7 @@ impl Blocking {
         Blocking { lanes, tile_rows, tile_columns, rows, columns, depth }
     }
 
+    /// The sizes, in words for a remark.
     pub fn describe(&self) -> String {
         let Blocking { rows, columns, depth, tile_rows, tile_columns, .. } = self;
         format!(

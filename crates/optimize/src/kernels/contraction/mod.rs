@@ -19,9 +19,10 @@ use terrace_dialects::memref::{self, Alloc};
 use terrace_dialects::mixed::Mixed;
 use terrace_ir::{Builder, DYNAMIC, Type, Values};
 
-use super::cell::Chunk;
-use super::nest::{Nest, nested};
-use super::shares::{Piece, Team};
+use super::evaluator::Chunk;
+use super::nest::{Nest, loop_nest};
+use super::threading::Threading;
+use crate::partition::Piece;
 pub use blocking::Blocking;
 use pack::Panel;
 pub use recognize::Contraction;
@@ -38,13 +39,20 @@ struct Kernel<'a> {
     blocking: &'a Blocking,
 }
 
-pub fn build(b: &mut Builder<'_>, nest: &Nest<'_>, contraction: &Contraction, blocking: &Blocking, team: Team) {
+/// Builds the packed kernel for `contraction`.
+pub fn build(
+    b: &mut Builder<'_>,
+    nest: &Nest<'_>,
+    contraction: &Contraction,
+    blocking: &Blocking,
+    threading: Threading,
+) {
     let kernel = Kernel { nest, contraction, blocking };
     let mut batch = nest.parallel_loops();
     batch.retain(|&along| along != contraction.left.along && along != contraction.right.along);
-    team.share(b, nest, &batch, |b, counters, piece| {
-        let (rows, columns) = kernel.share(b, piece, team.threads);
-        kernel.multiply(b, counters, rows, columns);
+    threading.share(b, nest, &batch, |b, ivs, piece| {
+        let (rows, columns) = kernel.share(b, piece, threading.threads);
+        kernel.multiply(b, ivs, rows, columns);
     });
 }
 
@@ -69,7 +77,8 @@ impl Kernel<'_> {
         (down.of(b, height, self.blocking.tile_rows), across.of(b, width, self.blocking.tile_columns))
     }
 
-    fn multiply(&self, b: &mut Builder<'_>, counters: &[Mixed], rows: Span, columns: Span) {
+    /// Builds the product for these `rows` and `columns` of the output.
+    fn multiply(&self, b: &mut Builder<'_>, ivs: &[Mixed], rows: Span, columns: Span) {
         let (nest, contraction, sizes) = (self.nest, self.contraction, self.blocking);
         let all_terms = nest.span(contraction.depth);
         let depth = even_block(b, all_terms, sizes.depth.into(), sizes.lanes);
@@ -84,19 +93,19 @@ impl Kernel<'_> {
         let memory = Alloc::build(b, &[size], &[], Some(CACHE_LINE), Type::memref(&[DYNAMIC], ty)).result;
 
         let outer = nest.whole(nest.reduction_loops().into_iter().filter(|&along| along != contraction.depth));
-        nested(b, counters, &outer, &[], &|b, counters, _| {
+        loop_nest(b, ivs, &outer, &[], &|b, ivs, _| {
             for_each_block(b, rows, height, |b, rows| {
                 for_each_block(b, all_terms, depth, |b, terms| {
-                    let chunk = self.chunk(b, counters, &outer, terms);
+                    let chunk = self.chunk(b, ivs, &outer, terms);
                     let left = Panel { memory, start: left_start, span: rows, terms, width: sizes.tile_rows };
-                    self.pack(b, counters, &contraction.left, &left);
+                    self.pack(b, ivs, &contraction.left, &left);
                     for_each_block(b, columns, width, |b, columns| {
                         let right = Panel { start: right_start, span: columns, width: sizes.tile_columns, ..left };
-                        self.pack(b, counters, &contraction.right, &right);
+                        self.pack(b, ivs, &contraction.right, &right);
                         for_each(b, rows, left.width, |b, row| {
                             for_each(b, columns, right.width, |b, column| {
                                 let corner = [row, column];
-                                Tile { kernel: self, left: &left, right: &right, counters, corner, chunk }.build(b);
+                                Tile { kernel: self, left: &left, right: &right, ivs, corner, chunk }.build(b);
                             });
                         });
                     });
@@ -107,10 +116,10 @@ impl Kernel<'_> {
         memref::dealloc(b, memory);
     }
 
-    /// Where `terms` stand among all, at these `counters` of the `outer` reductions.
-    fn chunk(&self, b: &mut Builder<'_>, counters: &[Mixed], outer: &[(usize, Span)], terms: Span) -> Chunk {
-        let starts = outer.iter().map(|&(along, _)| counters[along]).chain([terms.start]);
-        let ends = outer.iter().map(|&(along, span)| (counters[along] + 1, span.end));
+    /// Whether `terms` are the first or the last of the whole sum, where the `outer` reductions are at `ivs`.
+    fn chunk(&self, b: &mut Builder<'_>, ivs: &[Mixed], outer: &[(usize, Span)], terms: Span) -> Chunk {
+        let starts = outer.iter().map(|&(along, _)| ivs[along]).chain([terms.start]);
+        let ends = outer.iter().map(|&(along, span)| (ivs[along] + 1, span.end));
         let ends = ends.chain([(terms.end.into(), self.nest.extents[self.contraction.depth])]);
         Chunk {
             is_first: Flag::all(b, starts, |b, start| Flag::equal(b, start, 0)),

@@ -7,12 +7,12 @@ use terrace_ir::{Builder, Value};
 use super::Kernel;
 use super::recognize::Factor;
 use crate::kernels::array::store;
-use crate::kernels::cell::{Cell, Place};
-use crate::kernels::nest::{Counters, moved};
+use crate::kernels::evaluator::{Evaluator, Place};
+use crate::kernels::nest::{Ivs, with_iv};
 use crate::kernels::shuffle::transposed;
 
-/// How many lines of a factor are copied side by side, which keeps both the reads and the writes in a few streams.
-const LINES_AT_ONCE: i64 = 8;
+/// How many terms of a factor are copied side by side, which keeps both the reads and the writes in a few streams.
+const TERMS_AT_ONCE: i64 = 8;
 
 /// A packed block: one sliver after another, each with `width` elements for one term after another.
 ///
@@ -34,25 +34,26 @@ impl Panel {
     }
 }
 
+/// Copies one block of a factor into its panel.
 struct Packer<'a> {
     kernel: &'a Kernel<'a>,
-    counters: &'a [Mixed],
+    ivs: &'a [Mixed],
     factor: &'a Factor,
     panel: &'a Panel,
 }
 
 impl Kernel<'_> {
-    /// Where the strides are dynamic, the way to copy is chosen at run time.
-    pub(super) fn pack(&self, b: &mut Builder<'_>, counters: &[Mixed], factor: &Factor, panel: &Panel) {
-        let (packer, array) = (Packer { kernel: self, counters, factor, panel }, self.nest.array(factor.access));
-        array.is_dense(b, factor.along).branch(b, |b, is_dense| {
-            if is_dense {
+    /// Copies a block of `factor` into `panel`. Where the strides are dynamic, the way to copy is chosen at run time.
+    pub(super) fn pack(&self, b: &mut Builder<'_>, ivs: &[Mixed], factor: &Factor, panel: &Panel) {
+        let (packer, array) = (Packer { kernel: self, ivs, factor, panel }, self.nest.array(factor.access));
+        array.has_unit_stride(b, factor.along).branch(b, |b, is_contiguous| {
+            if is_contiguous {
                 let [whole, rest] = panel.span.split(b, panel.width, Flag::TRUE);
-                packer.copy_lines(b, whole);
+                packer.copy_vectors(b, whole);
                 packer.copy_elements(b, rest, panel.terms);
             } else {
-                let is_dense_in_depth = array.is_dense(b, self.contraction.depth);
-                let [whole, rest] = panel.terms.split(b, packer.square(), is_dense_in_depth);
+                let is_contiguous_in_depth = array.has_unit_stride(b, self.contraction.depth);
+                let [whole, rest] = panel.terms.split(b, packer.square(), is_contiguous_in_depth);
                 packer.copy_transposed(b, whole);
                 packer.copy_elements(b, panel.span, rest);
             }
@@ -66,34 +67,35 @@ impl Packer<'_> {
         self.kernel.blocking.lanes.min(8)
     }
 
-    fn counters(&self, b: &mut Builder<'_>, line: impl Into<Formula>, term: impl Into<Formula>) -> Counters {
-        let start = moved(b, self.counters, self.factor.along, line);
-        moved(b, &start, self.kernel.contraction.depth, term)
+    fn ivs(&self, b: &mut Builder<'_>, index: impl Into<Formula>, term: impl Into<Formula>) -> Ivs {
+        let start = with_iv(b, self.ivs, self.factor.along, index);
+        with_iv(b, &start, self.kernel.contraction.depth, term)
     }
 
-    /// The pieces of a block are too short for the processor to see the next one coming.
-    fn prefetch(&self, b: &mut Builder<'_>, line: impl Into<Formula>, term: impl Into<Formula>) {
-        let counters = self.counters(b, line, term);
-        self.kernel.nest.array(self.factor.access).prefetch(b, &counters);
+    /// Prefetches an element of the factor. The runs of a block are too short for the hardware prefetcher.
+    fn prefetch(&self, b: &mut Builder<'_>, index: impl Into<Formula>, term: impl Into<Formula>) {
+        let ivs = self.ivs(b, index, term);
+        self.kernel.nest.array(self.factor.access).prefetch(b, &ivs);
     }
 
-    /// The factor's values for `lanes` elements that lie side by side, from this row or column and term on.
-    fn read(&self, b: &mut Builder<'_>, line: impl Into<Formula>, term: Mixed, lanes: i64) -> Value {
+    /// The factor's values for `lanes` contiguous elements, from the row or column `index` and `term` on.
+    fn read(&self, b: &mut Builder<'_>, index: impl Into<Formula>, term: Mixed, lanes: i64) -> Value {
         let (nest, factor) = (self.kernel.nest, self.factor);
-        let counters = self.counters(b, line, term);
-        let elements = nest.array(factor.access).load(b, &counters, lanes);
-        let place = Place { counters, along: factor.along, lanes };
-        let mut cell = Cell::new(nest, &place);
-        cell.assume(factor.access, elements);
-        cell.compute(b, &nest.group.anchor, &[factor.value])[0]
+        let ivs = self.ivs(b, index, term);
+        let elements = nest.array(factor.access).load(b, &ivs, lanes);
+        let place = Place { ivs, along: factor.along, lanes };
+        let mut evaluator = Evaluator::new(nest, &place);
+        evaluator.assume(factor.access, elements);
+        evaluator.compute(b, &nest.group.anchor, &[factor.value])[0]
     }
 
-    fn copy_lines(&self, b: &mut Builder<'_>, slivers: Span) {
+    /// Packs whole `slivers` of a factor that is contiguous along them, with a vector for each term.
+    fn copy_vectors(&self, b: &mut Builder<'_>, slivers: Span) {
         let panel = self.panel;
-        for_each_block(b, panel.terms, Mixed::Static(LINES_AT_ONCE), |b, terms| {
+        for_each_block(b, panel.terms, Mixed::Static(TERMS_AT_ONCE), |b, terms| {
             for_each(b, slivers, panel.width, |b, first| {
                 for_each(b, terms, 1, |b, term| {
-                    self.prefetch(b, first, term + LINES_AT_ONCE);
+                    self.prefetch(b, first, term + TERMS_AT_ONCE);
                     let values = self.read(b, first, term, panel.width);
                     store(b, panel.memory, panel.position(first, term), values);
                 });
@@ -101,22 +103,24 @@ impl Packer<'_> {
         });
     }
 
+    /// Packs `terms` of a factor that is contiguous in depth, by transposing squares.
+    ///
     /// A square that is wider than the sliver spills into the next term, which is stored after it.
     fn copy_transposed(&self, b: &mut Builder<'_>, terms: Span) {
         let (panel, side) = (self.panel, self.square());
         for_each(b, panel.span, panel.width, |b, first| {
-            let lines: Vec<Mixed> =
-                (0..panel.width).map(|line| (first + line).min(panel.span.end - 1).build(b)).collect();
+            let indices: Vec<Mixed> =
+                (0..panel.width).map(|index| (first + index).min(panel.span.end - 1).build(b)).collect();
             for_each(b, terms, side, |b, term| {
-                for &line in &lines {
-                    self.prefetch(b, line + panel.width, term);
+                for &index in &indices {
+                    self.prefetch(b, index + panel.width, term);
                 }
-                let square = |lines: &[Mixed]| {
-                    let mut rows: Vec<Value> = lines.iter().map(|&line| self.read(b, line, term, side)).collect();
+                let square = |indices: &[Mixed]| {
+                    let mut rows: Vec<Value> = indices.iter().map(|&index| self.read(b, index, term, side)).collect();
                     rows.resize(side as usize, rows[0]);
                     transposed(b, rows)
                 };
-                let squares: Vec<Vec<Value>> = lines.chunks(side as usize).map(square).collect();
+                let squares: Vec<Vec<Value>> = indices.chunks(side as usize).map(square).collect();
                 for later in 0..side {
                     for (square, position) in squares.iter().zip(0..) {
                         let start = panel.position(first, term + later) + position * side;
@@ -127,13 +131,14 @@ impl Packer<'_> {
         });
     }
 
+    /// Packs `terms` of `slivers` one element at a time.
     fn copy_elements(&self, b: &mut Builder<'_>, slivers: Span, terms: Span) {
         let panel = self.panel;
         for_each(b, slivers, panel.width, |b, first| {
             for_each(b, terms, 1, |b, term| {
-                for_each(b, Span::up_to(Mixed::Static(panel.width)), 1, |b, line| {
-                    let value = self.read(b, (first + line).min(panel.span.end - 1), term, 1);
-                    store(b, panel.memory, panel.position(first, term) + line, value);
+                for_each(b, Span::up_to(Mixed::Static(panel.width)), 1, |b, index| {
+                    let value = self.read(b, (first + index).min(panel.span.end - 1), term, 1);
+                    store(b, panel.memory, panel.position(first, term) + index, value);
                 });
             });
         });

@@ -5,21 +5,22 @@ use terrace_dialects::build::{Flag, Formula};
 use terrace_dialects::vector::CombiningKind;
 use terrace_ir::{Body, Builder, Value};
 
-use crate::kernels::array::Pace;
-use crate::kernels::cell::slice;
+use crate::kernels::array::AccessPattern;
 use crate::kernels::combiner::Combiner;
+use crate::kernels::evaluator::backward_slice;
 use crate::kernels::group::Access;
 use crate::kernels::nest::Nest;
 
 /// Packing does not pay where a factor is used fewer times than this.
 const LEAST_EXTENT: i64 = 8;
 
-/// Nor for so few multiplications, whose operands are all in the first cache anyway.
+/// Packing does not pay for this many multiplications or fewer, whose operands are all in the first cache anyway.
 const MOST_UNPACKED_WORK: i64 = 32 * 32 * 32;
 
-/// Plain loops are through this many in the time that it takes to allocate the panels and do one tile.
+/// Plain loops do this many multiplications in the time that it takes to allocate the panels and do one tile.
 const MOST_WORK_FOR_LOOPS: i64 = 6 * 6 * 6;
 
+/// One of the two matrices of a product.
 pub struct Factor {
     pub access: Access,
     /// What the body makes of an element before it multiplies, as by widening it or taking off a zero point.
@@ -28,7 +29,7 @@ pub struct Factor {
     pub along: usize,
 }
 
-/// `output[m, n] += left[m, k] * right[k, n]`, inside any other loops. `n` takes the shorter steps through the output.
+/// `output[m, n] += left[m, k] * right[k, n]`, inside any other loops. `n` has the shorter stride in the output.
 pub struct Contraction {
     pub(super) left: Factor,
     pub(super) right: Factor,
@@ -37,21 +38,24 @@ pub struct Contraction {
 }
 
 impl Contraction {
-    /// For a nest whose bodies can work on vectors; `None` too if it is better not packed.
+    /// The product that `nest` computes, if it is one that gains by packing. The bodies must be able to work on vectors.
     pub fn of(ir: &Body, nest: &Nest<'_>) -> Option<Contraction> {
         let anchor = &nest.group.anchor;
         let [Combiner { kind: CombiningKind::Add, term }] = Combiner::all_of(ir, &anchor.op)?[..] else { return None };
         let product = ir.def_op(term).filter(|&op| ir.is::<arith::MulF>(op) || ir.is::<arith::MulI>(op))?;
         let source = |value| {
-            let used = slice(ir, anchor, &[value]).1;
+            let used = backward_slice(ir, anchor, &[value]).1;
             let arguments = ir.entry_args(anchor.op.body).iter().zip(&anchor.accesses);
-            let mut sources = arguments.filter_map(|(argument, access)| access.filter(|_| used.contains(argument)));
-            let only = sources.next().filter(|_| sources.next().is_none());
-            only.filter(|access| access.map.as_projected_permutation().is_some())
+            let mut sources =
+                arguments.filter(|(argument, _)| used.contains(argument)).filter_map(|(_, &access)| access);
+            match (sources.next(), sources.next()) {
+                (Some(only), None) if only.map.as_projected_permutation().is_some() => Some(only),
+                _ => None,
+            }
         };
         let values = [ir.operands(product)[0], ir.operands(product)[1]];
         let accesses = [source(values[0])?, source(values[1])?];
-        let moves = |side: usize, along| nest.array(accesses[side]).pace(along) != Pace::Still;
+        let moves = |side: usize, along| nest.array(accesses[side]).pattern(along) != AccessPattern::Invariant;
         let is_long = |along: usize| nest.extents[along].may_reach(LEAST_EXTENT);
 
         let factor = |side: usize| {
@@ -60,18 +64,18 @@ impl Contraction {
             Some(Factor { access: accesses[side], value: values[side], along })
         };
         let mut factors = [factor(0)?, factor(1)?];
-        factors.sort_by_key(|factor| nest.output().likely_steps[factor.along].unsigned_abs());
+        factors.sort_by_key(|factor| nest.output().likely_strides[factor.along].unsigned_abs());
         let shared = nest.reduction_loops().into_iter().filter(|&along| moves(0, along) && moves(1, along));
         let depth = shared.filter(|&along| is_long(along)).max_by_key(|&along| nest.likely_extent(along))?;
 
         let [right, left] = factors;
         let work = [left.along, right.along, depth].map(|along| nest.likely_extent(along));
         let is_large = work.into_iter().fold(1, i64::saturating_mul) > MOST_UNPACKED_WORK;
-        let is_plain = !nest.reads_counters && nest.group.producers.is_empty();
+        let is_plain = !nest.reads_ivs && nest.group.producers.is_empty();
         (is_large && is_plain).then_some(Contraction { left, right, depth })
     }
 
-    /// Whether the dynamic sizes make it faster than plain loops.
+    /// Whether the dynamic sizes make the packed kernel faster than plain loops.
     pub fn pays(&self, b: &mut Builder<'_>, nest: &Nest<'_>) -> Flag {
         let extents = [self.left.along, self.right.along, self.depth].map(|along| nest.extents[along]);
         Flag::less(b, MOST_WORK_FOR_LOOPS, Formula::product(extents))

@@ -11,11 +11,12 @@ use terrace_dialects::vector::{self, Reduction};
 use terrace_ir::{Builder, Value, Values};
 
 use super::array::lanes_of;
-use super::cell::{Cell, Chunk, Place};
 use super::combiner::Combiner;
-use super::nest::{Counters, Nest, moved, nested};
-use super::shares::{Piece, Team};
+use super::evaluator::{Chunk, Evaluator, Place};
+use super::nest::{Ivs, Nest, loop_nest, with_iv};
 use super::shuffle::transposed;
+use super::threading::Threading;
+use crate::partition::Piece;
 pub use plan::Plan;
 use plan::Shape;
 
@@ -25,36 +26,37 @@ pub const LEAST_WORK: i64 = 1 << 16;
 /// How many rows of a matrix a sum down its columns reads at a time: as many streams as prefetchers follow.
 const STREAMS: i64 = 8;
 
-/// How many columns a transpose writes before it goes down, so that the lines that it reads are used whole.
+/// How many columns a transpose writes before it goes down, so that the cache lines that it reads are used whole.
 const TRANSPOSED_COLUMNS: i64 = 64;
 
 struct Kernel<'a> {
     nest: &'a Nest<'a>,
     plan: &'a Plan,
-    /// Whether the strides let it use vectors.
-    is_dense: Flag,
+    /// Whether the strides let the kernel use vectors.
+    is_contiguous: Flag,
 }
 
-pub fn build(b: &mut Builder<'_>, nest: &Nest<'_>, plan: &Plan, team: Team) {
-    let kernel = Kernel { nest, plan, is_dense: nest.is_as_dense_as_it_seems(b, plan.along) };
+/// Builds the direct kernel that `plan` describes.
+pub fn build(b: &mut Builder<'_>, nest: &Nest<'_>, plan: &Plan, threading: Threading) {
+    let kernel = Kernel { nest, plan, is_contiguous: nest.has_unit_strides(b, plan.along) };
     let mut outer = nest.parallel_loops();
     outer.retain(|&along| along != plan.along && Some(along) != plan.across);
-    team.share(b, nest, &outer, |b, counters, piece| {
-        let (rows, columns) = kernel.share(b, piece, team.threads);
+    threading.share(b, nest, &outer, |b, ivs, piece| {
+        let (rows, columns) = kernel.share(b, piece, threading.threads);
         match &plan.shape {
-            Shape::Elementwise => kernel.elementwise(b, counters, rows, columns),
+            Shape::Elementwise => kernel.elementwise(b, ivs, rows, columns),
             Shape::Transposing => for_each_block(b, columns, Mixed::Static(TRANSPOSED_COLUMNS), |b, columns| {
-                kernel.elementwise(b, counters, rows, columns);
+                kernel.elementwise(b, ivs, rows, columns);
             }),
             Shape::SumsInLanes => {
-                kernel.sums_in_lanes(b, counters, [rows, columns], &nest.whole(nest.reduction_loops()), Chunk::WHOLE);
+                kernel.sums_in_lanes(b, ivs, [rows, columns], &nest.whole(nest.reduction_loops()), Chunk::WHOLE);
             }
             &Shape::SumsDownColumns(down) => for_each_block(b, nest.span(down), Mixed::Static(STREAMS), |b, terms| {
                 let is_last = Flag::equal(b, terms.end, nest.extents[down]);
                 let chunk = Chunk { is_first: Flag::equal(b, terms.start, 0), is_last };
-                kernel.sums_in_lanes(b, counters, [rows, columns], &[(down, terms)], chunk);
+                kernel.sums_in_lanes(b, ivs, [rows, columns], &[(down, terms)], chunk);
             }),
-            Shape::TermsInLanes(combiners) => kernel.each_row_strip(b, counters, rows, Flag::TRUE, |b, rows| {
+            Shape::TermsInLanes(combiners) => kernel.each_row_strip(b, ivs, rows, Flag::TRUE, |b, rows| {
                 kernel.terms_in_lanes(b, rows, combiners);
             }),
         }
@@ -62,7 +64,7 @@ pub fn build(b: &mut Builder<'_>, nest: &Nest<'_>, plan: &Plan, team: Team) {
 }
 
 impl Kernel<'_> {
-    /// The rows and columns of a piece. It has whole rows if there are enough.
+    /// The rows and columns of a piece. A piece has whole rows if there are enough.
     fn share(&self, b: &mut Builder<'_>, piece: Piece, threads: i64) -> (Span, Span) {
         let Plan { along, across, rows, .. } = *self.plan;
         let (height, width) = (across.map_or(Mixed::ONE, |across| self.nest.extents[across]), self.nest.extents[along]);
@@ -75,21 +77,21 @@ impl Kernel<'_> {
         (down.of(b, height, rows), across.of(b, width, self.plan.width()))
     }
 
-    /// `body` gets the counters of each row of a strip.
+    /// Loops over strips of `rows`. `body` gets the induction variables of each row of a strip.
     fn each_row_strip(
         &self,
         b: &mut Builder<'_>,
-        counters: &[Mixed],
+        ivs: &[Mixed],
         rows: Span,
         may_be_tall: Flag,
-        body: impl Fn(&mut Builder<'_>, &[Counters]),
+        body: impl Fn(&mut Builder<'_>, &[Ivs]),
     ) {
         let Some(across) = self.plan.across else {
-            return for_each(b, rows, 1, |b, _| body(b, &[counters.to_vec()]));
+            return for_each(b, rows, 1, |b, _| body(b, &[ivs.to_vec()]));
         };
         let rest = self.nest.extents[across].as_static().map_or(1, |height| height % self.plan.rows);
         strip_mine(b, rows, &[self.plan.rows, rest], may_be_tall, &[], |b, first, count, _| {
-            let rows: Vec<Counters> = (0..count).map(|row| moved(b, counters, across, first + row)).collect();
+            let rows: Vec<Ivs> = (0..count).map(|row| with_iv(b, ivs, across, first + row)).collect();
             body(b, &rows);
             Values::new()
         });
@@ -99,64 +101,72 @@ impl Kernel<'_> {
     fn each_tile(
         &self,
         b: &mut Builder<'_>,
-        rows: &[Counters],
+        rows: &[Ivs],
         columns: Span,
         initial: &[Value],
         body: impl Fn(&mut Builder<'_>, &[Place], &[Value]) -> Values,
     ) -> Values {
         let along = self.plan.along;
-        strip_mine(b, columns, &self.plan.widths(), self.is_dense, initial, |b, first, width, carried| {
+        strip_mine(b, columns, &self.plan.widths(), self.is_contiguous, initial, |b, first, width, carried| {
             let (lanes, mut places) = (self.plan.lanes.min(width), Vec::new());
             for row in rows {
-                let place = |vector| Place { counters: moved(b, row, along, first + vector * lanes), along, lanes };
+                let place = |vector| Place { ivs: with_iv(b, row, along, first + vector * lanes), along, lanes };
                 places.extend((0..width / lanes).map(place));
             }
             body(b, &places, carried)
         })
     }
 
-    fn elementwise(&self, b: &mut Builder<'_>, counters: &[Mixed], rows: Span, columns: Span) {
-        let crossing = self.plan.across.filter(|_| matches!(self.plan.shape, Shape::Transposing));
-        let is_dense_across = crossing.map_or(Flag::TRUE, |across| self.nest.is_as_dense_as_it_seems(b, across));
-        self.each_row_strip(b, counters, rows, is_dense_across, |b, rows| {
+    fn elementwise(&self, b: &mut Builder<'_>, ivs: &[Mixed], rows: Span, columns: Span) {
+        let crossing = if matches!(self.plan.shape, Shape::Transposing) { self.plan.across } else { None };
+        let is_contiguous_across = crossing.map_or(Flag::TRUE, |across| self.nest.has_unit_strides(b, across));
+        self.each_row_strip(b, ivs, rows, is_contiguous_across, |b, rows| {
             self.each_tile(b, rows, columns, &[], |b, places, _| {
-                let mut cells: Vec<Cell<'_>> = places.iter().map(|place| Cell::new(self.nest, place)).collect();
-                if let Some(across) = crossing.filter(|_| places[0].lanes > 1 && rows.len() as i64 == places[0].lanes) {
-                    self.load_crosswise(b, &places[0], across, &mut cells);
+                let mut evaluators: Vec<Evaluator<'_>> =
+                    places.iter().map(|place| Evaluator::new(self.nest, place)).collect();
+                let is_square = places[0].lanes > 1 && rows.len() as i64 == places[0].lanes;
+                if let Some(across) = crossing
+                    && is_square
+                {
+                    self.load_crosswise(b, &places[0], across, &mut evaluators);
                 }
-                cells.into_iter().for_each(|cell| cell.run_elementwise(b));
+                for evaluator in evaluators {
+                    evaluator.run_elementwise(b);
+                }
                 Values::new()
             });
         });
     }
 
-    /// Gives the rows of the square at `corner` the elements of each input that is dense `across` them.
-    fn load_crosswise(&self, b: &mut Builder<'_>, corner: &Place, across: usize, rows: &mut [Cell<'_>]) {
-        let Place { counters, along, lanes } = corner;
+    /// Gives the rows of the square at `corner` the elements of each input that is contiguous `across` them.
+    fn load_crosswise(&self, b: &mut Builder<'_>, corner: &Place, across: usize, rows: &mut [Evaluator<'_>]) {
+        let Place { ivs, along, lanes } = corner;
         for array in self.nest.arrays.iter().filter(|array| plan::is_crosswise(array, *along, across)) {
             let column = |lane| {
-                let top = moved(b, counters, *along, counters[*along] + lane);
+                let top = with_iv(b, ivs, *along, ivs[*along] + lane);
                 array.load(b, &top, *lanes)
             };
             let columns = (0..*lanes).map(column).collect();
-            rows.iter_mut().zip(transposed(b, columns)).for_each(|(cell, row)| cell.assume(array.access, row));
+            for (evaluator, row) in rows.iter_mut().zip(transposed(b, columns)) {
+                evaluator.assume(array.access, row);
+            }
         }
     }
 
-    /// Each lane has a sum of its own, and takes its `terms` in order.
+    /// Builds a reduction in which each lane has a sum of its own, and takes its `terms` in order.
     fn sums_in_lanes(
         &self,
         b: &mut Builder<'_>,
-        counters: &[Mixed],
+        ivs: &[Mixed],
         [rows, columns]: [Span; 2],
         terms: &[(usize, Span)],
         chunk: Chunk,
     ) {
-        self.each_row_strip(b, counters, rows, Flag::TRUE, |b, rows| {
+        self.each_row_strip(b, ivs, rows, Flag::TRUE, |b, rows| {
             self.each_tile(b, rows, columns, &[], |b, places, _| {
                 let initial = self.nest.begin(b, places, chunk);
-                let sums = nested(b, counters, terms, &initial, &|b, term, sums| {
-                    let at_term = |place: &Place| Place { counters: self.at_term(&place.counters, term), ..*place };
+                let sums = loop_nest(b, ivs, terms, &initial, &|b, term, sums| {
+                    let at_term = |place: &Place| Place { ivs: self.at_term(&place.ivs, term), ..*place };
                     self.nest.advance(b, &places.iter().map(at_term).collect::<Vec<_>>(), sums)
                 });
                 self.nest.end(b, places, &sums, chunk);
@@ -165,16 +175,16 @@ impl Kernel<'_> {
         });
     }
 
-    /// The parallel counters of `sum`, and the others of `term`.
-    fn at_term(&self, sum: &[Mixed], term: &[Mixed]) -> Counters {
+    /// The induction variables of `sum` for the parallel loops, and those of `term` for the reduction loops.
+    fn at_term(&self, sum: &[Mixed], term: &[Mixed]) -> Ivs {
         (0..sum.len()).map(|along| if self.nest.reduces[along] { term[along] } else { sum[along] }).collect()
     }
 
-    /// Each lane of several vectors takes some terms of a row's sum, and a scalar takes those that are left over.
-    fn terms_in_lanes(&self, b: &mut Builder<'_>, rows: &[Counters], combiners: &[Combiner]) {
+    /// Builds a reduction in which each lane of several vectors takes some terms of a row's sum, and a scalar takes the
+    /// terms that are left over.
+    fn terms_in_lanes(&self, b: &mut Builder<'_>, rows: &[Ivs], combiners: &[Combiner]) {
         let (nest, Plan { along, lanes, vectors, .. }) = (self.nest, self.plan);
-        let singles: Vec<Place> =
-            rows.iter().map(|row| Place { counters: row.clone(), along: *along, lanes: 1 }).collect();
+        let singles: Vec<Place> = rows.iter().map(|row| Place { ivs: row.clone(), along: *along, lanes: 1 }).collect();
         // The carried values are layers, each with a value for each row and output: the scalars, and then the vectors.
         let mut initial = nest.begin(b, &singles, Chunk::WHOLE);
         let layer = initial.len();
@@ -184,8 +194,8 @@ impl Kernel<'_> {
             initial.push(combiner.neutral(b, total, ty));
         }
         let outer = nest.whole(nest.reduction_loops().into_iter().filter(|other| other != along));
-        let partial = nested(b, &rows[0], &outer, &initial, &|b, term, partial| {
-            let rows: Vec<Counters> = rows.iter().map(|row| self.at_term(row, term)).collect();
+        let partial = loop_nest(b, &rows[0], &outer, &initial, &|b, term, partial| {
+            let rows: Vec<Ivs> = rows.iter().map(|row| self.at_term(row, term)).collect();
             self.each_tile(b, &rows, nest.span(*along), partial, |b, places, partial| {
                 let (mut next, per_row) = (Values::from_slice(partial), places.len() / rows.len());
                 for (position, place) in places.iter().enumerate() {
@@ -197,16 +207,17 @@ impl Kernel<'_> {
                 next
             })
         });
-        let total = |(position, combiner): (usize, &Combiner)| {
-            let vectors = partial[layer + position..].iter().step_by(layer).copied();
-            let vector = vectors.reduce(|all, next| vector::combine(b, combiner.kind, all, next, None));
-            let (vector, rest) = (vector.expect("a tile has a vector"), Some(partial[position]));
-            let total = vector::reduction(b, combiner.kind, vector, rest);
-            let reduction = b.def_op(total).expect("an op made it");
+        let mut totals = Values::new();
+        for (position, combiner) in (0..layer).zip(combiners.iter().cycle()) {
+            let mut vector = partial[layer + position];
+            for &next in partial[layer + position..].iter().step_by(layer).skip(1) {
+                vector = vector::combine(b, combiner.kind, vector, next, None);
+            }
+            let total = vector::reduction(b, combiner.kind, vector, Some(partial[position]));
+            let reduction = b.def_op(total).expect("the reduction was just built");
             b.set(reduction, Reduction::FASTMATH, FastMath::REASSOC);
-            total
-        };
-        let totals: Values = (0..layer).zip(combiners.iter().cycle()).map(total).collect();
+            totals.push(total);
+        }
         nest.end(b, &singles, &totals, Chunk::WHOLE);
     }
 }

@@ -1,9 +1,8 @@
 //! Choosing the loop that vectors run along, and the size of a tile.
 
-use terrace_ir::Body;
+use terrace_ir::{Body, Machine};
 
-use crate::kernels::Machine;
-use crate::kernels::array::{Array, Pace};
+use crate::kernels::array::{AccessPattern, Array};
 use crate::kernels::combiner::Combiner;
 use crate::kernels::nest::Nest;
 
@@ -13,35 +12,44 @@ const MOST_TRANSPOSED_LANES: i64 = 8;
 /// Independent sums that keep the arithmetic units busy, where each term needs a load of its own.
 const SUMS_IN_FLIGHT: i64 = 8;
 
+/// What the lanes of a direct kernel hold.
 pub(super) enum Shape {
     Elementwise,
-    /// Elementwise, with an input that is dense across the rows, and so is loaded in squares.
+    /// Elementwise, with an input that is contiguous across the rows, and so is loaded in squares.
     Transposing,
     /// The vectors run along a parallel loop.
     SumsInLanes,
-    /// The same, where this loop would walk down a large matrix, and so takes a few rows at a time.
+    /// As [`Shape::SumsInLanes`], where the given loop walks down a large matrix, and so takes a few rows at a time.
     SumsDownColumns(usize),
     /// The vectors run along a reduction, whose terms are thus reordered.
     TermsInLanes(Vec<Combiner>),
 }
 
+/// The shape and the tile of a direct kernel.
 pub struct Plan {
     pub(super) shape: Shape,
+    /// The loop that the vectors run along.
     pub(super) along: usize,
     pub(super) lanes: i64,
+    /// The number of vectors in a row of a tile.
     pub(super) vectors: i64,
     /// The parallel loop that gives a tile its rows.
     pub(super) across: Option<usize>,
     pub(super) rows: i64,
 }
 
+/// Whether `array` is an input that is strided `along` the vectors and contiguous `across` them.
 pub(super) fn is_crosswise(array: &Array, along: usize, across: usize) -> bool {
-    !array.is_written && array.pace(along) == Pace::Strided && array.pace(across) == Pace::Dense
+    !array.is_written
+        && array.pattern(along) == AccessPattern::Strided
+        && array.pattern(across) == AccessPattern::Contiguous
 }
 
-/// Whether the turns of the loop `across` use the same vectors of some array, if those run `along` another.
+/// Whether the iterations of the loop `across` use the same vectors of some array, if those run `along` another.
 fn shares_vectors(nest: &Nest<'_>, along: usize, across: usize) -> bool {
-    nest.busy_arrays().any(|array| array.pace(along) != Pace::Still && array.pace(across) == Pace::Still)
+    nest.innermost_arrays().any(|array| {
+        array.pattern(along) != AccessPattern::Invariant && array.pattern(across) == AccessPattern::Invariant
+    })
 }
 
 fn power_of_two_within(number: i64) -> i64 {
@@ -51,39 +59,40 @@ fn power_of_two_within(number: i64) -> i64 {
 /// The loads and stores for some iterations, if vectors of `lanes` run `along` a loop.
 fn cost(nest: &Nest<'_>, along: usize, lanes: i64) -> i64 {
     const ITERATIONS: i64 = 64;
-    let of_array = |array: &Array| match array.pace(along) {
-        Pace::Strided if array.is_written => 2 * ITERATIONS,
-        Pace::Strided => ITERATIONS,
-        Pace::Still | Pace::Dense => ITERATIONS / lanes,
+    let of_array = |array: &Array| match array.pattern(along) {
+        AccessPattern::Strided if array.is_written => 2 * ITERATIONS,
+        AccessPattern::Strided => ITERATIONS,
+        AccessPattern::Invariant | AccessPattern::Contiguous => ITERATIONS / lanes,
     };
-    nest.busy_arrays().map(of_array).sum()
+    nest.innermost_arrays().map(of_array).sum()
 }
 
 impl Plan {
-    /// One iteration at a time, if there is a parallel loop.
+    /// The plan that runs one iteration at a time, if `nest` has a parallel loop.
     pub fn scalar(nest: &Nest<'_>) -> Option<Plan> {
         let mut loops = nest.parallel_loops();
         let shape = if nest.is_reduction() { Shape::SumsInLanes } else { Shape::Elementwise };
         Some(Plan { shape, along: loops.pop()?, lanes: 1, vectors: 1, across: loops.pop(), rows: 1 })
     }
 
-    /// For a nest whose bodies can work on vectors. The error says why it would not gain.
+    /// The plan for a nest whose bodies can work on vectors. The error says why vectors would not gain.
     pub fn vectorized(ir: &Body, nest: &Nest<'_>, machine: &Machine) -> Result<Plan, String> {
         let widest = nest.arrays.iter().map(|array| array.bytes).max().unwrap_or(1);
         let full = machine.vector_bytes / widest;
         let lanes_along = |along| full.min(power_of_two_within(nest.likely_extent(along)));
-        let is_dense = |along: &usize| nest.busy_arrays().any(|array| array.pace(*along) == Pace::Dense);
+        let is_contiguous =
+            |along: &usize| nest.innermost_arrays().any(|array| array.pattern(*along) == AccessPattern::Contiguous);
         // A convolution with strides gathers its input, but then uses it for several filters.
         let gathers_once = |along: &usize| {
             let is_shared = nest.parallel_loops().into_iter().any(|across| shares_vectors(nest, *along, across));
-            nest.is_reduction() && nest.output().pace(*along) == Pace::Dense && is_shared
+            nest.is_reduction() && nest.output().pattern(*along) == AccessPattern::Contiguous && is_shared
         };
-        let dense: Vec<usize> = nest.loops().filter(|along| is_dense(along) || gathers_once(along)).collect();
+        let candidates: Vec<usize> = nest.loops().filter(|along| is_contiguous(along) || gathers_once(along)).collect();
         let combiners = Combiner::all_of(ir, &nest.group.anchor.op);
         let suits = |&along: &usize| !nest.reduces[along] || combiners.is_some() && lanes_along(along) == full;
         let rank = |&along: &usize| (cost(nest, along, lanes_along(along)), nest.reduces[along]);
-        let Some(along) = dense.iter().copied().filter(suits).min_by_key(rank) else {
-            return Err(String::from(match (&dense[..], combiners) {
+        let Some(along) = candidates.iter().copied().filter(suits).min_by_key(rank) else {
+            return Err(String::from(match (&candidates[..], combiners) {
                 ([], _) => "no loop walks an operand element by element",
                 (_, None) => "its terms cannot be reordered",
                 (_, Some(_)) => "its innermost loop is shorter than a vector",
@@ -93,10 +102,10 @@ impl Plan {
         others.retain(|&other| other != along);
         let (lanes, across) = (lanes_along(along), others.last().copied());
         let plan = Plan { shape: Shape::Elementwise, along, lanes, vectors: 1, across, rows: 1 };
-        Ok(match combiners.filter(|_| nest.reduces[along]) {
-            Some(combiners) => plan.for_terms(nest, &others, combiners),
-            None if nest.is_reduction() => plan.for_sums(nest, &others, machine),
-            None => plan.for_elements(nest, &others),
+        Ok(match combiners {
+            Some(combiners) if nest.reduces[along] => plan.for_terms(nest, &others, combiners),
+            _ if nest.is_reduction() => plan.for_sums(nest, &others, machine),
+            _ => plan.for_elements(nest, &others),
         })
     }
 
@@ -104,7 +113,7 @@ impl Plan {
         let lanes = self.lanes.min(MOST_TRANSPOSED_LANES);
         let crosses = |&across: &usize| {
             nest.extents[across].may_reach(lanes)
-                && nest.busy_arrays().any(|array| is_crosswise(array, self.along, across))
+                && nest.innermost_arrays().any(|array| is_crosswise(array, self.along, across))
         };
         match others.iter().copied().find(crosses) {
             Some(across) => Plan { shape: Shape::Transposing, lanes, across: Some(across), rows: lanes, ..self },
@@ -136,7 +145,8 @@ impl Plan {
         Plan { shape: Shape::TermsInLanes(combiners), across, ..self }.sized(nest, rows, SUMS_IN_FLIGHT / rows)
     }
 
-    /// With a tile no larger than that, nor than the loops. Each output needs registers of its own.
+    /// The plan with a tile of at most `rows` by `vectors`, and no larger than the loops.
+    /// Each output needs registers of its own.
     fn sized(self, nest: &Nest<'_>, rows: i64, vectors: i64) -> Plan {
         let vectors = (vectors / nest.sums_per_place() as i64).min(nest.likely_extent(self.along) / self.lanes).max(1);
         Plan { rows: self.across.map_or(1, |across| rows.min(nest.likely_extent(across))), vectors, ..self }
@@ -147,12 +157,13 @@ impl Plan {
         self.lanes * self.vectors
     }
 
-    /// Those, and the columns of the narrower tiles that end a row.
+    /// The columns of a whole tile, and of the narrower tiles that end a row.
     pub(super) fn widths(&self) -> [i64; 3] {
         let narrowest = if matches!(self.shape, Shape::SumsInLanes) { self.lanes / 2 } else { self.lanes };
         [self.width(), self.lanes, narrowest]
     }
 
+    /// The plan, in words for a remark.
     pub fn describe(&self) -> String {
         let manner = match self.shape {
             Shape::Transposing => ", transposed in registers",
