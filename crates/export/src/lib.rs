@@ -6,6 +6,7 @@
 //! This crate is internal; depend on `terrace`.
 
 mod attributes;
+mod blobs;
 mod body;
 mod calls;
 mod constants;
@@ -22,6 +23,8 @@ use terrace_dialects::llvm;
 use terrace_ir::{Body, Context, Diagnostic, Error, Name, Op, OpRef, Result, Traits, View, with_deep_stack};
 use terrace_ll as ll;
 
+pub use blobs::Blob;
+use blobs::Blobs;
 pub use constants::as_dense;
 use layouts::Layouts;
 use symbols::Symbols;
@@ -38,15 +41,26 @@ struct Shared<'a> {
 
 /// Translates a verified module of `llvm` ops.
 pub fn to_llvm_ir(context: &Context, ir: &Body) -> Result<ll::Module> {
-    with_deep_stack(|| export_module(context, ir, false))
+    with_deep_stack(|| export_module(context, ir, false, None))
 }
 
 /// As [`to_llvm_ir`], for a module that will only be written. Most of its functions are [sealed](ll::Function::seal).
 pub fn to_sealed_llvm_ir(context: &Context, ir: &Body) -> Result<ll::Module> {
-    with_deep_stack(|| export_module(context, ir, true))
+    with_deep_stack(|| export_module(context, ir, true, None))
 }
 
-fn export_module(context: &Context, ir: &Body, seals: bool) -> Result<ll::Module> {
+/// As [`to_llvm_ir`], but a large initializer whose symbol `is_wanted` becomes a [`Blob`], and its variable has none.
+pub fn to_llvm_ir_and_blobs(
+    context: &Context,
+    ir: &Body,
+    is_wanted: &(dyn Fn(&ll::Symbol) -> bool + Sync),
+) -> Result<(ll::Module, Vec<Blob>)> {
+    let mut blobs = Blobs { is_wanted, found: Vec::new() };
+    let module = with_deep_stack(|| export_module(context, ir, false, Some(&mut blobs)))?;
+    Ok((module, blobs.found))
+}
+
+fn export_module(context: &Context, ir: &Body, seals: bool, mut blobs: Option<&mut Blobs<'_>>) -> Result<ll::Module> {
     let root = ir.root();
     let blocks = ir.regions(root).iter().flat_map(|&region| ir.blocks(region));
     let mut items: Vec<_> = blocks.flat_map(|block| ir.ops(block)).map(|op| OpRef { ir, op }.opened()).collect();
@@ -58,8 +72,13 @@ fn export_module(context: &Context, ir: &Body, seals: bool) -> Result<ll::Module
     let shared = Shared { context, module: ir, target, types, symbols };
     let (functions, others): (Vec<_>, Vec<_>) = items.into_iter().partition(|item| item.ir.is::<llvm::Func>(item.op));
 
+    // An alias must lead to a definition.
+    if others.iter().any(|item| item.ir.is::<llvm::Alias>(item.op)) {
+        blobs = None;
+    }
     for &item in &others {
-        export_item(item, &shared, &mut module).map_err(|error| blame(item.ir, item.op, error))?;
+        export_item(item, &shared, &mut module, blobs.as_deref_mut())
+            .map_err(|error| blame(item.ir, item.op, error))?;
     }
     symbols::add_hooks(&others, &shared, &mut module)?;
     let address_space = module.program_address_space;
@@ -85,10 +104,21 @@ fn export_module(context: &Context, ir: &Body, seals: bool) -> Result<ll::Module
 }
 
 /// Exports an op of the module that is not a function, apart from its metadata.
-fn export_item(item: OpRef<'_>, shared: &Shared<'_>, module: &mut ll::Module) -> Result {
+fn export_item(item: OpRef<'_>, shared: &Shared<'_>, module: &mut ll::Module, blobs: Option<&mut Blobs<'_>>) -> Result {
     let OpRef { ir, op } = item;
     if let Some(global) = item.view::<llvm::Global>() {
-        module.variables.push(symbols::variable(global, ir, shared)?);
+        let mut variable = symbols::declaration(&global, ir, shared)?;
+        // Debug information gives the address of a definition only.
+        if let Some(blobs) = blobs
+            && global.dbg_exprs.is_none_or(<[_]>::is_empty)
+            && (blobs.is_wanted)(&variable.symbol)
+            && let Some(blob) = Blob::of(shared.context, &global, module.variables.len())?
+        {
+            blobs.found.push(blob);
+        } else {
+            variable.initializer = symbols::initializer(&global, ir, shared)?;
+        }
+        module.variables.push(variable);
     } else if let Some(alias) = item.view::<llvm::Alias>() {
         module.aliases.push(symbols::alias(alias, ir, shared)?);
     } else if let Some(ifunc) = item.view::<llvm::IFunc>() {

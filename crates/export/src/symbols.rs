@@ -127,22 +127,27 @@ fn symbol(ir: &Body, op: Op, shared: &Shared<'_>) -> Result<ll::Symbol> {
     })
 }
 
-pub fn variable(op: llvm::Global, ir: &Body, shared: &Shared<'_>) -> Result<ll::Variable> {
+/// The variable `op`, with no initializer.
+pub fn declaration(op: &llvm::Global, ir: &Body, shared: &Shared<'_>) -> Result<ll::Variable> {
+    let ty = shared.types.get(op.global_type)?;
+    Ok(ll::Variable {
+        constant: op.constant,
+        externally_initialized: op.externally_initialized,
+        attributes: attributes::passthrough(op.target_specific_attrs)?,
+        ..ll::Variable::new(symbol(ir, op.id, shared)?, ty, None)
+    })
+}
+
+pub fn initializer(op: &llvm::Global, ir: &Body, shared: &Shared<'_>) -> Result<Option<ll::Constant>> {
     let ty = shared.types.get(op.global_type)?;
     let given = match op.value {
         Some(value) => Some(shared.constant(value, op.global_type)?),
         None => FunctionExporter::initializer(ir, op.initializer, shared)?,
     };
-    let initializer = match op.linkage {
+    Ok(match op.linkage {
         Linkage::External => given,
         Linkage::ExternWeak => None,
         _ => given.or_else(|| Some(ll::Constant::new(ty, ll::ConstantKind::Undef))),
-    };
-    Ok(ll::Variable {
-        constant: op.constant,
-        externally_initialized: op.externally_initialized,
-        attributes: attributes::passthrough(op.target_specific_attrs)?,
-        ..ll::Variable::new(symbol(ir, op.id, shared)?, ty, initializer)
     })
 }
 

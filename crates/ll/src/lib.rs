@@ -27,3 +27,4 @@ pub use module::{Alias, Comdat, Module, StructDefinition, Symbol, Variable};
 pub use name::{Ident, Name};
 pub use read::{ReadError, is_bitcode};
 pub use types::{Type, TypeKind};
+pub use write::Renames;

@@ -1,10 +1,12 @@
 //! Compiling LLVM IR and linking, with clang.
 
+mod data;
 mod older;
 mod stand_ins;
 
 use std::ffi::OsString;
 use std::fmt;
+use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -12,9 +14,10 @@ use std::process::{Command, Output};
 use foldhash::HashMap;
 use terrace_dialects::llvm;
 use terrace_ir::{Architecture, Body, Context, Diagnostic, Error, Loc, Result, Severity, Target, bail, ensure};
-use terrace_ll::{FloatKind, Ident, TypeKind};
+use terrace_ll::{FloatKind, Ident, Linkage, Renames, Symbol, TypeKind};
 
 use crate::tool;
+use data::Assembler;
 
 const OLDEST: u32 = 16;
 
@@ -80,8 +83,21 @@ impl Clang {
         let (mut command, product) = (self.command(job, work), work.join("program"));
         let mut inputs = Vec::new();
         for (number, module) in job.modules.iter().enumerate() {
-            let module = terrace_export::to_llvm_ir(context, module)?;
-            inputs.push(self.input(module, job, work, number)?);
+            let assembler = Assembler::of(job.target);
+            let is_wanted = |symbol: &Symbol| assembler.is_some_and(|assembler| assembler.can_define(symbol));
+            let (mut module, blobs) = terrace_export::to_llvm_ir_and_blobs(context, module, &is_wanted)?;
+            let mut renames = Renames::default();
+            for (assembler, blob) in blobs.iter().filter_map(|blob| Some((assembler?, blob))) {
+                let (variable, own) =
+                    (&mut module.variables[blob.variable], format!("terrace.{number}.{}", blob.variable));
+                let is_local = data::is_local(&variable.symbol);
+                let name = if is_local { own.clone() } else { variable.symbol.name.to_string() };
+                module.asm.push(assembler.define(variable, &name, blob, &work.join(own))?.into());
+                variable.symbol.linkage = Linkage::External;
+                variable.symbol.dso_local |= is_local;
+                renames.insert(variable.symbol.name.clone(), name.into());
+            }
+            inputs.push(self.input(module, &renames, job, work, number)?);
         }
         let is_one_source =
             job.files.is_empty() && matches!(&inputs[..], [only] if only.extension() == Some("ll".as_ref()));
@@ -114,14 +130,19 @@ impl Clang {
     }
 
     /// Writes `module` into the folder `work`, and returns the file that stands for it in the build.
-    fn input(&self, mut module: terrace_ll::Module, job: &Job<'_>, work: &Path, number: usize) -> Result<PathBuf> {
+    fn input(
+        &self,
+        mut module: terrace_ll::Module,
+        renames: &Renames,
+        job: &Job<'_>,
+        work: &Path,
+        number: usize,
+    ) -> Result<PathBuf> {
         let path = work.join(format!("module{number}.ll"));
         older::adapt(&mut module, self.version);
-        let mut text = Vec::new();
-        module
-            .write(&mut text)
-            .and_then(|()| std::fs::write(&path, &text))
-            .map_err(|error| Diagnostic::unplaced(format!("cannot write '{}': {error}", path.display())))?;
+        File::create(&path)
+            .and_then(|mut file| module.write_renamed(renames, &mut file))
+            .map_err(|error| cannot_write(&path, &error))?;
         let is_baseline = job.target.triple().is_some() && job.target.cpu().is_none();
         let may_flush = job.target.architecture() == Architecture::X86_64 && !is_baseline;
         if !may_flush || !module.functions.iter().any(has_bf16) || module.functions.iter().any(is_bf16_intrinsic) {
@@ -138,6 +159,10 @@ impl Clang {
         ensure!(output.status.success(), "'{}' failed", self.path.display());
         Ok(())
     }
+}
+
+fn cannot_write(path: &Path, error: &std::io::Error) -> Error {
+    Diagnostic::unplaced(format!("cannot write '{}': {error}", path.display()))
 }
 
 /// Whether an instruction of `function` gives a `bfloat`, or a vector of those.

@@ -11,8 +11,8 @@ use std::io;
 use foldhash::HashMap;
 
 use crate::{
-    Alias, Attribute, CallingConv, ConstantKind, Function, Ident, Linkage, Module, Operation, Symbol, Type, TypeKind,
-    Value, ValueKind, Variable,
+    Alias, Attribute, CallingConv, ConstantKind, Function, Ident, Linkage, Module, Name, Operation, Symbol, Type,
+    TypeKind, Value, ValueKind, Variable,
 };
 
 pub(crate) use text::type_text;
@@ -21,9 +21,17 @@ use text::{MetadataName, Word, comma, put, quoted};
 /// The buffer is handed on when it has this many bytes.
 const CHUNK: usize = 1 << 16;
 
+/// The new name of each symbol that gets one.
+pub type Renames = HashMap<Ident, Name>;
+
 impl Module {
     pub fn write(&self, sink: &mut dyn io::Write) -> io::Result<()> {
-        let mut writer = Writer::new(self, sink, 2 * CHUNK);
+        self.write_renamed(&Renames::default(), sink)
+    }
+
+    /// As [`Module::write`], with other names for some symbols, wherever they stand. No function may be sealed.
+    pub fn write_renamed(&self, renames: &Renames, sink: &mut dyn io::Write) -> io::Result<()> {
+        let mut writer = Writer { renames: Some(renames), ..Writer::new(self, sink, 2 * CHUNK) };
         writer.module();
         writer.status.and_then(|()| writer.sink.write_all(&writer.out))
     }
@@ -61,6 +69,7 @@ struct Writer<'a, 's> {
     numbers: Vec<u32>,
     /// What each numbered symbol is written as.
     symbol_numbers: HashMap<u32, u32>,
+    renames: Option<&'a Renames>,
     /// The labels of the blocks of each function that a `blockaddress` names.
     labels: HashMap<&'a Ident, Vec<Ident>>,
     /// Attribute groups, numbered in the order of first use.
@@ -102,6 +111,7 @@ impl<'a, 's> Writer<'a, 's> {
             function: None,
             numbers: Vec::new(),
             symbol_numbers: number_symbols(module),
+            renames: None,
             labels: HashMap::default(),
             groups: HashMap::default(),
             struct_bodies: module.structs.iter().filter_map(|def| Some((&def.name, def.body?))).collect(),
@@ -111,6 +121,9 @@ impl<'a, 's> Writer<'a, 's> {
 
     fn symbol(&mut self, before: &str, name: &Ident, after: &str) {
         self.needs_module |= matches!(name, Ident::Numbered(_));
+        if let Some(new) = self.renames.and_then(|renames| renames.get(name)) {
+            return put!(self.out, before, "@", Word(new), after);
+        }
         match name {
             Ident::Named(name) => put!(self.out, before, "@", Word(name), after),
             Ident::Numbered(old) => put!(self.out, before, "@", *self.symbol_numbers.get(old).unwrap_or(old), after),
