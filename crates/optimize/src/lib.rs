@@ -6,6 +6,7 @@
 
 mod blas;
 mod kernels;
+mod math;
 mod parallel;
 mod partition;
 mod settings;

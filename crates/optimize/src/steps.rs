@@ -31,6 +31,7 @@ const STEPS: &[Step] = &[
         when: |options| options.level == 3 || options.threads > 1 || options.remarks,
         ..Step::new(Stage::Buffers, &GENERATE, generate_kernels)
     },
+    crate::math::STEP,
     Step { when: |options| options.threads > 1, ..Step::new(Stage::Outline, &OUTLINE, outline) },
 ];
 

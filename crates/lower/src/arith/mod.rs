@@ -3,7 +3,7 @@
 mod division;
 mod expand;
 mod extended;
-pub(crate) mod formula;
+pub mod formula;
 mod legalize;
 mod narrow_floats;
 pub(crate) mod rounding;
