@@ -12,6 +12,7 @@ mod links;
 mod lowering;
 mod output;
 mod panic;
+mod progress;
 pub mod tools;
 mod unsupported;
 mod watching;

@@ -51,9 +51,12 @@ impl Output {
 
     /// Writes the contents of the file at `path`, and takes on its permissions.
     pub fn copy_from(&mut self, path: &Path) -> Outcome {
-        self.write(|out| io::copy(&mut File::open(path)?, out).map(drop))?;
-        let Target::Staged(replacement) = &mut self.target else { return Ok(()) };
-        fs::metadata(path)
+        let Target::Staged(replacement) = &mut self.target else {
+            return self.write(|out| io::copy(&mut File::open(path)?, out).map(drop));
+        };
+        // From one `File` to another, the kernel copies, or shares the blocks.
+        File::open(path)
+            .and_then(|mut source| io::copy(&mut source, replacement.file()).and_then(|_| source.metadata()))
             .and_then(|source| replacement.file().set_permissions(source.permissions()))
             .map_err(|error| failure(&self.name, &error))
     }

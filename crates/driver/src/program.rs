@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 
 use terrace_exec::entry::{self, Entry};
 use terrace_exec::inputs::{Runtimes, goes_to_clang, is_shared_library};
-use terrace_exec::{Clang, DeviceCode, Flang, Installation, Job, Launcher, Product, header};
+use terrace_exec::{
+    Clang, DeviceCode, Flang, Installation, Job, Launcher, Product, Progress, Unwatched, exports, header,
+};
 use terrace_ir::{Architecture, Body, Diagnostic, Options, Result, Source, System, ensure};
 
 use super::{Driver, Reader, read_bytes, refuse_empty};
@@ -35,6 +37,7 @@ pub struct Purpose<'a> {
     /// Whether it runs under MPI, whatever it holds.
     pub is_launched: bool,
     pub launcher: Option<&'a Launcher>,
+    pub progress: &'a dyn Progress,
 }
 
 /// A program in the llvm dialect, with its entry point and its run-time support.
@@ -92,7 +95,9 @@ impl Program {
             !driver.options.target.is_device(),
             "--target names a device, which needs 'build --emit=spirv' or '--emit=ptx'"
         );
-        let mut modules = self.read(driver, reader, work)?;
+        purpose.progress.show("Reading");
+        let mut modules = self.read(driver, reader, work, purpose.progress)?;
+        purpose.progress.show("Optimising and lowering");
         let is_alone = self.inputs.len() == 1 && self.libraries.is_empty() && self.shared_libs.is_empty();
         if let ([ir], Product::Executable, true) = (&mut modules[..], purpose.product, is_alone) {
             terrace_runtime::hide_c_library_names(ir);
@@ -101,8 +106,12 @@ impl Program {
         let opencl = driver.embed_kernels(&mut modules, work)?;
         let (uses_fir, has_trampolines) = needs_of_fortran(&modules);
         let mpi = Program::choose_mpi(driver, &mut modules, purpose)?;
-        let header = (purpose.product == Product::Shared).then(|| header::write(context, &modules));
+        let is_fortran = |ir: &Body| needs_of_fortran(std::slice::from_ref(ir)).0;
+        let header = (purpose.product == Product::Shared).then(|| header::write(context, &mut modules, is_fortran));
         driver.lower_together(&mut modules)?;
+        if purpose.product == Product::Shared {
+            modules.iter_mut().for_each(exports::bind_functions);
+        }
         #[cfg(feature = "sycl")]
         modules.extend(opencl);
         let name = self.entry.as_deref().unwrap_or("main");
@@ -129,18 +138,19 @@ impl Program {
         ensure!(self.inputs.len() == 1 && self.files().next().is_none(), "device code is built from one MLIR file");
         let is_linked = self.entry.is_some() || !(self.libraries.is_empty() && self.library_folders.is_empty());
         ensure!(!is_linked, "device code is not linked, so -e, -l and -L cannot apply");
-        driver.build_device_code(&mut self.read(driver, reader, work)?[0], form, work)
+        driver.build_device_code(&mut self.read(driver, reader, work, &Unwatched)?[0], form, work)
     }
 
-    /// Has clang make `product` in the folder `work`, and returns its path.
+    /// Has clang make the product in the folder `work`, and returns its path.
     pub fn build(
         &self,
         driver: &Driver<'_>,
         lowered: &Lowered,
         clang: &Clang,
-        product: Product,
+        purpose: &Purpose<'_>,
         work: &Path,
     ) -> Result<PathBuf> {
+        let &Purpose { product, progress, .. } = purpose;
         let Options { level, target, threads, .. } = driver.options;
         let absolute = |file: &PathBuf| if is_shared_library(file) { require_file(file) } else { Ok(file.clone()) };
         let files = self.files().map(absolute).collect::<Result<Vec<_>>>()?;
@@ -171,7 +181,7 @@ impl Program {
                 flags.push("-Wl,-z,execstack".into());
             }
         }
-        let job = Job { product, modules: &lowered.modules, files: &files, flags: &flags, level, target };
+        let job = Job { product, modules: &lowered.modules, files: &files, flags: &flags, level, target, progress };
         driver.instruments.time("clang", || clang.build(driver.context, &job, work))
     }
 
@@ -215,7 +225,13 @@ impl Program {
     }
 
     /// The imported module of each input that is MLIR or Fortran.
-    fn read(&self, driver: &Driver<'_>, reader: &Reader<'_>, work: &Path) -> Result<Vec<Body>> {
+    fn read(
+        &self,
+        driver: &Driver<'_>,
+        reader: &Reader<'_>,
+        work: &Path,
+        progress: &dyn Progress,
+    ) -> Result<Vec<Body>> {
         let (context, Options { level, target, .. }) = (driver.context, driver.options);
         for file in self.inputs.iter().filter(|file| goes_to_clang(file) || Flang::reads(file)) {
             if is_blank(file) {
@@ -236,7 +252,7 @@ impl Program {
                 flags.push("-ffp-contract=off".into());
             }
             let names = fortran.iter().map(|file| format!("<FIR of {}>", file.display()));
-            let translate = || Flang::find()?.translate(&fortran, &self.include_folders, &flags, work);
+            let translate = || Flang::find()?.translate(&fortran, &self.include_folders, &flags, work, progress);
             texts.extend(names.zip(driver.instruments.time("Flang", translate)?));
         }
         let read = |(name, text)| {

@@ -3,13 +3,12 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fmt;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use terrace_ir::{Diagnostic, Result, bail, ensure};
 
-use crate::tool;
+use crate::{Progress, tool};
 
 /// FIR changes with each release.
 const VERSION: u32 = 22;
@@ -55,6 +54,7 @@ impl Flang {
         folders: &[PathBuf],
         flags: &[OsString],
         work: &Path,
+        progress: &dyn Progress,
     ) -> Result<Vec<Vec<u8>>> {
         let mut modules = Modules { work, folders, stale: BTreeSet::new() };
         let outputs = loop {
@@ -68,7 +68,7 @@ impl Flang {
             }
         };
         for output in &outputs {
-            _ = std::io::stderr().write_all(&output.stderr);
+            progress.relay(&output.stderr);
         }
         if let Some(failed) = outputs.iter().position(|output| !output.status.success()) {
             bail!("Flang cannot compile '{}'", sources[failed].display());

@@ -1,10 +1,25 @@
-//! A C header for the functions that have `llvm.emit_c_interface`.
+//! A C header for the entry points of a shared library.
 
 use std::fmt::Write;
 
+use terrace_dialects::bufferization::{ACCESS, ACCESSES, BUFFER_LAYOUT, WRITABLE};
 use terrace_dialects::memref::descriptor::{Field, UnrankedField};
 use terrace_dialects::{func, llvm};
-use terrace_ir::{Body, Context, Diagnostic, Severity, Type, TypeKind};
+use terrace_ir::function::attrs_at;
+use terrace_ir::{Attr, Body, Context, Diagnostic, Severity, Type, TypeKind};
+
+use crate::exports::{self, C_INTERFACE};
+
+const PREFACE: &str = "\
+/* Written by Terrace. Element (i, j) of a memref is aligned[offset + i * strides[0] + j * strides[1]].
+
+   A tensor is passed as a memref. An argument stays the caller's, and no pointer to it is kept. Its `allocated` is not
+   used. A result is contiguous and row-major, and shares its memory with no argument and no other result. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+";
 
 /// A type in C, and a word for it in the names of other types.
 struct CType {
@@ -20,22 +35,27 @@ struct Header {
 }
 
 /// The header for `modules`, which are not yet lowered. A function that C cannot call gets a warning.
-pub fn write(context: &Context, modules: &[Body]) -> String {
+///
+/// If a module marks no function for a C entry point, this marks its public ones, unless it `has_own_convention`.
+pub fn write(context: &Context, modules: &mut [Body], has_own_convention: fn(&Body) -> bool) -> String {
     let mut header = Header::default();
     for ir in modules {
-        let is_offered = |&op: &_| ir.has_contents(op) && ir.attr(op, "llvm.emit_c_interface").is_some();
-        for function in ir.items().filter(is_offered).filter_map(|op| ir.view::<func::Func>(op)) {
-            if let Err(cause) = header.declare(function) {
-                let message = format!("'{}' is left out of the header: C has no {cause}", function.sym_name);
-                context.report(*Diagnostic::new(Severity::Warning, Some(ir.loc(function.id)), message));
+        let mut entries: Vec<_> = ir.items().filter(|&op| exports::is_marked(ir, op)).collect();
+        if !has_own_convention(ir) {
+            entries.extend(exports::unmarked_entries(ir));
+        }
+        for op in entries {
+            let Some(function) = ir.view::<func::Func>(op) else { continue };
+            match header.declare(function) {
+                Ok(()) => ir.set_attr(op, C_INTERFACE, Some(Attr::unit())),
+                Err(cause) => {
+                    let message = format!("'{}' is left out of the header: C has no {cause}", function.sym_name);
+                    context.report(*Diagnostic::new(Severity::Warning, Some(ir.loc(op)), message));
+                }
             }
         }
     }
-    let mut text = String::from(
-        "/* Written by Terrace. Element (i, j) of a memref is aligned[offset + i * strides[0] + j * strides[1]].\n   \
-         Release a returned memref with free(allocated). */\n\
-         #pragma once\n\n#include <stdbool.h>\n#include <stdint.h>\n",
-    );
+    let mut text = String::from(PREFACE);
     for (name, members) in &header.structs {
         // The headers of two libraries may share a type.
         let guard = format!("TERRACE_{}", name.to_uppercase());
@@ -45,6 +65,41 @@ pub fn write(context: &Context, modules: &[Body]) -> String {
     text + &format!("\n#ifdef __cplusplus\nextern \"C\" {{\n#endif\n{prototypes}\n#ifdef __cplusplus\n}}\n#endif\n")
 }
 
+/// A line for each tensor argument of `function`, and for each tensor or memref result, on what may be done with it.
+fn ownership(function: &func::Func) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (index, _) in function.function_type.inputs.iter().enumerate().filter(|(_, ty)| ty.is_tensor()) {
+        let attrs = attrs_at(function.arg_attrs.map(Attr::array), index);
+        let access = attrs.get(ACCESS).and_then(Attr::as_string);
+        let is_written = access.is_some_and(|access| ACCESSES[1].contains(&access.as_str()));
+        let usage = match attrs.get(WRITABLE).and_then(Attr::as_bool).unwrap_or(is_written) {
+            true => "may be overwritten, so it must overlap neither itself nor another argument",
+            false => "is only read",
+        };
+        lines.push(match attrs.get(BUFFER_LAYOUT) {
+            Some(layout) => format!("arg{index} {usage}. It must have the layout {layout}."),
+            None => format!("arg{index} {usage}. It may have any strides."),
+        });
+    }
+    let results = function.function_type.results;
+    for (index, &ty) in results.iter().enumerate() {
+        let result = if results.len() == 1 { "result->".into() } else { format!("results->result{index}.") };
+        let memory = match ty.shape() {
+            Some(_) => format!("{result}allocated"),
+            None => format!("the `allocated` in {result}descriptor"),
+        };
+        if ty.is_tensor() {
+            lines.push(format!("The caller must free() {memory}."));
+        } else if ty.is_memref() {
+            lines.push(format!("The caller may free() {memory} only if the function hands over a memref.alloc."));
+        }
+        if (ty.is_tensor() || ty.is_memref()) && ty.shape().is_none() {
+            lines.push(format!("The caller must then free() {result}descriptor."));
+        }
+    }
+    lines
+}
+
 impl Header {
     /// The error names what C lacks.
     fn declare(&mut self, function: func::Func) -> Result<(), String> {
@@ -52,7 +107,7 @@ impl Header {
         if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
             return Err("such name".into());
         }
-        let is_struct = |ty: Type| ty.is_memref() || ty.as_complex().is_some();
+        let is_struct = |ty: Type| ty.is_memref() || ty.is_tensor() || ty.as_complex().is_some();
         let (mut returned, mut parameters) = ("void".to_owned(), Vec::new());
         match *function.function_type.results {
             [] => {}
@@ -71,13 +126,15 @@ impl Header {
             parameters.push(match ty.as_complex() {
                 // C packs a struct of two floats into one register, and LLVM gives each its own.
                 Some(part) => format!("{0} arg{index}_real, {0} arg{index}_imaginary", self.c_type(part)?.spelling),
-                None if ty.is_memref() => format!("const {spelling} *arg{index}"),
+                None if is_struct(ty) => format!("const {spelling} *arg{index}"),
                 None => format!("{spelling} arg{index}"),
             });
         }
         let parameters = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
-        let signature = Type::new(TypeKind::Function(function.function_type)).to_string().replace("*/", "* /");
-        _ = write!(self.prototypes, "\n/* {signature} */\n{returned} _mlir_ciface_{name}({parameters});\n");
+        let mut lines = vec![Type::new(TypeKind::Function(function.function_type)).to_string()];
+        lines.extend(ownership(&function));
+        let comment = lines.join("\n   ").replace("*/", "* /");
+        _ = write!(self.prototypes, "\n/* {comment} */\n{returned} _mlir_ciface_{name}({parameters});\n");
         Ok(())
     }
 
@@ -105,9 +162,11 @@ impl Header {
                     self.define(format!("complex_{}", part.word), &[format!("{} real, imaginary", part.spelling)])
                 );
             }
-            (_, TypeKind::MemRef(memref)) => {
+            _ if (ty.is_memref() || ty.is_tensor())
+                && let Some(shape) = ty.shape() =>
+            {
                 let opaque = || CType { spelling: "void".into(), word: "opaque".into() };
-                let (element, rank) = (self.c_type(memref.element).unwrap_or_else(|_| opaque()), memref.rank());
+                let (element, rank) = (self.c_type(ty.element_or_self()).unwrap_or_else(|_| opaque()), shape.len());
                 let member = |field: &Field| match field {
                     Field::Allocated | Field::Aligned => format!("{} *{}", element.spelling, field.name()),
                     Field::Offset => format!("int64_t {}", field.name()),
@@ -116,7 +175,7 @@ impl Header {
                 let members: Vec<String> = Field::all(rank).iter().map(member).collect();
                 return Ok(self.define(format!("memref_{rank}d_{}", element.word), &members));
             }
-            (_, TypeKind::UnrankedMemRef { .. }) => {
+            _ if ty.is_memref() || ty.is_tensor() => {
                 let members = UnrankedField::ALL.map(|field| match field {
                     UnrankedField::Rank => "int64_t rank".into(),
                     UnrankedField::Descriptor => "void *descriptor".into(),

@@ -4,6 +4,7 @@
 
 mod clang;
 pub mod entry;
+pub mod exports;
 mod flang;
 pub mod header;
 pub mod header_file;
@@ -11,6 +12,7 @@ pub mod inputs;
 mod llc;
 mod mpi;
 pub mod process;
+mod progress;
 mod relay;
 mod tool;
 
@@ -18,4 +20,5 @@ pub use clang::{Clang, Job, Product};
 pub use flang::Flang;
 pub use llc::{DeviceCode, find_llc};
 pub use mpi::{Installation, Launcher};
+pub use progress::{Progress, Unwatched};
 pub use tool::shared_object;

@@ -16,8 +16,6 @@ const CHUNK: usize = 1 << 16;
 
 /// The initializer of a variable. It shares the bytes of its attribute.
 pub struct Blob {
-    /// Its position in [`ll::Module::variables`].
-    pub variable: usize,
     /// What its type needs.
     pub align: u64,
     /// The bytes that it takes in memory.
@@ -40,7 +38,7 @@ fn stride(width: u32) -> Option<u64> {
 
 impl Blob {
     /// The initializer of `global`, if it is a large array of numbers that are not all zero.
-    pub(crate) fn of(context: &Context, global: &llvm::Global, variable: usize) -> Result<Option<Blob>> {
+    pub fn of(context: &Context, global: &llvm::Global) -> Result<Option<Blob>> {
         let ((leaf, count), Some(value)) = (llvm::leaves(global.global_type), global.value) else { return Ok(None) };
         let (contents, number, parts) = match *as_dense(context, value)?.unwrap_or(value).kind() {
             AttrKind::String { value, .. }
@@ -80,11 +78,18 @@ impl Blob {
             }
         }
         let size = count.saturating_mul(parts * stride);
-        Ok((size >= FEWEST_BYTES && count <= MOST_ELEMENTS).then_some(Blob { variable, align, size, contents, width }))
+        Ok((size >= FEWEST_BYTES && count <= MOST_ELEMENTS).then_some(Blob { align, size, contents, width }))
+    }
+
+    /// Its bytes on a little-endian machine, if it is stored just so.
+    pub fn as_stored(&self) -> Option<&[u8]> {
+        let Contents::Dense(dense) = &self.contents else { return None };
+        Some(dense.bytes()).filter(|bytes| bytes.len() as u64 == self.size && self.width.is_multiple_of(8))
     }
 
     pub fn write(&self, is_big_endian: bool, out: &mut dyn Write) -> io::Result<()> {
         match &self.contents {
+            _ if !is_big_endian && let Some(bytes) = self.as_stored() => out.write_all(bytes),
             Contents::Dense(dense) => self.write_numbers(dense.bytes(), is_big_endian, out),
             Contents::String(text) => out.write_all(&text.read()),
         }
@@ -93,9 +98,6 @@ impl Blob {
     /// `stored` holds every number, or the one element of a splat.
     fn write_numbers(&self, stored: &[u8], is_big_endian: bool, out: &mut dyn Write) -> io::Result<()> {
         let len = self.width.div_ceil(8) as usize;
-        if stored.len() as u64 == self.size && self.width.is_multiple_of(8) && !is_big_endian {
-            return out.write_all(stored);
-        }
         let stride = stride(self.width).map_or(len, |stride| stride as usize);
         let mut chunk = Vec::with_capacity(CHUNK + stride);
         for number in stored.chunks(len).cycle().take(self.size as usize / stride) {
@@ -118,5 +120,6 @@ impl Blob {
 /// Which variables may leave their initializers out of the IR, and those that did.
 pub(crate) struct Blobs<'a> {
     pub is_wanted: &'a (dyn Fn(&ll::Symbol) -> bool + Sync),
-    pub found: Vec<Blob>,
+    /// Each with its position in [`ll::Module::variables`].
+    pub found: Vec<(usize, Blob)>,
 }

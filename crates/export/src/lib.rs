@@ -50,11 +50,12 @@ pub fn to_sealed_llvm_ir(context: &Context, ir: &Body) -> Result<ll::Module> {
 }
 
 /// As [`to_llvm_ir`], but a large initializer whose symbol `is_wanted` becomes a [`Blob`], and its variable has none.
+/// Each blob comes with the position of that variable.
 pub fn to_llvm_ir_and_blobs(
     context: &Context,
     ir: &Body,
     is_wanted: &(dyn Fn(&ll::Symbol) -> bool + Sync),
-) -> Result<(ll::Module, Vec<Blob>)> {
+) -> Result<(ll::Module, Vec<(usize, Blob)>)> {
     let mut blobs = Blobs { is_wanted, found: Vec::new() };
     let module = with_deep_stack(|| export_module(context, ir, false, Some(&mut blobs)))?;
     Ok((module, blobs.found))
@@ -112,9 +113,9 @@ fn export_item(item: OpRef<'_>, shared: &Shared<'_>, module: &mut ll::Module, bl
         if let Some(blobs) = blobs
             && global.dbg_exprs.is_none_or(<[_]>::is_empty)
             && (blobs.is_wanted)(&variable.symbol)
-            && let Some(blob) = Blob::of(shared.context, &global, module.variables.len())?
+            && let Some(blob) = Blob::of(shared.context, &global)?
         {
-            blobs.found.push(blob);
+            blobs.found.push((module.variables.len(), blob));
         } else {
             variable.initializer = symbols::initializer(&global, ir, shared)?;
         }

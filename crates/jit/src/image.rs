@@ -226,8 +226,11 @@ impl<'a> Linker<'a> {
         self.image.variables.push((memory as usize, layout));
         if let Some(value) = global.value {
             // SAFETY: the memory was just allocated and cleared.
-            let bytes = unsafe { std::slice::from_raw_parts_mut(memory, layout.size()) };
-            data::encode(self.context, &self.layout, value, global.global_type, bytes)?;
+            let mut bytes = unsafe { std::slice::from_raw_parts_mut(memory, layout.size()) };
+            match terrace_export::Blob::of(self.context, &global)? {
+                Some(blob) => blob.write(false, &mut bytes).map_err(|error| Diagnostic::unplaced(error.to_string()))?,
+                None => data::encode(self.context, &self.layout, value, global.global_type, bytes)?,
+            }
         }
         Ok(memory as usize)
     }

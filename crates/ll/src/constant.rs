@@ -62,6 +62,19 @@ impl Constant {
         &self.0.1
     }
 
+    /// Calls `visit` with each symbol that it names.
+    pub fn for_each_symbol<'a>(&'a self, visit: &mut dyn FnMut(&'a Ident)) {
+        use ConstantKind::*;
+        match self.kind() {
+            Undef | Poison | Zero | Number(_) | Data(_) => {}
+            Symbol(name) | BlockAddress(name, _) | DsoLocalEquivalent(name) | NoCfi(name) => visit(name),
+            Splat(part) | InRange(_, part) => part.for_each_symbol(visit),
+            Aggregate(parts) | PtrAuth(parts) | Expression(_, _, parts) => {
+                parts.iter().for_each(|part| part.for_each_symbol(visit));
+            }
+        }
+    }
+
     /// For changing this constant alone: it is copied first if it is shared.
     pub fn kind_mut(&mut self) -> &mut ConstantKind {
         &mut Arc::make_mut(&mut self.0).1

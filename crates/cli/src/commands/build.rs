@@ -10,6 +10,7 @@ use terrace_ir::Severity;
 use crate::frontend::reporting;
 use crate::lowering::Building;
 use crate::output::{Output, refuse_to_replace, refuse_to_replace_source, tell, work_folder};
+use crate::progress::StatusLine;
 use crate::{Outcome, args, colour};
 use terrace_driver::Registry;
 use terrace_driver::{Driver, Purpose};
@@ -53,10 +54,12 @@ pub fn run(registry: &Registry, arguments: &[OsString]) -> Outcome {
     let (mut output, work) = (Output::open(&flags.output)?, work_folder(&std::env::temp_dir())?);
     let (work, mut header) = (work.path(), None);
     let mut link = |product| {
-        let purpose = Purpose { product, is_run: false, prints_result: false, is_launched: false, launcher: None };
         reporting(&context, |_| {
+            let progress = &StatusLine::start(&instruments);
+            let purpose =
+                Purpose { product, is_run: false, prints_result: false, is_launched: false, launcher: None, progress };
             let lowered = program.lower(&driver, &reader, &purpose, work)?;
-            let path = program.build(&driver, &lowered, &Clang::find()?, product, work)?;
+            let path = program.build(&driver, &lowered, &Clang::find()?, &purpose, work)?;
             header = lowered.header;
             Ok(path)
         })

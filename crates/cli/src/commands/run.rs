@@ -13,6 +13,7 @@ use super::embedded;
 use crate::frontend::reporting;
 use crate::lowering::{Building, Switch};
 use crate::output::{tell, work_folder};
+use crate::progress::StatusLine;
 use crate::{Outcome, Stop, args};
 use terrace_driver::Registry;
 use terrace_driver::{Driver, Lowered, Program, Purpose};
@@ -63,18 +64,20 @@ pub fn run(registry: &Registry, arguments: &[OsString]) -> Outcome {
     // Other hosts see the current folder, if it is shared, but not this one's temporary files.
     let shared = flags.mpiexec.as_ref().and_then(|_| work_folder(Path::new(".")).ok());
     let work = shared.map_or_else(|| work_folder(&std::env::temp_dir()), Ok)?;
-    let purpose = Purpose {
-        product: Product::Executable,
-        is_run: true,
-        prints_result: flags.entry_point_result.is_some_and(|result| result != EntryResult::Void),
-        is_launched: flags.ranks.is_some() || flags.mpiexec.is_some(),
-        launcher: flags.mpiexec.as_ref(),
-    };
+    let is_launched = flags.ranks.is_some() || flags.mpiexec.is_some();
     let (program, options) = (flags.building.program(), flags.building.options()?);
     let (context, instruments) = (registry.context(), flags.building.watching.instruments(&flags.building.timing));
     let reader = flags.building.editions.reader(registry, &instruments)?;
     let (ready, mpi) = reporting(&context, |context| {
         let driver = Driver::new(context, options, &instruments)?;
+        let purpose = Purpose {
+            product: Product::Executable,
+            is_run: true,
+            prints_result: flags.entry_point_result.is_some_and(|result| result != EntryResult::Void),
+            is_launched,
+            launcher: flags.mpiexec.as_ref(),
+            progress: &StatusLine::start(&instruments),
+        };
         let lowered = program.lower(&driver, &reader, &purpose, work.path())?;
         instruments.check_all_were_printed()?;
         Ok((flags.compile(&driver, &program, &lowered, &purpose, work.path())?, lowered.mpi))
@@ -91,7 +94,7 @@ pub fn run(registry: &Registry, arguments: &[OsString]) -> Outcome {
         }
     };
     words.extend_from_slice(&flags.arguments);
-    let ending = match mpi.filter(|_| purpose.is_launched) {
+    let ending = match mpi.filter(|_| is_launched) {
         Some(mpi) => {
             let launcher = &flags.mpiexec.unwrap_or_else(|| mpi.launcher());
             let (ranks, is_threaded) = (flags.ranks.unwrap_or(1), options.is_threaded());
@@ -123,11 +126,13 @@ impl Flags {
         purpose: &Purpose<'_>,
         work: &Path,
     ) -> Result<Ready> {
-        let llvm = |clang: Clang| {
-            Ok(Ready::Command(vec![program.build(driver, lowered, &clang, purpose.product, work)?.into()]))
-        };
+        let llvm =
+            |clang: Clang| Ok(Ready::Command(vec![program.build(driver, lowered, &clang, purpose, work)?.into()]));
         #[cfg(feature = "jit")]
-        let jit = || embedded::compile(driver, program, lowered, purpose.is_launched.then_some(work));
+        let jit = || {
+            purpose.progress.show("Compiling");
+            embedded::compile(driver, program, lowered, purpose.is_launched.then_some(work))
+        };
         #[cfg(not(feature = "jit"))]
         let jit = || terrace_ir::bail!("this terrace was built without the embedded back end");
         let with_remedy = |mut error: terrace_ir::Error, no_clang: terrace_ir::Error| {
@@ -147,10 +152,12 @@ impl Flags {
             None => Clang::find().map_or_else(
                 |no_clang| {
                     let note = format!(
-                        "terrace: note: using the embedded back end, which optimises less: {}",
+                        "terrace: note: using the embedded back end, which optimises less: {}\n",
                         no_clang.message
                     );
-                    jit().map_err(|error| with_remedy(error, no_clang)).inspect(|_| tell(note))
+                    jit()
+                        .map_err(|error| with_remedy(error, no_clang))
+                        .inspect(|_| purpose.progress.relay(note.as_bytes()))
                 },
                 llvm,
             ),

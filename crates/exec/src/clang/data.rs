@@ -1,14 +1,20 @@
-//! Assembly that defines large variables from files of their bytes, so that clang never parses their numbers.
+//! Defining large variables by their bytes, so that clang never parses their numbers.
+//!
+//! Assembly with `.incbin` suits every object format, and needs no linker. But clang then holds the bytes twice, so
+//! where a linker runs anyway, they go straight into an ELF object.
 
 use std::fmt::Write;
 use std::fs::File;
+use std::io::{self, BufWriter};
 use std::path::Path;
 
+use object::write::{self, SymbolSection};
+use object::{BinaryFormat, Endianness, SectionKind, SymbolFlags, SymbolKind, elf};
 use terrace_export::Blob;
 use terrace_ir::{Architecture, Result, System, Target};
 use terrace_ll::{Ident, Linkage, Symbol, Variable, Visibility};
 
-use super::cannot_write;
+use super::{cannot_write, is_local};
 
 /// What LLVM gives a large variable that asks for no alignment.
 const USUAL_ALIGNMENT: u64 = 16;
@@ -30,10 +36,6 @@ pub struct Assembler {
     is_big_endian: bool,
 }
 
-pub fn is_local(symbol: &Symbol) -> bool {
-    matches!(symbol.linkage, Linkage::Private | Linkage::Internal)
-}
-
 fn is_weak(symbol: &Symbol) -> bool {
     matches!(symbol.linkage, Linkage::Weak | Linkage::WeakOdr | Linkage::Linkonce | Linkage::LinkonceOdr)
 }
@@ -41,6 +43,64 @@ fn is_weak(symbol: &Symbol) -> bool {
 /// Whether every version of the assembler reads `name` as it is.
 fn is_plain(name: &[u8]) -> bool {
     !name.is_empty() && name.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_.$-".contains(byte))
+}
+
+fn alignment(symbol: &Symbol, blob: &Blob) -> u64 {
+    symbol.align.unwrap_or(USUAL_ALIGNMENT).max(blob.align)
+}
+
+/// An ELF object of nothing but data. It borrows the bytes.
+pub struct DataObject<'a>(write::Object<'a>);
+
+impl<'a> DataObject<'a> {
+    /// `None` for a target whose objects must also state an ABI.
+    pub fn new(target: Target) -> Option<DataObject<'a>> {
+        let architecture = match (target.system(), target.architecture()) {
+            (System::Linux, Architecture::X86_64) => object::Architecture::X86_64,
+            (System::Linux, Architecture::AArch64) => object::Architecture::Aarch64,
+            _ => return None,
+        };
+        let mut object = write::Object::new(BinaryFormat::Elf, architecture, Endianness::Little);
+        // Without this, the linker would make the stack executable.
+        object.add_section(Vec::new(), b".note.GNU-stack".into(), SectionKind::Other);
+        Some(DataObject(object))
+    }
+
+    /// Defines `variable`, which is not local, under `name`. `bytes` are those of `blob`.
+    pub fn define(&mut self, variable: &Variable, name: &str, blob: &Blob, bytes: &'a [u8]) {
+        let symbol = &variable.symbol;
+        let (usual, kind) =
+            if variable.constant { (".rodata", SectionKind::ReadOnlyData) } else { (".data", SectionKind::Data) };
+        let section_name = symbol.section.as_ref().map_or(usual.as_bytes(), |name| name.as_bytes());
+        let section = self.0.add_section(Vec::new(), section_name.into(), kind);
+        self.0.set_section_data(section, bytes, alignment(symbol, blob));
+        let binding = if is_weak(symbol) { elf::STB_WEAK } else { elf::STB_GLOBAL };
+        let st_other = match symbol.visibility {
+            None => elf::STV_DEFAULT,
+            Some(Visibility::Hidden) => elf::STV_HIDDEN,
+            Some(Visibility::Protected) => elf::STV_PROTECTED,
+        };
+        self.0.add_symbol(write::Symbol {
+            name: name.into(),
+            value: 0,
+            size: blob.size,
+            kind: SymbolKind::Data,
+            scope: object::SymbolScope::Dynamic,
+            weak: is_weak(symbol),
+            section: SymbolSection::Section(section),
+            flags: SymbolFlags::Elf { st_info: binding << 4 | elf::STT_OBJECT, st_other },
+        });
+    }
+
+    pub fn write(&self, path: &Path) -> Result {
+        let write = || {
+            let mut out = write::StreamingBuffer::new(BufWriter::new(File::create(path)?));
+            self.0.emit(&mut out).map_err(io::Error::other)?;
+            out.result()?;
+            io::Write::flush(&mut out.into_inner())
+        };
+        write().map_err(|error| cannot_write(path, &error))
+    }
 }
 
 impl Assembler {
@@ -69,22 +129,22 @@ impl Assembler {
             && symbol.address_space == 0
     }
 
-    /// Writes `blob` to `file`, and returns the lines that define `variable` from it, under `name`.
-    pub fn define(self, variable: &Variable, name: &str, blob: &Blob, file: &Path) -> Result<String> {
+    /// Writes `blob` to `file`, and returns the lines that define `variable` from it, under `name`. Each
+    /// variable of a module has another `number`.
+    pub fn define(self, variable: &Variable, name: &str, number: usize, blob: &Blob, file: &Path) -> Result<String> {
         File::create(file)
             .and_then(|mut out| blob.write(self.is_big_endian, &mut out))
             .map_err(|error| cannot_write(file, &error))?;
         let symbol = &variable.symbol;
         let name = if self.format == Format::MachO { format!("\"_{name}\"") } else { format!("\"{name}\"") };
-        let mut text = format!("{}\n", self.section(variable, blob.variable));
+        let mut text = format!("{}\n", self.section(variable, number));
         for directive in self.binding(symbol) {
             _ = writeln!(text, "{directive} {name}");
         }
         if self.format == Format::Elf {
             _ = writeln!(text, ".type {name},@object\n.size {name},{}", blob.size);
         }
-        let align = symbol.align.unwrap_or(USUAL_ALIGNMENT).max(blob.align);
-        _ = write!(text, ".p2align {}\n{name}:\n.incbin \"", align.ilog2());
+        _ = write!(text, ".p2align {}\n{name}:\n.incbin \"", alignment(symbol, blob).ilog2());
         for &byte in file.as_os_str().as_encoded_bytes() {
             _ = write!(text, "\\{byte:03o}");
         }

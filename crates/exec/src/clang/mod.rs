@@ -2,30 +2,28 @@
 
 mod data;
 mod older;
+mod split;
 mod stand_ins;
+mod units;
 
 use std::ffi::OsString;
 use std::fmt;
-use std::fs::File;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use foldhash::HashMap;
 use terrace_dialects::llvm;
-use terrace_ir::{Architecture, Body, Context, Diagnostic, Error, Loc, Result, Severity, Target, bail, ensure};
-use terrace_ll::{FloatKind, Ident, Linkage, Renames, Symbol, TypeKind};
+use terrace_ir::{Architecture, Body, Context, Diagnostic, Error, Loc, Result, Severity, System, Target, bail, ensure};
+use terrace_ll::{Linkage, Symbol};
 
-use crate::tool;
-use data::Assembler;
+use crate::{Progress, tool};
+use units::{Unit, Units};
 
 const OLDEST: u32 = 16;
 
 /// The last version whose numbered name, such as `clang-22`, is looked for.
 const NEWEST: u32 = 30;
-
-/// Where it can, LLVM rounds to `bf16` with `vcvtneps2bf16`, which flushes subnormal numbers to zero.
-const EXACT_BF16: [&str; 2] = ["-mno-avx512bf16", "-mno-avxneconvert"];
 
 pub struct Clang {
     path: PathBuf,
@@ -50,6 +48,7 @@ pub struct Job<'a> {
     pub flags: &'a [OsString],
     pub level: u8,
     pub target: Target,
+    pub progress: &'a dyn Progress,
 }
 
 impl fmt::Display for Clang {
@@ -62,7 +61,7 @@ impl Clang {
     /// `TERRACE_CLANG`, or else `clang` if it is new enough, or else the newest numbered one.
     pub fn find() -> Result<Clang> {
         let examine = |path: PathBuf| -> Result<Clang> {
-            let version = tool::version_of(&path)?;
+            let version = version_in_name(&path).map_or_else(|| tool::version_of(&path), Ok)?;
             ensure!(version >= OLDEST, "'{}' is clang {version}, but {OLDEST} or newer is needed", path.display());
             Ok(Clang { path, version })
         };
@@ -81,27 +80,19 @@ impl Clang {
     /// Does `job` in the folder `work`, and returns the path of the product there.
     pub fn build(&self, context: &Context, job: &Job<'_>, work: &Path) -> Result<PathBuf> {
         let (mut command, product) = (self.command(job, work), work.join("program"));
-        let mut inputs = Vec::new();
-        for (number, module) in job.modules.iter().enumerate() {
-            let assembler = Assembler::of(job.target);
-            let is_wanted = |symbol: &Symbol| assembler.is_some_and(|assembler| assembler.can_define(symbol));
-            let (mut module, blobs) = terrace_export::to_llvm_ir_and_blobs(context, module, &is_wanted)?;
-            let mut renames = Renames::default();
-            for (assembler, blob) in blobs.iter().filter_map(|blob| Some((assembler?, blob))) {
-                let (variable, own) =
-                    (&mut module.variables[blob.variable], format!("terrace.{number}.{}", blob.variable));
-                let is_local = data::is_local(&variable.symbol);
-                let name = if is_local { own.clone() } else { variable.symbol.name.to_string() };
-                module.asm.push(assembler.define(variable, &name, blob, &work.join(own))?.into());
-                variable.symbol.linkage = Linkage::External;
-                variable.symbol.dso_local |= is_local;
-                renames.insert(variable.symbol.name.clone(), name.into());
-            }
-            inputs.push(self.input(module, &renames, job, work, number)?);
+        job.progress.show("Writing LLVM IR and constants");
+        let Units { sources, objects, .. } = Units::write(context, job, self.version, work)?;
+        // The flags for `bf16` must not reach the user's C, which keeps all its instructions.
+        let is_one_step = matches!(&sources[..], [only] if !only.may_flush_bf16 || job.files.is_empty());
+        if is_one_step {
+            job.progress.show("Compiling with clang");
+            command.args(sources[0].flags()).arg(&sources[0].path);
+        } else {
+            command.args(self.compile_all(context, &sources, job, work)?);
+            job.progress.show(if job.files.is_empty() { "Linking" } else { "Compiling the other inputs, and linking" });
         }
-        let is_one_source =
-            job.files.is_empty() && matches!(&inputs[..], [only] if only.extension() == Some("ll".as_ref()));
-        command.args(inputs);
+        let is_one_source = is_one_step && job.files.is_empty();
+        command.args(objects);
         command.args(job.files.iter().map(|file| tool::as_operand(file))).args(job.flags).arg("-o").arg(&product);
         command.args(match job.product {
             Product::Executable => &["-lm"][..],
@@ -113,14 +104,16 @@ impl Clang {
         if let Some(error) = undefined_symbols(&String::from_utf8_lossy(&output.stderr), job.modules) {
             return Err(error);
         }
-        self.report(&output).map(|()| product)
+        self.report(&output, job).map(|()| product)
     }
 
     fn command(&self, job: &Job<'_>, work: &Path) -> Command {
         let mut command = Command::new(&self.path);
         // A signal can make clang leave its own temporary files behind.
         command.env("TMPDIR", work);
-        command.arg(format!("-O{}", job.level)).args(["-fPIC", "-Wno-override-module", "-Qunused-arguments"]);
+        command.arg(format!("-O{}", job.level)).args(["-Wno-override-module", "-Qunused-arguments"]);
+        // clang refuses the flag for Windows.
+        command.args((job.target.system() != System::Windows).then_some("-fPIC"));
         command.args(job.target.triple().map(|triple| format!("--target={triple}")));
         if let Some(cpu) = if job.target.is_host() { Some("native") } else { job.target.cpu() } {
             let flag = if job.target.architecture() == Architecture::X86_64 { "-march" } else { "-mcpu" };
@@ -129,33 +122,26 @@ impl Clang {
         command
     }
 
-    /// Writes `module` into the folder `work`, and returns the file that stands for it in the build.
-    fn input(
-        &self,
-        mut module: terrace_ll::Module,
-        renames: &Renames,
-        job: &Job<'_>,
-        work: &Path,
-        number: usize,
-    ) -> Result<PathBuf> {
-        let path = work.join(format!("module{number}.ll"));
-        older::adapt(&mut module, self.version);
-        File::create(&path)
-            .and_then(|mut file| module.write_renamed(renames, &mut file))
-            .map_err(|error| cannot_write(&path, &error))?;
-        let is_baseline = job.target.triple().is_some() && job.target.cpu().is_none();
-        let may_flush = job.target.architecture() == Architecture::X86_64 && !is_baseline;
-        if !may_flush || !module.functions.iter().any(has_bf16) || module.functions.iter().any(is_bf16_intrinsic) {
-            return Ok(path);
+    /// Compiles `sources` on all cores, and returns their objects.
+    fn compile_all(&self, context: &Context, sources: &[Unit], job: &Job<'_>, work: &Path) -> Result<Vec<PathBuf>> {
+        let show = |done| job.progress.show(&format!("Compiling with clang: {done} of {} parts done", sources.len()));
+        let (done, object) = (AtomicUsize::new(0), |source: &Unit| source.path.with_extension("o"));
+        let compile = |source: &Unit| {
+            let mut command = self.command(job, work);
+            command.args(source.flags()).arg("-c").arg(&source.path).arg("-o").arg(object(source));
+            let output = tool::capture(&mut command);
+            show(done.fetch_add(1, Ordering::Relaxed) + 1);
+            output
+        };
+        show(0);
+        for output in context.parallel_map(sources.iter().collect(), usize::MAX, compile) {
+            self.report(&output?, job)?;
         }
-        // By itself, so that the user's C keeps all its instructions.
-        let (mut command, object) = (self.command(job, work), path.with_extension("o"));
-        command.args(EXACT_BF16).arg("-c").arg(path).arg("-o").arg(&object);
-        self.report(&tool::capture(&mut command)?).map(|()| object)
+        Ok(sources.iter().map(object).collect())
     }
 
-    fn report(&self, output: &Output) -> Result {
-        _ = std::io::stderr().write_all(&output.stderr);
+    fn report(&self, output: &Output, job: &Job<'_>) -> Result {
+        job.progress.relay(&output.stderr);
         ensure!(output.status.success(), "'{}' failed", self.path.display());
         Ok(())
     }
@@ -165,19 +151,16 @@ fn cannot_write(path: &Path, error: &std::io::Error) -> Error {
     Diagnostic::unplaced(format!("cannot write '{}': {error}", path.display()))
 }
 
-/// Whether an instruction of `function` gives a `bfloat`, or a vector of those.
-fn has_bf16(function: &terrace_ll::Function) -> bool {
-    let results = function.blocks.iter().flat_map(|block| &block.instructions).filter_map(|each| each.result);
-    results
-        .map(|result| function.type_of(result))
-        .any(|ty| *ty.sequence().map_or(ty, |(_, element)| element).kind() == TypeKind::Float(FloatKind::BFloat))
+fn is_local(symbol: &Symbol) -> bool {
+    matches!(symbol.linkage, Linkage::Private | Linkage::Internal)
 }
 
-/// Whether `function` is an intrinsic of x86 that needs the features which [`EXACT_BF16`] turns off.
-fn is_bf16_intrinsic(function: &terrace_ll::Function) -> bool {
-    const FAMILIES: [&str; 4] = ["llvm.x86.avx512bf16.", "llvm.x86.avx10.", "llvm.x86.vbcstne", "llvm.x86.vcvtne"];
-    let Ident::Named(name) = &function.symbol.name else { return false };
-    FAMILIES.iter().any(|family| name.as_bytes().starts_with(family.as_bytes()))
+/// The version in the name of the file that `path` leads to, such as `clang-22`. Asking would take a start of clang.
+fn version_in_name(path: &Path) -> Option<u32> {
+    let file = path.canonicalize().ok()?;
+    let number_after = |path: &Path, prefix| path.file_name()?.to_str()?.strip_prefix(prefix)?.parse().ok();
+    let is_debians = file.ends_with("bin/clang");
+    number_after(&file, "clang-").or_else(|| number_after(file.ancestors().nth(2).filter(|_| is_debians)?, "llvm-"))
 }
 
 /// An error for each symbol that the linker's `messages` call undefined, at its declaration if a module has one.
