@@ -42,7 +42,7 @@ impl Arithmetic {
     /// The polynomial with `coefficients`, lowest first.
     pub fn polynomial<'a>(self, x: Term<'a>, coefficients: &[f64]) -> Term<'a> {
         // In a long one, the high terms form two chains that run side by side. They matter little to the error.
-        let (low, high) = coefficients.split_at(if coefficients.len() > 8 { 2 } else { coefficients.len() - 1 });
+        let (low, high) = coefficients.split_at(if coefficients.len() > 10 { 2 } else { coefficients.len() - 1 });
         let mut sum = if let [highest] = high {
             x.number(*highest)
         } else {

@@ -12,13 +12,13 @@ pub fn erf(arithmetic: Arithmetic, x: Term<'_>) -> Term<'_> {
     flip_sign(of_size(arithmetic, x.abs()), x.bits())
 }
 
-/// `w / (1 + w)`, where `1 + w` is `1 / erfc a`: the eighth power of a short polynomial. The quotient damps errors as
+/// `w / (1 + w)`, where `1 + w` is `1 / erfc a`: the fourth power of a short polynomial. The quotient damps errors as
 /// it nears 1, and ends at exactly 1.
 fn from_odds(arithmetic: Arithmetic, a: Term<'_>) -> Term<'_> {
     let a = a.at_most(4.5);
     let mut w = arithmetic.mul_add(arithmetic.polynomial(a, ERF_ROOT), a, a);
     // Each step squares `1 + w / power`, and never adds the 1, which would lose a small `w`.
-    for power in [8.0, 4.0, 2.0] {
+    for power in [4.0, 2.0] {
         w = arithmetic.mul_add(w * (0.5 / power), w, w);
     }
     w / (w + 1.0)
