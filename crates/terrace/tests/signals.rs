@@ -35,6 +35,7 @@ fn interrupt(arguments: &str, script: &str, signal: &str) -> (ExitStatus, usize)
         fs::create_dir(path(name)).unwrap();
     }
     fs::write(path("p.mlir"), "func.func @main() { return }").unwrap();
+    fs::write(path("q.mlir"), "func.func @other() { return }").unwrap();
     fs::write(path("slow.test"), format!("RUN: {}", path("tool").display())).unwrap();
     fs::write(path("tool.txt"), format!("#!/bin/sh\n[ \"$1\" = -dumpversion ] && exec echo 22\n{script}\n")).unwrap();
     // Another process writes the script, since a child of this one could inherit it while it is open.
@@ -68,6 +69,12 @@ fn a_build_dies_of_the_signal_and_leaves_nothing() {
         let (status, files) = interrupt("build p.mlir -o out/p", SLOW, signal);
         assert_eq!((status.signal(), files), (Some(number), 0), "SIG{signal}");
     }
+}
+
+#[test]
+fn every_clang_of_a_parallel_build_is_stopped() {
+    let (status, files) = interrupt("build p.mlir q.mlir -o out/p", &SLOW.replace("> ", ">> "), "TERM");
+    assert_eq!((status.signal(), files), (Some(15), 0));
 }
 
 #[test]
