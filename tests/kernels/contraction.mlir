@@ -1,4 +1,4 @@
-// RUN: terrace opt %s --generate-kernels=tune=avx2 | FileCheck %s
+// RUN: terrace opt %s --generate-kernels=tune=avx2 | FileCheck %s --implicit-check-not=@weights
 // RUN: terrace opt %s --generate-kernels=tune=avx512 | FileCheck %s --check-prefix=AVX512
 // RUN: terrace lower %s -O3 --target=aarch64-unknown-linux-gnu | FileCheck %s --check-prefix=NEON
 // RUN: terrace opt %s --generate-kernels="tune=avx2 threads=2" | FileCheck %s --check-prefix=THREADS
@@ -10,10 +10,7 @@
 // CHECK-LABEL: @dynamic
 // CHECK: memref.extract_aligned_pointer_as_index
 // CHECK: scf.if
-// CHECK:   memref.alloc
-// CHECK:   vector.shuffle
-// CHECK:   vector.outerproduct {{.*}} : vector<6xf32>, vector<16xf32>
-// CHECK:   memref.dealloc
+// CHECK-NEXT: call @kernel(
 // CHECK-NEXT: } else {
 // CHECK-NEXT:   linalg.matmul
 // AVX512: vector.outerproduct {{.*}} : vector<6xf32>, vector<64xf32>
@@ -25,11 +22,10 @@ func.func @dynamic(%a: memref<?x?xf32>, %b: memref<?x?xf32>, %c: memref<?x?xf32>
   return
 }
 
-// The factors are widened as they are packed. A new buffer overlaps nothing, so no loops are kept.
+// Any op that sums products is a product. A new buffer overlaps nothing, so no loops are kept.
 // CHECK-LABEL: @written_out
 // CHECK-NOT: linalg
-// CHECK: arith.extsi {{.*}} : vector<8xi8> to vector<8xi32>
-// CHECK: vector.outerproduct {{.*}} : vector<6xi32>, vector<16xi32>
+// CHECK: call @kernel_0(
 // CHECK-NOT: linalg
 // CHECK: return
 func.func @written_out(%a: memref<4x70x50xi8>, %b: memref<60x70xi8>) -> memref<60x4x50xi32> {
@@ -54,8 +50,7 @@ func.func @written_out(%a: memref<4x70x50xi8>, %b: memref<60x70xi8>) -> memref<6
 // CHECK-LABEL: @temporary
 // CHECK: %[[PRODUCT:.*]] = memref.alloc() : memref<96x64xf64>
 // CHECK-NOT: memref.reinterpret_cast %[[PRODUCT]] to
-// CHECK: vector.outerproduct {{.*}} : vector<6xf64>, vector<8xf64>
-// CHECK: math.absf {{.*}} : vector<8xf64>
+// CHECK: call @kernel_1(
 // CHECK: memref.dealloc %[[PRODUCT]]
 func.func @temporary(%a: memref<96x32xf64>, %b: memref<32x64xf64>) -> memref<96x64xf64> {
   %zero = arith.constant 0.0 : f64
@@ -67,3 +62,38 @@ func.func @temporary(%a: memref<96x32xf64>, %b: memref<32x64xf64>) -> memref<96x
   memref.dealloc %product : memref<96x64xf64>
   return %c : memref<96x64xf64>
 }
+
+// Constant weights are packed at compile time, once for both products, and the original is dropped.
+// CHECK-LABEL: @constant
+// CHECK: %[[PACKED:.*]] = memref.get_global @packed
+// CHECK-NOT: memref.get_global
+// CHECK-COUNT-2: call @kernel_2({{.*}}%[[PACKED]]
+memref.global "private" constant @weights : memref<2x8xi32> = dense<[[1, 2, 3, 4, 5, 6, 7, 8], [9, 8, 7, 6, 5, 4, 3, 2]]>
+func.func @constant() -> (memref<300x8xi32>, memref<300x2xi32>) {
+  %weights = memref.get_global @weights : memref<2x8xi32>
+  %a = memref.alloc() : memref<300x2xi32>
+  %c = memref.alloc() : memref<300x8xi32>
+  linalg.matmul ins(%a, %weights : memref<300x2xi32>, memref<2x8xi32>) outs(%c : memref<300x8xi32>)
+  linalg.matmul ins(%a, %weights : memref<300x2xi32>, memref<2x8xi32>) outs(%c : memref<300x8xi32>)
+  return %c, %a : memref<300x8xi32>, memref<300x2xi32>
+}
+
+// Dynamic sizes choose among a kernel for one column, one for small matrices, and the one that packs both factors.
+// CHECK-LABEL: func.func private @kernel(
+// CHECK: vector.reduction <add>
+// CHECK: } else {
+// CHECK: vector.fma
+// CHECK: memref.alloc
+// CHECK: vector.outerproduct {{.*}} : vector<6xf32>, vector<16xf32>
+// CHECK: memref.dealloc
+
+// CHECK-LABEL: func.func private @kernel_0(
+// CHECK: arith.extsi {{.*}} : vector<8xi8> to vector<8xi32>
+// CHECK: arith.muli {{.*}} : vector<8xi32>
+
+// CHECK-LABEL: func.func private @kernel_1(
+// CHECK: vector.fma {{.*}} : vector<4xf64>
+// CHECK: math.absf {{.*}} : vector<4xf64>
+
+// CHECK-LABEL: func.func private @kernel_2(
+// CHECK-NOT: func.func

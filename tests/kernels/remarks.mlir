@@ -31,7 +31,7 @@ func.func @sums(%a: !m, %x: !v, %y: !v, %total: memref<f32>, %image: !t, %filter
   linalg.conv_2d_nhwc_hwcf ins(%image, %filter : !t, !t) outs(%features : !t)
   // expected-remark @+1 {{'linalg.exp' is fused into 'linalg.dot'}}
   linalg.exp ins(%x : !v) outs(%y : !v)
-  // expected-remark @+1 {{is vectorised along loop 0 in tiles of 1x64, with its terms reordered}}
+  // expected-remark @+1 {{is vectorised along loop 0 in tiles of 1x16, with its terms reordered}}
   linalg.dot ins(%x, %y : !v, !v) outs(%total : memref<f32>)
   return
 }

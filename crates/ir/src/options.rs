@@ -19,6 +19,8 @@ pub struct Options {
     pub threads: u16,
     /// Report what is done to each op, and why no more is.
     pub remarks: bool,
+    /// Have the program time each kernel, and report when it ends.
+    pub profile: bool,
     /// Export Fortran's external procedures and COMMON blocks as Flang does: `solve_` for `_QPsolve`.
     pub external_names: bool,
     /// Give upstream's text, even where that needs upstream's run-time library or takes longer to make.
@@ -37,6 +39,7 @@ impl Options {
         blas: false,
         threads: 1,
         remarks: false,
+        profile: false,
         external_names: false,
         follows_upstream: true,
     };

@@ -4,9 +4,8 @@
 //! `terrace_parallel`, in the run-time library, calls that for each part. Each part leaves its share of a reduction in
 //! an array, and the caller combines those in order, so a result does not depend on which thread did what.
 
-use foldhash::HashSet;
 use terrace_dialects::build::{Arithmetic, Flag, Span, for_carrying};
-use terrace_dialects::llvm::{self, Linkage};
+use terrace_dialects::llvm;
 use terrace_dialects::mixed::Mixed;
 use terrace_dialects::scf::{self, Forall, Parallel};
 use terrace_dialects::{arith, func};
@@ -19,6 +18,7 @@ use terrace_lower::llvm::LlvmTypes;
 use terrace_rewrite::{LoopLike, TypeConverter};
 
 use crate::Settings;
+use crate::outlining::{captured, isolate, private_function};
 use crate::partition::{PARTS_PER_THREAD, Partition};
 
 /// Whether `op` is a loop that can be shared among threads.
@@ -58,24 +58,13 @@ fn obstacle(ir: &Body, op: Op, types: &LlvmTypes, settings: &Settings) -> Option
         return Some(format!("a value of type '{ty}' cannot be passed to another"));
     }
     let is_exact = ir.result_types(op).iter().all(|ty| ty.element_or_self().is_int_or_index());
-    if !is_exact && settings.machine.is_none() {
+    if !is_exact && !settings.reorders {
         return Some("only -O3 reorders a floating-point reduction".to_owned());
     }
     if ir.entry_args(ir.regions(op)[0]).is_empty() {
         return Some("it has one iteration".to_owned());
     }
     None
-}
-
-/// The values from outside that `op` and the ops in it use, in the order of first use.
-fn captured(ir: &Body, op: Op) -> Vec<Value> {
-    let (mut seen, mut values) = (HashSet::default(), Vec::new());
-    for &value in ir.walk(op).flat_map(|inner| ir.operands(inner)) {
-        if seen.insert(value) && ir.is_defined_outside(value, op) {
-            values.push(value);
-        }
-    }
-    values
 }
 
 fn cast(b: &mut Builder<'_>, value: Value, ty: Type) -> Value {
@@ -235,15 +224,15 @@ impl Outliner<'_> {
     fn call_on_threads(&self, b: &mut Builder<'_>, parts: Mixed, body: impl FnOnce(&mut Builder<'_>, Mixed)) {
         let (parameters, mut passed) = ([llvm::ptr(), Type::I64], Vec::new());
         let name = b.request_new_symbol("parallel_loop", Placement::Back, |b, name| {
-            let function = func::func(b, name, FunctionType { inputs: &parameters, results: &[] });
-            b.set_attr(function.id, "sym_visibility", Some(Attr::string("private")));
-            b.set_attr(function.id, "llvm.linkage", Some(Linkage::Internal.to_attr()));
+            let function = private_function(b, name, &parameters);
             b.fill(function.body, &parameters, |b, arguments| {
                 let part = arith::index_cast(b, arguments[1], Type::INDEX);
                 body(b, Mixed::Dynamic(part));
                 func::return_(b, &[]);
                 b.point = b.start_of(b.block());
-                passed = self.isolate(b, function.id, arguments[0]);
+                passed = isolate(b, function.id, |b, passed| {
+                    Record::new(b.types(passed), self.types).load(b, arguments[0], Mixed::ZERO)
+                });
             });
         });
         let record = Record::new(b.types(&passed), self.types);
@@ -263,24 +252,5 @@ impl Outliner<'_> {
             b.set_attr(declaration, "sym_visibility", Some(Attr::string("private")));
         });
         func::call(b, entry, &arguments, &[]);
-    }
-
-    /// Copies the constants that `function` uses into it, and loads its other captured values from `frame`.
-    /// Returns the values that `frame` must hold.
-    fn isolate(&self, b: &mut Builder<'_>, function: Op, frame: Value) -> Vec<Value> {
-        let (mut mapping, mut passed) = (Mapping::default(), Vec::new());
-        for value in captured(b, function) {
-            match b.producer::<arith::Constant>(value) {
-                Some(constant) => _ = b.copy(constant.id, &mut mapping),
-                None => passed.push(value),
-            }
-        }
-        let loaded = Record::new(b.types(&passed), self.types).load(b, frame, Mixed::ZERO);
-        mapping.map_all(&passed, &loaded);
-        for op in b.pre_order(function) {
-            let operands: Values = b.operands(op).iter().map(|&operand| mapping.value(operand)).collect();
-            b.set_operands(op, &operands);
-        }
-        passed
     }
 }

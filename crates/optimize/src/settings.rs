@@ -1,27 +1,37 @@
 //! What the options mean for the optimiser.
 
-use terrace_ir::{Builder, Diagnostic, Machine, Op, Options, Severity};
+use terrace_ir::{Body, Builder, Diagnostic, Machine, Op, Options, Severity};
+
+/// The attribute in which a `linalg.generic` names the op that it was made from.
+pub const ORIGIN: &str = "terrace.origin";
 
 /// The options that the optimiser's steps read.
 #[derive(Clone, Copy)]
 pub struct Settings {
-    /// The machine to tile, fuse and vectorise for, at `-O3`. If there is one, floating-point reductions may be reordered.
+    /// The machine to tile, fuse and vectorise for, at `-O3`.
     pub machine: Option<Machine>,
+    /// Whether floating-point sums may be reordered, products fused with them, and constants folded through them.
+    pub reorders: bool,
     pub threads: u16,
     /// Whether to report what is done to each op, and why no more is.
     pub remarks: bool,
 }
 
+/// The name under which the user knows `op`.
+pub fn source_name(ir: &Body, op: Op) -> &'static str {
+    ir.attr(op, ORIGIN).and_then(|origin| origin.as_string()).map_or(ir.kind(op).name, |name| name.as_str())
+}
+
 impl Settings {
     pub fn of(options: &Options) -> Settings {
         let machine = (options.level == 3).then(|| options.target.machine());
-        Settings { machine, threads: options.threads, remarks: options.remarks }
+        Settings { machine, reorders: options.level == 3, threads: options.threads, remarks: options.remarks }
     }
 
     /// Reports the name of `op` and then `message`, if remarks are on.
     pub fn remark(&self, b: &Builder<'_>, op: Op, message: impl FnOnce() -> String) {
         if self.remarks {
-            let message = format!("'{}' {}", b.kind(op), message());
+            let message = format!("'{}' {}", source_name(b, op), message());
             b.scope.context.report(*Diagnostic::new(Severity::Remark, Some(b.loc(op)), message));
         }
     }

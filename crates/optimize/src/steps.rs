@@ -1,6 +1,6 @@
 //! The steps of `-O3`, `--threads` and `--blas`.
 
-use terrace_ir::{Body, Context, Options, Result, Scope};
+use terrace_ir::{Body, Context, Options, Result, Scope, Traits};
 use terrace_lower::llvm::LlvmTypes;
 use terrace_rewrite::{
     Extension, Pass, PassInfo, PassOption, PassOptions, Stage, Step, on_each_body, on_each_body_with,
@@ -8,11 +8,21 @@ use terrace_rewrite::{
 
 use crate::kernels::{forward_fills, generate};
 use crate::parallel::outline_parallel_loops;
-use crate::{Settings, blas};
+use crate::{Settings, blas, graph, inlining, math, memory_plan, outlining};
 
 pub static EXTENSION: Extension = Extension { steps: STEPS, ..Extension::EMPTY };
 
 const STEPS: &[Step] = &[
+    Step {
+        when: |options| options.level == 3,
+        ..Step::new(
+            Stage::Source,
+            &Step::pass("inline-graphs", "Inline the straight-line functions on tensors", &[]),
+            |_, _| Pass::new(inlining::inline_graphs),
+        )
+    },
+    // BLAS is called for named ops, which the graph would make generic.
+    Step { when: |options| options.level == 3 && !options.blas, ..Step::new(Stage::Tensors, &GRAPH, optimize_graphs) },
     Step { when: |options| options.level == 3, ..Step::new(Stage::Tensors, &FORWARD, forward) },
     Step {
         when: |options| options.blas,
@@ -31,9 +41,32 @@ const STEPS: &[Step] = &[
         when: |options| options.level == 3 || options.threads > 1 || options.remarks,
         ..Step::new(Stage::Buffers, &GENERATE, generate_kernels)
     },
-    crate::math::STEP,
+    math::STEP,
+    Step {
+        when: |options| options.level == 3,
+        only_if: &["memref"],
+        ..Step::new(
+            Stage::Buffers,
+            &Step::pass("plan-memory", "Have the temporaries of a block share one arena, by their lifetimes", &[]),
+            |_, _| {
+                on_each_body(|ir, scope| {
+                    memory_plan::plan_memory(ir, scope);
+                    Ok(())
+                })
+            },
+        )
+    },
     Step { when: |options| options.threads > 1, ..Step::new(Stage::Outline, &OUTLINE, outline) },
 ];
+
+static GRAPH: PassInfo = PassInfo {
+    options: &[Step::REMARKS],
+    ..PassInfo::new(
+        "optimize-graphs",
+        "Fold views and constants, fuse, and choose layouts, for ops on tensors of static size",
+        |given, context| Ok(optimize_graphs(&at_level(3, given)?, context)),
+    )
+};
 
 static FORWARD: PassInfo = PassInfo {
     options: &[Step::REMARKS],
@@ -74,8 +107,19 @@ fn forward(options: &Options, _: &Context) -> Pass {
     with_settings(options, forward_fills)
 }
 
+fn optimize_graphs(options: &Options, _: &Context) -> Pass {
+    with_settings(options, graph::optimize)
+}
+
+/// A sweep of its own, since kernels read the module's constants, and are functions that the next sweep must see.
 fn generate_kernels(options: &Options, _: &Context) -> Pass {
-    with_settings(options, generate)
+    let settings = Settings::of(options);
+    Pass::new(move |ir, scope| {
+        ir.edit_each_body(scope, &|ir, scope| {
+            generate(ir, scope, &settings);
+            if ir.kind(ir.root()).has(Traits::SymbolTable) { outlining::merge_kernels(ir, scope) } else { Ok(()) }
+        })
+    })
 }
 
 fn outline(options: &Options, _: &Context) -> Pass {

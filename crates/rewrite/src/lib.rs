@@ -28,7 +28,7 @@ pub use greedy::{Greedy, RegionSimplification};
 pub use instruments::Instruments;
 pub use interfaces::{Bound, Comparison, GlobalAddress, LoopBounds, LoopLike, RegionBranch, Structure, ViewLike};
 pub use pass::{Pass, PassInfo, PassOption, PassOptions, on_each_body, on_each_body_with};
-pub use passes::{Calls, EXTENSION, Inlined, Inlining, PASSES, eliminate_common_subexpressions};
+pub use passes::{Calls, EXTENSION, Inlined, Inlining, PASSES, eliminate_common_subexpressions, inline_selected};
 pub use pattern::{Canonicalize, IntoValues, Pattern, PatternSet, Rewriter, Rewritten};
 pub use pipeline::Pipeline;
 pub use regions::erase_unreachable_blocks;

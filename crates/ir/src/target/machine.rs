@@ -80,8 +80,14 @@ impl Machine {
     ///
     /// LLVM keeps a row in registers only if its length is a power of two.
     pub fn register_tile(&self) -> (i64, i64) {
-        let (vectors, products) = (self.registers / 8, if self.has_fma { 0 } else { 2 });
-        ((self.registers - vectors - 1 - products) / vectors, vectors)
+        let vectors = self.registers / 8;
+        (self.tile_rows(vectors), vectors)
+    }
+
+    /// How many rows of sums fit in the registers, if each has so many `vectors`.
+    pub fn tile_rows(&self, vectors: i64) -> i64 {
+        let products = if self.has_fma { 0 } else { 2 };
+        (self.registers - vectors - 1 - products) / vectors
     }
 }
 

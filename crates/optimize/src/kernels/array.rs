@@ -8,6 +8,10 @@ use terrace_ir::{Builder, DYNAMIC, MemRefType, Strided, Type, Value, Values, sma
 
 use super::group::{Access, Group, Stage};
 use super::suitability::Addressing;
+use super::weights::Constant;
+
+/// The bytes of a cache line.
+pub const CACHE_LINE: i64 = 64;
 
 /// The size that is assumed for a dynamic one, where loops are compared.
 pub const LIKELY_SIZE: i64 = 1024;
@@ -43,6 +47,7 @@ pub struct Array {
     pub is_written: bool,
     /// Whether the array only carries values between fused ops, so that they need not be stored.
     pub is_temporary: bool,
+    pub constant: Option<Constant>,
 }
 
 /// `strides`, with each dynamic one taken from a large row-major array.
@@ -86,7 +91,7 @@ impl Array {
         let flat_layout = Strided { offset: DYNAMIC, strides: smallvec![1] }.to_attr();
         let flat_type = MemRefType { shape: &[DYNAMIC], layout: Some(flat_layout), ..ty }.to_type();
         let [start, size] = [offset, length].map(|number| [number.to_value(b)]);
-        Ok(Array {
+        let mut array = Array {
             access,
             element: ty.element,
             bytes: element_bytes,
@@ -108,7 +113,10 @@ impl Array {
             likely_strides: (0..extents.len()).map(likely_stride).collect(),
             is_written,
             is_temporary,
-        })
+            constant: None,
+        };
+        array.constant = Constant::of(b, &array, array.origin);
+        Ok(array)
     }
 
     /// How the loop `along` goes through the array.
@@ -125,13 +133,18 @@ impl Array {
         Flag::equal(b, self.strides[along], 1)
     }
 
-    fn position(&self, ivs: &[Mixed]) -> Formula {
+    /// The position of the element at `ivs`, for [`Array::load_at`].
+    pub fn position(&self, ivs: &[Mixed]) -> Formula {
         self.origin + Formula::sum(ivs.iter().zip(&self.strides).map(|(&iv, &stride)| iv * stride))
     }
 
     /// Loads `count` contiguous elements as a vector, or one as a scalar.
     pub fn load(&self, b: &mut Builder<'_>, ivs: &[Mixed], count: i64) -> Value {
         load(b, self.flat, self.position(ivs), count)
+    }
+
+    pub fn load_at(&self, b: &mut Builder<'_>, position: Formula, count: i64) -> Value {
+        load(b, self.flat, position, count)
     }
 
     /// Stores a scalar, or a vector's elements contiguously.

@@ -3,10 +3,11 @@
 use foldhash::HashSet;
 use terrace_dialects::build::Flag;
 use terrace_dialects::linalg::Index;
-use terrace_dialects::{arith, vector};
-use terrace_ir::{Body, Builder, Mapping, Op, Type, Types, Value, Values};
+use terrace_dialects::vector::{self, CombiningKind};
+use terrace_dialects::{arith, cf, memref};
+use terrace_ir::{Body, Builder, Mapping, Op, Type, Types, Value, Values, smallvec};
 
-use super::array::{AccessPattern, lanes_of};
+use super::array::{AccessPattern, Array, lanes_of};
 use super::group::{Access, Stage};
 use super::nest::{Ivs, Nest};
 use super::suitability::body_ops;
@@ -29,17 +30,30 @@ pub struct Evaluator<'a> {
     is_changed: Vec<bool>,
 }
 
-/// The ops of the body of `stage` that `wanted` depend on, and all the values that they and `wanted` use.
+/// The ops of the body of `stage` that `wanted` depend on, with its assertions, and all the values that they and `wanted` use.
 pub fn backward_slice(ir: &Body, stage: &Stage, wanted: &[Value]) -> (Vec<Op>, HashSet<Value>) {
     let (mut ops, mut used): (Vec<Op>, HashSet<Value>) = (Vec::new(), wanted.iter().copied().collect());
     for op in body_ops(ir, &stage.op).collect::<Vec<_>>().into_iter().rev() {
-        if ir.results(op).iter().any(|result| used.contains(result)) {
+        if ir.results(op).is_empty() || ir.results(op).iter().any(|result| used.contains(result)) {
             used.extend(ir.walk(op).flat_map(|inner| ir.operands(inner)));
             ops.push(op);
         }
     }
     ops.reverse();
     (ops, used)
+}
+
+/// Whether each lane of the vector `index` is one more than the last.
+fn is_consecutive(ir: &Body, mut index: Value) -> bool {
+    let is_uniform = |value| ir.producer::<vector::Broadcast>(value).is_some();
+    while let Some(arith::AddI(sum)) = ir.producer(index) {
+        match (is_uniform(sum.lhs), is_uniform(sum.rhs)) {
+            (true, _) => index = sum.rhs,
+            (_, true) => index = sum.lhs,
+            _ => return false,
+        }
+    }
+    ir.producer::<vector::Step>(index).is_some()
 }
 
 impl<'a> Evaluator<'a> {
@@ -57,12 +71,26 @@ impl<'a> Evaluator<'a> {
 
     fn get(&mut self, b: &mut Builder<'_>, access: Access) -> Value {
         let (position, Place { ivs, along, lanes }) = (self.nest.position_of(access), self.place);
+        if let Some(value) = self.elements[position] {
+            return value;
+        }
         let array = &self.nest.arrays[position];
-        *self.elements[position].get_or_insert_with(|| match array.pattern(*along) {
-            AccessPattern::Strided if *lanes > 1 => array.gather(b, ivs, *along, *lanes),
-            AccessPattern::Contiguous => array.load(b, ivs, *lanes),
-            _ => array.load(b, ivs, 1),
-        })
+        let value = if *lanes == 1 || array.pattern(*along) == AccessPattern::Invariant {
+            array.load(b, ivs, 1)
+        } else {
+            self.is_contiguous(b, array).select(b, &[lanes_of(array.element, *lanes)], |b, is_contiguous| {
+                smallvec![if is_contiguous { array.load(b, ivs, *lanes) } else { array.gather(b, ivs, *along, *lanes) }]
+            })[0]
+        };
+        *self.elements[position].insert(value)
+    }
+
+    /// Whether the lanes lie side by side in `array`.
+    fn is_contiguous(&self, b: &mut Builder<'_>, array: &Array) -> Flag {
+        match array.pattern(self.place.along) {
+            AccessPattern::Contiguous if self.nest.tests_strides => array.has_unit_stride(b, self.place.along),
+            pattern => Flag::Known(pattern == AccessPattern::Contiguous),
+        }
     }
 
     /// Takes `value` for the elements of `access`, in place of loading them.
@@ -78,11 +106,10 @@ impl<'a> Evaluator<'a> {
     fn store(&self, b: &mut Builder<'_>, access: Access, value: Value) {
         let (array, Place { ivs, along, lanes }) = (self.nest.array(access), self.place);
         let value = self.broadcast(b, value);
-        if *lanes == 1 || array.pattern(*along) == AccessPattern::Contiguous {
-            array.store(b, ivs, value);
-        } else {
-            array.scatter(b, ivs, *along, *lanes, value);
-        }
+        let is_contiguous = if *lanes == 1 { Flag::TRUE } else { self.is_contiguous(b, array) };
+        is_contiguous.branch(b, |b, is_contiguous| {
+            if is_contiguous { array.store(b, ivs, value) } else { array.scatter(b, ivs, *along, *lanes, value) }
+        });
     }
 
     /// Stores the arrays that have changed, except temporary ones.
@@ -119,6 +146,15 @@ impl<'a> Evaluator<'a> {
         for op in ops {
             if let Some(index) = b.view::<Index>(op) {
                 mapping.map(index.result, self.iv(b, stage.loops[index.dim as usize]));
+            } else if let Some(load) = b.view::<memref::Load>(op) {
+                let value = self.gather(b, &load, &mapping);
+                mapping.map(load.result, value);
+            } else if let Some(assert) = b.view::<cf::Assert>(op) {
+                let holds = mapping.value(assert.condition);
+                let all =
+                    if b.ty(holds).is_vector() { vector::reduction(b, CombiningKind::And, holds, None) } else { holds };
+                let copy = b.copy(op, &mut mapping);
+                b.set_operands(copy, &[all]);
             } else if let Some(terms) = self.multiply_add(b, stage, op) {
                 let [x, y, sum] = terms.map(|term| self.broadcast(b, mapping.value(term)));
                 mapping.map(b.result(op), vector::fma(b, x, y, sum));
@@ -129,11 +165,39 @@ impl<'a> Evaluator<'a> {
         wanted.iter().map(|&value| mapping.value(value)).collect()
     }
 
+    /// The elements that `load` reads in each lane: with one instruction if they are known to be side by side.
+    fn gather(&self, b: &mut Builder<'_>, load: &memref::Load, mapping: &Mapping) -> Value {
+        let (table, lanes) = (mapping.value(load.memref), self.place.lanes);
+        let indices: Values = load.indices.iter().map(|&index| mapping.value(index)).collect();
+        let Some(varying) = indices.iter().position(|&index| b.ty(index).is_vector()) else {
+            return memref::load(b, table, &indices);
+        };
+        let in_lane = |b: &mut Builder<'_>, lane| -> Values {
+            indices
+                .iter()
+                .map(|&index| if b.ty(index).is_vector() { vector::extract_at(b, index, &[lane]) } else { index })
+                .collect()
+        };
+        let ty = lanes_of(b.ty(load.result), lanes);
+        let has_unit_stride =
+            memref::ranked_type(b, table).strided().is_some_and(|layout| layout.strides.last() == Some(&1));
+        if varying == indices.len() - 1 && has_unit_stride && is_consecutive(b, indices[varying]) {
+            let first = in_lane(b, 0);
+            return vector::load(b, table, &first, ty);
+        }
+        let mut elements = Values::new();
+        for lane in 0..lanes {
+            let indices = in_lane(b, lane);
+            elements.push(memref::load(b, table, &indices));
+        }
+        vector::from_elements(b, &elements, ty)
+    }
+
     /// The factors and the sum, if `op` adds a product to a vector of a reduction's sums.
     fn multiply_add(&self, ir: &Body, stage: &Stage, op: Op) -> Option<[Value; 3]> {
         let is_summing =
             self.place.lanes > 1 && self.nest.is_reduction() && stage.op.id == self.nest.group.anchor.op.id;
-        if !is_summing {
+        if !is_summing || !self.nest.reorders {
             return None;
         }
         let add = ir.view::<arith::AddF>(op)?.0;
@@ -243,6 +307,15 @@ impl Nest<'_> {
             evaluator.flush(b);
         }
         next
+    }
+
+    /// The one sum of the anchor after a term, given the elements of its `factors`.
+    pub fn add_term(&self, b: &mut Builder<'_>, place: &Place, factors: [(Access, Value); 2], sum: Value) -> Value {
+        let mut evaluator = Evaluator::new(self, place);
+        for (access, value) in factors.into_iter().chain([(self.output().access, sum)]) {
+            evaluator.assume(access, value);
+        }
+        evaluator.yielded(b, &self.group.anchor)[0]
     }
 
     /// Stores `sums` at the end of `chunk`. After the last chunk, the finishing stages run on them first.

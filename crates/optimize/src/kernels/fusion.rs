@@ -5,7 +5,7 @@ use terrace_dialects::memref::Dealloc;
 use terrace_ir::{Body, Op};
 
 use super::group::{Group, is_allocated, is_reduction};
-use super::suitability::can_vectorize;
+use super::suitability::{asserts, can_vectorize};
 
 /// The most ops in a group. It keeps a kernel's registers, and the tests for overlap between its operands, within bounds.
 const MOST_STAGES: usize = 12;
@@ -22,7 +22,8 @@ fn are_neighbours(ir: &Body, first: Op, second: Op) -> bool {
 /// Divides `ops`, which are in program order and can all be reordered, into groups.
 pub fn groups(ir: &Body, ops: &[Structured]) -> Vec<Group> {
     let may_fuse = |first: &Structured, second: &Structured| {
-        are_neighbours(ir, first.id, second.id) && [first, second].iter().all(|op| can_vectorize(ir, op).is_ok())
+        are_neighbours(ir, first.id, second.id)
+            && [first, second].iter().all(|op| can_vectorize(ir, op).is_ok() && !asserts(ir, op))
     };
     let mut groups = Vec::new();
     for mut run in ops.chunk_by(may_fuse) {

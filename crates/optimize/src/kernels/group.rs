@@ -1,9 +1,11 @@
 //! Structured ops that run as one nest of loops, and whether they may.
 
 use terrace_dialects::linalg::Structured;
-use terrace_dialects::memref::{Dealloc, Dim};
+use terrace_dialects::memref::{Dealloc, Dim, Load};
 use terrace_ir::{AffineExpr, AffineMap, Body, Op, Value};
 use terrace_rewrite::analysis::views;
+
+use super::suitability::body_ops;
 
 /// A memref, and which of its elements each iteration of a group uses.
 #[derive(Clone, Copy, PartialEq)]
@@ -61,7 +63,7 @@ impl Stage {
 
 /// Whether several iterations of `op` write each element. The maps tell; the iterator types are only a claim.
 pub fn is_reduction(op: &Structured) -> bool {
-    op.maps[op.inputs.len()].results().len() < op.iterators.len()
+    op.maps[op.inputs.len()].used_inputs().contains(&false)
 }
 
 /// An op, the `anchor`, whose loops its elementwise neighbours share.
@@ -100,9 +102,14 @@ impl Group {
     }
 
     /// Whether each iteration sees the elements that it would if the ops ran one after the other.
-    pub fn keeps_order(&self) -> bool {
+    pub fn keeps_order(&self, ir: &Body) -> bool {
         let all = || self.stages().flat_map(Stage::all);
-        let is_sole_view = |written: Access| all().all(|other| other.memref != written.memref || other == written);
+        let gathers = self.stages().flat_map(|stage| body_ops(ir, &stage.op)).filter_map(|op| ir.view::<Load>(op));
+        let tables: Vec<Value> = gathers.map(|load| load.memref).collect();
+        let is_sole_view = |written: Access| {
+            all().all(|other| other.memref != written.memref || other == written)
+                && tables.iter().all(|&table| !views::may_alias(ir, table, written.memref))
+        };
         let is_plain = self.stages().flat_map(Stage::outputs).all(is_sole_view);
         if !is_reduction(&self.anchor.op) {
             return is_plain;
@@ -123,7 +130,7 @@ impl Group {
             Some(stage) if stage.outputs().all(|output| sums.contains(&output)) => group.setup.insert(0, stage),
             _ => group.producers.insert(0, Stage::aligned(ir, op, outputs, &terms.collect::<Vec<_>>())?),
         }
-        group.keeps_order().then_some(group)
+        group.keeps_order(ir).then_some(group)
     }
 
     /// The group with the elementwise `ops` that run just after it, if the last works on a result of the group and the
@@ -131,13 +138,14 @@ impl Group {
     pub fn with_later(&self, ir: &Body, ops: &[Structured]) -> Option<Group> {
         let mut shared: Vec<Access> =
             self.anchor.outputs().chain(self.finish.iter().flat_map(Stage::outputs)).collect();
-        let (mut group, rank) = (self.clone(), shared[0].map.results().len());
+        let (mut group, rank) =
+            (self.clone(), shared[0].map.used_inputs().into_iter().filter(|&is_used| is_used).count());
         for op in ops.iter().rev() {
             let stage = Stage::aligned(ir, op, 0, &shared)?;
             shared.extend(stage.all().filter(|access| access.map.results().len() == rank));
             group.finish.insert(self.finish.len(), stage);
         }
-        group.keeps_order().then_some(group)
+        group.keeps_order(ir).then_some(group)
     }
 
     /// Whether `memref` only carries elements from one stage to another, so that they need not be stored.

@@ -3,9 +3,9 @@
 //! 1. [`suitability`] picks the ops, and [`fusion`] gathers them into [`group`]s.
 //! 2. A group becomes a [`nest`], in which each operand is only a flat range of memory and a stride for each loop.
 //!    From there on, names, layouts and the order of dimensions play no part.
-//! 3. A [`contraction`] is packed; any other nest gets a [`direct`] kernel. In both, the [`evaluator`] builds the
-//!    ops' own bodies.
-//! 4. The kernel goes under a test for [`overlap`], and the ops stay for when that fails.
+//! 3. A [`method`] is chosen: [`winograd`]'s, one factor in [`panels`], a [`contraction`] with both factors packed, or a
+//!    [`direct`] kernel. In each, the [`evaluator`] builds the ops' own bodies.
+//! 4. The kernel becomes a function. Its call goes under a test for [`overlap`], and the ops stay for when that fails.
 //!
 //! Earlier, on tensors, [`fills`] are taken to their users. Later, [`parallel`] hands each outermost parallel
 //! loop, a kernel's or the program's, to the run-time library.
@@ -21,9 +21,12 @@ mod group;
 mod method;
 mod nest;
 mod overlap;
+mod panels;
 mod shuffle;
 mod suitability;
 mod threading;
+mod weights;
+mod winograd;
 
 use terrace_dialects::build::Flag;
 use terrace_dialects::linalg::Structured;
@@ -33,12 +36,19 @@ use terrace_dialects::scf;
 use terrace_ir::{Body, Builder, Op, Point, Scope};
 use terrace_rewrite::eliminate_common_subexpressions;
 
-use crate::{Settings, parallel};
+use crate::settings::source_name;
+use crate::{Settings, outlining, parallel};
+pub use array::CACHE_LINE;
 pub use fills::forward_fills;
 use group::Group;
 use method::Method;
 use nest::Nest;
 use suitability::Verdict;
+pub use suitability::is_library_call;
+use weights::Packed;
+
+/// A kernel with fewer iterations may be inlined, since a call would show in its time.
+const LEAST_ITERATIONS_APART: i64 = 1 << 12;
 
 const NEEDS_O3: &str = "only -O3 tiles and vectorises";
 const OVERLAPS: &str = "an output overlaps itself or another operand";
@@ -66,15 +76,17 @@ pub fn generate(ir: &mut Body, scope: Scope<'_>, settings: &Settings) {
         Some(_) => fusion::groups(b, &ops),
         None => ops.iter().map(|op| Group::of(b, op)).collect(),
     };
+    let mut packed = Packed::default();
     for group in &groups {
-        if let Err(reason) = replace(b, group, settings) {
-            for stage in group.stages() {
-                settings.remark(b, stage.op.id, || format!("stays as loops: {reason}"));
+        if let Err(reason) = replace(b, group, settings, &mut packed) {
+            let anchor = group.anchor.op.id;
+            for op in group.stages().map(|stage| stage.op.id).filter(|&op| op == anchor || !is_part_of(b, op, anchor)) {
+                settings.remark(b, op, || format!("stays as loops: {reason}"));
             }
         }
     }
     if ir.ops_made() > mark {
-        for op in ir.ops_made_since(mark).rev().collect::<Vec<_>>() {
+        for op in ir.pre_order(root).into_iter().skip(1).rev() {
             if !ir.is_erased(op) && ir.is_dead(op) {
                 ir.erase_op(op);
             }
@@ -86,14 +98,20 @@ pub fn generate(ir: &mut Body, scope: Scope<'_>, settings: &Settings) {
 /// Whether the iterations of `op` may run in a kernel's order.
 fn check_order(ir: &Body, op: &Structured) -> Verdict {
     suitability::can_reorder(ir, op)?;
-    if !Group::of(ir, op).keeps_order() {
+    if !Group::of(ir, op).keeps_order(ir) {
         return Err(OVERLAPS.to_owned());
     }
     Ok(())
 }
 
+/// Whether the graph optimiser made both ops from one, which gets one remark.
+fn is_part_of(ir: &Body, op: Op, anchor: Op) -> bool {
+    ir.loc(op) == ir.loc(anchor)
+}
+
 /// Puts a kernel where the last op of `group` is. The error says why there is none.
-fn replace(b: &mut Builder<'_>, group: &Group, settings: &Settings) -> Verdict {
+fn replace(b: &mut Builder<'_>, group: &Group, settings: &Settings, packed: &mut Packed) -> Verdict {
+    suitability::is_large_enough(b, &group.anchor.op)?;
     let mut ops: Vec<Op> = group.stages().map(|stage| stage.op.id).collect();
     ops.sort_by(|&x, &y| b.comes_before(y, x).cmp(&b.comes_before(x, y)));
     let (anchor, last) = (group.anchor.op.id, ops[ops.len() - 1]);
@@ -101,34 +119,37 @@ fn replace(b: &mut Builder<'_>, group: &Group, settings: &Settings) -> Verdict {
     let frees: Vec<Op> = between.filter(|&op| b.is::<Dealloc>(op)).collect();
     (b.point, b.loc) = (Point::Before(last), b.loc(anchor));
 
-    let nest = &Nest::read(b, group)?;
+    let mut nest = Nest::read(b, group, settings.reorders)?;
     let threads = if parallel::is_in_parallel_loop(b, anchor) { 1 } else { settings.threads.into() };
-    let (method, threading) = Method::choose(b, nest, settings, threads)?;
+    let method = Method::choose(b, &mut nest, settings, threads)?;
+    let nest = &nest;
     let is_safe = overlap::is_safe(b, nest);
     if is_safe == Flag::FALSE {
         return Err(if nest.extents.contains(&Mixed::ZERO) { "it has no iterations" } else { OVERLAPS }.to_owned());
     }
-    settings.remark(b, anchor, || format!("is {}", method.describe()));
-    for &op in ops.iter().filter(|&&op| op != anchor) {
-        settings.remark(b, op, || format!("is fused into '{}'", b.kind(anchor)));
+    settings.remark(b, anchor, || format!("is {}", method.describe(nest)));
+    for &op in ops.iter().filter(|&&op| op != anchor && !is_part_of(b, op, anchor)) {
+        settings.remark(b, op, || format!("is fused into '{}'", source_name(b, anchor)));
     }
 
     for free in frees {
         let after = b.after(last);
         b.insert(free, after);
     }
+    let constants = method.pack_constants(b, nest, packed);
+    let iterations = nest.loops().fold(1_i64, |count, along| count.saturating_mul(nest.likely_extent(along)));
+    let call = |b: &mut Builder<'_>| {
+        outlining::call_kernel(b, iterations >= LEAST_ITERATIONS_APART, |b| method.build(b, nest, &constants, threads));
+        []
+    };
     let Flag::Dynamic(is_taken) = method.pays(b, nest).and(b, is_safe) else {
-        method.build(b, nest, threading);
+        call(b);
         for op in ops {
             b.erase_op(op);
         }
         return Ok(());
     };
-    let kernel = |b: &mut Builder<'_>| {
-        method.build(b, nest, threading);
-        []
-    };
-    let choice = scf::build_if_else(b, is_taken, &[], kernel, |_| []);
+    let choice = scf::build_if_else(b, is_taken, &[], call, |_| []);
     let otherwise = Point::Before(scf::terminator(b, choice.else_region));
     for op in ops {
         b.insert(op, otherwise);

@@ -3,10 +3,15 @@
 use terrace_dialects::build::{Arithmetic, Flag, Formula, Span, for_carrying};
 use terrace_dialects::linalg::{Index, size_of};
 use terrace_dialects::mixed::Mixed;
-use terrace_ir::{Builder, Value, Values, View};
+use terrace_dialects::{arith, math};
+use terrace_ir::{AffineExpr, Body, Builder, Value, Values, View};
 
 use super::array::{AccessPattern, Array, LIKELY_SIZE};
 use super::group::{Access, Group, Stage};
+use super::suitability::body_ops;
+
+/// The instructions of an elementary function.
+const FUNCTION_COST: i64 = 16;
 
 /// The value of the induction variable of each loop.
 pub type Ivs = Vec<Mixed>;
@@ -45,11 +50,17 @@ pub struct Nest<'a> {
     output: usize,
     /// Whether a body uses `linalg.index`.
     pub reads_ivs: bool,
+    /// About how many instructions an iteration of the innermost loop takes.
+    pub cost: i64,
+    /// Whether the terms of floating-point sums may be reordered, and products fused with their sums.
+    pub reorders: bool,
+    /// Whether each access to a vector tests a dynamic stride for itself, since the kernel has no scalar version.
+    pub tests_strides: bool,
 }
 
 impl<'a> Nest<'a> {
     /// The nest of `group`, for which only ops with no effect are built. The error says why a kernel cannot run it.
-    pub fn read(b: &mut Builder<'_>, group: &'a Group) -> Result<Nest<'a>, String> {
+    pub fn read(b: &mut Builder<'_>, group: &'a Group, reorders: bool) -> Result<Nest<'a>, String> {
         let anchor = &group.anchor.op;
         let mut extents = Vec::new();
         for dim in 0..anchor.iterators.len() {
@@ -66,12 +77,54 @@ impl<'a> Nest<'a> {
         let reads_ivs = group.stages().any(|stage| b.walk(stage.op.id).any(|op| b.kind(op) == Index::KIND));
         let first_output = group.anchor.outputs().next();
         let output = arrays.iter().position(|array| Some(array.access) == first_output).ok_or("it writes no memref")?;
-        let mut nest = Nest { group, extents, reduces, arrays, output, reads_ivs };
-        while let Some((outer, inner)) = nest.mergeable() {
-            nest.extents[inner] = (nest.extents[outer] * nest.extents[inner]).build(b);
-            nest.extents[outer] = Mixed::ONE;
-        }
+        let mut nest =
+            Nest { group, extents, reduces, arrays, output, reads_ivs, cost: 0, reorders, tests_strides: false };
+        nest.cost = nest.innermost_cost(b);
+        nest.follow_real_strides(b);
         Ok(nest)
+    }
+
+    fn innermost_cost(&self, ir: &Body) -> i64 {
+        let stages: Vec<&Stage> =
+            if self.is_reduction() { self.group.innermost().collect() } else { self.group.stages().collect() };
+        let ops =
+            stages.into_iter().flat_map(|stage| body_ops(ir, &stage.op)).filter(|&op| !ir.is::<arith::Constant>(op));
+        let cost = |op| if *ir.kind(op).dialect() == math::DIALECT { FUNCTION_COST } else { 1 };
+        ops.map(cost).sum::<i64>() + self.innermost_arrays().count() as i64
+    }
+
+    /// Dynamic strides are taken for row-major. If they turn out to be column-major, the loops change places.
+    fn follow_real_strides(&mut self, b: &mut Builder<'_>) {
+        let loops = self.parallel_loops();
+        let is_dynamic = |array: &Array| loops.iter().all(|&along| array.strides[along].as_static().is_none());
+        let [outermost, .., innermost] = loops[..] else { return };
+        if self.is_reduction() || self.reads_ivs || !self.arrays.iter().all(is_dynamic) {
+            return;
+        }
+        let [outer, inner] = [outermost, innermost].map(|along| self.output().strides[along].abs());
+        let is_reversed = Flag::less(b, outer, inner);
+        for list in self.arrays.iter_mut().map(|array| &mut array.strides).chain([&mut self.extents]) {
+            let old = list.clone();
+            for (&own, &mirrored) in loops.iter().zip(loops.iter().rev()) {
+                list[own] = is_reversed.choose(b, old[mirrored], old[own]);
+            }
+        }
+    }
+
+    /// Makes one loop of any two that walk every array as one would.
+    pub fn merge_loops(&mut self, b: &mut Builder<'_>) {
+        while let Some((outer, inner)) = self.mergeable() {
+            self.extents[inner] = (self.extents[outer] * self.extents[inner]).build(b);
+            self.extents[outer] = Mixed::ONE;
+        }
+    }
+
+    /// Whether `index` adds a loop of the reduction to a parallel one.
+    pub fn is_window(&self, index: AffineExpr) -> bool {
+        let uses = |reduces| {
+            self.loops().any(|along| self.reduces[along] == reduces && index.contains(AffineExpr::dim(along)))
+        };
+        uses(true) && uses(false)
     }
 
     /// Two loops that walk every array as one longer loop would, and in the same order if that matters.

@@ -26,7 +26,7 @@ fn has_own_layout(ir: &Body, array: &Array) -> bool {
 
 /// Whether no two iterations write one element of `array`: each loop's stride exceeds what those with shorter ones cover.
 fn has_distinct_elements(b: &mut Builder<'_>, nest: &Nest<'_>, array: &Array) -> Flag {
-    if !has_own_layout(b, array) {
+    if !has_own_layout(b, array) && array.access.map.as_projected_permutation().is_some() {
         return Flag::TRUE;
     }
     let is_indexed = array.access.map.used_inputs();

@@ -16,10 +16,8 @@ use terrace_ir::{Architecture, Attr, Body, Builder, Op, Point, Scope, Target, Ty
 use terrace_lower::arith::formula::{Term, evaluate};
 use terrace_rewrite::{Stage, Step, on_each_body};
 
+use crate::outlining::KERNEL;
 use arithmetic::Arithmetic;
-
-/// The unit attribute of a function whose scalars are expanded too, so that the tail of a row agrees with its body.
-const KERNEL: &str = "terrace.kernel";
 
 pub const STEP: Step = Step {
     when: |options| options.level == 3 && !options.target.is_device(),
@@ -88,6 +86,7 @@ fn formulas(ir: &Body, op: Op) -> Option<Vec<Formula>> {
 }
 
 fn expand_all(ir: &mut Body, scope: Scope<'_>, arithmetic: Arithmetic) {
+    // A kernel's scalars are expanded too, so that the tail of a row agrees with its body.
     let is_kernel = ir.attr(ir.root(), KERNEL).is_some();
     let is_expanded = |ty: Type| {
         let has_suitable_shape = ty.as_vector().map_or(is_kernel && !ty.is_shaped(), |vector| !vector.is_scalable());

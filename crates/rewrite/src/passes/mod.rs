@@ -12,7 +12,7 @@ use crate::{
 };
 
 pub use cse::eliminate_common_subexpressions;
-pub use inline::{Calls, Inlined, Inlining};
+pub use inline::{Calls, Inlined, Inlining, inline_selected};
 
 pub static EXTENSION: Extension = Extension { passes: &[PASSES], steps: STEPS, ..Extension::EMPTY };
 

@@ -168,10 +168,9 @@ impl Case {
             let mut array = Array { name: format!("%a{position}"), ty: operand.memref_type() };
             if out.is_on_tensors {
                 let (name, ty) = (format!("%t{position}"), operand.plain_type("tensor"));
-                out.text += &format!(
-                    "  {name} = bufferization.to_tensor {} restrict writable : {} to {ty}\n",
-                    array.name, array.ty
-                );
+                // Not `writable`, since what is then left in the memref depends on what was done in place.
+                out.text +=
+                    &format!("  {name} = bufferization.to_tensor {} restrict : {} to {ty}\n", array.name, array.ty);
                 array = Array { name, ty };
             }
             arrays.push(array);

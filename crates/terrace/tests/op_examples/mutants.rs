@@ -47,11 +47,13 @@ fn an_extra_index_is_refused() {
         }
     }
     // A basis may lack its first size, and an allocation is multiplied by each extent beyond its type's.
+    // A message need not show every value.
     let open = [
         "builtin.unrealized_conversion_cast inputs",
         "affine.linearize_index indices",
         "fir.alloca shape",
         "fir.allocmem shape",
+        "terrace.require values",
     ];
     accepted.retain(|list| !open.contains(&list.as_str()));
     assert_eq!(accepted, [""; 0]);

@@ -19,19 +19,18 @@ use terrace_dialects::memref::{self, Alloc};
 use terrace_dialects::mixed::Mixed;
 use terrace_ir::{Builder, DYNAMIC, Type, Values};
 
+use super::array::CACHE_LINE;
 use super::evaluator::Chunk;
 use super::nest::{Nest, loop_nest};
 use super::threading::Threading;
 use crate::partition::Piece;
 pub use blocking::Blocking;
 use pack::Panel;
-pub use recognize::Contraction;
+pub use recognize::{Contraction, Rival};
 use tile::Tile;
 
 /// The multiplications that take about as long as handing out their parts, and packing a factor for each.
 pub const LEAST_WORK: i64 = 1 << 20;
-
-const CACHE_LINE: i64 = 64;
 
 struct Kernel<'a> {
     nest: &'a Nest<'a>,

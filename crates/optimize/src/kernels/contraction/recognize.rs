@@ -10,6 +10,7 @@ use crate::kernels::combiner::Combiner;
 use crate::kernels::evaluator::backward_slice;
 use crate::kernels::group::Access;
 use crate::kernels::nest::Nest;
+use crate::kernels::suitability::body_ops;
 
 /// Packing does not pay where a factor is used fewer times than this.
 const LEAST_EXTENT: i64 = 8;
@@ -35,6 +36,15 @@ pub struct Contraction {
     pub(super) right: Factor,
     /// The loop `k`.
     pub(super) depth: usize,
+}
+
+/// Sizes for which packing does not pay.
+#[derive(Clone, Copy)]
+pub enum Rival {
+    /// Too few columns to fill a vector, as in a product with one column.
+    FewColumns,
+    /// Few rows, or few multiplications in all.
+    Small,
 }
 
 impl Contraction {
@@ -71,11 +81,38 @@ impl Contraction {
         let [right, left] = factors;
         let work = [left.along, right.along, depth].map(|along| nest.likely_extent(along));
         let is_large = work.into_iter().fold(1, i64::saturating_mul) > MOST_UNPACKED_WORK;
-        let is_plain = !nest.reads_ivs && nest.group.producers.is_empty();
+        let is_plain = !nest.reads_ivs
+            && nest.group.producers.is_empty()
+            && body_ops(ir, &anchor.op).all(|op| ir.is_effect_free(op));
         (is_large && is_plain).then_some(Contraction { left, right, depth })
     }
 
-    /// Whether the dynamic sizes make the packed kernel faster than plain loops.
+    /// The loops for the vectors of a direct kernel, each with the dynamic sizes for which that is faster than packing.
+    pub fn rivals(&self, nest: &Nest<'_>) -> Vec<(usize, Rival)> {
+        let is_dynamic = |along: usize| nest.extents[along].as_static().is_none();
+        let mut rivals = Vec::new();
+        if is_dynamic(self.right.along) {
+            rivals.push((self.depth, Rival::FewColumns));
+        }
+        if [self.left.along, self.right.along, self.depth].into_iter().any(is_dynamic) {
+            rivals.push((self.right.along, Rival::Small));
+        }
+        rivals
+    }
+
+    /// Whether the sizes at run time are those of `rival`.
+    pub fn suits(&self, b: &mut Builder<'_>, nest: &Nest<'_>, rival: Rival) -> Flag {
+        let [rows, columns, depth] = [self.left.along, self.right.along, self.depth].map(|along| nest.extents[along]);
+        match rival {
+            Rival::FewColumns => Flag::less(b, columns, LEAST_EXTENT / 2),
+            Rival::Small => {
+                let has_few_rows = Flag::less(b, rows, LEAST_EXTENT / 2);
+                Flag::at_most(b, rows * columns * depth, MOST_UNPACKED_WORK).or(b, has_few_rows)
+            }
+        }
+    }
+
+    /// Whether the dynamic sizes make a kernel faster than plain loops.
     pub fn pays(&self, b: &mut Builder<'_>, nest: &Nest<'_>) -> Flag {
         let extents = [self.left.along, self.right.along, self.depth].map(|along| nest.extents[along]);
         Flag::less(b, MOST_WORK_FOR_LOOPS, Formula::product(extents))

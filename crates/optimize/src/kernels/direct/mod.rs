@@ -20,8 +20,8 @@ use crate::partition::Piece;
 pub use plan::Plan;
 use plan::Shape;
 
-/// The iterations of an elementwise op that take about as long as handing out its parts.
-pub const LEAST_WORK: i64 = 1 << 16;
+/// The scalar instructions that take about as long, on vectors, as handing out a kernel's parts.
+const LEAST_INSTRUCTIONS: i64 = 1 << 17;
 
 /// How many rows of a matrix a sum down its columns reads at a time: as many streams as prefetchers follow.
 const STREAMS: i64 = 8;
@@ -36,9 +36,14 @@ struct Kernel<'a> {
     is_contiguous: Flag,
 }
 
+/// How a direct kernel for `nest` uses `threads`.
+pub fn threading(nest: &Nest<'_>, threads: i64) -> Threading {
+    Threading { threads, least_work: LEAST_INSTRUCTIONS / nest.cost.max(2) }
+}
+
 /// Builds the direct kernel that `plan` describes.
 pub fn build(b: &mut Builder<'_>, nest: &Nest<'_>, plan: &Plan, threading: Threading) {
-    let kernel = Kernel { nest, plan, is_contiguous: nest.has_unit_strides(b, plan.along) };
+    let kernel = Kernel { nest, plan, is_contiguous: plan.is_contiguous(b, nest) };
     let mut outer = nest.parallel_loops();
     outer.retain(|&along| along != plan.along && Some(along) != plan.across);
     threading.share(b, nest, &outer, |b, ivs, piece| {
@@ -107,7 +112,7 @@ impl Kernel<'_> {
         body: impl Fn(&mut Builder<'_>, &[Place], &[Value]) -> Values,
     ) -> Values {
         let along = self.plan.along;
-        strip_mine(b, columns, &self.plan.widths(), self.is_contiguous, initial, |b, first, width, carried| {
+        strip_mine(b, columns, &self.plan.widths(self.nest), self.is_contiguous, initial, |b, first, width, carried| {
             let (lanes, mut places) = (self.plan.lanes.min(width), Vec::new());
             for row in rows {
                 let place = |vector| Place { ivs: with_iv(b, row, along, first + vector * lanes), along, lanes };
@@ -124,7 +129,7 @@ impl Kernel<'_> {
             self.each_tile(b, rows, columns, &[], |b, places, _| {
                 let mut evaluators: Vec<Evaluator<'_>> =
                     places.iter().map(|place| Evaluator::new(self.nest, place)).collect();
-                let is_square = places[0].lanes > 1 && rows.len() as i64 == places[0].lanes;
+                let is_square = places[0].lanes == self.plan.lanes && rows.len() as i64 == places[0].lanes;
                 if let Some(across) = crossing
                     && is_square
                 {

@@ -1,6 +1,8 @@
 //! Choosing the loop that vectors run along, and the size of a tile.
 
-use terrace_ir::{Body, Machine};
+use terrace_dialects::build::Flag;
+use terrace_dialects::mixed::Mixed;
+use terrace_ir::{Body, Builder, Machine};
 
 use crate::kernels::array::{AccessPattern, Array};
 use crate::kernels::combiner::Combiner;
@@ -11,6 +13,9 @@ const MOST_TRANSPOSED_LANES: i64 = 8;
 
 /// Independent sums that keep the arithmetic units busy, where each term needs a load of its own.
 const SUMS_IN_FLIGHT: i64 = 8;
+
+/// A body that costs this much is not unrolled far.
+const HEAVY_COST: i64 = 16;
 
 /// What the lanes of a direct kernel hold.
 pub(super) enum Shape {
@@ -75,11 +80,15 @@ impl Plan {
         Some(Plan { shape, along: loops.pop()?, lanes: 1, vectors: 1, across: loops.pop(), rows: 1 })
     }
 
-    /// The plan for a nest whose bodies can work on vectors. The error says why vectors would not gain.
-    pub fn vectorized(ir: &Body, nest: &Nest<'_>, machine: &Machine) -> Result<Plan, String> {
-        let widest = nest.arrays.iter().map(|array| array.bytes).max().unwrap_or(1);
-        let full = machine.vector_bytes / widest;
-        let lanes_along = |along| full.min(power_of_two_within(nest.likely_extent(along)));
+    /// The plan for a nest whose bodies can work on vectors, which run along the loop `only` if that is given. The error
+    /// says why vectors would not gain.
+    pub fn vectorized(ir: &Body, nest: &Nest<'_>, machine: &Machine, only: Option<usize>) -> Result<Plan, String> {
+        let full = |along| {
+            let in_lanes =
+                nest.arrays.iter().filter(|array| array.is_written || array.pattern(along) != AccessPattern::Invariant);
+            machine.vector_bytes / in_lanes.map(|array| array.bytes).max().unwrap_or(1)
+        };
+        let lanes_along = |along| full(along).min(power_of_two_within(nest.likely_extent(along)));
         let is_contiguous =
             |along: &usize| nest.innermost_arrays().any(|array| array.pattern(*along) == AccessPattern::Contiguous);
         // A convolution with strides gathers its input, but then uses it for several filters.
@@ -88,8 +97,12 @@ impl Plan {
             nest.is_reduction() && nest.output().pattern(*along) == AccessPattern::Contiguous && is_shared
         };
         let candidates: Vec<usize> = nest.loops().filter(|along| is_contiguous(along) || gathers_once(along)).collect();
-        let combiners = Combiner::all_of(ir, &nest.group.anchor.op);
-        let suits = |&along: &usize| !nest.reduces[along] || combiners.is_some() && lanes_along(along) == full;
+        let is_exact = nest.group.anchor.outputs().all(|output| nest.array(output).element.is_int_or_index());
+        let combiners = Combiner::all_of(ir, &nest.group.anchor.op).filter(|_| is_exact || nest.reorders);
+        let suits = |&along: &usize| {
+            let can_reduce = combiners.is_some() && lanes_along(along) == full(along);
+            only.is_none_or(|only| only == along) && (!nest.reduces[along] || can_reduce)
+        };
         let rank = |&along: &usize| (cost(nest, along, lanes_along(along)), nest.reduces[along]);
         let Some(along) = candidates.iter().copied().filter(suits).min_by_key(rank) else {
             return Err(String::from(match (&candidates[..], combiners) {
@@ -141,6 +154,10 @@ impl Plan {
 
     fn for_terms(self, nest: &Nest<'_>, others: &[usize], combiners: Vec<Combiner>) -> Plan {
         let across = self.sharing_loop(nest, others).or(self.across);
+        // Each copy of a heavy body, such as one with an exponential, is long enough to keep the core busy.
+        if nest.cost >= HEAVY_COST {
+            return Plan { shape: Shape::TermsInLanes(combiners), across, ..self }.sized(nest, 1, 2);
+        }
         let rows = if across.is_some() { 4 } else { 1 };
         Plan { shape: Shape::TermsInLanes(combiners), across, ..self }.sized(nest, rows, SUMS_IN_FLIGHT / rows)
     }
@@ -152,14 +169,24 @@ impl Plan {
         Plan { rows: self.across.map_or(1, |across| rows.min(nest.likely_extent(across))), vectors, ..self }
     }
 
+    /// Whether the strides at run time let the kernel use vectors.
+    pub fn is_contiguous(&self, b: &mut Builder<'_>, nest: &Nest<'_>) -> Flag {
+        nest.has_unit_strides(b, self.along)
+    }
+
     /// The columns of a tile.
     pub(super) fn width(&self) -> i64 {
         self.lanes * self.vectors
     }
 
-    /// The columns of a whole tile, and of the narrower tiles that end a row.
-    pub(super) fn widths(&self) -> [i64; 3] {
-        let narrowest = if matches!(self.shape, Shape::SumsInLanes) { self.lanes / 2 } else { self.lanes };
+    /// The columns of a whole tile, and of the narrower tiles that end a row. A static row ends with one short vector.
+    pub(super) fn widths(&self, nest: &Nest<'_>) -> [i64; 3] {
+        let narrowest = match (&self.shape, nest.extents[self.along]) {
+            (Shape::TermsInLanes(_), _) => self.lanes,
+            (_, Mixed::Static(extent)) => extent % self.lanes,
+            (Shape::SumsInLanes, _) => self.lanes / 2,
+            _ => self.lanes,
+        };
         [self.width(), self.lanes, narrowest]
     }
 

@@ -73,6 +73,24 @@ struct Inliner {
     op_pipelines: Vec<Pipeline>,
     max_iterations: u32,
     threshold: u32,
+    /// Chooses the only functions that may be inlined or erased.
+    selection: Option<fn(&Body) -> bool>,
+}
+
+/// A caller takes in no more selected functions once it has this many ops, so that a tree of calls cannot explode.
+const MOST_SELECTED_OPS: usize = 200_000;
+
+/// Inlines the calls of those functions in the module `ir` that `is_selected` accepts, and erases the private ones among
+/// them that are left unused.
+pub fn inline_selected(ir: &mut Body, scope: Scope<'_>, is_selected: fn(&Body) -> bool) -> Result {
+    let inliner = Inliner {
+        default_pipeline: Pipeline::parse(scope.context, super::PASSES, "any()")?,
+        op_pipelines: Vec::new(),
+        max_iterations: 1,
+        threshold: u32::MAX,
+        selection: Some(is_selected),
+    };
+    inliner.run(ir, scope)
 }
 
 fn create(options: &PassOptions, context: &Context) -> Result<Pass> {
@@ -82,6 +100,7 @@ fn create(options: &PassOptions, context: &Context) -> Result<Pass> {
         op_pipelines: options.list("op-pipelines").into_iter().map(parse).collect::<Result<_>>()?,
         max_iterations: options.number("max-iterations")?,
         threshold: options.number("inlining-threshold")?,
+        selection: None,
     };
     Ok(Pass::new(move |ir, scope| {
         let kind = ir.kind(ir.root());
@@ -140,9 +159,10 @@ impl Inliner {
     fn inline_calls(&self, ir: &mut Body, scope: Scope<'_>, graph: &mut CallGraph, cycle: &[Node]) -> Result<bool> {
         let mut round = Round { graph, sites: Vec::new(), next: 0, has_inlined: false };
         for &caller in cycle {
-            if round.graph.is_unused(caller) {
+            let body = round.graph.stub(ir, caller).and_then(|stub| ir.inner(stub));
+            if round.graph.is_unused(caller) && self.selection.is_none_or(|selects| body.is_some_and(selects)) {
                 round.graph.remove(caller);
-            } else if let Some(body) = round.graph.stub(ir, caller).and_then(|stub| ir.inner(stub)) {
+            } else if let Some(body) = body {
                 let blocks = body.regions(body.root()).iter().flat_map(|&region| body.blocks(region));
                 round.add_sites(body, splice::direct_calls(body, blocks.collect()), caller, None);
             }
@@ -184,6 +204,9 @@ impl Inliner {
     }
 
     fn is_worthwhile(&self, caller: &Body, callee: &Body) -> bool {
+        if let Some(selects) = self.selection {
+            return caller.total_ops() + callee.total_ops() <= MOST_SELECTED_OPS && selects(callee);
+        }
         let size = |function: &Body| function.total_ops() as u64 - 1;
         self.threshold != 0 && size(callee) * 100 / size(caller) <= self.threshold.into()
     }
