@@ -46,6 +46,9 @@ pub struct Lowering {
     /// Say what was tiled, fused, vectorised or shared among threads, and why not
     #[arg(long)]
     remarks: bool,
+    /// Have the program print the time and the rate of each kernel when it ends
+    #[arg(long)]
+    profile: bool,
 }
 
 fn mpi_abi(flag: &str) -> Result<&'static str, String> {
@@ -72,6 +75,7 @@ impl Lowering {
             blas: self.blas,
             threads: self.threads.unwrap_or(1),
             remarks: self.remarks,
+            profile: self.profile,
             ..Options::default()
         };
         check_options(&options)?;

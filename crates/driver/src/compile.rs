@@ -28,6 +28,7 @@ pub fn check_options(options: &Options) -> Result {
             ("--blas", options.blas),
             ("--threads", threads > 1),
             ("--remarks", options.remarks),
+            ("--profile", options.profile),
             ("--mpi", options.mpi.is_some()),
             ("--cpu", target.cpu().is_some()),
             ("--tune", target.is_tuned()),

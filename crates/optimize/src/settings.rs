@@ -15,6 +15,8 @@ pub struct Settings {
     pub threads: u16,
     /// Whether to report what is done to each op, and why no more is.
     pub remarks: bool,
+    /// Whether the program times each kernel.
+    pub profiles: bool,
 }
 
 /// The name under which the user knows `op`.
@@ -25,7 +27,13 @@ pub fn source_name(ir: &Body, op: Op) -> &'static str {
 impl Settings {
     pub fn of(options: &Options) -> Settings {
         let machine = (options.level == 3).then(|| options.target.machine());
-        Settings { machine, reorders: options.level == 3, threads: options.threads, remarks: options.remarks }
+        Settings {
+            machine,
+            reorders: options.level == 3,
+            threads: options.threads,
+            remarks: options.remarks,
+            profiles: options.profile,
+        }
     }
 
     /// Reports the name of `op` and then `message`, if remarks are on.

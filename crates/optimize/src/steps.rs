@@ -6,7 +6,7 @@ use terrace_rewrite::{
     Extension, Pass, PassInfo, PassOption, PassOptions, Stage, Step, on_each_body, on_each_body_with,
 };
 
-use crate::kernels::{forward_fills, generate};
+use crate::kernels::{forward_fills, generate, report_at_exit};
 use crate::parallel::outline_parallel_loops;
 use crate::{Settings, blas, graph, inlining, math, memory_plan, outlining};
 
@@ -38,8 +38,21 @@ const STEPS: &[Step] = &[
         )
     },
     Step {
-        when: |options| options.level == 3 || options.threads > 1 || options.remarks,
+        when: |options| options.level == 3 || options.threads > 1 || options.remarks || options.profile,
         ..Step::new(Stage::Buffers, &GENERATE, generate_kernels)
+    },
+    Step {
+        when: |options| options.profile,
+        ..Step::new(
+            Stage::Buffers,
+            &Step::pass("report-profile", "Have the program print its kernels' times at its end", &[]),
+            |_, _| {
+                Pass::new(|ir, scope| {
+                    report_at_exit(ir, scope);
+                    Ok(())
+                })
+            },
+        )
     },
     math::STEP,
     Step {

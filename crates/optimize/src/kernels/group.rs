@@ -92,6 +92,13 @@ impl Group {
         self.setup.iter().chain(self.innermost()).chain(&self.finish)
     }
 
+    /// The ops of the stages, as they stand in their block.
+    pub fn ops_in_order(&self, ir: &Body) -> Vec<Op> {
+        let mut ops: Vec<Op> = self.stages().map(|stage| stage.op.id).collect();
+        ops.sort_by(|&x, &y| ir.comes_before(y, x).cmp(&ir.comes_before(x, y)));
+        ops
+    }
+
     /// The stages that run in each iteration of the anchor.
     pub fn innermost(&self) -> impl Iterator<Item = &Stage> {
         self.producers.iter().chain([&self.anchor])

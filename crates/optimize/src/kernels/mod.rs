@@ -22,6 +22,7 @@ mod method;
 mod nest;
 mod overlap;
 mod panels;
+mod profile;
 mod shuffle;
 mod suitability;
 mod threading;
@@ -43,6 +44,7 @@ pub use fills::forward_fills;
 use group::Group;
 use method::Method;
 use nest::Nest;
+pub use profile::report_at_exit;
 use suitability::Verdict;
 pub use suitability::is_library_call;
 use weights::Packed;
@@ -56,7 +58,7 @@ const OVERLAPS: &str = "an output overlaps itself or another operand";
 /// Replaces the structured ops on memrefs that gain by it with loops over vectors.
 pub fn generate(ir: &mut Body, scope: Scope<'_>, settings: &Settings) {
     let is_idle = settings.machine.is_none() && settings.threads == 1;
-    if is_idle && !settings.remarks {
+    if is_idle && !settings.remarks && !settings.profiles {
         return;
     }
     let (root, mark) = (ir.root(), ir.ops_made());
@@ -64,18 +66,27 @@ pub fn generate(ir: &mut Body, scope: Scope<'_>, settings: &Settings) {
     let candidates: Vec<Structured> = ir.walk(root).filter_map(on_memrefs).collect();
     let loc = ir.loc(root);
     let b = &mut Builder::new(ir, scope, Point::Before(root), loc);
-    let mut ops = Vec::new();
+    let (mut ops, mut refused) = (Vec::new(), Vec::new());
     for op in candidates {
         let verdict = if is_idle { Err(NEEDS_O3.to_owned()) } else { check_order(b, &op) };
         match verdict {
             Ok(()) => ops.push(op),
-            Err(reason) => settings.remark(b, op.id, || format!("stays as loops: {reason}")),
+            Err(reason) => {
+                settings.remark(b, op.id, || format!("stays as loops: {reason}"));
+                refused.push(op);
+            }
         }
     }
     let groups = match settings.machine {
         Some(_) => fusion::groups(b, &ops),
         None => ops.iter().map(|op| Group::of(b, op)).collect(),
     };
+    if settings.profiles {
+        let alone: Vec<Group> = refused.iter().map(|op| Group::of(b, op)).collect();
+        for group in groups.iter().chain(&alone) {
+            profile::time(b, group);
+        }
+    }
     let mut packed = Packed::default();
     for group in &groups {
         if let Err(reason) = replace(b, group, settings, &mut packed) {
@@ -112,8 +123,7 @@ fn is_part_of(ir: &Body, op: Op, anchor: Op) -> bool {
 /// Puts a kernel where the last op of `group` is. The error says why there is none.
 fn replace(b: &mut Builder<'_>, group: &Group, settings: &Settings, packed: &mut Packed) -> Verdict {
     suitability::is_large_enough(b, &group.anchor.op)?;
-    let mut ops: Vec<Op> = group.stages().map(|stage| stage.op.id).collect();
-    ops.sort_by(|&x, &y| b.comes_before(y, x).cmp(&b.comes_before(x, y)));
+    let ops = group.ops_in_order(b);
     let (anchor, last) = (group.anchor.op.id, ops[ops.len() - 1]);
     let between = std::iter::successors(Some(ops[0]), |&op| b.next_op(op)).take_while(|&op| op != last);
     let frees: Vec<Op> = between.filter(|&op| b.is::<Dealloc>(op)).collect();

@@ -49,6 +49,11 @@ pub static STANDARD: Library = Library {
             offers: &["terrace_mpi_buffer_lines", "terrace_mpi_threads", "terrace_mpi_unbind"],
         },
         File {
+            name: "profile",
+            text: include_str!("profile.mlir"),
+            offers: &["terrace_profile_start", "terrace_profile_stop", "terrace_profile_report"],
+        },
+        File {
             name: "scalars",
             text: include_str!("scalars.mlir"),
             offers: &[

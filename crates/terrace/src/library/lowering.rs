@@ -29,6 +29,7 @@ pub struct LowerOptions {
     blas: bool,
     threads: Option<u16>,
     remarks: bool,
+    profile: bool,
     external_names: bool,
     verify_each: bool,
     print_ir_after_all: bool,
@@ -101,6 +102,11 @@ impl LowerOptions {
         LowerOptions { remarks, ..self }
     }
 
+    /// Sets whether the code prints the time of each kernel to standard error, when its program ends.
+    pub fn profile(self, profile: bool) -> LowerOptions {
+        LowerOptions { profile, ..self }
+    }
+
     /// Sets whether Fortran's external procedures get the names that `terrace build` gives them: `solve_` for `_QPsolve`.
     pub fn external_names(self, external_names: bool) -> LowerOptions {
         LowerOptions { external_names, ..self }
@@ -145,9 +151,20 @@ impl LowerOptions {
             MpiAbi::OpenMpi => terrace_mpi::OPEN_MPI.flag,
             MpiAbi::Standard => terrace_mpi::STANDARD.flag,
         });
-        let &LowerOptions { level, checks, blas, remarks, external_names, .. } = self;
+        let &LowerOptions { level, checks, blas, remarks, profile, external_names, .. } = self;
         let threads = self.threads.unwrap_or(1);
-        Ok(Options { level, target, mpi, checks, blas, threads, remarks, external_names, ..Options::default() })
+        Ok(Options {
+            level,
+            target,
+            mpi,
+            checks,
+            blas,
+            threads,
+            remarks,
+            profile,
+            external_names,
+            ..Options::default()
+        })
     }
 
     fn instruments(&self) -> Instruments {
@@ -204,6 +221,7 @@ impl Module {
         let mut driver = step(ErrorKind::Options, context, || {
             let options = options.options()?;
             terrace_ir::ensure!(options.target.is_host(), "the embedded back end cannot take a target");
+            terrace_ir::ensure!(!options.profile, "a profile is printed when a program ends, so it needs `lower`");
             Driver::new(context, options, &instruments)
         })?;
         self.verify()?;
