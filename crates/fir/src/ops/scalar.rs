@@ -236,5 +236,5 @@ fn verify_cmpc(op: CmpC, v: &Verifier<'_>) -> Result {
 fn converted_address(ir: &Body, op: Op) -> Option<Value> {
     let (source, ty) = (ir.operands(op)[0], ir.result_types(op)[0]);
     let changes_level = types::is_box(ty) != types::is_box(ir.ty(source));
-    (!changes_level && !types::is_integer(ty)).then_some(source)
+    (!changes_level && !types::is_integer(ty) && !ty.is_float()).then_some(source)
 }
