@@ -9,13 +9,17 @@ use foldhash::HashMap;
 use terrace_dialects::linalg::Structured;
 use terrace_dialects::memref::{self, Alloc, Dealloc, descriptor};
 use terrace_dialects::{arith, func};
-use terrace_ir::{Block, Body, Builder, Op, Point, Scope, Type, Value};
+use terrace_ir::{Block, Body, Builder, Op, Point, Scope, System, Type, Value};
+use terrace_lower::support;
 use terrace_rewrite::analysis::views;
 
 use crate::kernels::CACHE_LINE;
 
 /// The most bytes of one temporary, which keeps sums of sizes far from overflow.
 const MOST_BYTES: i64 = 1 << 40;
+
+/// Two huge pages, of which one is sure to lie inside an allocation of this size.
+const LEAST_HUGE: i64 = 4 << 20;
 
 /// An allocation that is freed in its own block.
 #[derive(Clone, Copy)]
@@ -47,13 +51,35 @@ pub fn plan_memory(ir: &mut Body, scope: Scope<'_>) {
             share_arena(b, block, &own);
         }
     }
+    if scope.options.target.system() == System::Linux {
+        for op in b.pre_order(root) {
+            prefer_huge_pages(b, op);
+        }
+    }
+}
+
+/// If `op` is a large allocation for kernels, asks for huge pages, as NumPy does. An allocator may give such a block back to
+/// the system after each call, and faulting it in again by small pages can take longer than the kernels do.
+fn prefer_huge_pages(b: &mut Builder<'_>, op: Op) {
+    let Some(memref) = b.view::<Alloc>(op).map(|alloc| alloc.result) else { return };
+    if let Some(bytes) = static_bytes(b.ty(memref)).filter(|&bytes| bytes >= LEAST_HUGE && feeds_kernel(b, memref)) {
+        (b.point, b.loc) = (b.after(op), b.loc(op));
+        let arguments = [memref::extract_aligned_pointer_as_index(b, memref), arith::index(b, bytes)];
+        let arguments = arguments.map(|index| arith::index_cast(b, index, Type::I64));
+        support::call(b, "terrace_prefer_huge_pages".into(), &arguments, Type::I32);
+    }
+}
+
+/// The size of a memref of type `ty`, if that is static, and it is in plain memory with no gaps.
+fn static_bytes(ty: Type) -> Option<i64> {
+    let memref = ty.as_memref().filter(|ty| ty.layout.is_none() && ty.space.is_none())?;
+    ty.element_count()?.checked_mul(descriptor::element_bytes(memref.element)?)
 }
 
 impl Temporary {
     fn of(ir: &Body, op: Op) -> Option<Temporary> {
         let alloc = ir.view::<Alloc>(op).filter(|alloc| alloc.alignment.is_none_or(|bytes| bytes <= CACHE_LINE))?;
-        let ty = ir.ty(alloc.result).as_memref().filter(|ty| ty.layout.is_none() && ty.space.is_none())?;
-        let bytes = ir.ty(alloc.result).element_count()?.checked_mul(descriptor::element_bytes(ty.element)?)?;
+        let bytes = static_bytes(ir.ty(alloc.result))?;
         let mut frees = ir.users(alloc.result).filter(|&user| ir.is::<Dealloc>(user));
         let (Some(free), None) = (frees.next(), frees.next()) else { return None };
         (ir.block_of(free) == ir.block_of(op) && bytes <= MOST_BYTES).then_some(Temporary {

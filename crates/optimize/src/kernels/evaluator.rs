@@ -9,7 +9,7 @@ use terrace_ir::{Body, Builder, Mapping, Op, Type, Types, Value, Values, smallve
 
 use super::array::{AccessPattern, Array, lanes_of};
 use super::group::{Access, Stage};
-use super::nest::{Ivs, Nest};
+use super::nest::{HEAVY_COST, Ivs, Nest, cost_of};
 use super::suitability::body_ops;
 
 /// The iterations that one vector covers: `lanes` of the loop `along`, from the one at `ivs` on.
@@ -316,6 +316,28 @@ impl Nest<'_> {
             evaluator.assume(access, value);
         }
         evaluator.yielded(b, &self.group.anchor)[0]
+    }
+
+    /// As [`Nest::end`], for a tile that has `per_row` neighbouring places in each row. A heavy epilogue takes several at once.
+    pub fn end_tile(&self, b: &mut Builder<'_>, places: &[Place], per_row: usize, sums: &[Value], chunk: Chunk) {
+        if self.sums_per_place() > 1 || cost_of(b, self.group.finish.iter()) < HEAVY_COST {
+            return self.end(b, places, sums, chunk);
+        }
+        let (mut wide_places, mut wide_sums) = (Vec::new(), Values::new());
+        let pairs = places.chunks(per_row).flat_map(|row| row.chunks(2));
+        for (places, sums) in pairs.zip(sums.chunks(per_row).flat_map(|row| row.chunks(2))) {
+            if let ([first, second], &[x, y]) = (places, sums)
+                && second.lanes > 1
+            {
+                let lanes = first.lanes + second.lanes;
+                wide_places.push(Place { lanes, ..first.clone() });
+                wide_sums.push(vector::shuffle(b, x, y, &(0..lanes).collect::<Vec<_>>()));
+            } else {
+                wide_places.extend_from_slice(places);
+                wide_sums.extend_from_slice(sums);
+            }
+        }
+        self.end(b, &wide_places, &wide_sums, chunk);
     }
 
     /// Stores `sums` at the end of `chunk`. After the last chunk, the finishing stages run on them first.

@@ -13,6 +13,16 @@ use super::suitability::body_ops;
 /// The instructions of an elementary function.
 const FUNCTION_COST: i64 = 16;
 
+/// Code that costs this much is mostly one long chain of dependent instructions. A core overlaps such chains only if their
+/// instructions alternate, as they do when LLVM splits a vector that is several registers wide.
+pub const HEAVY_COST: i64 = 16;
+
+/// About how many instructions the bodies of `stages` take.
+pub fn cost_of<'a>(ir: &Body, stages: impl Iterator<Item = &'a Stage>) -> i64 {
+    let ops = stages.flat_map(|stage| body_ops(ir, &stage.op)).filter(|&op| !ir.is::<arith::Constant>(op));
+    ops.map(|op| if *ir.kind(op).dialect() == math::DIALECT { FUNCTION_COST } else { 1 }).sum()
+}
+
 /// The value of the induction variable of each loop.
 pub type Ivs = Vec<Mixed>;
 
@@ -85,12 +95,9 @@ impl<'a> Nest<'a> {
     }
 
     fn innermost_cost(&self, ir: &Body) -> i64 {
-        let stages: Vec<&Stage> =
-            if self.is_reduction() { self.group.innermost().collect() } else { self.group.stages().collect() };
         let ops =
-            stages.into_iter().flat_map(|stage| body_ops(ir, &stage.op)).filter(|&op| !ir.is::<arith::Constant>(op));
-        let cost = |op| if *ir.kind(op).dialect() == math::DIALECT { FUNCTION_COST } else { 1 };
-        ops.map(cost).sum::<i64>() + self.innermost_arrays().count() as i64
+            if self.is_reduction() { cost_of(ir, self.group.innermost()) } else { cost_of(ir, self.group.stages()) };
+        ops + self.innermost_arrays().count() as i64
     }
 
     /// Dynamic strides are taken for row-major. If they turn out to be column-major, the loops change places.

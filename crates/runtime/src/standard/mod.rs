@@ -48,6 +48,7 @@ pub static STANDARD: Library = Library {
             text: include_str!("mpi.mlir"),
             offers: &["terrace_mpi_buffer_lines", "terrace_mpi_threads", "terrace_mpi_unbind"],
         },
+        File { name: "pages", text: include_str!("pages.mlir"), offers: &["terrace_prefer_huge_pages"] },
         File {
             name: "profile",
             text: include_str!("profile.mlir"),

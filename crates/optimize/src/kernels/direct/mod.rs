@@ -174,7 +174,7 @@ impl Kernel<'_> {
                     let at_term = |place: &Place| Place { ivs: self.at_term(&place.ivs, term), ..*place };
                     self.nest.advance(b, &places.iter().map(at_term).collect::<Vec<_>>(), sums)
                 });
-                self.nest.end(b, places, &sums, chunk);
+                self.nest.end_tile(b, places, places.len() / rows.len(), &sums, chunk);
                 Values::new()
             });
         });

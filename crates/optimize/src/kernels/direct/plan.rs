@@ -6,7 +6,7 @@ use terrace_ir::{Body, Builder, Machine};
 
 use crate::kernels::array::{AccessPattern, Array};
 use crate::kernels::combiner::Combiner;
-use crate::kernels::nest::Nest;
+use crate::kernels::nest::{HEAVY_COST, Nest};
 
 /// A square of more lanes than this does not stay in the registers while it is transposed.
 const MOST_TRANSPOSED_LANES: i64 = 8;
@@ -14,8 +14,8 @@ const MOST_TRANSPOSED_LANES: i64 = 8;
 /// Independent sums that keep the arithmetic units busy, where each term needs a load of its own.
 const SUMS_IN_FLIGHT: i64 = 8;
 
-/// A body that costs this much is not unrolled far.
-const HEAVY_COST: i64 = 16;
+/// The registers of a vector in a heavy body.
+const INTERLEAVED: i64 = 4;
 
 /// What the lanes of a direct kernel hold.
 pub(super) enum Shape {
@@ -130,8 +130,14 @@ impl Plan {
         };
         match others.iter().copied().find(crosses) {
             Some(across) => Plan { shape: Shape::Transposing, lanes, across: Some(across), rows: lanes, ..self },
+            None if nest.cost >= HEAVY_COST => self.widened(nest, INTERLEAVED),
             None => self,
         }
+    }
+
+    /// The plan with vectors of up to `registers` registers each.
+    fn widened(self, nest: &Nest<'_>, registers: i64) -> Plan {
+        Plan { lanes: (self.lanes * registers).min(power_of_two_within(nest.likely_extent(self.along))), ..self }
     }
 
     fn sharing_loop(&self, nest: &Nest<'_>, others: &[usize]) -> Option<usize> {
@@ -154,9 +160,15 @@ impl Plan {
 
     fn for_terms(self, nest: &Nest<'_>, others: &[usize], combiners: Vec<Combiner>) -> Plan {
         let across = self.sharing_loop(nest, others).or(self.across);
-        // Each copy of a heavy body, such as one with an exponential, is long enough to keep the core busy.
         if nest.cost >= HEAVY_COST {
-            return Plan { shape: Shape::TermsInLanes(combiners), across, ..self }.sized(nest, 1, 2);
+            // The terms that do not fill a vector are taken one by one.
+            let extent = nest.extents[self.along].as_static().unwrap_or(0);
+            let registers = [INTERLEAVED, 2].into_iter().find(|&count| extent % (count * self.lanes) < self.lanes);
+            let plan = Plan { shape: Shape::TermsInLanes(combiners), across, ..self };
+            return match registers.filter(|_| extent > 0) {
+                Some(registers) => plan.widened(nest, registers).sized(nest, 1, 1),
+                None => plan.sized(nest, 1, 2),
+            };
         }
         let rows = if across.is_some() { 4 } else { 1 };
         Plan { shape: Shape::TermsInLanes(combiners), across, ..self }.sized(nest, rows, SUMS_IN_FLIGHT / rows)
@@ -185,6 +197,7 @@ impl Plan {
             (Shape::TermsInLanes(_), _) => self.lanes,
             (_, Mixed::Static(extent)) => extent % self.lanes,
             (Shape::SumsInLanes, _) => self.lanes / 2,
+            (Shape::Elementwise, _) if nest.cost >= HEAVY_COST => self.lanes / INTERLEAVED,
             _ => self.lanes,
         };
         [self.width(), self.lanes, narrowest]

@@ -194,7 +194,7 @@ impl Kernel<'_> {
             next
         });
         let sums: Values = sums.into_iter().zip(&places).map(|(sum, place)| resized(b, sum, place.lanes)).collect();
-        nest.end(b, &places, &sums, Chunk::WHOLE);
+        nest.end_tile(b, &places, vectors, &sums, Chunk::WHOLE);
     }
 
     /// Each strip prefetches its share of a panel of the next group. Gives where that starts, and its step for a term.
