@@ -20,7 +20,9 @@ pub const HEAVY_COST: i64 = 16;
 /// About how many instructions the bodies of `stages` take.
 pub fn cost_of<'a>(ir: &Body, stages: impl Iterator<Item = &'a Stage>) -> i64 {
     let ops = stages.flat_map(|stage| body_ops(ir, &stage.op)).filter(|&op| !ir.is::<arith::Constant>(op));
-    ops.map(|op| if *ir.kind(op).dialect() == math::DIALECT { FUNCTION_COST } else { 1 }).sum()
+    let instructions = [math::AbsF::KIND, math::AbsI::KIND, math::Ceil::KIND, math::Floor::KIND, math::Fma::KIND];
+    let is_function = |op| *ir.kind(op).dialect() == math::DIALECT && !instructions.contains(&ir.kind(op));
+    ops.map(|op| if is_function(op) { FUNCTION_COST } else { 1 }).sum()
 }
 
 /// The value of the induction variable of each loop.
