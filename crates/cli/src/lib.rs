@@ -3,6 +3,7 @@
 //! This crate is internal; depend on `terrace`.
 
 mod args;
+mod arrays;
 mod colour;
 mod commands;
 mod editions;

@@ -38,7 +38,11 @@ pub struct Purpose<'a> {
     pub is_launched: bool,
     pub launcher: Option<&'a Launcher>,
     pub progress: &'a dyn Progress,
+    pub adapt: Option<Adapt<'a>>,
 }
+
+/// Edits the modules as they were read, before any is lowered.
+pub type Adapt<'a> = &'a dyn Fn(&mut [Body]) -> Result;
 
 /// A program in the llvm dialect, with its entry point and its run-time support.
 pub struct Lowered {
@@ -96,7 +100,7 @@ impl Program {
             "--target names a device, which needs 'build --emit=spirv' or '--emit=ptx'"
         );
         purpose.progress.show("Reading");
-        let mut modules = self.read(driver, reader, work, purpose.progress)?;
+        let mut modules = self.read(driver, reader, work, purpose.progress, purpose.adapt)?;
         purpose.progress.show("Optimising and lowering");
         let is_alone = self.inputs.len() == 1 && self.libraries.is_empty() && self.shared_libs.is_empty();
         if let ([ir], Product::Executable, true) = (&mut modules[..], purpose.product, is_alone) {
@@ -138,7 +142,7 @@ impl Program {
         ensure!(self.inputs.len() == 1 && self.files().next().is_none(), "device code is built from one MLIR file");
         let is_linked = self.entry.is_some() || !(self.libraries.is_empty() && self.library_folders.is_empty());
         ensure!(!is_linked, "device code is not linked, so -e, -l and -L cannot apply");
-        driver.build_device_code(&mut self.read(driver, reader, work, &Unwatched)?[0], form, work)
+        driver.build_device_code(&mut self.read(driver, reader, work, &Unwatched, None)?[0], form, work)
     }
 
     /// Has clang make the product in the folder `work`, and returns its path.
@@ -231,6 +235,7 @@ impl Program {
         reader: &Reader<'_>,
         work: &Path,
         progress: &dyn Progress,
+        adapt: Option<Adapt<'_>>,
     ) -> Result<Vec<Body>> {
         let (context, Options { level, target, .. }) = (driver.context, driver.options);
         for file in self.inputs.iter().filter(|file| goes_to_clang(file) || Flang::reads(file)) {
@@ -258,10 +263,14 @@ impl Program {
         let read = |(name, text)| {
             let source = Source::new(name, text);
             refuse_empty(context, &source)?;
-            let mut ir = reader.read_upgraded(context, &source)?;
-            driver.import(&mut ir).map(|()| ir)
+            reader.read_upgraded(context, &source)
         };
-        texts.into_iter().map(read).collect()
+        let mut modules = texts.into_iter().map(read).collect::<Result<Vec<_>>>()?;
+        if let Some(adapt) = adapt {
+            adapt(&mut modules)?;
+        }
+        modules.iter_mut().try_for_each(|ir| driver.import(ir))?;
+        Ok(modules)
     }
 
     /// The library that the program needs, if it needs one. All of `modules` then name its ABI.

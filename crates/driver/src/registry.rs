@@ -16,6 +16,8 @@ const EXTENSIONS: &[&Extension] = &[
     #[cfg(feature = "fir")]
     &terrace_fir::EXTENSION,
     &terrace_mpi::EXTENSION,
+    #[cfg(feature = "models")]
+    &terrace_models::EXTENSION,
     #[cfg(feature = "jit")]
     &terrace_jit::EXTENSION,
 ];

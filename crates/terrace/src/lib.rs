@@ -33,8 +33,8 @@
 //!
 //! # Features
 //!
-//! `cli`, `jit`, `ndarray`, `fir`, `sycl` and `legacy` are all on by default. The page `docs/library.md` of the manual
-//! says what each adds.
+//! `cli`, `jit`, `ndarray`, `fir`, `models`, `sycl` and `legacy` are all on by default. The page `docs/library.md` of
+//! the manual says what each adds.
 //!
 //! # Stability
 //!

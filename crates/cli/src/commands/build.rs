@@ -56,8 +56,15 @@ pub fn run(registry: &Registry, arguments: &[OsString]) -> Outcome {
     let mut link = |product| {
         reporting(&context, |_| {
             let progress = &StatusLine::start(&instruments);
-            let purpose =
-                Purpose { product, is_run: false, prints_result: false, is_launched: false, launcher: None, progress };
+            let purpose = Purpose {
+                product,
+                is_run: false,
+                prints_result: false,
+                is_launched: false,
+                launcher: None,
+                progress,
+                adapt: None,
+            };
             let lowered = program.lower(&driver, &reader, &purpose, work)?;
             let path = program.build(&driver, &lowered, &Clang::find()?, &purpose, work)?;
             header = lowered.header;

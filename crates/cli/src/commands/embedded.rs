@@ -23,7 +23,8 @@ fn link(context: &Context, modules: &[Body], objects: &[PathBuf], optimize: bool
     Ok(image)
 }
 
-/// Compiles the program here. If it is for MPI ranks, which must each compile it again, it is written to `rank_folder`.
+/// Compiles the program here. If it is for other processes, which must each compile it again,
+/// it is written to `rank_folder`.
 pub fn compile(driver: &Driver<'_>, program: &Program, lowered: &Lowered, rank_folder: Option<&Path>) -> Result<Ready> {
     let (context, optimize) = (driver.context, driver.options.level > 0);
     let objects = program.shared_objects(&driver.options, lowered)?;

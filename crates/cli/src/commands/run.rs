@@ -10,6 +10,7 @@ use terrace_ir::{Diagnostic, Result, Severity};
 
 #[cfg(feature = "jit")]
 use super::embedded;
+use crate::arrays::ArrayFlags;
 use crate::frontend::reporting;
 use crate::lowering::{Building, Switch};
 use crate::output::{tell, work_folder};
@@ -52,6 +53,8 @@ pub(super) struct Flags {
     /// As for mlir-runner: unless it is void, the entry function's result is printed
     #[arg(long, value_name = "TYPE")]
     entry_point_result: Option<EntryResult>,
+    #[command(flatten)]
+    arrays: ArrayFlags,
     /// The program's own arguments
     #[arg(last = true, value_name = "ARGUMENT")]
     arguments: Vec<OsString>,
@@ -65,11 +68,13 @@ pub fn run(registry: &Registry, arguments: &[OsString]) -> Outcome {
     let shared = flags.mpiexec.as_ref().and_then(|_| work_folder(Path::new(".")).ok());
     let work = shared.map_or_else(|| work_folder(&std::env::temp_dir()), Ok)?;
     let is_launched = flags.ranks.is_some() || flags.mpiexec.is_some();
-    let (program, options) = (flags.building.program(), flags.building.options()?);
+    let (mut program, options) = (flags.building.program(), flags.building.options()?);
+    let call = flags.arrays.prepare(&mut program, work.path())?;
     let (context, instruments) = (registry.context(), flags.building.watching.instruments(&flags.building.timing));
     let reader = flags.building.editions.reader(registry, &instruments)?;
     let (ready, mpi) = reporting(&context, |context| {
         let driver = Driver::new(context, options, &instruments)?;
+        let add_caller = |modules: &mut [_]| call.iter().try_for_each(|call| call.add_caller(context, modules));
         let purpose = Purpose {
             product: Product::Executable,
             is_run: true,
@@ -77,6 +82,7 @@ pub fn run(registry: &Registry, arguments: &[OsString]) -> Outcome {
             is_launched,
             launcher: flags.mpiexec.as_ref(),
             progress: &StatusLine::start(&instruments),
+            adapt: if call.is_some() { Some(&add_caller) } else { None },
         };
         let lowered = program.lower(&driver, &reader, &purpose, work.path())?;
         instruments.check_all_were_printed()?;
@@ -94,18 +100,24 @@ pub fn run(registry: &Registry, arguments: &[OsString]) -> Outcome {
         }
     };
     words.extend_from_slice(&flags.arguments);
-    let ending = match mpi.filter(|_| is_launched) {
-        Some(mpi) => {
-            let launcher = &flags.mpiexec.unwrap_or_else(|| mpi.launcher());
-            let (ranks, is_threaded) = (flags.ranks.unwrap_or(1), options.is_threaded());
-            process::Launch { launcher, ranks, is_threaded, work: work.path() }.run(&words)?
+    let start = || {
+        let ending = match mpi.filter(|_| is_launched) {
+            Some(mpi) => {
+                let launcher = &flags.mpiexec.unwrap_or_else(|| mpi.launcher());
+                let (ranks, is_threaded) = (flags.ranks.unwrap_or(1), options.is_threaded());
+                process::Launch { launcher, ranks, is_threaded, work: work.path() }.run(&words)?
+            }
+            None => process::run(&words)?,
+        };
+        if let Some(crash) = ending.crash {
+            tell(format_args!("terrace: error: {crash}"));
         }
-        None => process::run(&words)?,
+        if ending.status == 0 { Ok(()) } else { Err(Stop::Status(ExitCode::from(ending.status))) }
     };
-    if let Some(crash) = ending.crash {
-        tell(format_args!("terrace: error: {crash}"));
+    match call {
+        Some(call) => call.make(start),
+        None => start(),
     }
-    if ending.status == 0 { Ok(()) } else { Err(Stop::Status(ExitCode::from(ending.status))) }
 }
 
 /// A program that can start.
@@ -131,7 +143,9 @@ impl Flags {
         #[cfg(feature = "jit")]
         let jit = || {
             purpose.progress.show("Compiling");
-            embedded::compile(driver, program, lowered, purpose.is_launched.then_some(work))
+            // The outputs are written after the program has ended, so it cannot take over this process.
+            let is_child = purpose.is_launched || purpose.adapt.is_some();
+            embedded::compile(driver, program, lowered, is_child.then_some(work))
         };
         #[cfg(not(feature = "jit"))]
         let jit = || terrace_ir::bail!("this terrace was built without the embedded back end");
