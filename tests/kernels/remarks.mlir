@@ -2,7 +2,7 @@
 // RUN: terrace lower %s -O2 --remarks 2>&1 | FileCheck %s
 // RUN: terrace lower %s -O3 -o %t 2>&1 | FileCheck %s --check-prefix=SILENT --allow-empty
 
-// CHECK: remark: 'linalg.matmul' stays as loops: only -O3 tiles and vectorises
+// CHECK: remark: 'linalg.matmul' stays as loops: only -O2 and -O3 tile and vectorise
 // SILENT-NOT: remark
 
 !v = memref<?xf32>

@@ -19,7 +19,7 @@ pub enum Switch {
 
 #[derive(clap::Args)]
 pub struct Lowering {
-    /// How hard to optimise, from 0 to 3. Only 3 tiles and vectorises linalg, and may reorder floating-point reductions
+    /// How hard to optimise, from 0 to 3. 2 tiles and vectorises, and 3 may also reorder floating-point reductions
     #[arg(short = 'O', default_value_t = 0, value_parser = clap::value_parser!(u8).range(..=3), value_name = "LEVEL")]
     pub level: u8,
     /// The machine that the code is for, such as aarch64-unknown-linux-gnu, or the device: spir64 or nvptx64
@@ -37,10 +37,10 @@ pub struct Lowering {
     /// Call CBLAS for dot, matvec, matmul and copy where the strides allow
     #[arg(long)]
     blas: bool,
-    /// Share linalg ops, scf.parallel and scf.forall among this many threads [default: 1]
+    /// Share linalg ops and independent loops among this many threads [default: 1]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=i64::from(Options::MOST_THREADS)))]
     threads: Option<u16>,
-    /// What the tiles and vectors of -O3 suit: native, sse2, avx2, avx512 or neon [default: the processor]
+    /// What the tiles and vectors of -O2 and -O3 suit: native, sse2, avx2, avx512 or neon [default: the processor]
     #[arg(long, value_name = "MACHINE", value_parser = Machine::named)]
     tune: Option<Machine>,
     /// Say what was tiled, fused, vectorised or shared among threads, and why not
@@ -105,6 +105,9 @@ pub struct Building {
     /// Look for C headers and Fortran modules in this folder too
     #[arg(short = 'I', value_name = "DIR")]
     include_folders: Vec<PathBuf>,
+    /// -ffast-math lets Fortran's loops reorder their sums, and has the meaning that Flang gives it
+    #[arg(short = 'f', value_name = "FEATURE", value_parser = ["fast-math"], hide_possible_values = true)]
+    features: Vec<String>,
     /// Link with these shared libraries
     #[arg(long, value_name = "FILE,...", value_delimiter = ',')]
     shared_libs: Vec<PathBuf>,
@@ -126,6 +129,7 @@ impl Building {
             libraries: self.libraries.clone(),
             library_folders: self.library_folders.clone(),
             include_folders: self.include_folders.clone(),
+            fast_math: self.features.iter().any(|feature| feature == "fast-math"),
             shared_libs: self.shared_libs.clone(),
         }
     }

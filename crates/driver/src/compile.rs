@@ -37,7 +37,7 @@ pub fn check_options(options: &Options) -> Result {
             bail!("{flag} cannot apply to device code");
         }
     }
-    ensure!(level == 3 || !target.is_tuned(), "--tune needs -O3, the only level that tiles and vectorises");
+    ensure!(level >= 2 || !target.is_tuned(), "--tune needs -O2 or -O3, the levels that tile and vectorise");
     Ok(())
 }
 

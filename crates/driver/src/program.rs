@@ -24,6 +24,8 @@ pub struct Program {
     pub library_folders: Vec<PathBuf>,
     /// For C headers and Fortran modules.
     pub include_folders: Vec<PathBuf>,
+    /// Whether Flang may ignore IEEE 754's rules, and so lets sums be reordered.
+    pub fast_math: bool,
     pub shared_libs: Vec<PathBuf>,
 }
 
@@ -253,7 +255,9 @@ impl Program {
             let mut flags: Vec<OsString> = vec![format!("-O{level}").into()];
             flags.extend(target.triple().into_iter().flat_map(|triple| flag("-triple", triple)));
             // Flang's own code for x86-64 never fuses a product with a sum, and results should not differ from it.
-            if target.architecture() == Architecture::X86_64 {
+            if self.fast_math {
+                flags.push("-ffast-math".into());
+            } else if target.architecture() == Architecture::X86_64 {
                 flags.push("-ffp-contract=off".into());
             }
             let names = fortran.iter().map(|file| format!("<FIR of {}>", file.display()));

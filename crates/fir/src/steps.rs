@@ -3,11 +3,12 @@
 //! Ops of other dialects stay as they are, but every function follows the calling conventions of the module's target.
 
 use terrace_dialects::func::Func;
-use terrace_ir::{Attr, Body, Diagnostic, Name, Op, Result, Scope, Target, Type, function};
-use terrace_rewrite::{Pass, Stage, Step, erase_unreachable_blocks, on_each_body, on_each_body_with};
+use terrace_ir::{Attr, Body, Context, Diagnostic, Name, Op, Options, Result, Scope, Target, Type, function};
+use terrace_optimize::{Settings, loops};
+use terrace_rewrite::{Pass, PassInfo, Stage, Step, erase_unreachable_blocks, on_each_body, on_each_body_with};
 
 use crate::abi::{Conventions, Family};
-use crate::transform::{self, alias, cfg, flatten, symbols};
+use crate::transform::{self, alias, cfg, flatten, nests, symbols};
 use crate::{cg, ops};
 
 pub const STEPS: &[Step] = &[
@@ -16,6 +17,7 @@ pub const STEPS: &[Step] = &[
         &Step::pass("fir-expand", "Rewrite FIR's ops of a higher level, such as do concurrent, as simpler ones", &[]),
         |_, _| Pass::new(expand),
     ),
+    Step { when: loops::are_optimized, ..Step::new(Stage::Source, &OPTIMIZE_LOOPS, optimize_loops) },
     Step {
         when: |options| options.level > 0,
         ..Step::new(
@@ -92,6 +94,24 @@ pub const STEPS: &[Step] = &[
         },
     ),
 ];
+
+static OPTIMIZE_LOOPS: PassInfo = PassInfo {
+    options: &[Step::LEVEL, Step::THREADS, Step::REMARKS],
+    ..PassInfo::new("fir-optimize-loops", "As optimize-loops, for nests of fir.do_loop", |given, context| {
+        Ok(optimize_loops(&Step::options(given)?, context))
+    })
+};
+
+fn optimize_loops(options: &Options, _: &Context) -> Pass {
+    let settings = Settings::of(options);
+    on_each_body_with(
+        |ir, _| alias::overlaid_host_variables(ir),
+        move |ir, scope, overlaid| {
+            nests::optimize(ir, scope, overlaid, &settings);
+            Ok(())
+        },
+    )
+}
 
 fn is_fir_op(ir: &Body, op: Op) -> bool {
     [&ops::DIALECT, &cg::DIALECT].contains(&ir.kind(op).dialect())

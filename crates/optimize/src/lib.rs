@@ -1,4 +1,4 @@
-//! Fast code for linalg ops and parallel loops: a graph optimiser, generated kernels, threads, and calls of BLAS.
+//! Fast code for linalg ops and loops: a graph optimiser, a loop optimiser, generated kernels, threads, and calls of BLAS.
 //!
 //! This crate is internal; depend on `terrace`.
 
@@ -9,6 +9,7 @@ mod constants;
 mod graph;
 mod inlining;
 mod kernels;
+pub mod loops;
 mod math;
 mod memory_plan;
 mod outlining;
@@ -17,5 +18,5 @@ mod partition;
 mod settings;
 mod steps;
 
-use settings::Settings;
+pub use settings::{ORIGIN, Settings};
 pub use steps::EXTENSION;

@@ -5,10 +5,21 @@ use terrace_ir::{Body, Builder, Diagnostic, Machine, Op, Options, Severity};
 /// The attribute in which a `linalg.generic` names the op that it was made from.
 pub const ORIGIN: &str = "terrace.origin";
 
+/// Marks a `linalg.generic` whose operands are proved to overlap in no way that matters, and which has iterations.
+pub const INDEPENDENT: &str = "terrace.independent";
+
+/// Marks a `linalg.generic` whose sums keep their order and their rounding at every level.
+pub const IN_ORDER: &str = "terrace.in_order";
+
+/// Whether `options` ask for the transformations that keep every bit.
+pub fn optimizes(options: &Options) -> bool {
+    options.level == 3 || options.level == 2 && !options.target.is_device()
+}
+
 /// The options that the optimiser's steps read.
 #[derive(Clone, Copy)]
 pub struct Settings {
-    /// The machine to tile, fuse and vectorise for, at `-O3`.
+    /// The machine to tile, fuse and vectorise for, from `-O2` on.
     pub machine: Option<Machine>,
     /// Whether floating-point sums may be reordered, products fused with them, and constants folded through them.
     pub reorders: bool,
@@ -26,7 +37,7 @@ pub fn source_name(ir: &Body, op: Op) -> &'static str {
 
 impl Settings {
     pub fn of(options: &Options) -> Settings {
-        let machine = (options.level == 3).then(|| options.target.machine());
+        let machine = optimizes(options).then(|| options.target.machine());
         Settings {
             machine,
             reorders: options.level == 3,

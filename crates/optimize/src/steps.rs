@@ -1,4 +1,4 @@
-//! The steps of `-O3`, `--threads` and `--blas`.
+//! The steps of `-O2`, `-O3`, `--threads` and `--blas`.
 
 use terrace_ir::{Body, Context, Options, Result, Scope, Traits};
 use terrace_lower::llvm::LlvmTypes;
@@ -8,7 +8,8 @@ use terrace_rewrite::{
 
 use crate::kernels::{forward_fills, generate, report_at_exit};
 use crate::parallel::outline_parallel_loops;
-use crate::{Settings, blas, graph, inlining, math, memory_plan, outlining};
+use crate::settings::optimizes;
+use crate::{Settings, blas, graph, inlining, loops, math, memory_plan, outlining};
 
 pub static EXTENSION: Extension = Extension { steps: STEPS, ..Extension::EMPTY };
 
@@ -23,7 +24,7 @@ const STEPS: &[Step] = &[
     },
     // BLAS is called for named ops, which the graph would make generic.
     Step { when: |options| options.level == 3 && !options.blas, ..Step::new(Stage::Tensors, &GRAPH, optimize_graphs) },
-    Step { when: |options| options.level == 3, ..Step::new(Stage::Tensors, &FORWARD, forward) },
+    Step { when: optimizes, ..Step::new(Stage::Tensors, &FORWARD, forward) },
     Step {
         when: |options| options.blas,
         ..Step::new(
@@ -38,7 +39,12 @@ const STEPS: &[Step] = &[
         )
     },
     Step {
-        when: |options| options.level == 3 || options.threads > 1 || options.remarks || options.profile,
+        when: loops::are_optimized,
+        only_if: &["affine", "scf"],
+        ..Step::new(Stage::Buffers, &LOOPS, optimize_loops)
+    },
+    Step {
+        when: |options| optimizes(options) || options.threads > 1 || options.remarks || options.profile,
         ..Step::new(Stage::Buffers, &GENERATE, generate_kernels)
     },
     Step {
@@ -90,6 +96,15 @@ static FORWARD: PassInfo = PassInfo {
     )
 };
 
+static LOOPS: PassInfo = PassInfo {
+    options: &[Step::LEVEL, Step::THREADS, Step::REMARKS],
+    ..PassInfo::new(
+        "optimize-loops",
+        "Distribute and interchange nests of affine.for and scf.for, and raise them to linalg",
+        |given, context| Ok(optimize_loops(&Step::options(given)?, context)),
+    )
+};
+
 static GENERATE: PassInfo = PassInfo {
     options: &[Step::TUNE, Step::THREADS, Step::REMARKS],
     ..PassInfo::new("generate-kernels", "Tile, pack, fuse and vectorise linalg ops on memrefs", |given, context| {
@@ -118,6 +133,10 @@ fn with_settings(options: &Options, edit: fn(&mut Body, Scope<'_>, &Settings)) -
 
 fn forward(options: &Options, _: &Context) -> Pass {
     with_settings(options, forward_fills)
+}
+
+fn optimize_loops(options: &Options, _: &Context) -> Pass {
+    with_settings(options, loops::optimize)
 }
 
 fn optimize_graphs(options: &Options, _: &Context) -> Pass {

@@ -4,6 +4,8 @@
 //! copies scopes when it inlines, so the promises made within one call do not leak into the next, as those of
 //! Flang's TBAA trees do.
 
+use std::iter::successors;
+
 use foldhash::{HashMap, HashSet};
 use terrace_dialects::func::Func;
 use terrace_dialects::llvm;
@@ -182,6 +184,47 @@ impl Analysis<'_> {
     }
 }
 
+/// What is known of each address in a function.
+pub struct Places(IdMap<Value, Place>);
+
+impl Places {
+    /// `overlaid` is what [`overlaid_host_variables`] found.
+    pub fn of(ir: &Body, overlaid: &HashSet<Name>) -> Places {
+        let ops = ir.pre_order(ir.root());
+        let declarations: Vec<Declare> = ops.iter().filter_map(|&op| ir.view(op)).collect();
+        let mut analysis =
+            Analysis { ir, overlaid, shared: shared_storage(ir, &declarations), places: IdMap::default() };
+        // A Cray pointer may point to anything.
+        if !declarations.iter().any(|declare| flags(declare).contains(VariableFlags::CRAY_POINTEE)) {
+            for &op in &ops {
+                analysis.visit(op);
+            }
+        }
+        Places(analysis.places)
+    }
+
+    /// Whether the scalar at `scalar` is known to share no memory with what is at `other`.
+    pub fn are_apart(&self, ir: &Body, scalar: Value, other: Value) -> bool {
+        let [own, others] = [scalar, other].map(|address| {
+            let declared = |base| ir.producer::<Declare>(base).map(|declare| views::base(ir, declare.memref));
+            successors(Some(views::base(ir, address)), |&base| declared(base)).take(16).last().unwrap_or(address)
+        });
+        let symbol = |base| ir.producer::<fir::AddressOf>(base).map(|global| global.symbol);
+        let is_fresh =
+            |base| ir.producer::<fir::Alloca>(base).is_some() || ir.producer::<fir::AllocMem>(base).is_some();
+        let is_object = |base| is_fresh(base) || symbol(base).is_some();
+        if is_object(own) && is_object(others) && own != others && (is_fresh(own) || symbol(own) != symbol(others)) {
+            return true;
+        }
+        // As for alias scopes, only a place that was reached through a variable counts.
+        let region = |address| self.0.get(address).variable.and(self.0.get(address).region);
+        let is_temporary = is_fresh(own) && self.0.get(scalar).variable.is_none() && !is_object(others);
+        region(other).is_some_and(|others| {
+            is_temporary && others != Region::Targets || region(scalar).is_some_and(|own| own != others)
+        })
+    }
+}
+
 /// The address that `op` loads a number from or stores one to.
 fn accessed(ir: &Body, op: Op) -> Option<Value> {
     let address = *ir.operands(op).last().filter(|_| ir.is::<fir::Load>(op) || ir.is::<fir::Store>(op))?;
@@ -196,20 +239,13 @@ pub fn mark_accesses(ir: &mut Body, scope: Scope<'_>, overlaid: &HashSet<Name>) 
         return;
     };
     let ops = ir.pre_order(function.id);
-    let declarations: Vec<Declare> = ops.iter().filter_map(|&op| ir.view(op)).collect();
-    let mut analysis = Analysis { ir, overlaid, shared: shared_storage(ir, &declarations), places: IdMap::default() };
-    // A Cray pointer may point to anything, and without a loop there is little to gain.
-    let has_cray_pointer = declarations.iter().any(|declare| flags(declare).contains(VariableFlags::CRAY_POINTEE));
+    // Without a loop there is little to gain.
     let has_loop = !ir.has_one_block(function.body) || ops.iter().any(|&op| LoopLike::of(ir, op).is_some());
-    if has_loop && !has_cray_pointer {
-        for &op in &ops {
-            analysis.visit(op);
-        }
-    }
+    let places = if has_loop { Places::of(ir, overlaid) } else { Places(IdMap::default()) };
 
     let mut numbers = HashMap::default();
     let mut access = |&op: &Op| {
-        let place = analysis.places.get(accessed(ir, op)?);
+        let place = places.0.get(accessed(ir, op)?);
         let next = numbers.len();
         Some((op, place.variable.and(place.region).map(|region| *numbers.entry(region).or_insert(next) % MOST_SCOPES)))
     };

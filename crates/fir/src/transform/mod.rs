@@ -6,9 +6,11 @@ pub mod branches;
 pub mod cfg;
 pub mod concurrent;
 pub mod flatten;
+pub mod nests;
 pub mod polymorphism;
 pub mod power;
 pub mod repack;
+mod scalars;
 pub mod symbols;
 
 use terrace_dialects::complex;

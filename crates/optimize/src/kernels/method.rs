@@ -10,7 +10,7 @@ use super::panels::{Panels, Product};
 use super::threading::Threading;
 use super::weights::Packed;
 use super::winograd::Winograd;
-use super::{NEEDS_O3, suitability};
+use super::{NEEDS_O2, suitability};
 use crate::Settings;
 
 /// A kind of kernel, with its sizes.
@@ -34,7 +34,7 @@ impl Method {
         settings: &Settings,
         threads: i64,
     ) -> Result<Method, String> {
-        let machine = settings.machine.ok_or(NEEDS_O3.to_owned());
+        let machine = settings.machine.ok_or(NEEDS_O2.to_owned());
         let machine =
             machine.and_then(|machine| suitability::can_vectorize(b, &nest.group.anchor.op).map(|()| machine));
         if let Ok(machine) = &machine
@@ -64,7 +64,7 @@ impl Method {
         if let Some(panels) = Product::of(b, nest).and_then(|product| Panels::choose(nest, product, machine)) {
             return Ok(Method::Panels(panels));
         }
-        let Some(contraction) = Contraction::of(b, nest).filter(|_| nest.reorders) else {
+        let Some(contraction) = Contraction::of(b, nest) else {
             return Plan::vectorized(b, nest, machine, None).map(Method::Vectorized);
         };
         let plan = |(along, rival)| Some((rival, Plan::vectorized(b, nest, machine, Some(along)).ok()?));

@@ -37,7 +37,7 @@ use terrace_dialects::scf;
 use terrace_ir::{Body, Builder, Op, Point, Scope};
 use terrace_rewrite::eliminate_common_subexpressions;
 
-use crate::settings::source_name;
+use crate::settings::{IN_ORDER, INDEPENDENT, source_name};
 use crate::{Settings, outlining, parallel};
 pub use array::CACHE_LINE;
 pub use fills::forward_fills;
@@ -52,7 +52,7 @@ use weights::Packed;
 /// A kernel with fewer iterations may be inlined, since a call would show in its time.
 const LEAST_ITERATIONS_APART: i64 = 1 << 12;
 
-const NEEDS_O3: &str = "only -O3 tiles and vectorises";
+const NEEDS_O2: &str = "only -O2 and -O3 tile and vectorise";
 const OVERLAPS: &str = "an output overlaps itself or another operand";
 
 /// Replaces the structured ops on memrefs that gain by it with loops over vectors.
@@ -68,7 +68,7 @@ pub fn generate(ir: &mut Body, scope: Scope<'_>, settings: &Settings) {
     let b = &mut Builder::new(ir, scope, Point::Before(root), loc);
     let (mut ops, mut refused) = (Vec::new(), Vec::new());
     for op in candidates {
-        let verdict = if is_idle { Err(NEEDS_O3.to_owned()) } else { check_order(b, &op) };
+        let verdict = if is_idle { Err(NEEDS_O2.to_owned()) } else { check_order(b, &op) };
         match verdict {
             Ok(()) => ops.push(op),
             Err(reason) => {
@@ -129,11 +129,13 @@ fn replace(b: &mut Builder<'_>, group: &Group, settings: &Settings, packed: &mut
     let frees: Vec<Op> = between.filter(|&op| b.is::<Dealloc>(op)).collect();
     (b.point, b.loc) = (Point::Before(last), b.loc(anchor));
 
-    let mut nest = Nest::read(b, group, settings.reorders)?;
+    let reorders = settings.reorders && ops.iter().all(|&op| b.attr(op, IN_ORDER).is_none());
+    let mut nest = Nest::read(b, group, reorders)?;
     let threads = if parallel::is_in_parallel_loop(b, anchor) { 1 } else { settings.threads.into() };
     let method = Method::choose(b, &mut nest, settings, threads)?;
     let nest = &nest;
-    let is_safe = overlap::is_safe(b, nest);
+    let is_proved = !group.is_fused() && b.attr(anchor, INDEPENDENT).is_some();
+    let is_safe = if is_proved { Flag::TRUE } else { overlap::is_safe(b, nest) };
     if is_safe == Flag::FALSE {
         return Err(if nest.extents.contains(&Mixed::ZERO) { "it has no iterations" } else { OVERLAPS }.to_owned());
     }

@@ -171,6 +171,11 @@ impl<'a> Nest<'a> {
         self.loops().filter(|&along| self.reduces[along]).collect()
     }
 
+    /// Whether each sum must take its terms in the order of the source, and round each product.
+    pub fn keeps_order(&self) -> bool {
+        !self.reorders && self.output().element.is_float()
+    }
+
     pub fn is_reduction(&self) -> bool {
         self.reduces.contains(&true)
     }

@@ -77,6 +77,10 @@ impl Contraction {
         factors.sort_by_key(|factor| nest.output().likely_strides[factor.along].unsigned_abs());
         let shared = nest.reduction_loops().into_iter().filter(|&along| moves(0, along) && moves(1, along));
         let depth = shared.filter(|&along| is_long(along)).max_by_key(|&along| nest.likely_extent(along))?;
+        // The other reductions run outside that one.
+        if nest.keeps_order() && nest.reduction_loops().last() != Some(&depth) {
+            return None;
+        }
 
         let [right, left] = factors;
         let work = [left.along, right.along, depth].map(|along| nest.likely_extent(along));

@@ -1,9 +1,12 @@
 //! The innermost kernel: a sum of outer products, which is then added to the output.
+//!
+//! Where sums keep their order, the tile starts from the output instead, and rounds each product.
 
+use terrace_dialects::arith;
 use terrace_dialects::build::{Arithmetic, Flag, Span, for_each, strip_mine};
 use terrace_dialects::mixed::Mixed;
 use terrace_dialects::vector::{self, CombiningKind};
-use terrace_ir::{Builder, Type, Value, Values};
+use terrace_ir::{Builder, Type, Value, Values, smallvec};
 
 use super::pack::Panel;
 use super::{CACHE_LINE, Kernel};
@@ -34,14 +37,23 @@ fn per_cache_line(array: &Array) -> usize {
 
 impl Tile<'_> {
     pub fn build(&self, b: &mut Builder<'_>) {
-        self.prefetch_outputs(b);
-        let sums = self.outer_products(b);
-
         let panels = [self.left, self.right];
         let size = [0, 1].map(|side| (panels[side].span.end - self.corner[side]).min(panels[side].width).build(b));
         let is_contiguous = self.kernel.nest.has_unit_strides(b, self.kernel.contraction.right.along);
         let is_whole = Flag::all(b, 0..2, |b, side| Flag::equal(b, size[side], panels[side].width));
-        is_whole.and(b, is_contiguous).branch(b, |b, is_whole| {
+        let is_whole = is_whole.and(b, is_contiguous);
+        let ty = Type::vector(&[self.left.width, self.right.width], self.kernel.nest.output().element);
+        let first = if self.kernel.nest.keeps_order() {
+            self.prefetch_outputs(b, self.right.width);
+            is_whole.select(b, &[ty], |b, is_whole| {
+                smallvec![self.earlier_sums(b, ty, (!is_whole).then_some((size, is_contiguous)))]
+            })[0]
+        } else {
+            self.prefetch_outputs(b, 0);
+            zeros(b, ty)
+        };
+        let sums = self.outer_products(b, first);
+        is_whole.branch(b, |b, is_whole| {
             if is_whole { self.add_whole(b, sums) } else { self.add_edge(b, sums, size, is_contiguous) }
         });
     }
@@ -52,28 +64,54 @@ impl Tile<'_> {
         with_iv(b, &start, self.kernel.contraction.right.along, self.corner[1] + column)
     }
 
-    /// Prefetches the outputs, so that they arrive while the products are summed.
-    fn prefetch_outputs(&self, b: &mut Builder<'_>) {
+    /// Prefetches the outputs that lie `ahead` columns on, so that they arrive while the products are summed.
+    fn prefetch_outputs(&self, b: &mut Builder<'_>, ahead: i64) {
         let is_stored = |array: &&Array| array.is_written && (!array.is_temporary || self.chunk.is_last != Flag::TRUE);
         for output in self.kernel.nest.arrays.iter().filter(is_stored) {
             for row in 0..self.left.width {
                 // A cache line that starts before the tile came with the tile before.
                 for column in (0..self.right.width).rev().step_by(per_cache_line(output)) {
-                    let ivs = self.ivs_at(b, [row, column].map(Mixed::Static));
+                    let ivs = self.ivs_at(b, [row, column + ahead].map(Mixed::Static));
                     output.prefetch(b, &ivs);
                 }
             }
         }
     }
 
-    /// The tile's sums over all the terms of the panels.
-    fn outer_products(&self, b: &mut Builder<'_>) -> Value {
+    /// The sums before this chunk. For a tile at an edge, `edge` has its size and whether its rows are contiguous.
+    fn earlier_sums(&self, b: &mut Builder<'_>, ty: Type, edge: Option<([Mixed; 2], Flag)>) -> Value {
+        let (nest, memory, width) = (self.kernel.nest, self.right.memory, self.right.width);
+        if let Some((size, is_contiguous)) = edge {
+            let nothing = zeros(b, Type::vector(&[width], nest.output().element));
+            for row in 0..self.left.width {
+                store(b, memory, row * width, nothing);
+            }
+            self.each_part(b, size, is_contiguous, |b, [row, column], lanes| {
+                let place = self.place(b, [row, column], lanes);
+                let sums = nest.begin(b, &place, self.chunk)[0];
+                store(b, memory, row * width + column, sums);
+            });
+        }
+        let mut sums = zeros(b, ty);
+        for row in 0..self.left.width {
+            let row_sums = if edge.is_some() {
+                load(b, memory, row * width, width)
+            } else {
+                let place = self.place(b, [Mixed::Static(row), Mixed::ZERO], width);
+                nest.begin(b, &place, self.chunk)[0]
+            };
+            sums = vector::insert_at(b, row_sums, sums, &[row]);
+        }
+        sums
+    }
+
+    /// Adds all the terms of the panels to the sums `first`.
+    fn outer_products(&self, b: &mut Builder<'_>, first: Value) -> Value {
         let (left, right, output) = (self.left, self.right, self.kernel.nest.output());
-        let nothing = zeros(b, Type::vector(&[left.width, right.width], output.element));
         let left_start = left.position(self.corner[0], left.terms.start).build(b);
         let right_start = right.position(self.corner[1], right.terms.start).build(b);
         let depth = left.terms.length().build(b);
-        strip_mine(b, Span::up_to(depth), &[UNROLLED_TERMS], Flag::TRUE, &[nothing], |b, first, count, sums| {
+        strip_mine(b, Span::up_to(depth), &[UNROLLED_TERMS], Flag::TRUE, &[first], |b, first, count, sums| {
             let left_next = (left_start + first * left.width).build(b);
             let right_next = (right_start + first * right.width).build(b);
             // The next sliver of the left panel has far to come.
@@ -84,6 +122,10 @@ impl Tile<'_> {
                 // Each element is loaded straight into all the lanes of a register.
                 let element = |row| load(b, left.memory, left_next + (term * left.width + row), 1);
                 let elements: Values = (0..left.width).map(element).collect();
+                if self.kernel.nest.keeps_order() {
+                    let row = load(b, right.memory, right_next + term * right.width, right.width);
+                    return add_rounded(b, &elements, row, sums);
+                }
                 let column = vector::from_elements(b, &elements, Type::vector(&[left.width], output.element));
                 let row = load(b, right.memory, right_next + term * right.width, right.width);
                 vector::outerproduct(b, column, row, Some(sums), CombiningKind::Add)
@@ -92,14 +134,19 @@ impl Tile<'_> {
         })[0]
     }
 
+    fn place(&self, b: &mut Builder<'_>, position: [Mixed; 2], lanes: i64) -> [Place; 1] {
+        [Place { ivs: self.ivs_at(b, position), along: self.kernel.contraction.right.along, lanes }]
+    }
+
     /// Adds `sums` to the output, from one of the tile's rows and columns on.
-    fn add(&self, b: &mut Builder<'_>, position: [Mixed; 2], sums: Value) {
-        let Kernel { nest, contraction, .. } = self.kernel;
-        let (ivs, lanes) = (self.ivs_at(b, position), b.ty(sums).element_count().unwrap_or(1));
-        let place = [Place { ivs, along: contraction.right.along, lanes }];
-        let earlier = nest.begin(b, &place, self.chunk)[0];
-        let total = vector::combine(b, CombiningKind::Add, earlier, sums, None);
-        nest.end(b, &place, &[total], self.chunk);
+    fn add(&self, b: &mut Builder<'_>, position: [Mixed; 2], mut sums: Value) {
+        let (nest, lanes) = (self.kernel.nest, b.ty(sums).element_count().unwrap_or(1));
+        let place = self.place(b, position, lanes);
+        if !nest.keeps_order() {
+            let earlier = nest.begin(b, &place, self.chunk)[0];
+            sums = vector::combine(b, CombiningKind::Add, earlier, sums, None);
+        }
+        nest.end(b, &place, &[sums], self.chunk);
     }
 
     fn add_whole(&self, b: &mut Builder<'_>, sums: Value) {
@@ -111,25 +158,45 @@ impl Tile<'_> {
 
     /// Adds the first `rows` and `columns` of `sums`. The sums go through the start of the panels' memory,
     /// where a loop can index them.
-    fn add_edge(&self, b: &mut Builder<'_>, sums: Value, [rows, columns]: [Mixed; 2], is_contiguous: Flag) {
+    fn add_edge(&self, b: &mut Builder<'_>, sums: Value, size: [Mixed; 2], is_contiguous: Flag) {
         let (memory, width) = (self.right.memory, self.right.width);
         for row in 0..self.left.width {
             let row_sums = vector::extract_at(b, sums, &[row]);
             store(b, memory, row * width, row_sums);
         }
-        for_each(b, Span::up_to(rows), 1, |b, row| {
-            strip_mine(
-                b,
-                Span::up_to(columns),
-                &[self.kernel.blocking.lanes],
-                is_contiguous,
-                &[],
-                |b, column, lanes, _| {
-                    let sums = load(b, memory, row * width + column, lanes);
-                    self.add(b, [row, column], sums);
-                    Values::new()
-                },
-            );
+        self.each_part(b, size, is_contiguous, |b, [row, column], lanes| {
+            let sums = load(b, memory, row * width + column, lanes);
+            self.add(b, [row, column], sums);
         });
     }
+
+    /// Loops over the vectors and scalars in the first `rows` and `columns`. `body` gets their positions and lanes.
+    fn each_part(
+        &self,
+        b: &mut Builder<'_>,
+        [rows, columns]: [Mixed; 2],
+        is_contiguous: Flag,
+        body: impl Fn(&mut Builder<'_>, [Mixed; 2], i64),
+    ) {
+        let widths = [self.kernel.blocking.lanes];
+        for_each(b, Span::up_to(rows), 1, |b, row| {
+            strip_mine(b, Span::up_to(columns), &widths, is_contiguous, &[], |b, column, lanes, _| {
+                body(b, [row, column], lanes);
+                Values::new()
+            });
+        });
+    }
+}
+
+/// Adds the outer product of `column` and `row` to `sums`, with no fused multiplication.
+fn add_rounded(b: &mut Builder<'_>, column: &[Value], row: Value, mut sums: Value) -> Value {
+    let ty = b.ty(row);
+    for (&element, position) in column.iter().zip(0..) {
+        let factor = vector::broadcast(b, element, ty);
+        let product = arith::mulf(b, factor, row);
+        let earlier = vector::extract_at(b, sums, &[position]);
+        let sum = arith::addf(b, earlier, product);
+        sums = vector::insert_at(b, sum, sums, &[position]);
+    }
+    sums
 }

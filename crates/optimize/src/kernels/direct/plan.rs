@@ -105,6 +105,18 @@ impl Plan {
         };
         let rank = |&along: &usize| (cost(nest, along, lanes_along(along)), nest.reduces[along]);
         let Some(along) = candidates.iter().copied().filter(suits).min_by_key(rank) else {
+            // Sums that must keep their order still gain by running side by side, each in a lane.
+            if let Some(&along) = nest.parallel_loops().last().filter(|_| only.is_none() && nest.keeps_order())
+                && nest.reduction_loops().iter().any(|&terms| nest.likely_extent(terms) >= SUMS_IN_FLIGHT)
+                && nest.likely_extent(along) >= full(along)
+                && nest.output().pattern(along) == AccessPattern::Contiguous
+            {
+                let mut others = nest.parallel_loops();
+                others.pop();
+                let (lanes, across) = (full(along), others.pop());
+                let plan = Plan { shape: Shape::SumsInLanes, along, lanes, vectors: 1, across, rows: 1 };
+                return Ok(plan.sized(nest, 1, SUMS_IN_FLIGHT / lanes));
+            }
             return Err(String::from(match (&candidates[..], combiners) {
                 ([], _) => "no loop walks an operand element by element",
                 (_, None) => "its terms cannot be reordered",
