@@ -1,5 +1,5 @@
 // RUN: terrace opt %s --generate-kernels="tune=avx2 remarks" --verify-diagnostics
-// RUN: terrace lower %s -O2 --remarks 2>&1 | FileCheck %s
+// RUN: terrace lower %s -O1 --remarks 2>&1 | FileCheck %s
 // RUN: terrace lower %s -O3 -o %t 2>&1 | FileCheck %s --check-prefix=SILENT --allow-empty
 
 // CHECK: remark: 'linalg.matmul' stays as loops: only -O2 and -O3 tile and vectorise

@@ -33,6 +33,7 @@ RANKS = {"a": 2, "b": 2, "c": 2, "x": 1, "y": 1}
 SCALARS = ("s", "t")
 KINDS = ("affine", "scf", "fortran")
 BATCH = 25
+FATES = re.compile(r"raised to an? \w+|triangular|interchanged|made parallel|packed|jammed|tiled$|by rows|split", re.M)
 
 # A factor for each variable, and the constant under "".
 Linear = dict[str, int]
@@ -147,7 +148,33 @@ class Generator:
             body.insert(self.random.randint(0, len(body)), extra)
         return self.header(around, body)
 
+    def elimination(self) -> Loop:
+        def at(*variables: str) -> Element:
+            array = "a" if self.is_wild() else "c"
+            return Element(array, [self.subscript(variable, sorted({"i", *variables})) for variable in variables])
+
+        def beyond(variable: str, body: list[Loop | Assignment]) -> Loop:
+            start = self.random.choice([0, 2]) if self.is_wild() else 1
+            return Loop(variable, {"i": 1, "": start}, {"n": 1, "": -self.is_wild()}, 1, body)
+
+        target, column = at("j", "k"), at("j", "i")
+        update = Assignment(target, Operation("-", target, Operation("*", at("j", "i"), at("i", "k"))))
+        scaling = Assignment(column, Operation("*", column, at("i", "i")))
+        return Loop("i", {}, {"n": 1}, 1, [beyond("j", [scaling, beyond("k", [update])])])
+
+    def sweeps(self) -> Loop:
+        def near(array: str, reach: int) -> Element:
+            return Element(array, [{variable: 1, "": self.random.randint(-reach, reach)} for variable in "jk"])
+
+        def sweep() -> Loop | Assignment:
+            value = Operation("+", near(self.random.choice("abc"), 2), near(self.random.choice("abc"), 1))
+            return self.header(["i"], [self.header(["i", "j"], [Assignment(near(self.random.choice("abc"), 0), value)])])
+
+        return Loop("i", {}, {"": 3}, 1, [sweep() for _ in range(self.random.randint(1, 3))])
+
     def nest(self) -> Loop:
+        if self.random.random() < 0.2:
+            return self.random.choice([self.elimination, self.sweeps, self.sweeps])()
         return self.loop([], self.random.choice([1, 2, 2, 2, 2, 3, 3, 3]))
 
 
@@ -357,7 +384,7 @@ def check(options: argparse.Namespace, batch: int, seeds: range, folder: Path, f
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode:
             sys.exit(f"{kind}, seeds {seeds}:\n{done.stderr}")
-        fates.update(re.findall(r"raised to an? \w+(?: in triangular)?|interchanged|made parallel|and packed", done.stderr))
+        fates.update(re.findall(FATES, done.stderr))
         libraries.append(ctypes.CDLL(str(output)))
     numbers, length = np.random.default_rng(seeds[0]), len(RANKS) * SIDE * SIDE
     start = numbers.uniform(-0.3, 0.3, length) if is_float else numbers.integers(-9, 10, length)

@@ -4,8 +4,8 @@ const PASSES: &str = "\
     acc-if-clause-lowering acc-implicit-data acc-implicit-declare acc-implicit-routine acc-initialize-fir-analyses \
     acc-legalize-serial acc-loop-tiling acc-specialize-for-device acc-specialize-for-host add-debug-info \
     affine-data-copy-generate affine-expand-index-ops affine-expand-index-ops-as-affine affine-fold-memref-alias-ops \
-    affine-loop-coalescing affine-loop-fusion affine-loop-invariant-code-motion affine-loop-normalize \
-    affine-loop-tile affine-loop-unroll affine-loop-unroll-jam affine-parallelize affine-pipeline-data-transfer \
+    affine-loop-coalescing affine-loop-invariant-code-motion affine-loop-normalize \
+    affine-loop-unroll affine-loop-unroll-jam affine-pipeline-data-transfer \
     affine-raise-from-memref affine-scalrep affine-simplify-min-max affine-simplify-structures \
     affine-super-vectorize affine-super-vectorizer-test amdgpu-emulate-atomics amdgpu-fold-memrefs-ops \
     amdgpu-maskedload-to-load amdgpu-resolve-strided-metadata annotate-constant arith-emulate-unsupported-floats \

@@ -11,7 +11,7 @@ use crate::parallel::outline_parallel_loops;
 use crate::settings::optimizes;
 use crate::{Settings, blas, graph, inlining, loops, math, memory_plan, outlining};
 
-pub static EXTENSION: Extension = Extension { steps: STEPS, ..Extension::EMPTY };
+pub static EXTENSION: Extension = Extension { passes: &[loops::PASSES], steps: STEPS, ..Extension::EMPTY };
 
 const STEPS: &[Step] = &[
     Step {

@@ -17,13 +17,15 @@ pub struct Dependence {
     pub is_carried: bool,
     /// Whether both accesses are the target of one statement, as those of a sum are.
     pub is_update: bool,
+    /// Whether the later iteration reads what the earlier wrote.
+    pub is_flow: bool,
     /// The iterations for which it holds.
-    pairs: Pairs,
+    pub pairs: Pairs,
 }
 
 /// Constraints on two iterations. The unknowns are the loops of the first, those of the second, and the symbols.
 #[derive(Clone)]
-struct Pairs {
+pub struct Pairs {
     system: System,
     loops: usize,
     symbols: usize,
@@ -46,7 +48,7 @@ impl Pairs {
     }
 
     /// The iterations of two lists of loops in which two accesses meet.
-    fn meeting(nest: &Nest, loops: [&[usize]; 2], accesses: [&Access; 2]) -> Pairs {
+    pub fn meeting(nest: &Nest, loops: [&[usize]; 2], accesses: [&Access; 2]) -> Pairs {
         let mut pairs = Pairs { system: System::default(), loops: nest.loops.len(), symbols: nest.symbols.len() };
         for (first, second) in accesses[0].subscripts.iter().zip(&accesses[1].subscripts) {
             pairs.system.equalities.push(pairs.difference(first, second));
@@ -68,10 +70,24 @@ impl Pairs {
     }
 
     /// The pairs in which the loop `id` has gone forward if `sign` is 1, or back if it is -1, unless there are none.
-    fn moved(&self, id: usize, sign: i64) -> Option<Pairs> {
+    pub fn moved(&self, id: usize, sign: i64) -> Option<Pairs> {
         let (own, mut pairs) = (Linear::from(Variable::Loop(id)) * -sign, self.clone());
         pairs.system.inequalities.push(self.difference(&(own.clone() - 1), &own));
         pairs.may_exist().then_some(pairs)
+    }
+
+    /// Whether the loop `first` of the earlier iteration may be more than `lead` ahead of the loop `second` of the later.
+    pub fn may_lead(&self, [first, second]: [usize; 2], lead: i64) -> bool {
+        let (mut pairs, ahead) = (self.clone(), Linear::from(Variable::Loop(first)) - lead - 1);
+        pairs.system.inequalities.push(self.difference(&ahead, &Variable::Loop(second).into()));
+        pairs.may_exist()
+    }
+
+    /// Whether both iterations may be in the same one of the loop `id`.
+    pub fn may_share(&self, id: usize) -> bool {
+        let mut pairs = self.clone();
+        pairs.keep_same(id);
+        pairs.may_exist()
     }
 
     fn may_exist(&self) -> bool {
@@ -124,15 +140,16 @@ pub fn dependences(nest: &Nest) -> Option<Vec<Dependence>> {
             }
             for accesses in meetings {
                 let is_update = from == to && accesses[0] == accesses[1];
+                let is_flow = *accesses[0] == first.target && second.reads.iter().any(|read| read.1 == *accesses[1]);
                 let mut pairs = Pairs::meeting(nest, [&first.loops, &second.loops], accesses);
                 for (level, &id) in first.loops[..common].iter().enumerate() {
                     if let Some(pairs) = pairs.moved(id, 1) {
-                        found.push(Dependence { from, to, level, is_carried: true, is_update, pairs });
+                        found.push(Dependence { from, to, level, is_carried: true, is_update, is_flow, pairs });
                     }
                     pairs.keep_same(id);
                 }
                 if from < to && pairs.may_exist() {
-                    found.push(Dependence { from, to, level: common, is_carried: false, is_update, pairs });
+                    found.push(Dependence { from, to, level: common, is_carried: false, is_update, is_flow, pairs });
                 }
             }
         }

@@ -1,7 +1,7 @@
 //! Building the loops of a schedule.
 
 use foldhash::HashSet;
-use terrace_dialects::build::{Arithmetic, Flag, Formula, Span, for_each};
+use terrace_dialects::build::{Arithmetic, Flag, Formula, Span, for_each, for_each_block, strip_mine};
 use terrace_dialects::memref::{self, Alloc, Alloca, ExtractStridedMetadata};
 use terrace_dialects::mixed::{self, Mixed};
 use terrace_dialects::{arith, scf};
@@ -10,10 +10,17 @@ use terrace_ir::{Builder, DYNAMIC, Mapping, Op, Strided, Type, Value, Values};
 use super::integers::drop_promises;
 use super::linear::{Linear, Variable};
 use super::nest::{Access, Nest, Statement, Storage, Symbol};
+use super::panels;
 use super::schedule::Node;
 
 /// Fewer iterations than this are done before another thread could start on them.
 const LEAST_SHARED_WORK: i64 = 1 << 16;
+
+/// The iterations of an outer loop that run side by side.
+const JAMMED_ROWS: i64 = 4;
+
+/// The cache lines of a column that a tile keeps in the first cache.
+const TILE_COLUMNS: i64 = 64;
 
 /// Where the elements of an array are.
 #[derive(Clone)]
@@ -89,6 +96,7 @@ impl<'a> Emitter<'a> {
                     Mixed::Dynamic(resize(b, value, Type::INDEX))
                 }
                 Symbol::Trips(length, step) => emitter.formula(length).max(0).ceil_div(*step).build(b),
+                Symbol::Free(_) => unreachable!("the reader makes no free symbol"),
             };
             emitter.symbols.push(value);
         }
@@ -167,6 +175,27 @@ impl<'a> Emitter<'a> {
                     self.statement(b, &self.nest.statements[*position], &mut mapping, &mut built)
                 }
                 Node::Raised(raised) => self.raise(b, raised),
+                Node::Jammed { loops, body } => self.jam(b, *loops, body),
+                Node::Tiled { loops: [outer, inner], body } => {
+                    let (rows, columns) = (self.span(b, *outer), self.span(b, *inner));
+                    for_each_block(b, columns, Mixed::Static(TILE_COLUMNS), |b, columns| {
+                        for_each(b, rows, 1, |b, row| {
+                            self.ivs[*outer] = row;
+                            self.run(b, *inner, columns, body);
+                        });
+                    });
+                }
+                Node::Fused { parts, lags } => self.fuse(b, parts, lags),
+                Node::Panels { block, body } => {
+                    let all = self.span(b, 0);
+                    for_each_block(b, all, Mixed::Static(panels::WIDTH), |b, span| {
+                        let (symbols, ivs) = (
+                            [&self.symbols[..], &[span.start, span.end]].concat(),
+                            vec![Mixed::ZERO; block.loops.len()],
+                        );
+                        Emitter { nest: block, symbols, ivs, memories: self.memories.clone() }.nodes(b, body);
+                    });
+                }
                 Node::Loop { id, is_shared: true, body } => self.share(b, *id, body),
                 Node::Loop { id, body, .. } | Node::Sunk { id, body } => {
                     let span = self.span(b, *id);
@@ -183,24 +212,58 @@ impl<'a> Emitter<'a> {
         });
     }
 
-    /// A bound on the iterations of the statement that has the most, for each run of `nodes`.
-    pub fn work(&self, nodes: &[Node]) -> Formula {
+    fn jam(&self, b: &mut Builder<'_>, [outer, inner]: [usize; 2], body: &[Node]) {
+        let (rows, columns) = (self.span(b, outer), self.span(b, inner));
+        strip_mine(b, rows, &[JAMMED_ROWS], Flag::TRUE, &[], |b, first, count, _| {
+            let mut emitter = self.clone();
+            for_each(b, columns, 1, |b, column| {
+                for row in 0..count {
+                    (emitter.ivs[outer], emitter.ivs[inner]) = ((first + row).build(b), column);
+                    emitter.nodes(b, body);
+                }
+            });
+            Values::new()
+        });
+    }
+
+    fn fuse(&mut self, b: &mut Builder<'_>, parts: &[Node], lags: &[i64]) {
+        let mut loops = Vec::new();
+        for (part, &lag) in parts.iter().zip(lags) {
+            let Node::Loop { id, body, .. } = part else { unreachable!("only loops are fused") };
+            loops.push((*id, self.span(b, *id), lag, body));
+        }
+        let start = loops.iter().map(|it| it.1.start + it.2).fold(loops[0].1.start.into(), Formula::min).build(b);
+        let end = loops.iter().map(|it| it.1.end + it.2).fold(loops[0].1.end.into(), Formula::max).build(b);
+        for_each(b, Span { start, end }, 1, |b, turn| {
+            for &(id, span, lag, body) in &loops {
+                let iv = (turn - lag).build(b);
+                let has_started = Flag::at_most(b, span.start, iv);
+                let is_running = Flag::less(b, iv, span.end).and(b, has_started).to_value(b);
+                self.ivs[id] = iv;
+                scf::build_if(b, is_running, |b| self.nodes(b, body));
+            }
+        });
+    }
+
+    /// A bound on the iterations of that of `statements` which has the most, in its loops from `first` on.
+    pub fn work(&self, statements: impl IntoIterator<Item = usize>, first: usize) -> Formula {
         // The limit keeps a product of trip counts from overflowing.
         let times = |work: Formula, &id: &usize| {
             (work * self.formula(&self.nest.most_trips(id)).max(0).min(1 << 30)).min(1 << 30)
         };
-        let of_node = |node: &Node| match node {
-            Node::Statement(_) => 1.into(),
-            Node::Raised(raised) => raised.loops.iter().fold(1.into(), times),
-            Node::Loop { id, body, .. } | Node::Sunk { id, body } => times(self.work(body), id),
-        };
-        nodes.iter().map(of_node).reduce(Formula::max).unwrap_or(0.into())
+        let mut nests: Vec<&[usize]> = statements
+            .into_iter()
+            .map(|it| &self.nest.statements[it].loops)
+            .map(|loops| &loops[loops.partition_point(|&id| id < first)..])
+            .collect();
+        nests.dedup();
+        nests.iter().map(|loops| loops.iter().fold(1.into(), times)).fold(0.into(), Formula::max)
     }
 
     /// Builds the loop `id` as an `scf.parallel` over parts, of which a loop with little work has one.
     fn share(&mut self, b: &mut Builder<'_>, id: usize, body: &[Node]) {
         let span = self.span(b, id);
-        let is_large = Flag::at_most(b, LEAST_SHARED_WORK, self.work(body) * span.length().min(1 << 30));
+        let is_large = Flag::at_most(b, LEAST_SHARED_WORK, self.work(body.iter().flat_map(Node::statements), id));
         let size = is_large.choose(b, span.length() / 256, span.length()).max(1).build(b);
         let bounds = [span.start, span.end, size].map(|bound| bound.to_value(b));
         scf::build_parallel(b, &[bounds], |b, first| {

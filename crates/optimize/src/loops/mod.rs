@@ -2,17 +2,21 @@
 //!
 //! 1. [`read`] turns loops on memrefs into a [`nest`] of statements, whose bounds and subscripts are [`linear`].
 //! 2. [`dependence`] finds the iterations that must keep their order, with the [`solver`].
-//! 3. [`schedule`] chooses a new order, and the statements that become linalg ops.
+//! 3. [`schedule`] chooses a new order, with [`locality`] and [`panels`], and the [`forms`] that become linalg ops.
 //! 4. [`emit`] and [`raise`] build that under a [`guard`]. The old loops stay for when it fails.
 //!
 //! A front end with loops and arrays of its own makes a copy on memrefs, and calls [`Optimized::of`] for that.
 
+mod affine;
 mod dependence;
 mod emit;
+mod forms;
 mod guard;
 mod integers;
 mod linear;
+mod locality;
 mod nest;
+mod panels;
 mod raise;
 mod read;
 mod schedule;
@@ -23,6 +27,7 @@ use terrace_dialects::scf;
 use terrace_ir::{Body, Builder, Op, Options, Point, Scope, Types, Values};
 
 use crate::{Settings, parallel};
+pub(crate) use affine::PASSES;
 use dependence::Dependence;
 use emit::Emitter;
 pub use emit::{resize, strided_view};
@@ -64,15 +69,27 @@ pub fn are_optimized(options: &Options) -> bool {
 impl Optimized {
     /// The better schedule for the loop `root`, if there is one.
     pub fn of(ir: &Builder<'_>, root: Op, settings: &Settings, language: Language) -> Result<Optimized, Refusal> {
-        let nest = read::read(ir, root).map_err(|reason| Refusal::TryInner(Some(reason)))?;
+        let mut nest = read::read(ir, root).map_err(|reason| Refusal::TryInner(Some(reason)))?;
         if nest.statements.iter().all(|statement| nest.likely_iterations(&statement.loops) < FEWEST_ITERATIONS) {
             return Err(Refusal::NoGain("it has too few iterations to gain".to_owned()));
         }
         let too_large = || Refusal::TryInner(Some("it has too many accesses".to_owned()));
         let dependences = &dependence::dependences(&nest).ok_or_else(too_large)?;
-        let all: Vec<usize> = (0..nest.statements.len()).collect();
         let may_share = settings.threads > 1 && !parallel::is_in_parallel_loop(ir, root);
-        let nodes = Scheduler { ir, nest: &nest, dependences, settings, language }.schedule(&all, 0, may_share);
+        let schedule = |nest: &Nest, dependences: &[Dependence]| {
+            let all: Vec<usize> = (0..nest.statements.len()).collect();
+            Scheduler { ir, nest, dependences, settings, language }.schedule(&all, 0, may_share)
+        };
+        let mut nodes = schedule(&nest, dependences);
+        let has_product = |nodes: &[Node]| nodes.iter().any(|it| matches!(it, Node::Raised(it) if it.loops.len() == 3));
+        if !has_product(&nodes)
+            && let Some(block) = panels::split(&nest)
+            && let Some(body) =
+                dependence::dependences(&block).map(|it| schedule(&block, &it)).filter(|it| has_product(it))
+        {
+            nest.assumptions.extend(block.assumptions.iter().cloned());
+            nodes = vec![Node::Panels { block: Box::new(block), body }];
+        }
         if !nodes.iter().any(Node::gains) && !has_dynamic_stride(ir, &nest) {
             return Err(Refusal::NoGain(why_kept(ir, &nest, dependences)));
         }
@@ -96,6 +113,10 @@ impl Optimized {
                     format!("raised to {} in triangular blocks", raised.form)
                 }
                 Node::Raised(raised) => format!("raised to {}", raised.form),
+                Node::Jammed { .. } => "unrolled and jammed".to_owned(),
+                Node::Tiled { .. } => "tiled".to_owned(),
+                Node::Fused { .. } => "fused by rows".to_owned(),
+                Node::Panels { .. } => "split into panels".to_owned(),
                 Node::Sunk { .. } => "interchanged".to_owned(),
                 Node::Loop { is_shared: true, .. } => "made parallel".to_owned(),
                 _ => continue,
@@ -125,7 +146,7 @@ impl Optimized {
         let is_safe = emitter.is_safe(b, self.language).and(b, may_run);
         let least =
             if self.nodes.iter().any(Node::gains) && self.nest.loops.len() > 1 { FEWEST_ITERATIONS } else { 16 };
-        let is_taken = Flag::at_most(b, least, emitter.work(&self.nodes)).and(b, is_safe);
+        let is_taken = Flag::at_most(b, least, emitter.work(0..self.nest.statements.len(), 0)).and(b, is_safe);
         let new = |b: &mut Builder<'_>| {
             let results = emitter.build(b, &self.nodes);
             finish(b, results)

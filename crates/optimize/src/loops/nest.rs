@@ -8,12 +8,14 @@ use super::linear::Linear;
 const LIKELY_TRIPS: i64 = 1000;
 
 /// An integer that does not change while the nest runs.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub enum Symbol {
     /// A value, extended with its sign. Ops of the nest may compute it, from others.
     Value(Value),
     /// A sum of earlier symbols, divided by a positive number and rounded up, or 0 if that is more.
     Trips(Linear, i64),
+    /// A number of which the analysis knows nothing, with a key that tells it from others.
+    Free(usize),
 }
 
 /// A loop whose induction variable goes up by 1, from `lower` to just before `upper`. Outer loops have lower numbers.
@@ -23,6 +25,7 @@ pub struct Loop {
     pub upper: Linear,
 }
 
+#[derive(Clone)]
 pub enum Storage {
     MemRef(Value),
     /// A value that a loop carries. It has a copy for each iteration of these loops around that one.
@@ -30,6 +33,7 @@ pub enum Storage {
 }
 
 /// Memory in which the last subscript has a stride of 1, and which overlaps no other array's.
+#[derive(Clone)]
 pub struct Array {
     pub storage: Storage,
     pub element: Type,
@@ -53,6 +57,7 @@ impl Access {
 }
 
 /// `target = value`, where `ops` compute the value from `reads`, `indices` and values from outside the nest.
+#[derive(Clone)]
 pub struct Statement {
     /// The op to name in a remark.
     pub origin: Op,
