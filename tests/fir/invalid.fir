@@ -17,8 +17,8 @@ func.func @f(%p: !fir.ref<f32>) {
 
 // -----
 
-// expected-error@+1 {{OpenMP is not supported}}
-module attributes {omp.version = #omp.version<version = 31>} {}
+// expected-error@+1 {{OpenACC is not supported}}
+module attributes {acc.routine_info = #acc.routine_info<[@solve]>} {}
 
 // -----
 

@@ -111,6 +111,12 @@ pub struct Building {
     /// Link with these shared libraries
     #[arg(long, value_name = "FILE,...", value_delimiter = ',')]
     shared_libs: Vec<PathBuf>,
+    /// Heed OpenMP's directives in Fortran and C, and link with libomp
+    #[arg(long = "fopenmp")]
+    openmp: bool,
+    /// The version of OpenMP that the sources follow, such as 45 or 52 [default: the front end's]
+    #[arg(long = "fopenmp-version", value_name = "N", requires = "openmp")]
+    openmp_version: Option<u32>,
     #[command(flatten)]
     pub watching: Watching,
     #[command(flatten)]
@@ -131,6 +137,8 @@ impl Building {
             include_folders: self.include_folders.clone(),
             fast_math: self.features.iter().any(|feature| feature == "fast-math"),
             shared_libs: self.shared_libs.clone(),
+            openmp: self.openmp,
+            openmp_version: self.openmp_version,
         }
     }
 }

@@ -24,8 +24,8 @@ const PASSES: &str = "\
     convert-gpu-to-rocdl convert-gpu-to-spirv convert-hlfir-to-fir convert-index-to-spirv convert-math-to-apfloat \
     convert-math-to-emitc convert-math-to-funcs convert-math-to-rocdl convert-math-to-spirv convert-math-to-xevm \
     convert-memref-to-emitc convert-memref-to-spirv convert-nvgpu-to-nvvm convert-nvvm-to-llvm \
-    convert-openacc-to-scf convert-openmp-to-llvm convert-parallel-loops-to-gpu convert-pdl-to-pdl-interp \
-    convert-scf-to-emitc convert-scf-to-openmp convert-scf-to-spirv convert-shape-constraints convert-shape-to-std \
+    convert-openacc-to-scf convert-parallel-loops-to-gpu convert-pdl-to-pdl-interp \
+    convert-scf-to-emitc convert-scf-to-spirv convert-shape-constraints convert-shape-to-std \
     convert-shard-to-mpi convert-spirv-to-llvm convert-tensor-to-linalg convert-tensor-to-spirv convert-to-emitc \
     convert-ub-to-spirv convert-vector-to-amx convert-vector-to-arm-sme convert-vector-to-gpu \
     convert-vector-to-spirv convert-vector-to-xegpu convert-xegpu-to-xevm convert-xevm-to-llvm cuf-add-constructor \

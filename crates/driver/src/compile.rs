@@ -63,7 +63,8 @@ impl<'a> Driver<'a> {
             return self.lower_device_code(ir);
         }
         Installation::choose_abi(self.context, ir, self.abi())?;
-        self.lower_together(std::slice::from_mut(ir))
+        let uses_openmp = terrace_omp::is_used(ir);
+        self.lower_together(std::slice::from_mut(ir), uses_openmp)
     }
 
     /// Lowers the dialects that are not Terrace's own.
@@ -79,10 +80,13 @@ impl<'a> Driver<'a> {
     }
 
     /// Takes the imported modules of one program for a host to the llvm dialect. Each names its MPI library.
-    pub(super) fn lower_together(&self, modules: &mut [Body]) -> Result {
-        let threading = Threading::before_lowering(self.context, modules, self.options.is_threaded());
+    pub(super) fn lower_together(&self, modules: &mut [Body], uses_openmp: bool) -> Result {
+        let threading = Threading::before_lowering(self.context, modules, self.options.is_threaded() || uses_openmp);
         for ir in modules.iter_mut() {
             self.run(ir, Stage::Source..=Stage::Finish)?;
+            if uses_openmp {
+                terrace_omp::yield_pool_to_regions(self.context, ir)?;
+            }
         }
         threading.apply(self.context, modules)
     }

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use terrace_exec::entry::{self, Entry};
 use terrace_exec::inputs::{Runtimes, goes_to_clang, is_shared_library};
 use terrace_exec::{
-    Clang, DeviceCode, Flang, Installation, Job, Launcher, Product, Progress, Unwatched, exports, header,
+    Clang, DeviceCode, Flang, Installation, Job, Launcher, Product, Progress, Unwatched, exports, find_libomp, header,
 };
-use terrace_ir::{Architecture, Body, Diagnostic, Options, Result, Source, System, ensure};
+use terrace_ir::{Architecture, Body, Diagnostic, Options, Result, Source, System, Target, ensure};
 
 use super::{Driver, Reader, read_bytes, refuse_empty};
 
@@ -27,6 +27,10 @@ pub struct Program {
     /// Whether Flang may ignore IEEE 754's rules, and so lets sums be reordered.
     pub fast_math: bool,
     pub shared_libs: Vec<PathBuf>,
+    /// Whether Fortran and C heed OpenMP's directives.
+    pub openmp: bool,
+    /// The version of OpenMP that they follow, such as 45, if it is not their own choice.
+    pub openmp_version: Option<u32>,
 }
 
 /// What a command wants of the program.
@@ -52,6 +56,7 @@ pub struct Lowered {
     /// For a shared library.
     pub header: Option<String>,
     pub mpi: Option<Installation>,
+    pub uses_openmp: bool,
     uses_fir: bool,
     has_trampolines: bool,
 }
@@ -86,6 +91,14 @@ fn run_path(folder: &Path) -> impl Iterator<Item = OsString> + use<> {
     [flag("-Xlinker", "-rpath"), flag("-Xlinker", folder)].into_iter().flatten()
 }
 
+fn libomp_flags(target: Target) -> Result<Vec<OsString>> {
+    if target.triple().is_some() {
+        return Ok(vec!["-lomp".into()]);
+    }
+    let library = find_libomp()?;
+    Ok(library.parent().into_iter().flat_map(run_path).chain(flag("-Xlinker", &library)).collect())
+}
+
 impl Program {
     /// Takes it as far as both back ends have in common. `work` is a folder for Flang's files.
     pub fn lower(
@@ -102,7 +115,13 @@ impl Program {
             "--target names a device, which needs 'build --emit=spirv' or '--emit=ptx'"
         );
         purpose.progress.show("Reading");
-        let mut modules = self.read(driver, reader, work, purpose.progress, purpose.adapt)?;
+        let mut folders = self.include_folders.clone();
+        if (purpose.is_launched || driver.abi().is_some()) && self.inputs.iter().any(|file| Flang::reads(file)) {
+            folders.extend(
+                Installation::find(driver.abi(), purpose.launcher).iter().flat_map(Installation::include_folders),
+            );
+        }
+        let mut modules = self.read(driver, reader, &folders, work, purpose.progress, purpose.adapt)?;
         purpose.progress.show("Optimising and lowering");
         let is_alone = self.inputs.len() == 1 && self.libraries.is_empty() && self.shared_libs.is_empty();
         if let ([ir], Product::Executable, true) = (&mut modules[..], purpose.product, is_alone) {
@@ -114,7 +133,8 @@ impl Program {
         let mpi = Program::choose_mpi(driver, &mut modules, purpose)?;
         let is_fortran = |ir: &Body| needs_of_fortran(std::slice::from_ref(ir)).0;
         let header = (purpose.product == Product::Shared).then(|| header::write(context, &mut modules, is_fortran));
-        driver.lower_together(&mut modules)?;
+        let uses_openmp = self.openmp || modules.iter().any(terrace_omp::is_used);
+        driver.lower_together(&mut modules, uses_openmp)?;
         if purpose.product == Product::Shared {
             modules.iter_mut().for_each(exports::bind_functions);
         }
@@ -130,7 +150,7 @@ impl Program {
         }
         driver.link(&mut modules, mpi.is_some())?;
         modules.iter().try_for_each(|ir| driver.verify(ir))?;
-        Ok(Lowered { modules, header, mpi, uses_fir, has_trampolines })
+        Ok(Lowered { modules, header, mpi, uses_openmp, uses_fir, has_trampolines })
     }
 
     /// Has llc compile the device code of the one input.
@@ -144,7 +164,11 @@ impl Program {
         ensure!(self.inputs.len() == 1 && self.files().next().is_none(), "device code is built from one MLIR file");
         let is_linked = self.entry.is_some() || !(self.libraries.is_empty() && self.library_folders.is_empty());
         ensure!(!is_linked, "device code is not linked, so -e, -l and -L cannot apply");
-        driver.build_device_code(&mut self.read(driver, reader, work, &Unwatched, None)?[0], form, work)
+        driver.build_device_code(
+            &mut self.read(driver, reader, &self.include_folders, work, &Unwatched, None)?[0],
+            form,
+            work,
+        )
     }
 
     /// Has clang make the product in the folder `work`, and returns its path.
@@ -161,9 +185,15 @@ impl Program {
         let absolute = |file: &PathBuf| if is_shared_library(file) { require_file(file) } else { Ok(file.clone()) };
         let files = self.files().map(absolute).collect::<Result<Vec<_>>>()?;
         let mut flags: Vec<OsString> = self.include_flags().collect();
+        if !files.is_empty() {
+            flags.extend(self.openmp_flags());
+        }
         if product == Product::Object {
             flags.extend(lowered.mpi.iter().flat_map(Installation::compile_flags));
         } else {
+            if lowered.modules.iter().any(terrace_mpi::calls_fortran_bindings) {
+                flags.extend(lowered.mpi.iter().map(|mpi| mpi.fortran_library().into()));
+            }
             flags.extend(lowered.mpi.iter().flat_map(Installation::flags));
             flags.extend(self.link_flags(&files, &driver.options));
             let runtimes = Runtimes::of(&files);
@@ -174,6 +204,9 @@ impl Program {
             // FIR that was written by hand may need no run-time library.
             if let Some(Ok(flang)) = (lowered.uses_fir || runtimes.fortran).then(Flang::find) {
                 flags.extend(flang.link_flags()?);
+            }
+            if lowered.uses_openmp || runtimes.openmp {
+                flags.extend(libomp_flags(target)?);
             }
             if threads > 1 {
                 flags.push("-pthread".into());
@@ -211,6 +244,9 @@ impl Program {
             self.library_names(options).filter_map(|name| terrace_exec::shared_object(name, &self.library_folders)),
         );
         objects.extend(lowered.mpi.iter().flat_map(Installation::libraries));
+        if lowered.uses_openmp {
+            objects.push(find_libomp()?);
+        }
         Ok(objects)
     }
 
@@ -230,11 +266,12 @@ impl Program {
         self.inputs.iter().filter(|file| goes_to_clang(file)).chain(&self.shared_libs)
     }
 
-    /// The imported module of each input that is MLIR or Fortran.
+    /// The imported module of each input that is MLIR or Fortran. Flang searches `folders`.
     fn read(
         &self,
         driver: &Driver<'_>,
         reader: &Reader<'_>,
+        folders: &[PathBuf],
         work: &Path,
         progress: &dyn Progress,
         adapt: Option<Adapt<'_>>,
@@ -254,6 +291,7 @@ impl Program {
             fortran.iter().try_for_each(|file| require_file(file).map(drop))?;
             let mut flags: Vec<OsString> = vec![format!("-O{level}").into()];
             flags.extend(target.triple().into_iter().flat_map(|triple| flag("-triple", triple)));
+            flags.extend(self.openmp_flags());
             // Flang's own code for x86-64 never fuses a product with a sum, and results should not differ from it.
             if self.fast_math {
                 flags.push("-ffast-math".into());
@@ -261,7 +299,7 @@ impl Program {
                 flags.push("-ffp-contract=off".into());
             }
             let names = fortran.iter().map(|file| format!("<FIR of {}>", file.display()));
-            let translate = || Flang::find()?.translate(&fortran, &self.include_folders, &flags, work, progress);
+            let translate = || Flang::find()?.translate(&fortran, folders, &flags, work, progress);
             texts.extend(names.zip(driver.instruments.time("Flang", translate)?));
         }
         let read = |(name, text)| {
@@ -296,6 +334,11 @@ impl Program {
         };
         let abi = library.as_ref().map(|library| library.abi).or(wanted);
         modules.iter_mut().try_for_each(|ir| terrace_mpi::choose_abi(context, ir, abi)).map(|()| library)
+    }
+
+    fn openmp_flags(&self) -> Vec<OsString> {
+        let version = self.openmp_version.map(|version| format!("-fopenmp-version={version}").into());
+        if self.openmp { ["-fopenmp".into()].into_iter().chain(version).collect() } else { Vec::new() }
     }
 
     fn include_flags(&self) -> impl Iterator<Item = OsString> {

@@ -16,6 +16,7 @@ const EXTENSIONS: &[&Extension] = &[
     #[cfg(feature = "fir")]
     &terrace_fir::EXTENSION,
     &terrace_mpi::EXTENSION,
+    &terrace_omp::EXTENSION,
     #[cfg(feature = "models")]
     &terrace_models::EXTENSION,
     #[cfg(feature = "jit")]

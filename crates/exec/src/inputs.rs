@@ -52,6 +52,7 @@ pub fn is_source_text(file: &Path) -> bool {
 pub struct Runtimes {
     pub cxx: bool,
     pub fortran: bool,
+    pub openmp: bool,
 }
 
 impl Runtimes {
@@ -65,6 +66,7 @@ impl Runtimes {
                 let names = |symbol: &str| memchr::memmem::find(&contents, symbol.as_bytes()).is_some();
                 needed.cxx |= CXX_SYMBOLS.into_iter().any(names);
                 needed.fortran |= names("_FortranA");
+                needed.openmp |= names("__kmpc_");
             }
         }
         needed

@@ -123,6 +123,22 @@ impl Installation {
         self.words.iter().filter(is_for_compiler).map(OsString::from).collect()
     }
 
+    /// Where its `mpif.h` may be.
+    pub fn include_folders(&self) -> Vec<PathBuf> {
+        self.words.iter().filter_map(|word| word.strip_prefix("-I")).map(PathBuf::from).collect()
+    }
+
+    /// The flag that links the procedures of `mpif.h`.
+    pub fn fortran_library(&self) -> &'static str {
+        match self.abi.name {
+            name if name == OPEN_MPI.name => "-lmpi_mpifh",
+            _ if self.words.iter().any(|word| word.starts_with("-lmpich") || word.starts_with("-l:libmpich")) => {
+                "-lmpichfort"
+            }
+            _ => "-lmpifort",
+        }
+    }
+
     /// The flags with which clang compiles for the library and links it, so that the program finds it again.
     pub fn flags(&self) -> Vec<OsString> {
         let folders = self.words.iter().filter_map(|word| word.strip_prefix("-L"));

@@ -45,10 +45,13 @@ pub const STEPS: &[Step] = &[
             Stage::Source,
             &Step::pass("fir-mark-arguments", "Tell LLVM which arguments Fortran promises not to overlap", &[]),
             |_, _| {
-                on_each_body(|ir, _| {
-                    alias::mark_arguments(ir);
-                    Ok(())
-                })
+                on_each_body_with(
+                    |ir, _| ir.attr(ir.root(), "omp.version").is_some(),
+                    |ir, _, &has_openmp| {
+                        alias::mark_arguments(ir, has_openmp);
+                        Ok(())
+                    },
+                )
             },
         )
     },

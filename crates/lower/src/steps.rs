@@ -2,13 +2,13 @@
 
 use terrace_dialects::llvm::Func;
 use terrace_ir::builtin::Module;
-use terrace_ir::{Attr, Body, Context, Diagnostic, Op, Options, Result, Scope, Target};
+use terrace_ir::{Attr, Body, Context, Diagnostic, Dialect, Op, Options, Result, Scope, Target};
 use terrace_rewrite::{
     ConversionSet, KeepTypes, Legality, Pass, Stage, Step, convert, erase_unreachable_blocks, on_each_body,
     on_each_body_with, reconcile_casts,
 };
 
-use crate::llvm::{LlvmTypes, dialect_conversions, must_be_llvm};
+use crate::llvm::{LlvmTypes, LoweredLater, dialect_conversions, must_be_llvm};
 use crate::{affine, arith, checks, complex, linalg, math, memref, scf, stack, support, vector};
 
 pub const STEPS: &[Step] = &[
@@ -172,12 +172,20 @@ fn lower_to_llvm(_: &Options, context: &Context) -> Pass {
     ];
     let offered = dialect_conversions(context).into_iter().map(|(_, list)| list);
     let conversions = ConversionSet::new(preferred.into_iter().chain(offered));
+    let later: Vec<(&Dialect, &LoweredLater)> =
+        context.dialects().iter().filter_map(|&dialect| Some((dialect, dialect.interface()?))).collect();
     let types = LlvmTypes { tuples: true, reuses_slots: true, ..LlvmTypes::default() };
     on_each_body_with(
         move |ir, scope| types.with_layout(scope, ir),
         move |ir, scope, types| {
             erase_unreachable_blocks(ir, ir.root());
-            convert(ir, scope, types, &conversions, &|ir, op| stack::legality(ir, op, must_be_llvm))?;
+            let has_later = later.iter().any(|(dialect, _)| ir.may_use(dialect.name));
+            let legality = |ir: &Body, op| {
+                let stays =
+                    |&(dialect, later): &(&Dialect, &LoweredLater)| ir.kind(op).dialect() == dialect && later.0(ir, op);
+                if has_later && later.iter().any(stays) { Legality::Legal } else { must_be_llvm(ir, op) }
+            };
+            convert(ir, scope, types, &conversions, &|ir, op| stack::legality(ir, op, legality))?;
             let Some(cast) = reconcile_casts(ir) else { return Ok(()) };
             let (from, to) = (ir.operand_types(cast), ir.result_types(cast));
             let message = format!(

@@ -16,7 +16,7 @@ use terrace_rewrite::{Canonicalize, Extension};
 pub use abi::{ABIS, Abi, MPICH, OPEN_MPI, STANDARD, agree_on_abi, choose_abi, is_used};
 pub use attrs::*;
 pub use ops::*;
-pub use program::{Threading, print_whole_lines};
+pub use program::{Threading, calls_fortran_bindings, print_whole_lines};
 
 pub static EXTENSION: Extension = Extension { dialects: &[&DIALECT], ..Extension::EMPTY };
 

@@ -103,7 +103,8 @@ impl Record {
 
     /// Allocates an array of `count` records in the function's frame.
     fn allocate(&self, b: &mut Builder<'_>, count: i64) -> Value {
-        b.at(b.start_of(scf::block(b, b.regions(b.root())[0])), |b| {
+        let (_, entry) = terrace_lower::stack::frame_of(b, b.block()).expect("the loop is in a function");
+        b.at(b.start_of(entry), |b| {
             let count = llvm::int(b, Type::I64, count);
             llvm::alloca(b, count, llvm::struct_type(&self.stored), llvm::ptr())
         })

@@ -25,7 +25,8 @@ impl Bench<'_> {
         self.source_to_result()?;
         self.heat()?;
         self.fir_to_llvm_ir()?;
-        files("fortran")?.iter().try_for_each(|source| self.fortran_code(source))
+        files("fortran")?.iter().try_for_each(|source| self.fortran_code(source))?;
+        files("programs/openmp")?.iter().try_for_each(|source| self.openmp_code(source))
     }
 
     fn source_to_result(&self) -> Result<()> {
@@ -89,5 +90,16 @@ impl Bench<'_> {
             ]))?;
         }
         self.report(&Job::new(name, words([&ours]), words([&peer])))
+    }
+
+    fn openmp_code(&self, source: &Path) -> Result<()> {
+        let [ours, peer] = ["openmp", "openmp-by-flang"].map(|name| self.folder.join(name));
+        let name = format!("OpenMP {} on 2 threads: run", source.file_stem().unwrap_or_default().display());
+        if self.wants(&name) {
+            self.prepare(&words([&self.terrace, &"build", &"-O3", &"-fopenmp", &source, &"-o", &ours]))?;
+            self.prepare(&[split("flang-22 -O3 -march=native -fopenmp -o"), words([&peer, &source])].concat())?;
+        }
+        let [ours, peer] = [&ours, &peer].map(|program| [split("env OMP_NUM_THREADS=2"), words([program])].concat());
+        self.report(&Job::new(name, ours, peer))
     }
 }

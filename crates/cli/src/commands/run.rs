@@ -72,7 +72,7 @@ pub fn run(registry: &Registry, arguments: &[OsString]) -> Outcome {
     let call = flags.arrays.prepare(&mut program, work.path())?;
     let (context, instruments) = (registry.context(), flags.building.watching.instruments(&flags.building.timing));
     let reader = flags.building.editions.reader(registry, &instruments)?;
-    let (ready, mpi) = reporting(&context, |context| {
+    let (ready, mpi, uses_openmp) = reporting(&context, |context| {
         let driver = Driver::new(context, options, &instruments)?;
         let add_caller = |modules: &mut [_]| call.iter().try_for_each(|call| call.add_caller(context, modules));
         let purpose = Purpose {
@@ -86,7 +86,7 @@ pub fn run(registry: &Registry, arguments: &[OsString]) -> Outcome {
         };
         let lowered = program.lower(&driver, &reader, &purpose, work.path())?;
         instruments.check_all_were_printed()?;
-        Ok((flags.compile(&driver, &program, &lowered, &purpose, work.path())?, lowered.mpi))
+        Ok((flags.compile(&driver, &program, &lowered, &purpose, work.path())?, lowered.mpi, lowered.uses_openmp))
     })?;
     instruments.report_times();
     #[cfg_attr(not(feature = "jit"), expect(clippy::infallible_destructuring_match))]
@@ -104,7 +104,7 @@ pub fn run(registry: &Registry, arguments: &[OsString]) -> Outcome {
         let ending = match mpi.filter(|_| is_launched) {
             Some(mpi) => {
                 let launcher = &flags.mpiexec.unwrap_or_else(|| mpi.launcher());
-                let (ranks, is_threaded) = (flags.ranks.unwrap_or(1), options.is_threaded());
+                let (ranks, is_threaded) = (flags.ranks.unwrap_or(1), options.is_threaded() || uses_openmp);
                 process::Launch { launcher, ranks, is_threaded, work: work.path() }.run(&words)?
             }
             None => process::run(&words)?,

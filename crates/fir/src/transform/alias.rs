@@ -11,6 +11,7 @@ use terrace_dialects::func::Func;
 use terrace_dialects::llvm;
 use terrace_ir::function::{attr_list, attrs_at};
 use terrace_ir::{Attr, Body, Builder, Dictionary, IdMap, Name, Op, Scope, Type, Value};
+use terrace_lower::stack::own_copy;
 use terrace_rewrite::analysis::views;
 use terrace_rewrite::{LoopLike, ViewLike};
 
@@ -139,9 +140,16 @@ impl Analysis<'_> {
             None if may_be_pointed_to(declare) => Some(Region::Targets).filter(|_| !is_equivalenced),
             None if is_equivalenced => None,
             None if is_dummy || (is_hosts && below.region.is_none()) => Some(Region::Variable(name)),
+            None if self.is_shared_local(declare) => Some(Region::Variable(name)),
             None => below.region,
         };
         Place { region, variable: region.map(|_| name), component: None }
+    }
+
+    /// Whether `declare` is the only name of a stack slot that an outlined region may know only as some pointer.
+    fn is_shared_local(&self, declare: &Declare) -> bool {
+        let ir = self.ir;
+        ir.may_use("omp") && ir.producer::<fir::Alloca>(declare.memref).is_some() && ir.has_one_use(declare.memref)
     }
 
     /// The data that a descriptor leads to, where the descriptor is stored at `holder`.
@@ -210,8 +218,11 @@ impl Places {
             successors(Some(views::base(ir, address)), |&base| declared(base)).take(16).last().unwrap_or(address)
         });
         let symbol = |base| ir.producer::<fir::AddressOf>(base).map(|global| global.symbol);
-        let is_fresh =
-            |base| ir.producer::<fir::Alloca>(base).is_some() || ir.producer::<fir::AllocMem>(base).is_some();
+        let is_fresh = |base| {
+            ir.producer::<fir::Alloca>(base).is_some()
+                || ir.producer::<fir::AllocMem>(base).is_some()
+                || own_copy(ir, base).is_some()
+        };
         let is_object = |base| is_fresh(base) || symbol(base).is_some();
         if is_object(own) && is_object(others) && own != others && (is_fresh(own) || symbol(own) != symbol(others)) {
             return true;
@@ -240,7 +251,8 @@ pub fn mark_accesses(ir: &mut Body, scope: Scope<'_>, overlaid: &HashSet<Name>) 
     };
     let ops = ir.pre_order(function.id);
     // Without a loop there is little to gain.
-    let has_loop = !ir.has_one_block(function.body) || ops.iter().any(|&op| LoopLike::of(ir, op).is_some());
+    let has_loop = !ir.has_one_block(function.body)
+        || ops.iter().any(|&op| LoopLike::of(ir, op).is_some() || ir.kind(op).name() == "omp.loop_nest");
     let places = if has_loop { Places::of(ir, overlaid) } else { Places(IdMap::default()) };
 
     let mut numbers = HashMap::default();
@@ -277,8 +289,19 @@ fn declare_scopes(b: &mut Builder<'_>, function: Name, count: usize) -> Vec<Dict
 
 /// Marks the arguments that nothing else may reach during a call, or after it. Only procedures written in Fortran
 /// promise that: those defined here, and those of modules.
-pub fn mark_arguments(ir: &mut Body) {
+///
+/// Under OpenMP, other threads reach the arguments of a procedure that may meet a barrier or start a task.
+pub fn mark_arguments(ir: &mut Body, has_openmp: bool) {
     let Some(function) = ir.view::<Func>(ir.root()) else { return };
+    let is_threaded = |op| ir.kind(op).dialect().name == "omp";
+    let calls_program = |op| {
+        let is_library = |callee: Name| ["_Fortran", "llvm."].iter().any(|prefix| callee.as_str().starts_with(prefix));
+        ir.is::<fir::Call>(op) && !ir.attr(op, "callee").and_then(Attr::as_flat_symbol).is_some_and(is_library)
+    };
+    let may_synchronise = || !ir.has_contents(function.id) || ir.unordered_ops().any(calls_program);
+    if (has_openmp && may_synchronise()) || (ir.may_use("omp") && ir.unordered_ops().any(is_threaded)) {
+        return;
+    }
     let name = function.sym_name.as_str();
     if !(name.starts_with("_QM") || (name.starts_with("_Q") && ir.has_contents(function.id)))
         || is_bind_c(ir, function.id)

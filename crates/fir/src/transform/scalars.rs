@@ -1,7 +1,8 @@
 //! What the loop optimiser needs to know about variables that live in memory.
 
 use foldhash::{HashMap, HashSet};
-use terrace_ir::{Body, Op, Value};
+use terrace_ir::{Body, Op, Traits, Value};
+use terrace_lower::stack::{OwnCopy, own_copy};
 
 use crate::attrs::VariableFlags;
 use crate::ops::{self as fir, Step};
@@ -44,12 +45,24 @@ impl Liveness {
     }
 }
 
+/// Whether the region of `op` runs on other threads, or later.
+fn runs_apart(ir: &Body, op: Op) -> bool {
+    op != ir.root() && ir.kind(op).has(Traits::AllocationScope) && ir.kind(op).dialect().name == "omp"
+}
+
 fn is_set_before_each_use(ir: &Body, variable: Value) -> bool {
     let declare = ir.producer::<fir::Declare>(variable);
     let memory = declare.as_ref().map_or(variable, |declare| declare.memref);
     let is_plain =
         declare.is_none_or(|it| it.fortran_attrs.unwrap_or_default() == VariableFlags::NONE && ir.has_one_use(memory));
-    if !is_plain || ir.producer::<fir::Alloca>(memory).is_none() {
+    let construct = own_copy(ir, memory).filter(|copy| copy.1 == OwnCopy::Private).map(|copy| copy.0);
+    if !is_plain || (ir.producer::<fir::Alloca>(memory).is_none() && construct.is_none()) {
+        return false;
+    }
+    // Threads and tasks that share the variable need not run in the order of the text.
+    let is_shared =
+        |user| ir.ancestors(user).any(|outer| runs_apart(ir, outer) && ir.is_defined_outside(variable, outer));
+    if ir.may_use("omp") && ir.users(variable).any(is_shared) {
         return false;
     }
     let store_of = |op| ir.view::<fir::Store>(op).filter(|store| store.address == variable && store.value != variable);
@@ -66,7 +79,7 @@ fn is_set_before_each_use(ir: &Body, variable: Value) -> bool {
             }
             let is_entry = ir.block_of(op).is_some_and(|block| ir.is_entry(block));
             match ir.parent(op).filter(|_| is_entry) {
-                Some(parent) if parent == ir.root() => return true,
+                Some(parent) if parent == ir.root() => return construct.is_none(),
                 Some(parent) if ir.is::<fir::If>(parent) || !writers.contains(&parent) => op = parent,
                 _ => return false,
             }

@@ -6,8 +6,8 @@ use super::lexer::TokenKind;
 use crate::decl::Syntax;
 use crate::verify::verify_structure;
 use crate::{
-    Body, Diagnostic, Dictionary, Draft, Error, Field, Loc, LocKind, Name, NewOp, Op, OpKind, Parser, Point, Result,
-    Unresolved, Values, bail, ensure, suggestion,
+    Attr, Body, Diagnostic, Dictionary, Draft, Error, Field, Loc, LocKind, Name, NewOp, Op, OpKind, Parser, Point,
+    Result, Type, Unresolved, Values, bail, ensure, suggestion,
 };
 
 /// Past this size, a function says little about the next.
@@ -270,6 +270,10 @@ impl Parser<'_> {
                 loc,
                 format!("expected {} operand types but had {}", names.len(), inputs.len()),
             ));
+        }
+        // Upstream's sizes start as zeros, so an op with no operands may leave them out.
+        if let Some(sizes) = kind.segments.map(Field::Prop).filter(|&it| names.is_empty() && draft.prop(it).is_none()) {
+            draft.set_prop(sizes, Attr::dense_array(Type::I32, &vec![0; kind.operands.len()]));
         }
         let operands =
             names.into_iter().zip(inputs).map(|(name, ty)| self.resolve(name, ty)).collect::<Result<Values>>()?;

@@ -1,10 +1,11 @@
 //! Building control flow in the llvm dialect: calls of C functions, checks, branches, loops and the entry block.
 
 use terrace_dialects::llvm::{self, IntPredicate, Linkage};
-use terrace_ir::{Attr, Block, Diagnostic, Placement, Point, Result, Traits, Type, Types, Value, Values, function};
+use terrace_ir::{Attr, Block, Diagnostic, Placement, Point, Result, Type, Types, Value, Values, function};
 
 use super::Cx;
 use crate::c_names::{c_symbol, request_c_function};
+use crate::stack::frame_of;
 
 /// Calls the C function `name`, which is declared when the pass ends. `result` may be `llvm::void()`.
 pub fn call_extern(cx: &mut Cx<'_>, name: &str, arguments: &[Value], result: Type) -> Result<Option<Value>> {
@@ -134,13 +135,11 @@ pub fn repeat(
     Ok(carried)
 }
 
-/// Runs `build` in the entry block of the function, so that a stack slot is made once however often
-/// the op runs. If the builder is in that block, it stays where it is.
+/// Runs `build` in the entry block of the function, or of the nearest region with a stack of its own, so that a stack
+/// slot is made once however often the op runs. If the builder is in that block, it stays where it is.
 pub fn in_entry_block<T>(cx: &mut Cx<'_>, build: impl FnOnce(&mut Cx<'_>) -> T) -> T {
     let here = cx.block();
-    let is_function = |&op: &_| cx.kind(op).has(Traits::Function);
-    let function = cx.block_owner(here).and_then(|owner| cx.ancestors(owner).find(is_function));
-    match function.and_then(|function| cx.entry(cx.regions(function)[0])).filter(|&entry| entry != here) {
+    match frame_of(cx, here).map(|(_, entry)| entry).filter(|&entry| entry != here) {
         Some(entry) => cx.at(cx.start_of(entry), build),
         None => build(cx),
     }

@@ -12,6 +12,9 @@ pub(crate) type Conversions = &'static [Conversion<LlvmTypes>];
 /// Offered by a dialect, or attached to it: its part in `--convert-to-llvm` and `terrace lower`.
 pub struct ToLlvm(pub Conversions);
 
+/// Offered by a dialect whose ops get llvm types in that lowering, and are replaced by a later step: whether an op has them.
+pub struct LoweredLater(pub fn(&Body, Op) -> bool);
+
 /// Offered by a dialect's type: the llvm type that it becomes.
 pub struct TypeToLlvm(pub fn(Type, &LlvmTypes) -> Option<Type>);
 

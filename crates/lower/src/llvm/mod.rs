@@ -16,7 +16,7 @@ pub use elementwise::{elementwise, one_to_one, try_elementwise};
 pub use enums::{fast_math, float_predicate, int_predicate, overflow_flags};
 pub use integers::{LlvmOps, resize};
 pub(crate) use interfaces::Conversions;
-pub use interfaces::{ToLlvm, TypeToLlvm, dialect_conversions, legality, must_be_llvm};
+pub use interfaces::{LoweredLater, ToLlvm, TypeToLlvm, dialect_conversions, legality, must_be_llvm};
 pub use types::{LlvmTypes, MemberToLlvm};
 
 pub type Cx<'a> = Lowering<'a, LlvmTypes>;

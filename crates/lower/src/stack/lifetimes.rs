@@ -9,7 +9,7 @@ use terrace_rewrite::LoopLike;
 use terrace_rewrite::analysis::flow;
 
 use super::loops::Loops;
-use super::{Reusable, function_body};
+use super::{Reusable, frame_of, has_own_stack};
 
 /// Choosing a slot takes a comparison for each pair of a slot and a holder.
 const MOST_HOLDERS: usize = 32;
@@ -101,6 +101,9 @@ fn move_to_heap(b: &mut Builder<'_>, slot: &Alloca, aliases: &[Value]) -> bool {
 
 /// The `memref.alloca`s of the function `ir` that may repeat, and the unranked memrefs that get a new descriptor.
 fn stack_memory(ir: &Body) -> Vec<Value> {
+    if !has_own_stack(ir, ir.root()) {
+        return Vec::new();
+    }
     let has_unranked = ir.all_value_types().iter().any(|ty| ty.is_memref() && ty.rank().is_none());
     let has_allocas = || ir.may_use(memref::DIALECT.name) && ir.unordered_ops().any(|op| ir.is::<Alloca>(op));
     if !has_unranked && !has_allocas() {
@@ -140,12 +143,12 @@ fn add_marks(ir: &mut Body, scope: Scope<'_>, marks: Vec<(Value, Values)>) {
     }
 }
 
-/// Moves each `memref.alloca` that may repeat to the start of the function or, if its size varies, to the heap. Those
+/// Moves each `memref.alloca` that may repeat to the start of its frame or, if its size varies, to the heap. Those
 /// for which that is too simple, and the descriptors of unranked memrefs, are marked as [`Reusable`].
 pub fn hoist_or_mark_slots(ir: &mut Body, scope: Scope<'_>) {
-    let Some((_, entry)) = function_body(ir) else { return };
     let (mut dominance, mut marks) = (Dominance::default(), Vec::new());
     for memory in stack_memory(ir) {
+        let Some((_, entry)) = ir.def_block(memory).and_then(|block| frame_of(ir, block)) else { continue };
         let Some(aliases) = aliases(ir, memory) else { continue };
         let Some(holders) = holders(ir, &mut dominance, memory, &aliases) else { continue };
         if let Some(slot) = ir.producer::<Alloca>(memory).filter(|_| holders.is_empty()) {
@@ -166,13 +169,12 @@ pub fn hoist_or_mark_slots(ir: &mut Body, scope: Scope<'_>) {
 /// Marks as [`Reusable`] the stack that is taken in a loop by an op of a kind that `is_converted`. Other ops keep
 /// upstream's text.
 pub fn mark_slots_in_loops(ir: &mut Body, scope: Scope<'_>, is_converted: impl Fn(OpKind) -> bool) {
-    let Some((body, _)) = function_body(ir) else { return };
     let mut candidates = stack_memory(ir);
     candidates.retain(|&memory| ir.def_op(memory).is_some_and(|op| is_converted(ir.kind(op))));
     if candidates.is_empty() {
         return;
     }
-    let (loops, mut dominance, mut marks) = (Loops::of(ir, body), Dominance::default(), Vec::new());
+    let (loops, mut dominance, mut marks) = (Loops::of(ir), Dominance::default(), Vec::new());
     for memory in candidates {
         let repeats = ir.def_op(memory).is_some_and(|op| loops.repeat(ir, op));
         if repeats

@@ -1,18 +1,21 @@
 //! Which ops of a function run again and again on one thread.
 
-use terrace_ir::{Block, Body, IdMap, Op, Region};
+use terrace_ir::{Block, Body, IdMap, Op};
 use terrace_rewrite::{LoopLike, RegionBranch};
 
+use super::has_own_stack;
+
 pub(super) struct Loops {
-    /// Whether a path leads from a block of the function's body back to it.
+    /// Whether a path leads from a block back to it.
     is_in_cycle: IdMap<Block, bool>,
 }
 
 impl Loops {
-    pub fn of(ir: &Body, body: Region) -> Loops {
+    pub fn of(ir: &Body) -> Loops {
         // In reverse post-order, what reaches a block and is not yet taken is its strongly connected component.
         let (mut is_taken, mut is_in_cycle) = (IdMap::<Block, bool>::default(), IdMap::default());
-        for header in ir.reverse_post_order(body) {
+        let frames = ir.walk(ir.root()).filter(|&op| has_own_stack(ir, op)).flat_map(|op| ir.regions(op));
+        for header in frames.flat_map(|&region| ir.reverse_post_order(region)) {
             if is_taken.get(header) {
                 continue;
             }
@@ -31,7 +34,7 @@ impl Loops {
     /// Whether `op` is in a loop, and in nothing that might run it on several threads or free its stack.
     pub fn repeat(&self, ir: &Body, op: Op) -> bool {
         let mut repeats = false;
-        for outer in ir.ancestors(op).take_while(|&outer| outer != ir.root()) {
+        for outer in ir.ancestors(op).take_while(|&outer| !has_own_stack(ir, outer)) {
             let is_loop = LoopLike::of(ir, outer).is_some_and(|looping| !(looping.is_parallel)(ir, outer));
             if outer != op && !is_loop && !RegionBranch::is_conditional(ir, outer) {
                 return false;

@@ -30,10 +30,41 @@ ops! {
     }
 }
 
-/// The body of the function at the root of `ir`, and its entry block.
-fn function_body(ir: &Body) -> Option<(Region, Block)> {
-    let body = *ir.regions(ir.root()).first().filter(|_| ir.kind(ir.root()).has(Traits::Function))?;
-    Some((body, ir.entry(body)?))
+/// Offered by an op whose regions need stack slots of their own, as when several threads run them. No slot moves out.
+pub struct OwnStack;
+
+/// How a construct fills an argument of its region that points to the running thread's own copy of a variable.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OwnCopy {
+    /// Nothing reads it after the region.
+    Private,
+    /// The construct reads it after the region.
+    Reduced,
+}
+
+/// Offered by a dialect whose ops make such copies.
+pub struct MakesCopies(pub fn(&Body, Op, Value) -> Option<OwnCopy>);
+
+/// The op that made the copy at `address`, if it is one, and what becomes of it.
+pub fn own_copy(ir: &Body, address: Value) -> Option<(Op, OwnCopy)> {
+    let owner = ir.block_owner(ir.def_block(address).filter(|_| ir.def_op(address).is_none())?)?;
+    Some((owner, ir.kind(owner).dialect().interface::<MakesCopies>()?.0(ir, owner, address)?))
+}
+
+pub fn has_own_stack(ir: &Body, op: Op) -> bool {
+    ir.kind(op).has(Traits::Function) || ir.kind(op).interface::<OwnStack>().is_some()
+}
+
+/// The region whose stack the ops of `block` use, and its entry block.
+pub fn frame_of(ir: &Body, mut block: Block) -> Option<(Region, Block)> {
+    loop {
+        let region = ir.block_region(block)?;
+        let owner = ir.region_owner(region)?;
+        if has_own_stack(ir, owner) {
+            return Some((region, ir.entry(region)?));
+        }
+        block = ir.block_of(owner)?;
+    }
 }
 
 pub(crate) const TO_LLVM: &[Conversion<LlvmTypes>] = conversions![convert_operands];

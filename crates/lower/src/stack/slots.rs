@@ -11,7 +11,7 @@ use terrace_dialects::memref::descriptor::{Field, UnrankedField};
 use terrace_ir::{Block, Body, Builder, Op, Point, Read, Scope, Type, Value, Values};
 
 use super::loops::Loops;
-use super::{DIALECT, Reusable, function_body};
+use super::{DIALECT, Reusable, frame_of};
 
 /// Reuses the stack in the lowered function `ir`, and erases the marks. With `fills_frame`, a slot of constant size
 /// moves to the frame even if it is in no loop.
@@ -20,15 +20,19 @@ pub fn reuse_slots(ir: &mut Body, scope: Scope<'_>, fills_frame: bool) {
         return;
     }
     let marks: Vec<Reusable> = ir.walk(ir.root()).filter_map(|op| ir.view(op)).collect();
-    if let Some((body, entry)) = function_body(ir) {
-        let (loops, restores) = (Loops::of(ir, body), restores_by_alloca(ir));
+    if !marks.is_empty() {
+        let (loops, restores) = (Loops::of(ir), restores_by_alloca(ir));
         let find = |mark: &Reusable| {
             let alloca = alloca_behind(ir, mark.memory)?;
             Some((mark.id, loops.repeat(ir, alloca.id), alloca.id))
         };
         for (mark, repeats, alloca) in marks.iter().filter_map(find).collect::<Vec<_>>() {
             // An alloca is marked again if a later op folded to the one that made it.
-            if ir.is_erased(alloca) || ir.block_of(alloca) == Some(entry) || !(repeats || fills_frame) {
+            if ir.is_erased(alloca) {
+                continue;
+            }
+            let Some((body, entry)) = ir.block_of(alloca).and_then(|block| frame_of(ir, block)) else { continue };
+            if ir.block_of(alloca) == Some(entry) || !(repeats || fills_frame) {
                 continue;
             }
             let (mark, alloca, loc) = (Reusable::read(ir, mark), Alloca::read(ir, alloca), ir.loc(alloca));

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use terrace_dialects::llvm;
 use terrace_dialects::llvm::LINK_NAME;
 use terrace_dialects::llvm::link_name;
-use terrace_ir::{Attr, Body, Builder, Context, Name, Op, Placement, Point, Result, Scope, Type, Value};
+use terrace_ir::{Attr, Body, Builder, Context, Name, Op, Placement, Point, Result, Scope, Traits, Type, Value};
 
 pub use lines::print_whole_lines;
 pub use threading::Threading;
@@ -33,6 +33,14 @@ impl LinkNames {
 /// Whether the module `ir` declares a function of MPI's C interface.
 fn calls_mpi(ir: &Body) -> bool {
     ir.items().any(|op| link_name(ir, op).is_some_and(|name| name.as_str().starts_with("MPI_")) && !ir.has_contents(op))
+}
+
+/// Whether the lowered module `ir` declares a procedure of `mpif.h`.
+pub fn calls_fortran_bindings(ir: &Body) -> bool {
+    let is_binding = |name: Name| name.as_str().starts_with("mpi_") && name.as_str().ends_with('_');
+    ir.items().any(|op| {
+        link_name(ir, op).is_some_and(is_binding) && ir.kind(op).has(Traits::Function) && !ir.has_contents(op)
+    })
 }
 
 /// Gives `edit` each direct call in the module `ir` and its callee, with a builder just before it.

@@ -45,6 +45,8 @@ pub fn run(_: &Registry, arguments: &[OsString]) -> Outcome {
     )?;
     #[cfg(feature = "fir")]
     show("flang", "inputs in Fortran, with clang", terrace_exec::Flang::find().map(|it| it.to_string()))?;
+    let libomp = terrace_exec::find_libomp().map(|path| path.display().to_string());
+    show("libomp", "-fopenmp, and MLIR with omp ops", libomp)?;
     for abi in terrace_mpi::ABIS {
         let uses = format!("run -n and build, with --mpi={}", abi.flag);
         show(&format!("MPI ({})", abi.flag), &uses, Installation::find(Some(abi), None).map(|it| it.to_string()))?;

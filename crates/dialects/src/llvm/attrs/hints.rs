@@ -4,7 +4,7 @@ use terrace_ir::{Attr, AttrKind, Params, Type};
 
 use super::record::Kind::{self, *};
 use super::record::Presence::*;
-use super::record::{Schema, Style, make, records};
+use super::record::{Schema, Style, make, records, with_only};
 use super::{DISTINCT, INTEGER, STRING};
 
 const SWITCH: Kind = Full(|attr| attr.as_bool().is_some());
@@ -139,6 +139,11 @@ records! {
     LOOP_UNSWITCH("loop_unswitch", aliased = true) {
         partialDisable: Optional(SWITCH),
     }
+}
+
+/// The annotation that asks LLVM to vectorise a loop, and lets it reorder the loop's reductions.
+pub fn vectorized_loop() -> Attr {
+    with_only(&LOOP_ANNOTATION, "vectorize", with_only(&LOOP_VECTORIZE, "disable", Attr::bool(false)))
 }
 
 /// A new domain of alias scopes, equal to no other.

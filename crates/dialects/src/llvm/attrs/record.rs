@@ -155,6 +155,13 @@ pub(super) fn make<const N: usize>(def: &'static AttrDef, values: [Attr; N]) -> 
     Attr::dialect(def, Params { attrs: &values.map(Some), ..Params::NONE })
 }
 
+/// A record in which only the field `name` is present.
+pub(super) fn with_only(def: &'static AttrDef, name: &str, value: Attr) -> Attr {
+    let schema: &Schema = def.interface().expect("a record has a schema");
+    let values: Vec<_> = schema.fields.iter().map(|field| (field.0 == name).then_some(value)).collect();
+    Attr::dialect(def, Params { attrs: &values, ..Params::NONE })
+}
+
 fn int(value: i64) -> Attr {
     Attr::int(Type::I64, value)
 }
