@@ -330,6 +330,23 @@ def convolution(draw: Draw) -> Case:
 
 
 @family
+def triangular_solve(draw: Draw) -> Case:
+    """JAX calls LAPACK for the longer floats."""
+    batch, size, other = draw.shape(0, 1), draw.randint(1, 4), draw.randint(1, 4)
+    flags = {
+        name: draw.random() < 0.5
+        for name in ["left_side", "lower", "transpose_a", "unit_diagonal"]
+    }
+    a = (draw.array([*batch, size, size], "float32") / 2 + 3 * np.eye(size)).astype(
+        "float16"
+    )
+    b = draw.array(
+        [*batch, *([size, other] if flags["left_side"] else [other, size])], "float16"
+    )
+    return Case(lambda a, b: lax.linalg.triangular_solve(a, b, **flags), [a, b], True)
+
+
+@family
 def reductions(draw: Draw) -> Case:
     shape = draw.shape(1, 4)
     axes, axis = tuple(draw.some(len(shape))), draw.randrange(len(shape))

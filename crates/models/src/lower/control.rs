@@ -1,10 +1,10 @@
 //! Loops, branches and calls. A tensor of rank 0 passes through them as a scalar.
 
 use terrace_dialects::{arith, func, scf};
-use terrace_ir::{Builder, Region, Type, Types, Value, Values};
+use terrace_ir::{Builder, Region, Result, Type, Types, Value, Values, ensure};
 
 use super::arrays::{is_wrapper, lighten, unwrap, wrap};
-use crate::stablehlo::{Case, Composite, If, While};
+use crate::stablehlo::{AllReduce, Case, Composite, If, While};
 
 fn light_types(b: &Builder<'_>, values: &[Value]) -> Types {
     b.types(values).into_iter().map(|ty| if is_wrapper(ty) { ty.element_or_self() } else { ty }).collect()
@@ -69,4 +69,10 @@ pub fn case(b: &mut Builder<'_>, op: Case) -> Values {
 pub fn composite(b: &mut Builder<'_>, op: Composite) -> Values {
     let types = b.types(&op.results);
     func::call(b, op.decomposition, &op.operands, &types).results[..].into()
+}
+
+pub fn all_reduce(_: &mut Builder<'_>, op: AllReduce) -> Result<Values> {
+    let devices = op.replica_groups.ty().and_then(Type::element_count);
+    ensure!(devices.is_some_and(|count| count <= 1), "can be lowered only for one device");
+    Ok(op.operands[..].into())
 }

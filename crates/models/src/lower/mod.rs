@@ -165,6 +165,7 @@ fn lower_op(b: &mut Builder<'_>, op: Op, elements: &[Type]) -> Result<Values> {
         movement::slice, movement::concatenate, movement::pad, elementwise::bitcast_convert,
         windows::reduce, windows::reduce_window, windows::select_and_scatter, ordering::sort, fft::fft,
         random::rng_bit_generator, control::while_, control::if_, control::case, control::composite,
+        control::all_reduce, products::triangular_solve,
         torch::scan, torch::scatter, torch::sort, torch::topk, torch::attention,
         globals::load, globals::load_const, globals::store,
     }

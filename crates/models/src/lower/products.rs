@@ -1,15 +1,15 @@
-//! Products of tensors and convolutions. Each is one sum of products.
+//! Products of tensors and convolutions. Each is one sum of products, as is a step of a triangular solve.
 
-use terrace_dialects::tensor::shape_of;
-use terrace_ir::{AffineExpr, Builder, Result, Type, Value};
+use terrace_dialects::tensor::{self, shape_of};
+use terrace_ir::{AffineExpr, Builder, Result, Type, Value, Values};
 
-use super::arrays::{Access, converted, dims, fixed, fold, reshaped, zeros};
+use super::arrays::{Access, converted, dims, element, fixed, fold, loops, reshaped, zeros};
 use super::movement::{padded, reversed};
-use super::number::{compute_as, constant};
+use super::number::{compute, compute_as, constant};
 use super::standard;
-use crate::stablehlo::attrs::lists;
+use crate::stablehlo::attrs::{lists, text};
 use crate::stablehlo::geometry::{others, pick};
-use crate::stablehlo::{Convolution, DotGeneral};
+use crate::stablehlo::{Convolution, DotGeneral, TriangularSolve};
 
 /// The type in which a sum of `ty` is kept. Short floats would lose too much in each step.
 pub fn accumulator(ty: Type) -> Type {
@@ -110,4 +110,39 @@ pub fn convolution(b: &mut Builder<'_>, op: Convolution, elements: &[Type]) -> R
     });
     let sums = sum_of_products(b, &factors, elements, &grouped, 1 + slides.len());
     Ok(reshaped(b, sums, shape))
+}
+
+/// By substitution. A solve from the right is one from the left with both matrices transposed.
+pub fn triangular_solve(b: &mut Builder<'_>, op: TriangularSolve) -> Value {
+    let (ty, mut extents) = (element(b, op.rhs), shape_of(b, op.rhs).to_vec());
+    let (total, rank) = (accumulator(ty), extents.len());
+    if op.left_side {
+        extents.swap(rank - 2, rank - 1);
+    }
+    let is_transposed = (text(op.transpose_a) == "NO_TRANSPOSE") != op.left_side;
+    let (is_forward, last) = (op.lower != is_transposed, extents[rank - 1] - 1);
+    let unknown = |b: &mut Builder<'_>, step| if is_forward { step } else { compute(b, [step], |[step]| -step + last) };
+    let start = converted(b, op.rhs, ty, total);
+    let solved = loops(b, &fixed(&extents), &[start], |b, place, x| {
+        let (batch, line, step) = (&place[..rank - 2], place[rank - 2], place[rank - 1]);
+        let at = |i, j, is_swapped| [batch, &if is_swapped { [j, i] } else { [i, j] }].concat();
+        let row = unknown(b, step);
+        let coefficient = |b: &mut Builder<'_>, column| {
+            let stored = tensor::extract(b, op.matrix, &at(row, column, is_transposed));
+            compute(b, [stored], |[a]| if text(op.transpose_a) == "ADJOINT" { a.conj() } else { a }.convert(total))
+        };
+        let target = at(row, line, !op.left_side);
+        let given = tensor::extract(b, x[0], &target);
+        let mut rest = loops(b, &[step.into()], &[given], |b, earlier, rest| {
+            let column = unknown(b, earlier[0]);
+            let term = [rest[0], coefficient(b, column), tensor::extract(b, x[0], &at(column, line, !op.left_side))];
+            Values::from_slice(&[compute(b, term, |[rest, a, x]| rest - a * x)])
+        })[0];
+        if !op.unit_diagonal {
+            let pivot = coefficient(b, row);
+            rest = compute(b, [rest, pivot], |[rest, pivot]| rest / pivot);
+        }
+        Values::from_slice(&[tensor::insert(b, rest, x[0], &target)])
+    });
+    converted(b, solved[0], total, ty)
 }

@@ -9,6 +9,7 @@ pub(super) const ALL: &[&AttrDef] = &[
     &FFT_TYPE,
     &RNG_ALGORITHM,
     &DISTRIBUTION,
+    &TRANSPOSITION,
     &DOT,
     &GATHER,
     &SCATTER,
@@ -16,6 +17,7 @@ pub(super) const ALL: &[&AttrDef] = &[
     &ALGORITHM,
     &ACCURACY,
     &ALIAS,
+    &CHANNEL,
 ];
 
 fn holding(def: &'static AttrDef, attrs: impl IntoIterator<Item = Attr>) -> Attr {
@@ -40,7 +42,8 @@ macro_rules! verbatim {
 }
 pub(crate) use verbatim;
 
-verbatim!("stablehlo": ALGORITHM "dot_algorithm", ACCURACY "result_accuracy", ALIAS "output_operand_alias");
+verbatim!("stablehlo": ALGORITHM "dot_algorithm", ACCURACY "result_accuracy");
+verbatim!("stablehlo": ALIAS "output_operand_alias", CHANNEL "channel_handle");
 
 pub(crate) fn parse_verbatim(p: &mut Parser<'_>, def: &'static AttrDef) -> Result<Attr> {
     let start = p.text_around().0.len();
@@ -77,6 +80,7 @@ enumerations! {
     FFT_TYPE FftType "fft_type" "a type of transform" [FFT IFFT RFFT IRFFT]
     RNG_ALGORITHM RngAlgorithm "rng_algorithm" "a generator" [DEFAULT THREE_FRY PHILOX]
     DISTRIBUTION Distribution "rng_distribution" "a distribution" [UNIFORM NORMAL]
+    TRANSPOSITION Transposition "transpose" "a transposition" [NO_TRANSPOSE TRANSPOSE ADJOINT]
 }
 
 fn parse_word(p: &mut Parser<'_>, def: &'static AttrDef, words: &[&str]) -> Result<Attr> {

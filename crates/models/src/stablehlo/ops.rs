@@ -406,6 +406,39 @@ ops! {
         results: Vec<Def<AnyType>>,
     }
 
+    /// Solves `op(a) x = b`, or `x op(a) = b`, for each matrix of a batch.
+    ///
+    ///     %r = "stablehlo.triangular_solve"(%a, %b) <{left_side = true, lower = true, unit_diagonal = false,
+    ///       transpose_a = #stablehlo<transpose NO_TRANSPOSE>}> : (tensor<3x3xf32>, tensor<3x2xf32>) -> tensor<3x2xf32>
+    #[op("stablehlo.triangular_solve", traits(Pure), verify = verify::triangular_solve)]
+    struct TriangularSolve<T: InexactArray> {
+        matrix: Operand<InexactArray>,
+        rhs: Operand<T>,
+        left_side: Prop<BoolAttr>,
+        lower: Prop<BoolAttr>,
+        unit_diagonal: Prop<BoolAttr>,
+        transpose_a: Prop<Transposition>,
+        result: Def<T>,
+    }
+
+    /// Combines a tensor over a group of devices. A group of one, the only kind that is lowered, keeps it as it is.
+    ///
+    ///     %r = "stablehlo.all_reduce"(%a) <{replica_groups = dense<0> : tensor<1x1xi64>}> ({
+    ///     ^bb0(%x: tensor<f32>, %y: tensor<f32>):
+    ///       %s = stablehlo.add %x, %y : tensor<f32>
+    ///       stablehlo.return %s : tensor<f32>
+    ///     }) : (tensor<4xf32>) -> tensor<4xf32>
+    #[op("stablehlo.all_reduce", verify = verify::barrier)]
+    struct AllReduce {
+        operands: Vec<Operand<Array>>,
+        replica_groups: Prop<IntElements>,
+        channel_handle: Option<Prop<AnyAttr>>,
+        use_global_device_ids: Flag,
+        results: Vec<Def<Array>>,
+        #[blocks(1)]
+        body: Region,
+    }
+
     /// A token, which orders effects.
     ///
     ///     %r = stablehlo.create_token : !stablehlo.token

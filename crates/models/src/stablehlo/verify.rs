@@ -222,6 +222,11 @@ pub fn convolution(op: Convolution, v: &Verifier<'_>) -> Result {
     check_shape(v, op.result, &shape)
 }
 
+pub fn triangular_solve(op: TriangularSolve, v: &Verifier<'_>) -> Result {
+    let &[ref batch @ .., rows, columns] = shape_of(v, op.rhs) else { bail!("must have matrices") };
+    check_type(v, op.matrix, &[batch, &[if op.left_side { rows } else { columns }; 2]].concat(), op.rhs)
+}
+
 pub fn fft(op: Fft, v: &Verifier<'_>) -> Result {
     let (signal, spectrum) =
         if text(op.fft_type) == "IRFFT" { (op.result, op.operand) } else { (op.operand, op.result) };
