@@ -1,8 +1,8 @@
 //! From the front ends' dialects to linalg on tensors.
 //!
-//! Integers lose their signedness first, so each conversion also gets the element types that its op had. The ops inside
-//! a region go before its owner, which then copies standard ops. A tensor of rank 0 is computed as a scalar, and wrapped
-//! only for the ops that need a tensor.
+//! Integers lose their signedness first, so each conversion also gets the element types that its op had. The ops in
+//! a region go before its owner, which then copies standard ops. A tensor of rank 0 is computed as a scalar, and
+//! wrapped only for the ops that need a tensor.
 
 mod arrays;
 mod control;
@@ -143,7 +143,7 @@ impl<T: Lowered> Lowered for Result<T> {
     }
 }
 
-/// The values that replace the results of `op`. `elements` are the original types of its operands' and results' elements.
+/// The values that replace the results of `op`. `elements` are the element types that its operands and results had.
 fn lower_op(b: &mut Builder<'_>, op: Op, elements: &[Type]) -> Result<Values> {
     if b.is::<sdy::Mesh>(op) {
         return Ok(Values::new());

@@ -348,7 +348,8 @@ ops! {
     /// Converts each element. Floats saturate as integers, and NaN becomes 0.
     ///
     ///     %r = stablehlo.convert %a : (tensor<4xf32>) -> tensor<4xui8>
-    #[op("stablehlo.convert", traits(Pure), parse = syntax::parse, print = syntax::print_short, verify = verify::elementwise)]
+    #[op("stablehlo.convert", traits(Pure))]
+    #[op(parse = syntax::parse, print = syntax::print_short, verify = verify::elementwise)]
     struct Convert {
         operand: Operand<Array>,
         result: Def<Array>,
@@ -357,7 +358,8 @@ ops! {
     /// Reads the bits as another type. The narrower type has one more dimension.
     ///
     ///     %r = stablehlo.bitcast_convert %a : (tensor<2xf32>) -> tensor<2x4xui8>
-    #[op("stablehlo.bitcast_convert", traits(Pure), parse = syntax::parse, print = syntax::print_functional, verify = verify::bitcast_convert)]
+    #[op("stablehlo.bitcast_convert", traits(Pure))]
+    #[op(parse = syntax::parse, print = syntax::print_functional, verify = verify::bitcast_convert)]
     struct BitcastConvert {
         operand: Operand<Array>,
         result: Def<Array>,
@@ -379,7 +381,8 @@ ops! {
     /// Chooses by a condition, which may have rank 0.
     ///
     ///     %r = stablehlo.select %c, %a, %b : tensor<4xi1>, tensor<4xf32>
-    #[op("stablehlo.select", traits(Pure), parse = syntax::parse, print = syntax::print_short, verify = verify::elementwise)]
+    #[op("stablehlo.select", traits(Pure))]
+    #[op(parse = syntax::parse, print = syntax::print_short, verify = verify::elementwise)]
     struct Select<T: Array> {
         pred: Operand<BoolArray>,
         on_true: Operand<T>,
@@ -401,7 +404,8 @@ ops! {
     /// Rounds as a float with fewer bits would.
     ///
     ///     %r = stablehlo.reduce_precision %a, format = e5m10 : tensor<4xf32>
-    #[op("stablehlo.reduce_precision", traits(Pure), parse = syntax::parse, print = syntax::print_short, verify = verify::reduce_precision)]
+    #[op("stablehlo.reduce_precision", traits(Pure))]
+    #[op(parse = syntax::parse, print = syntax::print_short, verify = verify::reduce_precision)]
     struct ReducePrecision<T: FloatArray> {
         operand: Operand<T>,
         exponent_bits: Prop<I32Attr>,

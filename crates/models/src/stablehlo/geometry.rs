@@ -53,7 +53,7 @@ pub struct Slide {
     pub count: i64,
 }
 
-/// The slides of a window of `sizes` over `shape`. `steps` are the strides, and the dilations of the input and the window.
+/// How a window of `sizes` moves over `shape`. `steps` are the strides, and the input's and the window's dilations.
 pub fn slides(shape: &[i64], sizes: &[i64], steps: [Option<&[i64]>; 3], padding: Option<Attr>) -> Result<Vec<Slide>> {
     let rank = shape.len();
     let is_whole = sizes.len() == rank && steps.iter().flatten().all(|list| list.len() == rank);

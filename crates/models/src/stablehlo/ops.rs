@@ -22,7 +22,8 @@ ops! {
     /// Each element is its own index in one dimension.
     ///
     ///     %r = stablehlo.iota dim = 1 : tensor<2x3xi32>
-    #[op("stablehlo.iota", traits(Pure), parse = syntax::parse, print = syntax::print_functional, verify = verify::iota)]
+    #[op("stablehlo.iota", traits(Pure))]
+    #[op(parse = syntax::parse, print = syntax::print_functional, verify = verify::iota)]
     struct Iota {
         iota_dimension: Prop<I64Attr>,
         result: Def<Array>,
@@ -31,7 +32,8 @@ ops! {
     /// Repeats a tensor. `dims` says where its dimensions go.
     ///
     ///     %r = stablehlo.broadcast_in_dim %a, dims = [1] : (tensor<3xf32>) -> tensor<2x3xf32>
-    #[op("stablehlo.broadcast_in_dim", traits(Pure), parse = syntax::parse, print = syntax::print_functional, verify = verify::broadcast_in_dim)]
+    #[op("stablehlo.broadcast_in_dim", traits(Pure))]
+    #[op(parse = syntax::parse, print = syntax::print_functional, verify = verify::broadcast_in_dim)]
     struct BroadcastInDim {
         operand: Operand<Array>,
         broadcast_dimensions: Prop<DenseI64Array>,
@@ -41,7 +43,8 @@ ops! {
     /// The same elements in another shape.
     ///
     ///     %r = stablehlo.reshape %a : (tensor<6xf32>) -> tensor<2x3xf32>
-    #[op("stablehlo.reshape", traits(Pure), parse = syntax::parse, print = syntax::print_functional, verify = verify::reshape)]
+    #[op("stablehlo.reshape", traits(Pure))]
+    #[op(parse = syntax::parse, print = syntax::print_functional, verify = verify::reshape)]
     struct Reshape {
         operand: Operand<Array>,
         result: Def<Array>,
@@ -50,7 +53,8 @@ ops! {
     /// Permutes the dimensions.
     ///
     ///     %r = stablehlo.transpose %a, dims = [1, 0] : (tensor<3x2xf32>) -> tensor<2x3xf32>
-    #[op("stablehlo.transpose", traits(Pure), parse = syntax::parse, print = syntax::print_functional, verify = verify::transpose)]
+    #[op("stablehlo.transpose", traits(Pure))]
+    #[op(parse = syntax::parse, print = syntax::print_functional, verify = verify::transpose)]
     struct Transpose {
         operand: Operand<Array>,
         permutation: Prop<DenseI64Array>,
@@ -60,7 +64,8 @@ ops! {
     /// Reverses some dimensions.
     ///
     ///     %r = stablehlo.reverse %a, dims = [1] : tensor<2x3xf32>
-    #[op("stablehlo.reverse", traits(Pure), parse = syntax::parse, print = syntax::print_short, verify = verify::reverse)]
+    #[op("stablehlo.reverse", traits(Pure))]
+    #[op(parse = syntax::parse, print = syntax::print_short, verify = verify::reverse)]
     struct Reverse<T: Array> {
         operand: Operand<T>,
         dimensions: Prop<DenseI64Array>,
@@ -70,7 +75,8 @@ ops! {
     /// A strided part of a tensor.
     ///
     ///     %r = stablehlo.slice %a [0:2, 1:6:2] : (tensor<4x6xf32>) -> tensor<2x3xf32>
-    #[op("stablehlo.slice", traits(Pure), parse = syntax::parse_slice, print = syntax::print_slice, verify = verify::slice)]
+    #[op("stablehlo.slice", traits(Pure))]
+    #[op(parse = syntax::parse_slice, print = syntax::print_slice, verify = verify::slice)]
     struct Slice {
         operand: Operand<Array>,
         start_indices: Prop<DenseI64Array>,
@@ -82,7 +88,8 @@ ops! {
     /// A part of a tensor. Its start is moved so that it fits.
     ///
     ///     %r = stablehlo.dynamic_slice %a, %i, sizes = [2] : (tensor<6xf32>, tensor<i32>) -> tensor<2xf32>
-    #[op("stablehlo.dynamic_slice", traits(Pure), parse = syntax::parse, print = syntax::print_functional, verify = verify::dynamic_slice)]
+    #[op("stablehlo.dynamic_slice", traits(Pure))]
+    #[op(parse = syntax::parse, print = syntax::print_functional, verify = verify::dynamic_slice)]
     struct DynamicSlice {
         operand: Operand<Array>,
         start_indices: Vec<Operand<Index>>,
@@ -92,8 +99,10 @@ ops! {
 
     /// Replaces a part of a tensor. Its start is moved so that it fits.
     ///
-    ///     %r = stablehlo.dynamic_update_slice %a, %b, %i : (tensor<6xf32>, tensor<2xf32>, tensor<i32>) -> tensor<6xf32>
-    #[op("stablehlo.dynamic_update_slice", traits(Pure), parse = syntax::parse, print = syntax::print_functional, verify = verify::dynamic_update_slice)]
+    ///     %r = stablehlo.dynamic_update_slice %a, %b, %i
+    ///       : (tensor<6xf32>, tensor<2xf32>, tensor<i32>) -> tensor<6xf32>
+    #[op("stablehlo.dynamic_update_slice", traits(Pure))]
+    #[op(parse = syntax::parse, print = syntax::print_functional, verify = verify::dynamic_update_slice)]
     struct DynamicUpdateSlice<T: Array> {
         operand: Operand<T>,
         update: Operand<Array>,
@@ -104,7 +113,8 @@ ops! {
     /// Joins tensors along a dimension.
     ///
     ///     %r = stablehlo.concatenate %a, %b, dim = 0 : (tensor<2xf32>, tensor<3xf32>) -> tensor<5xf32>
-    #[op("stablehlo.concatenate", traits(Pure), parse = syntax::parse, print = syntax::print_functional, verify = verify::concatenate)]
+    #[op("stablehlo.concatenate", traits(Pure))]
+    #[op(parse = syntax::parse, print = syntax::print_functional, verify = verify::concatenate)]
     struct Concatenate {
         inputs: Vec<Operand<Array>>,
         dimension: Prop<I64Attr>,
@@ -113,7 +123,8 @@ ops! {
 
     /// Puts a value around and between the elements. A negative length removes some.
     ///
-    ///     %r = stablehlo.pad %a, %b, low = [1], high = [-1], interior = [2] : (tensor<3xf32>, tensor<f32>) -> tensor<7xf32>
+    ///     %r = stablehlo.pad %a, %b, low = [1], high = [-1], interior = [2]
+    ///       : (tensor<3xf32>, tensor<f32>) -> tensor<7xf32>
     #[op("stablehlo.pad", traits(Pure), parse = syntax::parse, print = syntax::print_functional, verify = verify::pad)]
     struct Pad {
         operand: Operand<Array>,
@@ -126,8 +137,10 @@ ops! {
 
     /// A batch of sums of products, in the type of the result.
     ///
-    ///     %r = stablehlo.dot_general %a, %b, contracting_dims = [1] x [0] : (tensor<2x3xf32>, tensor<3xf32>) -> tensor<2xf32>
-    #[op("stablehlo.dot_general", traits(Pure), parse = syntax::parse_dot, print = syntax::print_dot, verify = verify::dot_general)]
+    ///     %r = stablehlo.dot_general %a, %b, contracting_dims = [1] x [0]
+    ///       : (tensor<2x3xf32>, tensor<3xf32>) -> tensor<2xf32>
+    #[op("stablehlo.dot_general", traits(Pure))]
+    #[op(parse = syntax::parse_dot, print = syntax::print_dot, verify = verify::dot_general)]
     struct DotGeneral {
         lhs: Operand<Array>,
         rhs: Operand<Array>,
@@ -142,7 +155,8 @@ ops! {
     ///     %r = stablehlo.convolution(%a, %b) dim_numbers = [b, 0, f]x[0, i, o]->[b, 0, f], window = {stride = [2]}
     ///       {batch_group_count = 1 : i64, feature_group_count = 1 : i64}
     ///       : (tensor<1x9x2xf32>, tensor<3x2x5xf32>) -> tensor<1x4x5xf32>
-    #[op("stablehlo.convolution", traits(Pure), parse = syntax::parse_convolution, print = syntax::print_convolution, verify = verify::convolution)]
+    #[op("stablehlo.convolution", traits(Pure))]
+    #[op(parse = syntax::parse_convolution, print = syntax::print_convolution, verify = verify::convolution)]
     struct Convolution {
         lhs: Operand<Array>,
         rhs: Operand<Array>,
@@ -173,7 +187,8 @@ ops! {
     ///
     ///     %r = stablehlo.reduce(%a init: %b) applies stablehlo.add across dimensions = [0]
     ///       : (tensor<4xf32>, tensor<f32>) -> tensor<f32>
-    #[op("stablehlo.reduce", traits(RecursiveEffects), verify_regions = verify::reduce, parse = syntax::parse_reduce, print = syntax::print_reduce)]
+    #[op("stablehlo.reduce", traits(RecursiveEffects))]
+    #[op(verify_regions = verify::reduce, parse = syntax::parse_reduce, print = syntax::print_reduce)]
     struct Reduce {
         operands: Vec<Operand<Array>>,
         dimensions: Prop<DenseI64Array>,
@@ -282,8 +297,10 @@ ops! {
 
     /// Random bits, and the next state, as XLA's Threefry or Philox gives them.
     ///
-    ///     %next, %r = stablehlo.rng_bit_generator %a, algorithm = PHILOX : (tensor<3xui64>) -> (tensor<3xui64>, tensor<8xui32>)
-    #[op("stablehlo.rng_bit_generator", traits(Pure), parse = syntax::parse, print = syntax::print_functional, verify = verify::rng_bit_generator)]
+    ///     %next, %r = stablehlo.rng_bit_generator %a, algorithm = PHILOX
+    ///       : (tensor<3xui64>) -> (tensor<3xui64>, tensor<8xui32>)
+    #[op("stablehlo.rng_bit_generator", traits(Pure))]
+    #[op(parse = syntax::parse, print = syntax::print_functional, verify = verify::rng_bit_generator)]
     struct RngBitGenerator<T: IntArray> {
         initial_state: Operand<T>,
         rng_algorithm: Prop<RngAlgorithm>,
@@ -312,7 +329,8 @@ ops! {
     ///       %y = stablehlo.not %x : tensor<i1>
     ///       stablehlo.return %y : tensor<i1>
     ///     }
-    #[op("stablehlo.while", traits(RecursiveEffects), verify_regions = verify::while_, parse = syntax::parse_while, print = syntax::print_while)]
+    #[op("stablehlo.while", traits(RecursiveEffects))]
+    #[op(verify_regions = verify::while_, parse = syntax::parse_while, print = syntax::print_while)]
     struct While {
         operands: Vec<Operand<AnyType>>,
         results: Vec<Def<AnyType>>,
@@ -368,7 +386,8 @@ ops! {
     /// Gives its operands.
     ///
     ///     %r:2 = stablehlo.optimization_barrier %a, %b : tensor<f32>, tensor<4xi32>
-    #[op("stablehlo.optimization_barrier", traits(Pure), parse = syntax::parse_barrier, print = syntax::print_barrier, verify = verify::barrier)]
+    #[op("stablehlo.optimization_barrier", traits(Pure))]
+    #[op(parse = syntax::parse_barrier, print = syntax::print_barrier, verify = verify::barrier)]
     struct OptimizationBarrier {
         operands: Vec<Operand<AnyType>>,
         results: Vec<Def<AnyType>>,
@@ -378,7 +397,8 @@ ops! {
     ///
     ///     func.func private @twice(tensor<f32>) -> tensor<f32>
     ///     %r = stablehlo.composite "my.twice" %a {decomposition = @twice} : (tensor<f32>) -> tensor<f32>
-    #[op("stablehlo.composite", parse = syntax::parse_composite, print = syntax::print_composite, verify_symbols = verify::composite)]
+    #[op("stablehlo.composite")]
+    #[op(parse = syntax::parse_composite, print = syntax::print_composite, verify_symbols = verify::composite)]
     struct Composite {
         operands: Vec<Operand<AnyType>>,
         name: Prop<StringAttr>,
