@@ -140,7 +140,9 @@ impl Analysis<'_> {
             None if may_be_pointed_to(declare) => Some(Region::Targets).filter(|_| !is_equivalenced),
             None if is_equivalenced => None,
             None if is_dummy || (is_hosts && below.region.is_none()) => Some(Region::Variable(name)),
-            None if self.is_shared_local(declare) => Some(Region::Variable(name)),
+            None if self.is_shared_local(declare) || own_copy(ir, declare.memref).is_some() => {
+                Some(Region::Variable(name))
+            }
             None => below.region,
         };
         Place { region, variable: region.map(|_| name), component: None }
