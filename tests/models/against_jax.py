@@ -36,7 +36,9 @@ def with_gradient(case: Case) -> Case:
     def loss(*inputs: Any) -> Any:
         results = jax.tree.leaves(case.function(*inputs))
         weighted = [
-            (x.ravel() * jnp.cos(jnp.arange(x.size, dtype="float32") + 1)).sum()
+            (
+                x.ravel() * (jnp.arange(x.size, dtype="float32") * 7 % 23 - 10.5) / 8
+            ).sum()
             for x in results
         ]
         return sum((term.real for term in weighted), 0.0)
