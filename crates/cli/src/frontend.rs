@@ -36,9 +36,9 @@ pub struct Files {
     /// Whether values keep their names from the input to the output, and the lines between parts their text.
     #[arg(skip)]
     pub keeps_names: bool,
-    /// Whether an input with nothing but comments is an error.
+    /// Whether the input is to be compiled. Then one with nothing but comments is an error.
     #[arg(skip)]
-    pub refuses_empty: bool,
+    pub compiles: bool,
 }
 
 /// The flags that test files use.
@@ -125,7 +125,8 @@ impl Files {
         instruments: &Instruments,
         handle: impl Fn(&Context, &mut Body, &mut Output) -> Result<(), Failure>,
     ) -> Outcome {
-        self.process_as_read(registry, testing, instruments, Needs::NONE, |context, module, _, output| {
+        let needs = Needs { compiles: self.compiles, ..Needs::NONE };
+        self.process_as_read(registry, testing, instruments, needs, |context, module, _, output| {
             let mut ir = module.upgraded(context)?;
             handle(context, &mut ir, output)?;
             testing.discard(ir);
@@ -143,7 +144,7 @@ impl Files {
         handle: impl Fn(&Context, Module, Part<'_>, &mut Output) -> Result<(), Failure>,
     ) -> Outcome {
         let (reader, source) = (self.editions.reader(registry, instruments)?, read_source(&self.input)?);
-        if self.refuses_empty {
+        if self.compiles {
             reporting(&registry.context(), |context| refuse_empty(context, &source))?;
         }
         let mut output = Output::open_for(&self.input, &self.output)?;

@@ -5,7 +5,8 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use terrace_ir::{Body, Context, Diagnostic, Result, Source};
+use terrace_dialects::dlti;
+use terrace_ir::{Attr, Body, Context, Diagnostic, Result, Source, Type};
 #[cfg(feature = "legacy")]
 use terrace_legacy::{Edition as OldEdition, Input, Old};
 use terrace_rewrite::{Instruments, PassInfo};
@@ -41,10 +42,13 @@ pub enum Module {
 pub struct Needs<'a> {
     pub are_met_today: bool,
     pub are_met_by: &'a dyn Fn(&[&'static PassInfo]) -> bool,
+    /// Whether it is compiled, and so may have the data layout that Polygeist writes.
+    pub compiles: bool,
 }
 
 impl Needs<'_> {
-    pub const NONE: Needs<'static> = Needs { are_met_today: true, are_met_by: &|_| true };
+    pub const NONE: Needs<'static> = Needs { are_met_today: true, are_met_by: &|_| true, compiles: false };
+    pub const TO_COMPILE: Needs<'static> = Needs { compiles: true, ..Needs::NONE };
 }
 
 /// The passes of the old editions.
@@ -63,6 +67,20 @@ pub struct Reader<'a> {
     pub instruments: &'a Instruments,
     /// Gets the source, the start of the part and the name of the edition, when an old one was chosen unasked.
     pub on_old_edition: &'a dyn Fn(&Source, usize, &str),
+}
+
+/// Gives the module's data layout entries of `i64` where it has those of `i32`, as LLVM wrote them until release 17.
+fn widen_layout(ir: &mut Body) {
+    let (root, name) = (ir.root(), "dlti.dl_spec");
+    let Some(layout) = ir.attr(root, name).filter(|layout| layout.is(&dlti::LAYOUT)) else { return };
+    let widened = |entry: Attr| {
+        let dense =
+            entry.as_dense().filter(|it| it.ty().element() == Some(Type::I32) && (1..=4).contains(&it.len()))?;
+        let numbers: Vec<Attr> = dense.iter().filter_map(Attr::as_i64).map(|it| Attr::number(Type::I64, it)).collect();
+        Some(Attr::dense(Type::vector(&[numbers.len() as i64], Type::I64), &numbers))
+    };
+    let pairs: Vec<(Attr, Attr)> = dlti::pairs(layout).map(|(key, it)| (key, widened(it).unwrap_or(it))).collect();
+    ir.set_attr(root, name, Some(dlti::from_pairs(&dlti::LAYOUT, &pairs)));
 }
 
 impl Reader<'_> {
@@ -99,9 +117,12 @@ impl Reader<'_> {
         range: Range<usize>,
         needs: Needs<'_>,
     ) -> Result<Module> {
-        let module = self.parse(context, source, range, needs)?;
+        let mut module = self.parse(context, source, range, needs)?;
         #[cfg_attr(not(feature = "legacy"), expect(irrefutable_let_patterns))]
-        if let Module::Today(ir) = &module {
+        if let Module::Today(ir) = &mut module {
+            if needs.compiles {
+                widen_layout(ir);
+            }
             self.instruments.time("Verifier", || terrace_ir::verify(context, ir))?;
         }
         Ok(module)
@@ -109,7 +130,7 @@ impl Reader<'_> {
 
     /// As [`Reader::read`], for all of `source`, and then upgraded.
     pub fn read_upgraded(&self, context: &Context, source: &Arc<Source>) -> Result<Body> {
-        self.read(context, source, 0..source.text().len(), Needs::NONE)?.upgraded(context)
+        self.read(context, source, 0..source.text().len(), Needs::TO_COMPILE)?.upgraded(context)
     }
 
     #[cfg(feature = "legacy")]

@@ -3,7 +3,7 @@
 //! Ops of other dialects stay as they are, but every function follows the calling conventions of the module's target.
 
 use terrace_dialects::func::Func;
-use terrace_ir::{Attr, Body, Context, Diagnostic, Name, Op, Options, Result, Scope, Target, Type, function};
+use terrace_ir::{Attr, Body, Diagnostic, Name, Op, Result, Scope, Target, Type, function};
 use terrace_optimize::{Settings, loops};
 use terrace_rewrite::{Pass, PassInfo, Stage, Step, erase_unreachable_blocks, on_each_body, on_each_body_with};
 
@@ -17,7 +17,10 @@ pub const STEPS: &[Step] = &[
         &Step::pass("fir-expand", "Rewrite FIR's ops of a higher level, such as do concurrent, as simpler ones", &[]),
         |_, _| Pass::new(expand),
     ),
-    Step { when: loops::are_optimized, ..Step::new(Stage::Source, &OPTIMIZE_LOOPS, optimize_loops) },
+    Step {
+        when: loops::are_optimized,
+        ..Step::new(Stage::Source, &OPTIMIZE_LOOPS, |options, _| optimize_loops(Settings::of(options)))
+    },
     Step {
         when: |options| options.level > 0,
         ..Step::new(
@@ -99,14 +102,13 @@ pub const STEPS: &[Step] = &[
 ];
 
 static OPTIMIZE_LOOPS: PassInfo = PassInfo {
-    options: &[Step::LEVEL, Step::THREADS, Step::REMARKS],
-    ..PassInfo::new("fir-optimize-loops", "As optimize-loops, for nests of fir.do_loop", |given, context| {
-        Ok(optimize_loops(&Step::options(given)?, context))
+    options: loops::OPTIONS,
+    ..PassInfo::new("fir-optimize-loops", "As optimize-loops, for nests of fir.do_loop", |given, _| {
+        Ok(optimize_loops(loops::settings(given)?))
     })
 };
 
-fn optimize_loops(options: &Options, _: &Context) -> Pass {
-    let settings = Settings::of(options);
+fn optimize_loops(settings: Settings) -> Pass {
     on_each_body_with(
         |ir, _| alias::overlaid_host_variables(ir),
         move |ir, scope, overlaid| {

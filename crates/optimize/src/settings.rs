@@ -11,9 +11,29 @@ pub const INDEPENDENT: &str = "terrace.independent";
 /// Marks a `linalg.generic` whose sums keep their order and their rounding at every level.
 pub const IN_ORDER: &str = "terrace.in_order";
 
+/// Marks a `linalg.generic` that may run as loops where its dynamic sizes turn out small, which saves compiling kernels.
+pub const LIKELY_LARGE: &str = "terrace.likely_large";
+
 /// Whether `options` ask for the transformations that keep every bit.
 pub fn optimizes(options: &Options) -> bool {
     options.level == 3 || options.level == 2 && !options.target.is_device()
+}
+
+/// What the loop optimiser can do to a nest.
+#[derive(Clone, Copy)]
+pub enum Transformation {
+    Raise,
+    Interchange,
+    Tile,
+    Jam,
+    Fuse,
+    Panels,
+    Version,
+}
+
+impl Transformation {
+    /// In the order of the variants.
+    pub const NAMES: [&str; 7] = ["raise", "interchange", "tile", "jam", "fuse", "panels", "version"];
 }
 
 /// The options that the optimiser's steps read.
@@ -28,6 +48,8 @@ pub struct Settings {
     pub remarks: bool,
     /// Whether the program times each kernel.
     pub profiles: bool,
+    /// A bit for each of the [`Transformation`]s that loops may get.
+    pub transformations: u8,
 }
 
 /// The name under which the user knows `op`.
@@ -44,7 +66,12 @@ impl Settings {
             threads: options.threads,
             remarks: options.remarks,
             profiles: options.profile,
+            transformations: u8::MAX,
         }
+    }
+
+    pub fn allows(&self, transformation: Transformation) -> bool {
+        self.transformations >> transformation as u8 & 1 != 0
     }
 
     /// Reports the name of `op` and then `message`, if remarks are on.

@@ -41,7 +41,7 @@ const STEPS: &[Step] = &[
     Step {
         when: loops::are_optimized,
         only_if: &["affine", "scf"],
-        ..Step::new(Stage::Buffers, &LOOPS, optimize_loops)
+        ..Step::new(Stage::Buffers, &LOOPS, |options, _| optimize_loops(Settings::of(options)))
     },
     Step {
         when: |options| optimizes(options) || options.threads > 1 || options.remarks || options.profile,
@@ -97,11 +97,11 @@ static FORWARD: PassInfo = PassInfo {
 };
 
 static LOOPS: PassInfo = PassInfo {
-    options: &[Step::LEVEL, Step::THREADS, Step::REMARKS],
+    options: loops::OPTIONS,
     ..PassInfo::new(
         "optimize-loops",
         "Distribute and interchange nests of affine.for and scf.for, and raise them to linalg",
-        |given, context| Ok(optimize_loops(&Step::options(given)?, context)),
+        |given, _| Ok(optimize_loops(loops::settings(given)?)),
     )
 };
 
@@ -135,8 +135,11 @@ fn forward(options: &Options, _: &Context) -> Pass {
     with_settings(options, forward_fills)
 }
 
-fn optimize_loops(options: &Options, _: &Context) -> Pass {
-    with_settings(options, loops::optimize)
+fn optimize_loops(settings: Settings) -> Pass {
+    on_each_body(move |ir, scope| {
+        loops::optimize(ir, scope, &settings);
+        Ok(())
+    })
 }
 
 fn optimize_graphs(options: &Options, _: &Context) -> Pass {

@@ -39,7 +39,7 @@ pub(super) struct Flags {
 
 pub fn run(registry: &Registry, arguments: &[OsString]) -> Outcome {
     let mut flags: Flags = args::parse(Flags::command(), arguments, |_, _| false)?;
-    flags.files.refuses_empty = true;
+    flags.files.compiles = true;
     let options = Options { external_names: flags.external_names, ..flags.lowering.options()? };
     let instruments = flags.watching.instruments(&flags.files.timing);
     flags.files.process(registry, &Testing::default(), &instruments, |context, ir, output| {

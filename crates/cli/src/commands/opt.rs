@@ -137,7 +137,7 @@ pub fn run(registry: &Registry, arguments: &[OsString]) -> Outcome {
             || output.write(|out| terrace_ir::print(context, ir, print, out).and_then(|()| out.write_all(ending)));
         instruments.time("Output", write).map_err(Failure::from)
     };
-    let needs = Needs { are_met_today: today.is_ok(), are_met_by: &are_met_by };
+    let needs = Needs { are_met_today: today.is_ok(), are_met_by: &are_met_by, compiles: false };
     flags.files.process_as_read(
         registry,
         &flags.testing,

@@ -1,7 +1,7 @@
 //! Choosing the kind of kernel for a nest.
 
 use terrace_dialects::build::Flag;
-use terrace_ir::{Builder, Machine, Value};
+use terrace_ir::{Body, Builder, Machine, Value};
 
 use super::contraction::{self, Blocking, Contraction, Rival};
 use super::direct::{self, Plan};
@@ -12,6 +12,7 @@ use super::weights::Packed;
 use super::winograd::Winograd;
 use super::{NEEDS_O2, suitability};
 use crate::Settings;
+use crate::settings::LIKELY_LARGE;
 
 /// A kind of kernel, with its sizes.
 pub enum Method {
@@ -68,13 +69,18 @@ impl Method {
             return Plan::vectorized(b, nest, machine, None).map(Method::Vectorized);
         };
         let plan = |(along, rival)| Some((rival, Plan::vectorized(b, nest, machine, Some(along)).ok()?));
-        let rivals = contraction.rivals(nest).into_iter().filter_map(plan).collect();
+        let rivals = if is_likely_large(b, nest) { Vec::new() } else { contraction.rivals(nest) };
+        let rivals = rivals.into_iter().filter_map(plan).collect();
         Ok(Method::Packed(contraction, Blocking::new(machine, nest.output().bytes), rivals))
     }
 
     /// Whether the kernel is faster than plain loops, for the sizes at run time.
     pub fn pays(&self, b: &mut Builder<'_>, nest: &Nest<'_>) -> Flag {
-        if let Method::Packed(contraction, ..) = self { contraction.pays(b, nest) } else { Flag::TRUE }
+        match self {
+            Method::Packed(contraction, ..) if is_likely_large(b, nest) => contraction.fills_a_tile(b, nest),
+            Method::Packed(contraction, ..) => contraction.pays(b, nest),
+            _ => Flag::TRUE,
+        }
     }
 
     /// The memrefs in which the kernel finds its constant weights.
@@ -111,6 +117,10 @@ impl Method {
             Method::Scalar(_, reason) => format!("not vectorised: {reason}"),
         }
     }
+}
+
+fn is_likely_large(ir: &Body, nest: &Nest<'_>) -> bool {
+    ir.attr(nest.group.anchor.op.id, LIKELY_LARGE).is_some()
 }
 
 /// Builds the first of `rivals` that suits the sizes at run time, or else `packed`.

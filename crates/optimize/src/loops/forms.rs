@@ -7,6 +7,7 @@ use super::Language;
 use super::linear::Linear;
 use super::nest::{Access, Statement};
 use super::schedule::{FEWEST_ITERATIONS, FEWEST_TRIPS, Raised, Scheduler};
+use crate::settings::Transformation;
 
 impl Scheduler<'_> {
     /// The statement as a linalg op on its loops from `level` on, if it is one and gains by that.
@@ -17,7 +18,8 @@ impl Scheduler<'_> {
         let is_alone_in =
             |id: usize, subscript: &Linear| loops.iter().all(|&other| (subscript.factor(other) != 0) == (other == id));
         // Each iteration of the parallel loops must have an element of its own, which no other reads.
-        if !parallel.iter().all(|&id| target.subscripts.iter().any(|subscript| is_alone_in(id, subscript)))
+        if !self.settings.allows(Transformation::Raise)
+            || !parallel.iter().all(|&id| target.subscripts.iter().any(|subscript| is_alone_in(id, subscript)))
             || !sums.iter().all(|&id| statement.accesses().any(|access| access.moves_with(id)))
             || self.among(&[position], level).any(|it| !it.is_update)
             || !sums.is_empty() && statement.reads.iter().all(|read| read.1 != *target)
@@ -95,10 +97,9 @@ impl Scheduler<'_> {
             return Some("an elementwise op");
         }
         let has_row = |access: &Access| {
-            access
-                .subscripts
-                .last()
-                .is_none_or(|last| !access.is_strided(innermost) || loops.iter().any(|&id| last.factor(id) == 1))
+            access.subscripts.last().is_none_or(|last| {
+                !access.is_strided(innermost) || loops.iter().any(|&id| last.factor(id) == 1 && !access.is_strided(id))
+            })
         };
         if !is_contiguous {
             return (is_alone && statement.accesses().all(has_row)).then_some("a transpose");

@@ -3,6 +3,7 @@
 use super::dependence::Dependence;
 use super::nest::Access;
 use super::schedule::{FEWEST_TRIPS, Node, Scheduler};
+use crate::settings::Transformation;
 
 /// A longer body has enough independent work of its own.
 const MOST_JAMMED_OPS: usize = 32;
@@ -34,13 +35,17 @@ impl Scheduler<'_> {
             let target = &nest.statements[it.from].target;
             it.is_flow && it.to <= it.from && target.moves_with(outer) && nest.arrays[target.array].element.is_float()
         };
-        if carried.any(is_recurrence) && all().map(|it| it.ops.len() + 1).sum::<usize>() <= MOST_JAMMED_OPS {
+        if self.settings.allows(Transformation::Jam)
+            && carried.any(is_recurrence)
+            && all().map(|it| it.ops.len() + 1).sum::<usize>() <= MOST_JAMMED_OPS
+        {
             return Some(Node::Jammed { loops, body });
         }
         let is_crosswise =
             |access: &Access| access.is_strided(inner) && access.moves_with(outer) && !access.is_strided(outer);
         let is_large = nest.likely_iterations(&loops) >= FEWEST_UNCACHED_ITERATIONS;
-        (is_large && all().flat_map(|it| it.accesses()).any(is_crosswise)).then_some(Node::Tiled { loops, body })
+        (self.settings.allows(Transformation::Tile) && is_large && all().flat_map(|it| it.accesses()).any(is_crosswise))
+            .then_some(Node::Tiled { loops, body })
     }
 
     /// The arrays of which each iteration of the loop `node` uses whole rows, if it is large enough to leave the caches.
@@ -72,7 +77,7 @@ impl Scheduler<'_> {
                 least = least.max(lag + (0..=MOST_LAG).find(|&lead| !it.pairs.may_lead([other, id], lead))?);
             }
         }
-        (gains && parts.len() < MOST_FUSED_LOOPS).then_some(least)
+        (gains && parts.len() < MOST_FUSED_LOOPS && self.settings.allows(Transformation::Fuse)).then_some(least)
     }
 
     /// `nodes`, with neighbouring loops over the same rows as one, so that each row is used while it is in the cache.

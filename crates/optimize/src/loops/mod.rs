@@ -24,8 +24,10 @@ mod solver;
 
 use terrace_dialects::build::Flag;
 use terrace_dialects::scf;
-use terrace_ir::{Body, Builder, Op, Options, Point, Scope, Types, Values};
+use terrace_ir::{Body, Builder, Op, Options, Point, Scope, Types, Values, bail};
+use terrace_rewrite::{PassOption, PassOptions, Step};
 
+use crate::settings::Transformation;
 use crate::{Settings, parallel};
 pub(crate) use affine::PASSES;
 use dependence::Dependence;
@@ -66,6 +68,30 @@ pub fn are_optimized(options: &Options) -> bool {
     options.level >= 2 && !options.target.is_device() && !options.checks
 }
 
+/// The options of the passes that optimise loops.
+pub const OPTIONS: &[PassOption] = &[
+    PassOption::new("only", "", "Only these of raise, interchange, tile, jam, fuse, panels and version"),
+    Step::LEVEL,
+    Step::THREADS,
+    Step::REMARKS,
+];
+
+/// The settings for a pass that has the [`OPTIONS`].
+pub fn settings(given: &PassOptions) -> terrace_ir::Result<Settings> {
+    let mut settings = Settings::of(&Step::options(given)?);
+    let names = given.list("only");
+    if !names.is_empty() {
+        settings.transformations = 0;
+    }
+    for name in names {
+        let Some(position) = Transformation::NAMES.iter().position(|known| *known == name) else {
+            bail!("the option 'only' takes {}, but not '{name}'", Transformation::NAMES.join(", "))
+        };
+        settings.transformations |= 1 << position;
+    }
+    Ok(settings)
+}
+
 impl Optimized {
     /// The better schedule for the loop `root`, if there is one.
     pub fn of(ir: &Builder<'_>, root: Op, settings: &Settings, language: Language) -> Result<Optimized, Refusal> {
@@ -82,7 +108,8 @@ impl Optimized {
         };
         let mut nodes = schedule(&nest, dependences);
         let has_product = |nodes: &[Node]| nodes.iter().any(|it| matches!(it, Node::Raised(it) if it.loops.len() == 3));
-        if !has_product(&nodes)
+        if settings.allows(Transformation::Panels)
+            && !has_product(&nodes)
             && let Some(block) = panels::split(&nest)
             && let Some(body) =
                 dependence::dependences(&block).map(|it| schedule(&block, &it)).filter(|it| has_product(it))
@@ -90,7 +117,8 @@ impl Optimized {
             nest.assumptions.extend(block.assumptions.iter().cloned());
             nodes = vec![Node::Panels { block: Box::new(block), body }];
         }
-        if !nodes.iter().any(Node::gains) && !has_dynamic_stride(ir, &nest) {
+        let needs_version = settings.allows(Transformation::Version) && has_dynamic_stride(ir, &nest);
+        if !nodes.iter().any(Node::gains) && !needs_version {
             return Err(Refusal::NoGain(why_kept(ir, &nest, dependences)));
         }
         // Where the outermost loop only repeats others, those that do not gain need not be copied.

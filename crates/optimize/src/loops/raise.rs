@@ -9,7 +9,7 @@ use terrace_ir::{AffineExpr, AffineMap, Attr, Builder, Mapping, Type, Types, Val
 use super::emit::{Emitter, resize, strided_view};
 use super::nest::{Access, Statement};
 use super::schedule::Raised;
-use crate::settings::{IN_ORDER, INDEPENDENT, ORIGIN, source_name};
+use crate::settings::{IN_ORDER, INDEPENDENT, LIKELY_LARGE, ORIGIN, source_name};
 
 impl Emitter<'_> {
     pub fn raise(&mut self, b: &mut Builder<'_>, raised: &Raised) {
@@ -123,6 +123,7 @@ impl Emitter<'_> {
         let name = Attr::string(source_name(b, self.nest.loops[loops[0]].op));
         b.set_attr(generic.id, ORIGIN, Some(name));
         b.set_attr(generic.id, INDEPENDENT, Some(Attr::unit()));
+        b.set_attr(generic.id, LIKELY_LARGE, raised.triangle.is_none().then(Attr::unit));
         b.set_attr(generic.id, IN_ORDER, raised.keeps_order.then(Attr::unit));
         let types: Types = accesses.iter().map(|access| self.nest.arrays[access.array].element).collect();
         b.fill(generic.body, &types, |b, elements| {

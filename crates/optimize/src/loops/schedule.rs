@@ -9,6 +9,7 @@ use super::Language;
 use super::dependence::Dependence;
 use super::nest::Nest;
 use crate::Settings;
+use crate::settings::Transformation;
 
 /// Fewer iterations than this do not repay the tests and the call of a kernel.
 pub const FEWEST_ITERATIONS: i64 = 512;
@@ -224,7 +225,8 @@ impl Scheduler<'_> {
         let (nest, loops) = (self.nest, &self.nest.statements[*statements.first()?].loops);
         let (&id, inner) = loops[level..].split_first()?;
         let cost = |id| self.stride_cost(statements, id);
-        let gains = inner.iter().all(|&other| cost(id) < cost(other))
+        let gains = self.settings.allows(Transformation::Interchange)
+            && inner.iter().all(|&other| cost(id) < cost(other))
             && nest.likely_trips(id) >= FEWEST_TRIPS
             && nest.likely_iterations(inner) >= FEWEST_TRIPS
             && statements.iter().any(|&it| nest.statements[it].target.moves_with(id));

@@ -46,7 +46,11 @@ impl Kernel<'_> {
     /// Copies a block of `factor` into `panel`. Where the strides are dynamic, the way to copy is chosen at run time.
     pub(super) fn pack(&self, b: &mut Builder<'_>, ivs: &[Mixed], factor: &Factor, panel: &Panel) {
         let (packer, array) = (Packer { kernel: self, ivs, factor, panel }, self.nest.array(factor.access));
-        array.has_unit_stride(b, factor.along).branch(b, |b, is_contiguous| {
+        // Squares suit any stride along the slivers, so a factor that is known to be contiguous in depth needs no test.
+        let is_by_depth =
+            array.strides[self.contraction.depth] == Mixed::ONE && array.strides[factor.along] != Mixed::ONE;
+        let is_contiguous = if is_by_depth { Flag::FALSE } else { array.has_unit_stride(b, factor.along) };
+        is_contiguous.branch(b, |b, is_contiguous| {
             if is_contiguous {
                 let [whole, rest] = panel.span.split(b, panel.width, Flag::TRUE);
                 packer.copy_vectors(b, whole);

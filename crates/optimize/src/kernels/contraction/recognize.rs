@@ -116,6 +116,12 @@ impl Contraction {
         }
     }
 
+    /// Whether the dynamic sizes make packing faster than plain loops.
+    pub fn fills_a_tile(&self, b: &mut Builder<'_>, nest: &Nest<'_>) -> Flag {
+        let loops = [self.left.along, self.right.along, self.depth];
+        Flag::all(b, loops, |b, along| Flag::at_most(b, LEAST_EXTENT, nest.extents[along]))
+    }
+
     /// Whether the dynamic sizes make a kernel faster than plain loops.
     pub fn pays(&self, b: &mut Builder<'_>, nest: &Nest<'_>) -> Flag {
         let extents = [self.left.along, self.right.along, self.depth].map(|along| nest.extents[along]);
