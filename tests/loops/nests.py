@@ -13,6 +13,7 @@ import argparse
 import collections
 import ctypes
 import itertools
+import os
 import random
 import re
 import shlex
@@ -35,7 +36,7 @@ KINDS = ("affine", "scf", "fortran")
 BATCH = 25
 FATES = re.compile(
     r"raised to an? \w+|triangular|interchanged|made parallel|packed|jammed|tiled$|by rows|split",
-    re.M,
+    re.MULTILINE,
 )
 
 # A factor for each variable, and the constant under "".
@@ -276,6 +277,11 @@ def as_fortran(name: str, nest: Loop, is_float: bool, choices: random.Random) ->
         if isinstance(value, Operation):
             both = f"{text(value.left)} {value.sign} &\n{text(value.right)}"
             return f"({both})"
+        if isinstance(value, Element) and is_flat and len(value.subscripts) == 2:
+            row, column = (
+                infix(shifted(subscript, MIDDLE)) for subscript in value.subscripts
+            )
+            return f"{value.array}(({row}) * m + {column} + 1)"
         if isinstance(value, Element):
             return f"{value.array}({', '.join(infix(subscript) for subscript in value.subscripts[::-1])})"
         return (
@@ -303,6 +309,8 @@ def as_fortran(name: str, nest: Loop, is_float: bool, choices: random.Random) ->
     )
     # Only arrays of assumed shape that are targets may overlap.
     is_shaped = extent.endswith(":")
+    is_flat = not is_shaped and choices.random() < 0.3
+    shapes = {1: extent, 2: "*" if is_flat else f"{extent}, {extent}"}
     section = f"c({choices.choice([':', ':', ':', 'm:1:-1'])}, {choices.choice([':', ':', ':', 'm:1:-1'])})"
     calls = [f"call nest(n, m, a, b, {section if is_shaped else 'c'}, x, y)"]
     if is_shaped:
@@ -326,7 +334,7 @@ def as_fortran(name: str, nest: Loop, is_float: bool, choices: random.Random) ->
         "subroutine nest(n, m, a, b, c, x, y)",
         "integer :: n, m, i, j, k, l",
         f"{ty} :: s, t",
-        *(f"{ty}{', target' * is_shaped} :: {array}({', '.join([extent] * rank)})" for array, rank in RANKS.items()),
+        *(f"{ty}{', target' * is_shaped} :: {array}({shapes[rank]})" for array, rank in RANKS.items()),
         "s = 1; t = 2; j = 0; k = 0",
         *lines(nest),
         *after,
@@ -353,6 +361,12 @@ class MlirWriter:
             array: f"memref<{f'{extent}x' * rank}{self.ty}{layout[rank]}>"
             for array, rank in RANKS.items()
         }
+        self.is_flat = (
+            extent == "?"
+            and not strided
+            and self.counter != "i8"
+            and choices.random() < 0.5
+        )
         self.lines: list[str] = []
         self.numbers = itertools.count()
         self.values: dict[str, str] = {}
@@ -383,7 +397,9 @@ class MlirWriter:
         return total
 
     def index(self, linear: Linear) -> str:
-        value = self.integer(linear)
+        return self.widened(self.integer(linear))
+
+    def widened(self, value: str) -> str:
         return (
             value
             if self.counter == "index"
@@ -393,6 +409,20 @@ class MlirWriter:
     def place(self, target: Element | str) -> str:
         if isinstance(target, str):
             return f"%{target}[] : memref<{self.ty}>"
+        if self.is_flat and len(target.subscripts) == 2:
+            row, column = (
+                self.integer(shifted(subscript, MIDDLE))
+                for subscript in target.subscripts
+            )
+            position = f"{row} * symbol(%m) + {column}"
+            if not self.is_affine:
+                start = self.op(
+                    f"arith.muli {row}, {self.values['m']} : {self.counter}"
+                )
+                position = self.widened(
+                    self.op(f"arith.addi {start}, {column} : {self.counter}")
+                )
+            return f"%flat_{target.array}[{position}] : memref<?x{self.ty}>"
         subscripts = ", ".join(
             self.index(shifted(subscript, MIDDLE)) for subscript in target.subscripts
         )
@@ -482,6 +512,20 @@ class MlirWriter:
             if narrow
             else "%n"
         )
+        if self.is_flat:
+            self.lines.append(
+                f"%m = memref.dim %a, {self.op('arith.constant 1 : index')} : {self.types['a']}"
+            )
+            self.values["m"] = (
+                self.op(f"arith.index_cast %m : index to {self.counter}")
+                if narrow
+                else "%m"
+            )
+            for array in "abc":
+                types = f"{self.types[array]} into memref<?x{self.ty}>"
+                self.lines.append(
+                    f"%flat_{array} = memref.collapse_shape %{array} [[0, 1]] : {types}"
+                )
         for first, scalar in enumerate(SCALARS):
             self.lines.append(f"%{scalar} = memref.alloca() : memref<{self.ty}>")
             self.write(Assignment(scalar, first + 1))
@@ -618,7 +662,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--terrace", default="terrace")
+    parser.add_argument("--terrace", default=os.environ.get("TERRACE", "terrace"))
     parser.add_argument("--seed", type=int, default=1, help="that of the first nest")
     parser.add_argument("--count", type=int, default=6 * BATCH)
     parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
@@ -632,10 +676,12 @@ def main() -> int:
     options = parser.parse_args()
     fates: collections.Counter[str] = collections.Counter()
     seeds, wrong = range(options.seed, options.seed + options.count), 0
+    # Even a short run has each kind of loop, on integers and on floats.
+    size = max(1, min(BATCH, options.count // (2 * len(options.kinds))))
     with tempfile.TemporaryDirectory() as folder:
-        for batch, first in enumerate(range(0, len(seeds), BATCH)):
+        for batch, first in enumerate(range(0, len(seeds), size)):
             wrong += check(
-                options, batch, seeds[first : first + BATCH], Path(folder), fates
+                options, batch, seeds[first : first + size], Path(folder), fates
             )
     print(
         f"{wrong} of {len(seeds)} nests differ;",

@@ -118,3 +118,14 @@ func.func @columns(%n: index, %a: !m) {
   }
   return
 }
+
+func.func @flat(%n: index, %a: memref<?xf64>, %b: memref<?xf64>) {
+  // expected-remark@+1 {{is raised to a transpose}}
+  affine.for %i = 0 to %n {
+    affine.for %j = 0 to %n {
+      %x = affine.load %a[%i * symbol(%n) + %j] : memref<?xf64>
+      affine.store %x, %b[%j * symbol(%n) + %i] : memref<?xf64>
+    }
+  }
+  return
+}

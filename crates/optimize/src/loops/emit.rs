@@ -101,11 +101,15 @@ impl<'a> Emitter<'a> {
             emitter.symbols.push(value);
         }
         for array in &nest.arrays {
-            emitter.memories.push(if let Storage::MemRef(memref) = array.storage {
-                Some(Memory::of(b, memref))
-            } else {
-                None
-            });
+            let mut memory =
+                if let Storage::MemRef(memref) = array.storage { Some(Memory::of(b, memref)) } else { None };
+            if let (Some(memory), Some(length)) = (&mut memory, &array.row_length) {
+                // Nothing reads the number of rows.
+                let length = emitter.formula(length).build(b);
+                (memory.sizes, memory.strides) = (vec![memory.sizes[0], length], vec![length, Mixed::ONE]);
+                memory.memref = strided_view(b, memory.memref, memory.offset, &memory.sizes, &memory.strides);
+            }
+            emitter.memories.push(memory);
         }
         emitter
     }

@@ -10,6 +10,7 @@ use super::Language;
 use super::emit::{Emitter, Memory};
 use super::linear::{Linear, MOST_VALUE};
 use super::nest::{Access, Symbol};
+use super::rows::MOST_ELEMENTS;
 
 /// Of each set of `sums` that differ only in their constants, the least.
 fn lowest(sums: impl IntoIterator<Item = Linear>) -> Vec<Linear> {
@@ -50,13 +51,18 @@ impl Emitter<'_> {
     /// Whether `array` is laid out in rows, so that different subscripts give different elements.
     fn has_rows(&self, b: &mut Builder<'_>, array: usize, memory: &Memory, language: Language) -> Flag {
         let mut holds = memory.strides.last().map_or(Flag::TRUE, |&last| Flag::equal(b, last, 1));
+        let is_split = self.nest.arrays[array].row_length.is_some();
+        if is_split {
+            let [_, last_row] = self.range(array, 0);
+            holds = Flag::less(b, last_row * memory.strides[0], MOST_ELEMENTS).and(b, holds);
+        }
         for dim in 1..memory.strides.len() {
             if memref::ranked_type(b, memory.memref).layout.is_some() {
                 let row = memory.strides[dim] * memory.sizes[dim];
                 holds = Flag::at_most(b, row, memory.strides[dim - 1]).and(b, holds);
             }
             // Old programs run past the end of a column into the next.
-            if language == Language::Fortran && self.is_written(array) {
+            if (is_split || language == Language::Fortran) && self.is_written(array) {
                 let [least, most] = self.range(array, dim);
                 holds = Flag::at_most(b, 0, least).and(b, holds);
                 holds = Flag::less(b, most, memory.sizes[dim]).and(b, holds);

@@ -42,7 +42,7 @@ impl Nest {
     }
 
     /// Records that `linear` lies in a signed integer of `bits`. `None` if it is known not to.
-    fn assume_fits(&mut self, linear: &Linear, bits: u32) -> Option<()> {
+    pub fn assume_fits(&mut self, linear: &Linear, bits: u32) -> Option<()> {
         let (least, most) = (self.least(linear), self.most(linear));
         if !least.is_small() || !most.is_small() {
             return None;

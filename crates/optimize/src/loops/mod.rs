@@ -19,6 +19,7 @@ mod nest;
 mod panels;
 mod raise;
 mod read;
+mod rows;
 mod schedule;
 mod solver;
 

@@ -37,6 +37,8 @@ pub enum Storage {
 pub struct Array {
     pub storage: Storage,
     pub element: Type,
+    /// For a memref of rank 1 that is addressed as a matrix, the length of a row.
+    pub row_length: Option<Linear>,
 }
 
 #[derive(Clone, PartialEq)]

@@ -8,6 +8,7 @@ use terrace_rewrite::{Bound, Comparison, LoopBounds, LoopLike};
 use super::integers::{Integers, constant, resized};
 use super::linear::{Linear, Variable};
 use super::nest::{Access, Array, Loop, Nest, Statement, Storage, Symbol};
+use super::rows::{MOST_ELEMENTS, Split};
 
 const MOST_STATEMENTS: usize = 48;
 const MOST_OPS_IN_STATEMENT: usize = 256;
@@ -227,7 +228,11 @@ impl Reader<'_> {
             return Ok(loaded.access.clone());
         }
         let access = Access { array: self.nest.arrays.len(), subscripts: Vec::new() };
-        self.nest.arrays.push(Array { storage: Storage::Carried(self.path.clone()), element: number(ir.ty(init))? });
+        self.nest.arrays.push(Array {
+            storage: Storage::Carried(self.path.clone()),
+            element: number(ir.ty(init))?,
+            row_length: None,
+        });
         self.add_statement(op, access.clone(), init)?;
         Ok(access)
     }
@@ -249,14 +254,29 @@ impl Reader<'_> {
             return Err("it makes a view".to_owned());
         }
         let map = ir.view::<affine::Load>(op).map(|op| op.map).or(ir.view::<affine::Store>(op).map(|op| op.map));
-        let subscripts: Option<Vec<Linear>> = match map {
+        let mut subscripts: Option<Vec<Linear>> = match map {
             Some(map) => map.results().iter().map(|&expr| self.integers.applied(nest, map, expr, inputs, 0)).collect(),
             None => inputs.iter().map(|&input| self.integers.exact(nest, input)).collect(),
         };
-        let is_source = |array: &Array| matches!(array.storage, Storage::MemRef(own) if own == source);
+        let mut row_length = None;
+        if subscripts.is_none() && ty.strided().is_some_and(|layout| layout.strides[..] == [1]) {
+            let split = match map {
+                Some(map) => self.integers.split_applied(nest, map, inputs),
+                None => self.integers.split(nest, inputs[0], 0),
+            };
+            if let Some(Split { row, length, column }) = split
+                && nest.assume_fits(&row, 31).and(nest.assume_fits(&column, 31)).is_some()
+            {
+                nest.assumptions.extend([nest.least(&row), length.clone(), Linear::from(MOST_ELEMENTS) - &length]);
+                (subscripts, row_length) = (Some(vec![row, column]), Some(length));
+            }
+        }
+        let is_source = |array: &Array| {
+            array.row_length == row_length && matches!(array.storage, Storage::MemRef(own) if own == source)
+        };
         let array = nest.arrays.iter().position(is_source).unwrap_or(nest.arrays.len());
         if array == nest.arrays.len() {
-            nest.arrays.push(Array { storage: Storage::MemRef(source), element: number(ty.element)? });
+            nest.arrays.push(Array { storage: Storage::MemRef(source), element: number(ty.element)?, row_length });
         }
         Ok(Access { array, subscripts: subscripts.ok_or("a subscript is not linear")? })
     }
