@@ -8,6 +8,7 @@ use terrace_lower::c_names::{c_symbol, request_c_function};
 use terrace_lower::llvm::resize;
 use terrace_lower::stack::frame_of;
 
+use super::thread_number;
 use crate::is_omp;
 
 /// What libomp and its tools are told of a call's place, as the flags of an `ident_t`.
@@ -247,7 +248,7 @@ impl<'a> Emitter<'a> {
     /// The first two arguments of most `__kmpc_` functions: the call's place and the thread's global number.
     pub fn caller(&mut self, site: Site) -> [Value; 2] {
         let place = self.place(site);
-        [place, self.call("__kmpc_global_thread_num", &[place], Type::I32).expect("it has a result")]
+        [place, self.call(thread_number::QUERY, &[place], Type::I32).expect("it has a result")]
     }
 
     /// Calls a function with no result, for `caller`.

@@ -13,6 +13,7 @@ mod regions;
 mod schedule;
 mod sharing;
 mod tasks;
+mod thread_number;
 
 use terrace_ir::{Attr, AttrClass, Body, Builder, Diagnostic, Op, Point, Read, Result, Scope, Traits, bail};
 
@@ -99,6 +100,7 @@ fn lower_function(ir: &mut Body, scope: Scope<'_>) -> Result {
         emitter.replace(op);
     }
     cancel::lower_barriers(ir, scope, root, None);
+    thread_number::share_answers(ir, root, None);
     refuse_leftovers(ir, root)
 }
 

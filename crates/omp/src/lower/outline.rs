@@ -5,7 +5,7 @@ use terrace_dialects::llvm::{self, Func, Linkage};
 use terrace_ir::{Block, Mapping, Name, Op, Placement, Point, Result, Traits, Type, Value};
 
 use super::emit::Emitter;
-use super::{cancel, refuse_leftovers};
+use super::{cancel, refuse_leftovers, thread_number};
 
 /// What a function says about how it is compiled, which holds for its parts too.
 const INHERITED: [&str; 4] = ["target_cpu", "tune_cpu", "target_features", "frame_pointer"];
@@ -48,11 +48,15 @@ impl Emitter<'_> {
         let status = signature.returned().map(|ty| llvm::int(self, ty, 0));
         llvm::return_(self, status);
         (self.point, self.rest) = (Point::End(entry), exit);
+        // libomp passes a task the thread's number, and a region its address.
+        let first = self.args(entry)[0];
+        let thread = if self.ty(first) == Type::I32 { first } else { llvm::load(self, first, Type::I32) };
         let cancelled = body(self)?;
         llvm::br(self, exit, &[]);
         (self.point, self.rest) = outside;
         let scope = self.scope;
         cancel::lower_barriers(self, scope, function.id, cancelled);
+        thread_number::share_answers(self, function.id, Some(thread));
         refuse_leftovers(self, function.id)?;
         Ok(Outlined { name, function: function.id, entry })
     }
