@@ -93,6 +93,9 @@ fn written_scalars(ir: &Body, root: Op, places: &Places) -> Copying<Vec<Value>> 
     Ok(variables)
 }
 
+/// An op's kind, operands, properties and result types.
+type OpKey = (OpKind, Values, Vec<Option<Attr>>, Types);
+
 struct Copier {
     root: Op,
     /// The op before which invariant ops go.
@@ -106,7 +109,7 @@ struct Copier {
     /// The copies that depend on an iteration.
     varying: HashSet<Value>,
     /// The invariant ops, so that equal ones are one.
-    hoisted: HashMap<(OpKind, Values, Vec<Option<Attr>>, Types), Op>,
+    hoisted: HashMap<OpKey, Op>,
     /// The memref for an array and its extents.
     memrefs: HashMap<(Value, Values), Value>,
     /// Whether the strides of each descriptor are whole elements.

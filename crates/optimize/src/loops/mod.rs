@@ -35,7 +35,7 @@ use dependence::Dependence;
 use emit::Emitter;
 pub use emit::{resize, strided_view};
 pub use integers::{drop_promises, is_total};
-use nest::{Nest, Storage};
+use nest::{Array, Nest, Storage};
 use schedule::{FEWEST_ITERATIONS, Node, Scheduler};
 
 /// A loop that holds more ops is not looked at as a whole.
@@ -214,9 +214,14 @@ fn has_dynamic_stride(ir: &Body, nest: &Nest) -> bool {
 }
 
 fn why_kept(ir: &Builder<'_>, nest: &Nest, dependences: &[Dependence]) -> String {
-    let carried = dependences.iter().filter(|dependence| dependence.is_carried);
+    // The last value of a counter keeps no other statement in its place.
+    let is_counter = |position: usize| {
+        let is_carried = |array: &Array| matches!(array.storage, Storage::Carried(_)) && !array.element.is_float();
+        nest.statements[position].accesses().all(|access| is_carried(&nest.arrays[access.array]))
+    };
+    let carried = dependences.iter().filter(|it| it.is_carried && !(is_counter(it.from) && is_counter(it.to)));
     let Some(dependence) = carried.max_by_key(|dependence| (!dependence.is_update, dependence.level)) else {
-        return "its order is already the best".to_owned();
+        return "no other order would gain".to_owned();
     };
     let line = |op| {
         ir.scope

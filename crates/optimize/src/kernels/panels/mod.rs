@@ -59,7 +59,7 @@ impl Panels {
             let is_by_rows = product.terms.last().is_some_and(|&term| image.pattern(term) == AccessPattern::Contiguous);
             let image_bytes = rows.saturating_mul(depth).saturating_mul(image.bytes);
             let fits = image_bytes.max(layout.length().saturating_mul(weights.bytes)) <= 2 * machine.caches[1];
-            let packs_both = !product.has_window(nest) && !(is_by_rows && fits);
+            let packs_both = !(product.has_window(nest) || is_by_rows && fits);
             let is_small =
                 rows < LEAST_ROWS || rows.saturating_mul(depth).saturating_mul(columns) <= MOST_UNPACKED_WORK;
             if is_small || packs_both {
