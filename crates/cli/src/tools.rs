@@ -1,7 +1,8 @@
 //! The upstream tools that this binary stands in for.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 /// Each tool's name, and the command that it means.
 pub const STAND_INS: [(&str, &str); 8] = [
@@ -15,9 +16,20 @@ pub const STAND_INS: [(&str, &str); 8] = [
     ("tco", "lower"),
 ];
 
+static OWN_PATH: OnceLock<PathBuf> = OnceLock::new();
+
+/// Says which file starts this command, where that is a script and the process is its interpreter.
+pub fn set_own_path(script: PathBuf) {
+    OWN_PATH.get_or_init(|| script);
+}
+
+pub(crate) fn own_path() -> std::io::Result<PathBuf> {
+    OWN_PATH.get().cloned().map_or_else(std::env::current_exe, Ok)
+}
+
 /// The name of this binary, which is another than `terrace` if it was made with the library.
 pub fn program_name() -> String {
-    let path = std::env::current_exe().unwrap_or_default();
+    let path = own_path().unwrap_or_default();
     path.file_name().map_or("terrace".into(), |name| name.to_string_lossy().into_owned())
 }
 

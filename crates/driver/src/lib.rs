@@ -4,12 +4,14 @@
 
 mod compile;
 mod devices;
+mod guest;
 mod program;
 mod read;
 mod registry;
 mod target;
 
 pub use compile::{Driver, check_options};
+pub use guest::{Guest, GuestFunction};
 pub use program::{Lowered, Program, Purpose};
 pub use read::{Edition, Module, Needs, Reader, old_passes, read_bytes, refuse_empty};
 pub use registry::Registry;

@@ -12,30 +12,65 @@ def numbers(bits, parts=1):
     # The leading bit of an f80's significand must be set.
     fixed = 1 << 63 if bits == 80 else 0
     values = (random.getrandbits(bits) | fixed for _ in range(COUNT * parts))
-    return '"0x' + b"".join(value.to_bytes(size, "little") for value in values).hex() + '"'
+    return (
+        '"0x' + b"".join(value.to_bytes(size, "little") for value in values).hex() + '"'
+    )
 
 
 def array(element, contents, leaf=None):
-    return f"dense<{contents}> : tensor<{COUNT}x{element}>", f"!llvm.array<{COUNT} x {leaf or element}>"
+    return (
+        f"dense<{contents}> : tensor<{COUNT}x{element}>",
+        f"!llvm.array<{COUNT} x {leaf or element}>",
+    )
 
 
 def variables(has_f80):
     """The name, the keywords, the attributes, the value and the type of each."""
     kinds = [(f"i{bits}", bits) for bits in (7, 8, 16, 24, 33, 64, 72, 128, 256)]
-    kinds += [("f16", 16), ("bf16", 16), ("f32", 32), ("f64", 64), ("f128", 128)] + [("f80", 80)] * has_f80
+    kinds += [("f16", 16), ("bf16", 16), ("f32", 32), ("f64", 64), ("f128", 128)] + [
+        ("f80", 80)
+    ] * has_f80
     for element, bits in kinds:
         yield f"of_{element}", "external constant", "", *array(element, numbers(bits))
     truths = ", ".join(random.choices(["true", "false"], k=COUNT))
     yield "of_i1", "external constant", "", *array("i1", f"[{truths}]")
     yield "of_index", "external constant", "", *array("index", numbers(64), "i64")
-    yield "of_complex", "external constant", "", *array("complex<f32>", numbers(32, 2), "struct<(f32, f32)>")
+    yield (
+        "of_complex",
+        "external constant",
+        "",
+        *array("complex<f32>", numbers(32, 2), "struct<(f32, f32)>"),
+    )
     yield "splat", "external", "", *array("i24", "-2")
-    yield "complex_splat", "external", "", *array("complex<f64>", "(1.0, 2.0)", "struct<(f64, f64)>")
+    yield (
+        "complex_splat",
+        "external",
+        "",
+        *array("complex<f64>", "(1.0, 2.0)", "struct<(f64, f64)>"),
+    )
     rows = COUNT // 16
     nested = f"dense<{numbers(32)}> : tensor<{rows}x16xi32>"
-    yield "of_vectors", "external constant", "", nested, f"!llvm.array<{rows} x vector<16xi32>>"
-    yield "nested", "external constant", "", nested, f"!llvm.array<{rows} x array<16 x i32>>"
-    yield "text", "external constant", "", '"' + "ab" * COUNT + '"', f"!llvm.array<{2 * COUNT} x i8>"
+    yield (
+        "of_vectors",
+        "external constant",
+        "",
+        nested,
+        f"!llvm.array<{rows} x vector<16xi32>>",
+    )
+    yield (
+        "nested",
+        "external constant",
+        "",
+        nested,
+        f"!llvm.array<{rows} x array<16 x i32>>",
+    )
+    yield (
+        "text",
+        "external constant",
+        "",
+        '"' + "ab" * COUNT + '"',
+        f"!llvm.array<{2 * COUNT} x i8>",
+    )
     for name, keywords, attributes in [
         ("aligned", "external", "{alignment = 4096}"),
         ("weakly", "weak", ""),
@@ -52,7 +87,9 @@ def write(has_f80):
     """`main` prints a hash of the bytes of each variable."""
     random.seed(1)
     calls = ""
-    for number, (name, keywords, attributes, value, ty) in enumerate(variables(has_f80)):
+    for number, (name, keywords, attributes, value, ty) in enumerate(
+        variables(has_f80)
+    ):
         print(f"llvm.mlir.global {keywords} @{name}({value}) {attributes} : {ty}")
         calls += f"""
   %start{number} = llvm.mlir.addressof @{name} : !llvm.ptr
@@ -83,8 +120,14 @@ def global_variables(path):
     with open(path, "rb") as file:
         elf = file.read()
     order = "<" if elf[5] == 1 else ">"
-    (table,), (count, names) = struct.unpack_from(order + "Q", elf, 40), struct.unpack_from(order + "HH", elf, 60)
-    sections = [struct.unpack_from(order + "IIQQQQIIQQ", elf, table + 64 * index) for index in range(count)]
+    (table,), (count, names) = (
+        struct.unpack_from(order + "Q", elf, 40),
+        struct.unpack_from(order + "HH", elf, 60),
+    )
+    sections = [
+        struct.unpack_from(order + "IIQQQQIIQQ", elf, table + 64 * index)
+        for index in range(count)
+    ]
 
     def text(section, offset):
         start = sections[section][4] + offset
@@ -92,13 +135,23 @@ def global_variables(path):
 
     symbols, found = next(section for section in sections if section[1] == 2), {}
     for at in range(symbols[4], symbols[4] + symbols[5], 24):
-        name, info, visibility, index, value, size = struct.unpack_from(order + "IBBHQQ", elf, at)
+        name, info, visibility, index, value, size = struct.unpack_from(
+            order + "IBBHQQ", elf, at
+        )
         if info >> 4 != 0 and info & 15 == 1:
             section, name = sections[index], text(symbols[6], name)
             wanted = {"aligned": 4096, "of_vectors": 64}.get(name, 1)
-            assert section[8] >= wanted and value % wanted == 0, f"{name} is not aligned in {path}"
+            assert section[8] >= wanted and value % wanted == 0, (
+                f"{name} is not aligned in {path}"
+            )
             contents = elf[section[4] + value - section[3] :][:size]
-            found[name] = (info, visibility, text(names, section[0]).startswith("tables"), section[2] & 7, contents)
+            found[name] = (
+                info,
+                visibility,
+                text(names, section[0]).startswith("tables"),
+                section[2] & 7,
+                contents,
+            )
     return found
 
 

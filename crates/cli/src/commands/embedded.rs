@@ -31,7 +31,7 @@ pub fn compile(driver: &Driver<'_>, program: &Program, lowered: &Lowered, rank_f
     let image = driver.instruments.time("Cranelift", || link(context, &lowered.modules, &objects, optimize))?;
     let Some(folder) = rank_folder else { return Ok(Ready::Image(Box::new(image))) };
     let prepare = || {
-        let mut words: Vec<OsString> = vec![std::env::current_exe()?.into(), RANK_COMMAND.into()];
+        let mut words: Vec<OsString> = vec![crate::tools::own_path()?.into(), RANK_COMMAND.into()];
         for (number, module) in lowered.modules.iter().enumerate() {
             let path = folder.join(format!("module{number}.mlir"));
             terrace_ir::print(context, module, PrintOptions::default(), &mut File::create(&path)?)?;

@@ -19,7 +19,7 @@ pub(super) struct Flags {
 }
 
 pub fn own_path() -> Outcome<PathBuf> {
-    std::env::current_exe().map_err(|error| Stop::Message(format!("cannot find this binary: {error}")))
+    crate::tools::own_path().map_err(|error| Stop::Message(format!("cannot find this binary: {error}")))
 }
 
 pub fn run(_: &Registry, arguments: &[OsString]) -> Outcome {
