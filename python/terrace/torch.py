@@ -59,7 +59,9 @@ class _Version(torch.nn.Module):
 def _specialise(
     graph: Any, inputs: Sequence[Any], frozen: set[int], options: dict[str, Any]
 ) -> Callable[[Sequence[Any]], list[Any]]:
-    version, outputs = _Version(graph, inputs, frozen), []
+    version = _Version(graph, inputs, frozen)
+    # The dtype of each output that is a tensor, and the value of any other.
+    outputs: list[Any] = []
 
     def keep_tensors(_module: Any, _inputs: Any, results: Any) -> tuple[Any, ...]:
         outputs[:] = [it.dtype if torch.is_tensor(it) else it for it in results]
