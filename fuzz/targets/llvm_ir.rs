@@ -5,7 +5,7 @@ use libfuzzer_sys::{fuzz_mutator, fuzz_target};
 use terrace_fuzz::mutate;
 use terrace_ir::with_deep_stack;
 use terrace_ll::Module;
-use terrace_sycl::aspects;
+use terrace_device::aspects;
 
 fn written(module: &mut Module) -> Vec<u8> {
     let mut text = Vec::new();

@@ -110,7 +110,7 @@ impl<'a> Driver<'a> {
         self.instruments.time("Export", || {
             #[cfg(feature = "sycl")]
             if self.options.target.is_device() {
-                return terrace_sycl::device::export(self.context, ir);
+                return terrace_device::device::export(self.context, ir);
             }
             terrace_export::to_sealed_llvm_ir(self.context, ir)
         })

@@ -26,7 +26,7 @@ impl Driver<'_> {
     /// Replaces the device code in `modules` with SPIR-V. Returns the module that launches kernels, if any is launched.
     #[cfg(feature = "sycl")]
     pub(super) fn embed_kernels(&self, modules: &mut [Body], work: &Path) -> Result<Option<Body>> {
-        use terrace_sycl::{device, host};
+        use terrace_device::{device, host};
 
         // The other options are for the host's code.
         let driver = Driver { options: Options { level: self.options.level, ..Options::default() }, ..*self };

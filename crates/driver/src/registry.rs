@@ -12,7 +12,9 @@ const EXTENSIONS: &[&Extension] = &[
     &terrace_optimize::EXTENSION,
     &terrace_runtime::EXTENSION,
     #[cfg(feature = "sycl")]
-    &terrace_sycl::EXTENSION,
+    &terrace_gpu::EXTENSION,
+    #[cfg(feature = "sycl")]
+    &terrace_device::EXTENSION,
     #[cfg(feature = "fir")]
     &terrace_fir::EXTENSION,
     &terrace_mpi::EXTENSION,

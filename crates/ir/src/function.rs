@@ -11,6 +11,9 @@ pub const RES_ATTRS: &str = "res_attrs";
 /// Offered by a dialect's own function type, so that ops with it can have the `Function` trait.
 pub struct SignatureType(pub fn(Type) -> FunctionType<'static>);
 
+/// Offered by a function whose entry block has arguments after those of its signature.
+pub struct ExtraArguments;
+
 /// The inputs and results in the `function_type` of `op`.
 pub fn signature(ir: &Body, op: Op) -> Option<FunctionType<'static>> {
     let ty = ir.attr(op, "function_type")?.as_type()?;
@@ -136,8 +139,9 @@ pub(crate) fn verify(op: Op, v: &Verifier<'_>) -> Result {
     }
     let Some(entry) = v.regions(op).first().and_then(|&body| v.entry(body)) else { return Ok(()) };
     let arguments = v.types(v.args(entry));
+    let may_have_more = || v.kind(op).interface::<ExtraArguments>().is_some();
     ensure!(
-        arguments.len() == ty.inputs.len(),
+        arguments.len() == ty.inputs.len() || arguments.len() > ty.inputs.len() && may_have_more(),
         "entry block must have {} arguments to match function signature",
         ty.inputs.len()
     );

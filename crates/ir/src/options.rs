@@ -9,6 +9,8 @@ pub struct Options {
     /// How hard to optimise, from 0 to 3.
     pub level: u8,
     pub target: Target,
+    /// The device that runs linalg ops and parallel loops, if the host does not.
+    pub device: Option<Target>,
     /// The MPI library that the code is for, by its flag.
     pub mpi: Option<&'static str>,
     /// Check indices, dynamic shapes and allocations at run time.
@@ -34,6 +36,7 @@ impl Options {
     pub const AS_UPSTREAM: Options = Options {
         level: 0,
         target: Target::HOST,
+        device: None,
         mpi: None,
         checks: false,
         blas: false,

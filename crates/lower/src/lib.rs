@@ -8,7 +8,7 @@ pub mod affine;
 pub mod arith;
 pub mod c_names;
 pub mod cf;
-mod checks;
+pub mod checks;
 pub mod complex;
 pub mod func;
 pub mod index;

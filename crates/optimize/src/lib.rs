@@ -18,5 +18,6 @@ mod partition;
 mod settings;
 mod steps;
 
+pub use math::expand_math_op;
 pub use settings::{ORIGIN, Settings};
 pub use steps::EXTENSION;

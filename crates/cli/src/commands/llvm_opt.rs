@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::CommandFactory;
+use terrace_device::aspects;
 use terrace_ir::{Context, Diagnostic, Result, Source};
 use terrace_ll::Module;
-use terrace_sycl::aspects;
 
 use crate::frontend::{read_source, reporting};
 use crate::output::Output;

@@ -10,7 +10,7 @@ mod vector;
 use terrace_dialects::arith::{self, IntPredicate};
 use terrace_dialects::build::{ArithOps, IndexOps, Operator};
 use terrace_dialects::mixed::Mixed;
-use terrace_ir::{Body, Builder, Point, Result, Scope, Value};
+use terrace_ir::{Body, Builder, Op, Point, Result, Scope, Value};
 
 use crate::support;
 
@@ -28,6 +28,11 @@ pub fn insert(ir: &mut Body, scope: Scope<'_>) -> Result {
         linalg::check(b, op).map_err(|error| error.or_at(loc))?;
     }
     Ok(())
+}
+
+/// Builds the checks of the shapes that the linalg op `op` assumes.
+pub fn check_linalg(b: &mut Builder<'_>, op: Op) -> Result {
+    linalg::check(b, op)
 }
 
 fn size_of(b: &mut Builder<'_>, memref: Value, dim: usize) -> Mixed {

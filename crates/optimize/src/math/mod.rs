@@ -85,6 +85,13 @@ fn formulas(ir: &Body, op: Op) -> Option<Vec<Formula>> {
     Some(functions.iter().copied().map(Formula::Unary).collect())
 }
 
+/// Builds the results of `op` as fused arithmetic, if it has a formula. That of `sin` or `cos` keeps such an op, in a
+/// branch for huge arguments.
+pub fn expand_math_op(b: &mut Builder<'_>, op: Op) -> Option<Values> {
+    let (formulas, operands) = (formulas(b, op)?, Values::from_slice(b.operands(op)));
+    Some(formulas.into_iter().map(|formula| expand(b, formula, &operands, Arithmetic { has_fma: true })).collect())
+}
+
 fn expand_all(ir: &mut Body, scope: Scope<'_>, arithmetic: Arithmetic) {
     // A kernel's scalars are expanded too, so that the tail of a row agrees with its body.
     let is_kernel = ir.attr(ir.root(), KERNEL).is_some();

@@ -15,6 +15,8 @@ pub enum Stage {
     Tensors,
     /// No tensor is left, and each buffer is freed.
     Bufferize,
+    /// What a device is to run is in `gpu` modules, which the driver then takes from the host's.
+    Offload,
     /// Checks, calls of BLAS and kernels are in place.
     Buffers,
     /// No `linalg` or `affine` op is left, and each scalar and vector op has a counterpart in LLVM.
