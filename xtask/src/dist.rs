@@ -34,6 +34,7 @@ pub fn run(flags: &Flags, terrace: &Path) -> Result<()> {
     let binary = place("bin/terrace")?;
     fs::copy(terrace, &binary)?;
     ensure!(Command::new("strip").arg(&binary).status()?.success(), "strip failed");
+    std::os::unix::fs::symlink("terrace", place("bin/terrace-fc")?)?;
     for (shell, file) in COMPLETIONS {
         fs::write(place(file)?, output_of(&binary, &["completions", shell])?)?;
     }

@@ -49,9 +49,12 @@ pub struct Lowering {
     /// Have the program print the time and the rate of each kernel when it ends
     #[arg(long)]
     profile: bool,
+    /// Describe lines, and Fortran's variables, for a debugger
+    #[arg(short = 'g')]
+    debug_info: bool,
 }
 
-fn mpi_abi(flag: &str) -> Result<&'static str, String> {
+pub fn mpi_abi(flag: &str) -> Result<&'static str, String> {
     let known = ABIS.map(|abi| abi.flag);
     known.into_iter().find(|&known| known == flag).ok_or_else(|| format!("expected {}", known.join(" or ")))
 }
@@ -76,6 +79,7 @@ impl Lowering {
             threads: self.threads.unwrap_or(1),
             remarks: self.remarks,
             profile: self.profile,
+            debug_info: self.debug_info,
             ..Options::default()
         };
         check_options(&options)?;
@@ -105,6 +109,9 @@ pub struct Building {
     /// Look for C headers and Fortran modules in this folder too
     #[arg(short = 'I', value_name = "DIR")]
     include_folders: Vec<PathBuf>,
+    /// Define a macro in C and in all Fortran sources
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    macros: Vec<OsString>,
     /// -ffast-math lets Fortran's loops reorder their sums, and has the meaning that Flang gives it
     #[arg(short = 'f', value_name = "FEATURE", value_parser = ["fast-math"], hide_possible_values = true)]
     features: Vec<String>,
@@ -139,6 +146,10 @@ impl Building {
             shared_libs: self.shared_libs.clone(),
             openmp: self.openmp,
             openmp_version: self.openmp_version,
+            macros: self.macros.iter().flat_map(|definition| ["-D".into(), definition.clone()]).collect(),
+            // Unasked, Flang heeds `-D` only for a suffix in capitals.
+            fortran_flags: (!self.macros.is_empty()).then(|| "-cpp".into()).into_iter().collect(),
+            ..Program::default()
         }
     }
 }

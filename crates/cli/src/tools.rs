@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 /// Each tool's name, and the command that it means.
-pub const STAND_INS: [(&str, &str); 8] = [
+pub const STAND_INS: [(&str, &str); 9] = [
     ("FileCheck", "filecheck"),
     ("fir-opt", "opt"),
     ("mlir-opt", "opt"),
@@ -14,6 +14,7 @@ pub const STAND_INS: [(&str, &str); 8] = [
     ("not", "not"),
     ("opt", "llvm-opt"),
     ("tco", "lower"),
+    ("terrace-fc", "fc"),
 ];
 
 static OWN_PATH: OnceLock<PathBuf> = OnceLock::new();

@@ -29,6 +29,7 @@ pub fn check_options(options: &Options) -> Result {
             ("--threads", threads > 1),
             ("--remarks", options.remarks),
             ("--profile", options.profile),
+            ("-g", options.debug_info),
             ("--mpi", options.mpi.is_some()),
             ("--cpu", target.cpu().is_some()),
             ("--tune", target.is_tuned()),
@@ -117,7 +118,7 @@ impl<'a> Driver<'a> {
     }
 
     /// The MPI library that the options name.
-    pub(super) fn abi(&self) -> Option<&'static Abi> {
+    pub fn abi(&self) -> Option<&'static Abi> {
         ABIS.into_iter().find(|abi| Some(abi.flag) == self.options.mpi)
     }
 }

@@ -4,7 +4,9 @@
 
 mod compile;
 mod devices;
+mod fortran;
 mod guest;
+mod link;
 mod program;
 mod read;
 mod registry;

@@ -1,4 +1,4 @@
-//! From the files that `build` and `run` are given to an executable, a library or an object.
+//! From the files that `build` and `run` are given to modules in the llvm dialect.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
@@ -6,15 +6,14 @@ use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use terrace_exec::entry::{self, Entry};
-use terrace_exec::inputs::{Runtimes, goes_to_clang, is_shared_library};
-use terrace_exec::{
-    Clang, DeviceCode, Flang, Installation, Job, Launcher, Product, Progress, Unwatched, exports, find_libomp, header,
-};
-use terrace_ir::{Architecture, Body, Diagnostic, Options, Result, Source, System, Target, ensure};
+use terrace_exec::inputs::goes_to_clang;
+use terrace_exec::{DeviceCode, Flang, Installation, Launcher, Product, Progress, Unwatched, exports, header};
+use terrace_ir::{Body, Diagnostic, Result, Source, ensure};
 
 use super::{Driver, Reader, read_bytes, refuse_empty};
 
 /// The files of a program, and how they are linked.
+#[derive(Clone, Default)]
 pub struct Program {
     /// MLIR, FIR, Fortran, LLVM IR, C, objects and libraries. `-` is standard input.
     pub inputs: Vec<PathBuf>,
@@ -31,6 +30,14 @@ pub struct Program {
     pub openmp: bool,
     /// The version of OpenMP that they follow, such as 45, if it is not their own choice.
     pub openmp_version: Option<u32>,
+    /// The flags `-D` and `-U`, for Fortran and C.
+    pub macros: Vec<OsString>,
+    /// More flags for Flang's front end, which override ours.
+    pub fortran_flags: Vec<OsString>,
+    /// Where Fortran's module files stay, if they do.
+    pub module_folder: Option<PathBuf>,
+    /// More flags for clang's code generator.
+    pub code_flags: Vec<OsString>,
 }
 
 /// What a command wants of the program.
@@ -57,8 +64,8 @@ pub struct Lowered {
     pub header: Option<String>,
     pub mpi: Option<Installation>,
     pub uses_openmp: bool,
-    uses_fir: bool,
-    has_trampolines: bool,
+    pub(crate) uses_fir: bool,
+    pub(crate) has_trampolines: bool,
 }
 
 /// Whether any of `modules` has FIR, and whether that makes trampolines.
@@ -71,7 +78,7 @@ fn needs_of_fortran(modules: &[Body]) -> (bool, bool) {
     (false, false)
 }
 
-fn require_file(file: &Path) -> Result<PathBuf> {
+pub(crate) fn require_file(file: &Path) -> Result<PathBuf> {
     file.canonicalize().map_err(|error| Diagnostic::unplaced(format!("cannot read '{}': {error}", file.display())))
 }
 
@@ -81,22 +88,8 @@ fn is_blank(file: &Path) -> bool {
     file.is_file() && File::open(file).is_ok_and(|file| BufReader::new(file).bytes().all(is_space))
 }
 
-fn flag(name: &str, value: impl AsRef<OsStr>) -> [OsString; 2] {
+pub(crate) fn flag(name: &str, value: impl AsRef<OsStr>) -> [OsString; 2] {
     [name.into(), value.as_ref().into()]
-}
-
-/// Has the program look for shared libraries in `folder`.
-fn run_path(folder: &Path) -> impl Iterator<Item = OsString> + use<> {
-    let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned());
-    [flag("-Xlinker", "-rpath"), flag("-Xlinker", folder)].into_iter().flatten()
-}
-
-fn libomp_flags(target: Target) -> Result<Vec<OsString>> {
-    if target.triple().is_some() {
-        return Ok(vec!["-lomp".into()]);
-    }
-    let library = find_libomp()?;
-    Ok(library.parent().into_iter().flat_map(run_path).chain(flag("-Xlinker", &library)).collect())
 }
 
 impl Program {
@@ -115,13 +108,8 @@ impl Program {
             "--target names a device, which needs 'build --emit=spirv' or '--emit=ptx'"
         );
         purpose.progress.show("Reading");
-        let mut folders = self.include_folders.clone();
-        if (purpose.is_launched || driver.abi().is_some()) && self.inputs.iter().any(|file| Flang::reads(file)) {
-            folders.extend(
-                Installation::find(driver.abi(), purpose.launcher).iter().flat_map(Installation::include_folders),
-            );
-        }
-        let mut modules = self.read(driver, reader, &folders, work, purpose.progress, purpose.adapt)?;
+        let (mut modules, interface) =
+            self.read(driver, reader, purpose.launcher, work, purpose.progress, purpose.adapt)?;
         purpose.progress.show("Optimising and lowering");
         let is_alone = self.inputs.len() == 1 && self.libraries.is_empty() && self.shared_libs.is_empty();
         if let ([ir], Product::Executable, true) = (&mut modules[..], purpose.product, is_alone) {
@@ -130,7 +118,7 @@ impl Program {
         #[cfg(feature = "sycl")]
         let opencl = driver.embed_kernels(&mut modules, work)?;
         let (uses_fir, has_trampolines) = needs_of_fortran(&modules);
-        let mpi = Program::choose_mpi(driver, &mut modules, purpose)?;
+        let mpi = self.choose_mpi(driver, &mut modules, interface, purpose)?;
         let is_fortran = |ir: &Body| needs_of_fortran(std::slice::from_ref(ir)).0;
         let header = (purpose.product == Product::Shared).then(|| header::write(context, &mut modules, is_fortran));
         let uses_openmp = self.openmp || modules.iter().any(terrace_omp::is_used);
@@ -164,119 +152,25 @@ impl Program {
         ensure!(self.inputs.len() == 1 && self.files().next().is_none(), "device code is built from one MLIR file");
         let is_linked = self.entry.is_some() || !(self.libraries.is_empty() && self.library_folders.is_empty());
         ensure!(!is_linked, "device code is not linked, so -e, -l and -L cannot apply");
-        driver.build_device_code(
-            &mut self.read(driver, reader, &self.include_folders, work, &Unwatched, None)?[0],
-            form,
-            work,
-        )
-    }
-
-    /// Has clang make the product in the folder `work`, and returns its path.
-    pub fn build(
-        &self,
-        driver: &Driver<'_>,
-        lowered: &Lowered,
-        clang: &Clang,
-        purpose: &Purpose<'_>,
-        work: &Path,
-    ) -> Result<PathBuf> {
-        let &Purpose { product, progress, .. } = purpose;
-        let Options { level, target, threads, .. } = driver.options;
-        let absolute = |file: &PathBuf| if is_shared_library(file) { require_file(file) } else { Ok(file.clone()) };
-        let files = self.files().map(absolute).collect::<Result<Vec<_>>>()?;
-        let mut flags: Vec<OsString> = self.include_flags().collect();
-        if !files.is_empty() {
-            flags.extend(self.openmp_flags());
-        }
-        if product == Product::Object {
-            flags.extend(lowered.mpi.iter().flat_map(Installation::compile_flags));
-        } else {
-            if lowered.modules.iter().any(terrace_mpi::calls_fortran_bindings) {
-                flags.extend(lowered.mpi.iter().map(|mpi| mpi.fortran_library().into()));
-            }
-            flags.extend(lowered.mpi.iter().flat_map(Installation::flags));
-            flags.extend(self.link_flags(&files, &driver.options));
-            let runtimes = Runtimes::of(&files);
-            if runtimes.cxx {
-                // clang reads this as the target's own C++ library.
-                flags.push("-lstdc++".into());
-            }
-            // FIR that was written by hand may need no run-time library.
-            if let Some(Ok(flang)) = (lowered.uses_fir || runtimes.fortran).then(Flang::find) {
-                flags.extend(flang.link_flags()?);
-            }
-            if lowered.uses_openmp || runtimes.openmp {
-                flags.extend(libomp_flags(target)?);
-            }
-            if threads > 1 {
-                flags.push("-pthread".into());
-                // The workers outlive `dlclose`, so their code must too.
-                if target.system() == System::Linux && product == Product::Shared {
-                    flags.push("-Wl,-z,nodelete".into());
-                }
-            }
-            if lowered.has_trampolines && target.system() == System::Linux {
-                // Unasked, GNU ld warns and lld makes a program that crashes.
-                flags.push("-Wl,-z,execstack".into());
-            }
-        }
-        let job = Job { product, modules: &lowered.modules, files: &files, flags: &flags, level, target, progress };
-        driver.instruments.time("clang", || clang.build(driver.context, &job, work))
-    }
-
-    /// What to load to run it in this process. The error says why only clang can link it.
-    pub fn shared_objects(&self, options: &Options, lowered: &Lowered) -> Result<Vec<PathBuf>> {
-        ensure!(options.target.triple().is_none(), "the embedded back end cannot take --target");
-        ensure!(options.target.cpu().is_none(), "the embedded back end cannot take --cpu");
-        for file in &self.inputs {
-            ensure!(
-                !Flang::reads(file),
-                "the embedded back end cannot load Fortran's run-time library, which is static"
-            );
-            ensure!(
-                is_shared_library(file) || !goes_to_clang(file),
-                "the embedded back end cannot read '{}'",
-                file.display()
-            );
-        }
-        let mut objects = self.files().map(|file| require_file(file)).collect::<Result<Vec<_>>>()?;
-        objects.extend(
-            self.library_names(options).filter_map(|name| terrace_exec::shared_object(name, &self.library_folders)),
-        );
-        objects.extend(lowered.mpi.iter().flat_map(Installation::libraries));
-        if lowered.uses_openmp {
-            objects.push(find_libomp()?);
-        }
-        Ok(objects)
-    }
-
-    /// Every file that the command line has the build read, with those that `-l` may find through `-L`.
-    pub fn all_inputs(&self) -> Vec<PathBuf> {
-        let mut inputs = [&self.inputs[..], &self.shared_libs].concat();
-        for name in &self.libraries {
-            let library = terrace_exec::shared_object(name, &self.library_folders).filter(|path| path.is_absolute());
-            let archive = format!("lib{}.a", name.display());
-            inputs.extend(library.into_iter().chain(self.library_folders.iter().map(|folder| folder.join(&archive))));
-        }
-        inputs
+        driver.build_device_code(&mut self.read(driver, reader, None, work, &Unwatched, None)?.0[0], form, work)
     }
 
     /// The inputs that are not ours to read.
-    fn files(&self) -> impl Iterator<Item = &PathBuf> {
+    pub(crate) fn files(&self) -> impl Iterator<Item = &PathBuf> {
         self.inputs.iter().filter(|file| goes_to_clang(file)).chain(&self.shared_libs)
     }
 
-    /// The imported module of each input that is MLIR or Fortran. Flang searches `folders`.
+    /// The imported module of each input that is MLIR or Fortran. With them comes the MPI library that Fortran calls.
     fn read(
         &self,
         driver: &Driver<'_>,
         reader: &Reader<'_>,
-        folders: &[PathBuf],
+        launcher: Option<&Launcher>,
         work: &Path,
         progress: &dyn Progress,
         adapt: Option<Adapt<'_>>,
-    ) -> Result<Vec<Body>> {
-        let (context, Options { level, target, .. }) = (driver.context, driver.options);
+    ) -> Result<(Vec<Body>, Option<Installation>)> {
+        let context = driver.context;
         for file in self.inputs.iter().filter(|file| goes_to_clang(file) || Flang::reads(file)) {
             if is_blank(file) {
                 refuse_empty(context, &Source::new(file.display().to_string(), ""))?;
@@ -286,21 +180,13 @@ impl Program {
         let (fortran, mlir): (Vec<&Path>, Vec<&Path>) = own.partition(|file| Flang::reads(file));
         let mut texts =
             mlir.into_iter().map(read_bytes).collect::<Result<Vec<_>, _>>().map_err(Diagnostic::unplaced)?;
+        let mut library = None;
         if !fortran.is_empty() {
-            ensure!(cfg!(feature = "fir"), "this terrace was built without the feature 'fir', which Fortran needs");
             fortran.iter().try_for_each(|file| require_file(file).map(drop))?;
-            let mut flags: Vec<OsString> = vec![format!("-O{level}").into()];
-            flags.extend(target.triple().into_iter().flat_map(|triple| flag("-triple", triple)));
-            flags.extend(self.openmp_flags());
-            // Flang's own code for x86-64 never fuses a product with a sum, and results should not differ from it.
-            if self.fast_math {
-                flags.push("-ffast-math".into());
-            } else if target.architecture() == Architecture::X86_64 {
-                flags.push("-ffp-contract=off".into());
-            }
-            let names = fortran.iter().map(|file| format!("<FIR of {}>", file.display()));
-            let translate = || Flang::find()?.translate(&fortran, folders, &flags, work, progress);
-            texts.extend(names.zip(driver.instruments.time("Flang", translate)?));
+            let translate = || self.translate(driver, &fortran, launcher, work, progress);
+            let translated = driver.instruments.time("Flang", translate)?;
+            texts.extend(fortran.iter().map(|file| format!("<FIR of {}>", file.display())).zip(translated.texts));
+            library = translated.mpi;
         }
         let read = |(name, text)| {
             let source = Source::new(name, text);
@@ -312,12 +198,19 @@ impl Program {
             adapt(&mut modules)?;
         }
         modules.iter_mut().try_for_each(|ir| driver.import(ir))?;
-        Ok(modules)
+        let library = library.filter(|_| modules.iter().any(crate::fortran::calls_mpi));
+        Ok((modules, library))
     }
 
     /// The library that the program needs, if it needs one. All of `modules` then name its ABI.
-    fn choose_mpi(driver: &Driver<'_>, modules: &mut [Body], purpose: &Purpose<'_>) -> Result<Option<Installation>> {
-        let (context, mut wanted) = (driver.context, driver.abi());
+    fn choose_mpi(
+        &self,
+        driver: &Driver<'_>,
+        modules: &mut [Body],
+        of_fortran: Option<Installation>,
+        purpose: &Purpose<'_>,
+    ) -> Result<Option<Installation>> {
+        let (context, mut wanted) = (driver.context, of_fortran.as_ref().map(|it| it.abi).or(driver.abi()));
         for ir in modules.iter() {
             let own = terrace_mpi::agree_on_abi(context, ir, driver.abi())?;
             if let Some((own, earlier)) = own.zip(wanted).filter(|(own, earlier)| own.name != earlier.name) {
@@ -327,36 +220,18 @@ impl Program {
             wanted = wanted.or(own);
         }
         let is_needed = purpose.is_launched || driver.abi().is_some() || modules.iter().any(terrace_mpi::is_used);
-        let library = match is_needed.then(|| Installation::find(wanted, purpose.launcher)) {
+        let library = match (is_needed && of_fortran.is_none()).then(|| Installation::find(wanted, purpose.launcher)) {
             // An object can be linked elsewhere.
             Some(Err(_)) if purpose.product == Product::Object => None,
             found => found.transpose()?,
         };
+        let library = of_fortran.or(library).or_else(|| self.mpi_of_objects(wanted, purpose.product));
         let abi = library.as_ref().map(|library| library.abi).or(wanted);
         modules.iter_mut().try_for_each(|ir| terrace_mpi::choose_abi(context, ir, abi)).map(|()| library)
     }
 
-    fn openmp_flags(&self) -> Vec<OsString> {
+    pub(crate) fn openmp_flags(&self) -> Vec<OsString> {
         let version = self.openmp_version.map(|version| format!("-fopenmp-version={version}").into());
         if self.openmp { ["-fopenmp".into()].into_iter().chain(version).collect() } else { Vec::new() }
-    }
-
-    fn include_flags(&self) -> impl Iterator<Item = OsString> {
-        self.include_folders.iter().flat_map(|folder| flag("-I", folder))
-    }
-
-    /// Those of `-l`, and OpenBLAS for `--blas` unless one of those may be another CBLAS.
-    fn library_names(&self, options: &Options) -> impl Iterator<Item = &OsStr> {
-        let is_blas =
-            |name: &OsString| ["blas", "blis", "mkl"].iter().any(|part| name.to_string_lossy().contains(part));
-        let blas = (options.blas && !self.libraries.iter().any(is_blas)).then(|| "openblas".as_ref());
-        self.libraries.iter().map(OsString::as_os_str).chain(blas)
-    }
-
-    fn link_flags(&self, files: &[PathBuf], options: &Options) -> Vec<OsString> {
-        let beside = files.iter().filter(|file| is_shared_library(file)).filter_map(|file| file.parent());
-        let folders = || self.library_folders.iter().map(PathBuf::as_path);
-        let search = folders().flat_map(|folder| flag("-L", folder)).chain(folders().chain(beside).flat_map(run_path));
-        search.chain(self.library_names(options).flat_map(|name| flag("-l", name))).collect()
     }
 }

@@ -4,7 +4,9 @@ use signal_hook::consts::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
 use terrace_dialects::llvm::LINK_NAME;
 use terrace_dialects::llvm::link_name;
 use terrace_dialects::llvm::{self, Linkage};
-use terrace_ir::{Attr, Body, Builder, Context, Diagnostic, Name, Point, Result, Scope, Type, Value, suggestion};
+use terrace_ir::{
+    Attr, Body, Builder, Context, Diagnostic, Loc, LocKind, Name, Point, Result, Scope, Type, Value, suggestion,
+};
 use terrace_runtime::source_name;
 
 /// How a program starts and ends.
@@ -26,6 +28,16 @@ pub fn is_defined(modules: &[Body], name: &str) -> bool {
     modules.iter().flat_map(definitions).any(|function| source_name(function.sym_name) == name)
 }
 
+/// Whether `function` can start the program as it is. In Flang's, the integers have the default kind.
+fn is_c_main(ir: &Body, function: &llvm::Func) -> bool {
+    let signature = llvm::as_func(function.function_type).expect("the function was verified");
+    let is_int = |ty: Type| [Type::I32, Type::I64].contains(&ty);
+    matches!(*signature.params, [count, words, variables] if is_int(count) && [words, variables] == [llvm::ptr(); 2])
+        && signature.params[0] == signature.result
+        && function.linkage == Linkage::External
+        && link_name(ir, function.id).is_some_and(|name| name == "main")
+}
+
 impl Entry<'_> {
     /// Adds a `main` to the one of the lowered `modules` that has the entry function.
     pub fn add_main(self, context: &Context, modules: &mut [Body]) -> Result {
@@ -36,6 +48,9 @@ impl Entry<'_> {
             let hint = hint.unwrap_or_else(|| "; name the one to start from with -e".into());
             return Err(Diagnostic::unplaced(format!("no function '{}' is defined{hint}", self.name)));
         };
+        if self.returns_status && !self.flushes_on_crash && is_c_main(&modules[holder], &function) {
+            return Ok(());
+        }
         for ir in modules.iter_mut() {
             for op in ir.items().filter(|&op| link_name(ir, op).is_some_and(|name| name == "main")).collect::<Vec<_>>()
             {
@@ -43,7 +58,9 @@ impl Entry<'_> {
             }
         }
         let ir = &mut modules[holder];
-        let (point, loc) = (ir.after(function.id), ir.loc(function.id));
+        // The function's own location may hold its debug information, which no other may share.
+        let place = terrace_lower::debug::place(context, ir.loc(function.id));
+        let (point, loc) = (ir.after(function.id), place.map_or(Loc::UNKNOWN, |place| Loc::new(LocKind::File(place))));
         self.build_main(&mut Builder::new(ir, Scope::new(context), point, loc), function)
             .map_err(|error| error.or_at(loc))
     }

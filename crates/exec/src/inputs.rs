@@ -23,6 +23,10 @@ const CXX_SYMBOLS: [&str; 13] = [
     "__gxx_personality",
 ];
 
+/// Hardly any code that uses MPI calls none of these.
+const FORTRAN_MPI_SYMBOLS: [&str; 5] =
+    ["mpi_init_\0", "mpi_init_thread_\0", "mpi_comm_rank_\0", "mpi_comm_size_\0", "mpi_init_f08_"];
+
 fn has_suffix(file: &Path, suffixes: &[&str]) -> bool {
     file.extension().is_some_and(|own| suffixes.iter().any(|suffix| own == *suffix))
 }
@@ -39,6 +43,11 @@ pub fn goes_to_clang(file: &Path) -> bool {
     is_shared_library(file) || lists.iter().any(|suffixes| has_suffix(file, suffixes))
 }
 
+/// Whether `file` goes to the linker as it is.
+pub fn is_machine_code(file: &Path) -> bool {
+    is_shared_library(file) || has_suffix(file, &["a", "o"])
+}
+
 /// Whether `file` exists, and is text that someone wrote: a source, a header or a test.
 pub fn is_source_text(file: &Path) -> bool {
     let others = ["fir", "h", "hpp", "inc", "ll", "mlir", "test"];
@@ -53,6 +62,8 @@ pub struct Runtimes {
     pub cxx: bool,
     pub fortran: bool,
     pub openmp: bool,
+    /// The procedures of `mpif.h`.
+    pub fortran_mpi: bool,
 }
 
 impl Runtimes {
@@ -67,6 +78,7 @@ impl Runtimes {
                 needed.cxx |= CXX_SYMBOLS.into_iter().any(names);
                 needed.fortran |= names("_FortranA");
                 needed.openmp |= names("__kmpc_");
+                needed.fortran_mpi |= FORTRAN_MPI_SYMBOLS.into_iter().any(names);
             }
         }
         needed

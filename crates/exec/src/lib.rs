@@ -18,7 +18,7 @@ mod relay;
 mod tool;
 
 pub use clang::{Clang, Job, Product};
-pub use flang::Flang;
+pub use flang::{Flang, MpiInterface, Sources, Translation};
 pub use llc::{DeviceCode, find_llc};
 pub use mpi::{Installation, Launcher};
 pub use openmp::find_libomp;

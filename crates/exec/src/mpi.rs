@@ -8,6 +8,7 @@ use std::process::Command;
 use terrace_ir::{Body, Context, Diagnostic, Result};
 use terrace_mpi::{Abi, MPICH, OPEN_MPI, STANDARD};
 
+use crate::flang::is_flang_module;
 use crate::{shared_object, tool};
 
 /// The compiler wrappers that are looked for in each folder, in order. Debian gives its own a suffix.
@@ -41,6 +42,31 @@ impl fmt::Display for Installation {
     }
 }
 
+/// What a compiler's `wrapper` adds to its command line.
+fn words_of(wrapper: &Path) -> Option<Vec<String>> {
+    let command = shlex::split(&tool::ask(wrapper, "-show").ok()?)?;
+    Some(command.into_iter().skip_while(|word| !word.starts_with('-')).collect())
+}
+
+fn include_folders(words: &[String]) -> impl Iterator<Item = PathBuf> {
+    words.iter().filter_map(|word| word.strip_prefix("-I")).map(PathBuf::from)
+}
+
+/// Those of a wrapper's `words` that are for the linker, and run paths so that the program finds the libraries again.
+fn link_flags(words: &[String]) -> Vec<OsString> {
+    let mut flags = Vec::new();
+    for (at, word) in words.iter().enumerate() {
+        let is_for_linker = ["-L", "-l", "-Wl,", "-Xlinker", "-pthread", "/"].iter().any(|it| word.starts_with(it));
+        if is_for_linker || (at > 0 && words[at - 1] == "-Xlinker") {
+            flags.push(word.into());
+        }
+        if let Some(folder) = word.strip_prefix("-L") {
+            flags.extend(["-Xlinker", "-rpath", "-Xlinker", folder].map(OsString::from));
+        }
+    }
+    flags
+}
+
 impl Installation {
     /// The first library on `PATH` that has the ABI `wanted`, or any. That of `launcher` comes before all others.
     pub fn find(wanted: Option<&'static Abi>, launcher: Option<&Launcher>) -> Result<Installation> {
@@ -65,8 +91,7 @@ impl Installation {
     }
 
     fn examine(wrapper: PathBuf) -> Option<Installation> {
-        let command = shlex::split(&tool::ask(&wrapper, "-show").ok()?)?;
-        let words: Vec<String> = command.into_iter().skip_while(|word| !word.starts_with('-')).collect();
+        let words = words_of(&wrapper)?;
         let links = |library: &str| words.iter().any(|word| word.strip_prefix("-l") == Some(library));
         let is_open_mpi = || tool::ask(&wrapper, "--showme:version").is_ok_and(|version| version.contains("Open MPI"));
         let abi = match () {
@@ -123,13 +148,19 @@ impl Installation {
         self.words.iter().filter(is_for_compiler).map(OsString::from).collect()
     }
 
-    /// Where its `mpif.h` may be.
-    pub fn include_folders(&self) -> Vec<PathBuf> {
-        self.words.iter().filter_map(|word| word.strip_prefix("-I")).map(PathBuf::from).collect()
+    /// What its wrapper for Fortran adds to a command line.
+    fn fortran_words(&self) -> Vec<String> {
+        let name = self.mpiexec.file_name().unwrap_or_default().to_string_lossy().replace("mpiexec", "mpif90");
+        words_of(&self.mpiexec.with_file_name(name)).unwrap_or_default()
+    }
+
+    /// Where its headers and Fortran modules may be.
+    pub(crate) fn fortran_folders(&self) -> Vec<PathBuf> {
+        include_folders(&self.words).chain(include_folders(&self.fortran_words())).collect()
     }
 
     /// The flag that links the procedures of `mpif.h`.
-    pub fn fortran_library(&self) -> &'static str {
+    fn fortran_library(&self) -> &'static str {
         match self.abi.name {
             name if name == OPEN_MPI.name => "-lmpi_mpifh",
             _ if self.words.iter().any(|word| word.starts_with("-lmpich") || word.starts_with("-l:libmpich")) => {
@@ -139,11 +170,16 @@ impl Installation {
         }
     }
 
-    /// The flags with which clang compiles for the library and links it, so that the program finds it again.
-    pub fn flags(&self) -> Vec<OsString> {
-        let folders = self.words.iter().filter_map(|word| word.strip_prefix("-L"));
-        let run_paths = folders.flat_map(|folder| ["-Xlinker", "-rpath", "-Xlinker", folder]);
-        self.words.iter().map(String::as_str).chain(run_paths).map(OsString::from).collect()
+    /// The flags that link the library and, if `for_fortran`, its bindings for that.
+    pub fn link_flags(&self, for_fortran: bool) -> Vec<OsString> {
+        let mut flags = Vec::new();
+        if for_fortran {
+            let words = self.fortran_words();
+            let was_built_with_flang = include_folders(&words).any(|folder| is_flang_module(&folder.join("mpi.mod")));
+            flags = if was_built_with_flang { link_flags(&words) } else { vec![self.fortran_library().into()] };
+        }
+        flags.extend(link_flags(&self.words));
+        flags
     }
 
     /// The library's own `mpiexec`.

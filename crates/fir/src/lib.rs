@@ -6,6 +6,7 @@ mod abi;
 pub mod attrs;
 pub mod cg;
 mod codegen;
+mod debug;
 mod names;
 pub mod ops;
 mod passes;

@@ -33,3 +33,27 @@ pub fn description_of(record: Name) -> Option<Name> {
 pub fn describes_types(name: Name) -> bool {
     name.as_str().starts_with("_QM__fortran_type_info")
 }
+
+/// A unique name, taken apart.
+pub struct Parts {
+    /// The module, and not any submodule of it.
+    pub module: Option<&'static str>,
+    /// Whether it is declared in a procedure or a main program.
+    pub is_local: bool,
+    /// The capital that starts its last part.
+    pub kind: char,
+    /// As the source has it, in lower case.
+    pub name: &'static str,
+}
+
+/// `None` for a name that is not unique in Flang's way, or that the compiler made up.
+pub fn parts(name: Name) -> Option<Parts> {
+    let text = name.as_str().strip_prefix("_Q").filter(|text| !text.starts_with('Q') && !text.contains('.'))?;
+    let mut starts: Vec<usize> =
+        text.match_indices(|letter: char| letter.is_ascii_uppercase()).map(|(at, _)| at).collect();
+    starts.push(text.len());
+    let all = || starts.windows(2).map(|pair| (text.as_bytes()[pair[0]] as char, &text[pair[0] + 1..pair[1]]));
+    let (kind, name) = all().rfind(|part| !"KN".contains(part.0))?;
+    let module = all().find(|part| part.0 == 'M').map(|part| part.1);
+    Some(Parts { module, is_local: all().any(|part| part.0 == 'F'), kind, name })
+}

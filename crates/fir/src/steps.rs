@@ -58,6 +58,14 @@ pub const STEPS: &[Step] = &[
             },
         )
     },
+    Step {
+        when: |options| options.debug_info,
+        ..Step::new(
+            Stage::Source,
+            &Step::pass("fir-describe-variables", "Describe Fortran's procedures and variables for a debugger", &[]),
+            |_, _| Pass::new(crate::debug::describe),
+        )
+    },
     Step::new(
         Stage::Source,
         &Step::pass(
@@ -94,7 +102,7 @@ pub const STEPS: &[Step] = &[
         |_, _| {
             Pass::new(|ir, scope| {
                 symbols::copy_processor_to_functions(ir);
-                symbols::set_link_names(ir, scope.options.external_names);
+                symbols::set_link_names(ir, scope.options);
                 Ok(())
             })
         },
@@ -171,6 +179,7 @@ fn expand(ir: &mut Body, scope: Scope<'_>) -> Result {
         erase_unreachable_blocks(ir, ir.root());
         transform::expand(ir, scope)
     })?;
+    crate::debug::remember_bounds(ir, scope);
     symbols::erase_recipes(ir);
     Ok(())
 }

@@ -25,6 +25,10 @@ pub struct Options {
     pub profile: bool,
     /// Export Fortran's external procedures and COMMON blocks as Flang does: `solve_` for `_QPsolve`.
     pub external_names: bool,
+    /// Whether those names end with the underscore.
+    pub underscoring: bool,
+    /// Describe lines, and Fortran's variables, for a debugger.
+    pub debug_info: bool,
     /// Give upstream's text, even where that needs upstream's run-time library or takes longer to make.
     pub follows_upstream: bool,
 }
@@ -44,6 +48,8 @@ impl Options {
         remarks: false,
         profile: false,
         external_names: false,
+        underscoring: true,
+        debug_info: false,
         follows_upstream: true,
     };
 

@@ -54,7 +54,7 @@ impl Module {
 }
 
 /// Calls `visit` with each node that `metadata` names.
-fn each_id(metadata: &mut Metadata, visit: &mut impl FnMut(&mut NodeId)) {
+pub(crate) fn each_id(metadata: &mut Metadata, visit: &mut impl FnMut(&mut NodeId)) {
     match metadata {
         Metadata::Node(id) => visit(id),
         Metadata::Inline(node) => node.operands_mut().for_each(|operand| each_id(operand, visit)),

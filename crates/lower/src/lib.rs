@@ -10,6 +10,7 @@ pub mod c_names;
 pub mod cf;
 pub mod checks;
 pub mod complex;
+pub mod debug;
 pub mod func;
 pub mod index;
 pub mod linalg;

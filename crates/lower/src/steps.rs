@@ -9,7 +9,7 @@ use terrace_rewrite::{
 };
 
 use crate::llvm::{LlvmTypes, LoweredLater, dialect_conversions, must_be_llvm};
-use crate::{affine, arith, checks, complex, linalg, math, memref, scf, stack, support, vector};
+use crate::{affine, arith, checks, complex, debug, linalg, math, memref, scf, stack, support, vector};
 
 pub const STEPS: &[Step] = &[
     Step::new(
@@ -113,6 +113,14 @@ pub const STEPS: &[Step] = &[
                     Ok(())
                 })
             },
+        )
+    },
+    Step {
+        when: |options| options.debug_info,
+        ..Step::new(
+            Stage::Finish,
+            &Step::pass("describe-lines", "Give each function what a debugger needs to show its lines", &[]),
+            |_, _| Pass::new(debug::describe_lines),
         )
     },
     Step {

@@ -5,6 +5,8 @@ mod completions;
 mod doctor;
 #[cfg(feature = "jit")]
 mod embedded;
+#[cfg(feature = "fir")]
+mod fc;
 mod filecheck;
 mod links;
 #[cfg(feature = "sycl")]
@@ -78,6 +80,14 @@ const COMMANDS: &[Command] = &[
         run: translate::run,
         flags: translate::Flags::command,
         examples: &["translate --mlir-to-llvmir lowered.mlir -o lowered.ll"],
+    },
+    #[cfg(feature = "fir")]
+    Command {
+        name: "fc",
+        summary: "Compile and link Fortran, as flang does",
+        run: fc::run,
+        flags: fc::described,
+        examples: &["fc -O2 -c solver.f90", "fc main.f90 solver.o -o app", "fc -g -fcheck=all main.f90"],
     },
     #[cfg(feature = "legacy")]
     Command {

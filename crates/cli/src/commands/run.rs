@@ -160,6 +160,7 @@ impl Flags {
         match self.backend {
             Some(Backend::Llvm) => llvm(Clang::find()?),
             Some(Backend::Jit) => jit(),
+            None if driver.options.debug_info => llvm(Clang::find()?),
             None if driver.options.level < 2 => {
                 jit().or_else(|error| llvm(Clang::find().map_err(|no_clang| with_remedy(error, no_clang))?))
             }

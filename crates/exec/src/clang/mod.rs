@@ -17,8 +17,9 @@ use terrace_dialects::llvm;
 use terrace_ir::{Architecture, Body, Context, Diagnostic, Error, Loc, Result, Severity, System, Target, bail, ensure};
 use terrace_ll::{Linkage, Symbol};
 
-use crate::{Progress, tool};
-use units::{Unit, Units};
+use crate::inputs::is_machine_code;
+use crate::{Flang, Progress, tool};
+use units::Units;
 
 const OLDEST: u32 = 16;
 
@@ -44,8 +45,10 @@ pub struct Job<'a> {
     pub modules: &'a [Body],
     /// Sources, objects and libraries that clang reads itself.
     pub files: &'a [PathBuf],
-    /// Search paths and libraries.
-    pub flags: &'a [OsString],
+    /// For the sources among `files`: search paths and macros.
+    pub source_flags: &'a [OsString],
+    /// For all code that clang generates.
+    pub code_flags: &'a [OsString],
     pub level: u8,
     pub target: Target,
     pub progress: &'a dyn Progress,
@@ -77,34 +80,70 @@ impl Clang {
         }
     }
 
-    /// Does `job` in the folder `work`, and returns the path of the product there.
-    pub fn build(&self, context: &Context, job: &Job<'_>, work: &Path) -> Result<PathBuf> {
-        let (mut command, product) = (self.command(job, work), work.join("program"));
+    /// Compiles the modules and sources of `job` in the folder `work`, on all cores, and returns what is to be linked.
+    pub fn compile(&self, context: &Context, job: &Job<'_>, work: &Path) -> Result<Vec<PathBuf>> {
         job.progress.show("Writing LLVM IR and constants");
-        let Units { sources, objects, .. } = Units::write(context, job, self.version, work)?;
-        // The flags for `bf16` must not reach the user's C, which keeps all its instructions.
-        let is_one_step = matches!(&sources[..], [only] if !only.may_flush_bf16 || job.files.is_empty());
-        if is_one_step {
-            job.progress.show("Compiling with clang");
-            command.args(sources[0].flags()).arg(&sources[0].path);
-        } else {
-            command.args(self.compile_all(context, &sources, job, work)?);
-            job.progress.show(if job.files.is_empty() { "Linking" } else { "Compiling the other inputs, and linking" });
+        let Units { sources, objects: data, .. } = Units::write(context, job, self.version, work)?;
+        let (mut commands, mut objects) = (Vec::new(), Vec::new());
+        let mut plan = |source: &Path, flags: &[OsString]| {
+            let (mut command, object) = (self.command(job, work), work.join(format!("part{}.o", commands.len())));
+            command.arg("-c").args(job.code_flags).args(flags).arg(tool::as_operand(source)).arg("-o").arg(&object);
+            commands.push(command);
+            object
+        };
+        for unit in &sources {
+            objects.push(plan(&unit.path, &unit.flags()));
         }
-        let is_one_source = is_one_step && job.files.is_empty();
-        command.args(objects);
-        command.args(job.files.iter().map(|file| tool::as_operand(file))).args(job.flags).arg("-o").arg(&product);
-        command.args(match job.product {
+        objects.extend(data);
+        for file in job.files {
+            objects.push(if is_machine_code(file) { tool::as_operand(file) } else { plan(file, job.source_flags) });
+        }
+        let (done, count) = (AtomicUsize::new(0), commands.len());
+        let show = |done| match count {
+            ..=1 => job.progress.show("Compiling with clang"),
+            _ => job.progress.show(&format!("Compiling with clang: {done} of {count} parts done")),
+        };
+        let run = |mut command: Command| {
+            let output = tool::capture(&mut command);
+            show(done.fetch_add(1, Ordering::Relaxed) + 1);
+            output
+        };
+        show(0);
+        for output in context.parallel_map(commands, usize::MAX, run) {
+            report(&self.path, &output?, job)?;
+        }
+        Ok(objects)
+    }
+
+    /// Links `objects` in the folder `work`, and returns the path of the product. With `flang`, that links them instead.
+    pub fn link(
+        &self,
+        job: &Job<'_>,
+        objects: &[PathBuf],
+        flags: &[OsString],
+        flang: Option<&Flang>,
+        work: &Path,
+    ) -> Result<PathBuf> {
+        if let (Product::Object, [only]) = (job.product, objects)
+            && !job.files.iter().any(|file| is_machine_code(file))
+        {
+            return Ok(only.clone());
+        }
+        job.progress.show("Linking");
+        let (mut command, product) =
+            (flang.map_or_else(|| Command::new(&self.path), Flang::command), work.join("program"));
+        command.env("TMPDIR", work).arg("-Qunused-arguments");
+        command.args(job.target.triple().map(|triple| format!("--target={triple}")));
+        command.args(objects).args(flags).arg("-o").arg(&product).args(match job.product {
             Product::Executable => &["-lm"][..],
             Product::Shared => &["-lm", "-shared"],
-            Product::Object if is_one_source => &["-c"],
             Product::Object => &["-r", "-nostdlib"],
         });
         let output = tool::capture(&mut command)?;
         if let Some(error) = undefined_symbols(&String::from_utf8_lossy(&output.stderr), job.modules) {
             return Err(error);
         }
-        self.report(&output, job).map(|()| product)
+        report(command.get_program().as_ref(), &output, job).map(|()| product)
     }
 
     fn command(&self, job: &Job<'_>, work: &Path) -> Command {
@@ -121,30 +160,12 @@ impl Clang {
         }
         command
     }
+}
 
-    /// Compiles `sources` on all cores, and returns their objects.
-    fn compile_all(&self, context: &Context, sources: &[Unit], job: &Job<'_>, work: &Path) -> Result<Vec<PathBuf>> {
-        let show = |done| job.progress.show(&format!("Compiling with clang: {done} of {} parts done", sources.len()));
-        let (done, object) = (AtomicUsize::new(0), |source: &Unit| source.path.with_extension("o"));
-        let compile = |source: &Unit| {
-            let mut command = self.command(job, work);
-            command.args(source.flags()).arg("-c").arg(&source.path).arg("-o").arg(object(source));
-            let output = tool::capture(&mut command);
-            show(done.fetch_add(1, Ordering::Relaxed) + 1);
-            output
-        };
-        show(0);
-        for output in context.parallel_map(sources.iter().collect(), usize::MAX, compile) {
-            self.report(&output?, job)?;
-        }
-        Ok(sources.iter().map(object).collect())
-    }
-
-    fn report(&self, output: &Output, job: &Job<'_>) -> Result {
-        job.progress.relay(&output.stderr);
-        ensure!(output.status.success(), "'{}' failed", self.path.display());
-        Ok(())
-    }
+fn report(program: &Path, output: &Output, job: &Job<'_>) -> Result {
+    job.progress.relay(&output.stderr);
+    ensure!(output.status.success(), "'{}' failed", program.display());
+    Ok(())
 }
 
 fn cannot_write(path: &Path, error: &std::io::Error) -> Error {

@@ -1,11 +1,12 @@
 //! From a lowered module to the files that clang compiles and links.
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use terrace_export::Blob;
-use terrace_ir::{Architecture, Body, Context, Result};
-use terrace_ll::{FloatKind, Function, Ident, Linkage, Module, Renames, Symbol, TypeKind, Visibility};
+use terrace_ir::{Architecture, Context, Result};
+use terrace_ll::{FloatKind, Function, Ident, Linkage, Linker, Module, Renames, Symbol, TypeKind, Visibility};
 
 use super::data::{Assembler, DataObject};
 use super::split::Split;
@@ -22,8 +23,8 @@ pub struct Unit {
 }
 
 impl Unit {
-    pub fn flags(&self) -> &'static [&'static str] {
-        if self.may_flush_bf16 { &EXACT_BF16 } else { &[] }
+    pub fn flags(&self) -> Vec<OsString> {
+        EXACT_BF16.into_iter().filter(|_| self.may_flush_bf16).map(OsString::from).collect()
     }
 }
 
@@ -64,17 +65,29 @@ impl<'a> Units<'a> {
     /// Writes them into the folder `work`, for clang `version`.
     pub fn write(context: &Context, job: &'a Job<'a>, version: u32, work: &'a Path) -> Result<Units<'a>> {
         let mut units = Units { job, work, sources: Vec::new(), objects: Vec::new() };
+        let is_wanted = |symbol: &Symbol| Assembler::of(job.target).is_some_and(|it| it.can_define(symbol));
+        // Without optimisation, starting clang takes longer than compiling a usual module, so they go in one file.
+        let mut joined: Option<(usize, Linker)> = None;
         for (number, ir) in job.modules.iter().enumerate() {
-            units.add(context, ir, number, version)?;
+            let (mut module, blobs) = terrace_export::to_llvm_ir_and_blobs(context, ir, &is_wanted)?;
+            older::adapt(&mut module, version);
+            match &mut joined {
+                _ if job.level > 0 || job.modules.len() == 1 || !blobs.is_empty() || !Linker::takes(&module) => {
+                    units.add(module, &blobs, number)?;
+                }
+                None => joined = Some((number, Linker::new(module))),
+                Some((_, linker)) if linker.agrees_with(&module) => linker.add(module),
+                Some(_) => units.add(module, &blobs, number)?,
+            }
+        }
+        if let Some((number, linker)) = joined {
+            units.add(linker.finish(), &[], number)?;
         }
         Ok(units)
     }
 
-    fn add(&mut self, context: &Context, ir: &Body, number: usize, version: u32) -> Result {
+    fn add(&mut self, mut module: Module, blobs: &[(usize, Blob)], number: usize) -> Result {
         let (job, assembler) = (self.job, Assembler::of(self.job.target));
-        let is_wanted = |symbol: &Symbol| assembler.is_some_and(|assembler| assembler.can_define(symbol));
-        let (mut module, blobs) = terrace_export::to_llvm_ir_and_blobs(context, ir, &is_wanted)?;
-        older::adapt(&mut module, version);
         let is_baseline = job.target.triple().is_some() && job.target.cpu().is_none();
         let may_flush_bf16 = job.target.architecture() == Architecture::X86_64
             && !is_baseline
@@ -84,7 +97,7 @@ impl<'a> Units<'a> {
         let split = if job.product == Product::Object { None } else { Split::plan(&module, job.level) };
         let mut names = Names { module: number, renames: Renames::default() };
         if let Some(assembler) = assembler {
-            self.define_data(&mut module, &blobs, assembler, &mut names)?;
+            self.define_data(&mut module, blobs, assembler, &mut names)?;
         }
         let parts = match split {
             None => vec![module],

@@ -106,6 +106,12 @@ pub fn size_of(ty: Type) -> Result<i64> {
     Ok(layout_of(ty)?.size() as i64)
 }
 
+/// Where each component of the derived type `ty` starts.
+pub fn field_offsets(ty: Type) -> Result<Vec<i64>> {
+    let stored = stored(ty)?;
+    Ok((0..).map_while(|index| LAYOUT.offset_of(stored, index)).collect())
+}
+
 /// The offset and the llvm type of each number or pointer in a `ty`, which must be small.
 pub fn scalars_in(ty: Type) -> Result<Vec<(u64, Type)>> {
     let (mut scalars, mut pending) = (Vec::new(), vec![(0, stored(ty)?)]);

@@ -23,7 +23,7 @@ use terrace_rewrite::{Conversion, Rewritten, conversions};
 use crate::{cg, ops as fir};
 
 pub use descriptor::access_tag;
-pub use layout::{MEMBER_TO_LLVM, TYPE_TO_LLVM, layout_of, scalars_in, type_code};
+pub use layout::{MEMBER_TO_LLVM, TYPE_TO_LLVM, field_offsets, layout_of, scalars_in, type_code};
 
 pub const TO_LLVM: &[Conversion<LlvmTypes>] = conversions![
     address::lower_coordinate,

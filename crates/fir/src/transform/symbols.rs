@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use terrace_dialects::func::Func;
 use terrace_dialects::llvm::LINK_NAME;
-use terrace_ir::{Attr, Body, Field, Name, Op, Result, Scope};
+use terrace_ir::{Attr, Body, Field, Name, Op, Options, Result, Scope};
 
 use crate::names;
 use crate::ops::{DeclareReduction, Global, Local, TypeInfo};
@@ -27,10 +27,11 @@ fn linked_symbols(ir: &Body) -> Vec<(Op, Name)> {
 }
 
 /// Gives each symbol the name under which it is exported. Uses stay as they are, and two symbols may share a name.
-pub fn set_link_names(ir: &mut Body, external_names: bool) {
+pub fn set_link_names(ir: &mut Body, options: &Options) {
     for (op, name) in linked_symbols(ir) {
-        if let Some(linked) =
-            names::external(name, true).filter(|_| external_names).or_else(|| names::for_assembly(name))
+        if let Some(linked) = names::external(name, options.underscoring)
+            .filter(|_| options.external_names)
+            .or_else(|| names::for_assembly(name))
         {
             ir.set_attr(op, LINK_NAME, Some(Attr::string(linked)));
         }

@@ -69,6 +69,7 @@ pub static STANDARD: Library = Library {
                 "printNewline",
             ],
         },
+        File { name: "sizeof", text: include_str!("sizeof.mlir"), offers: &["terrace_mpi_sizeof"] },
         File { name: "stack", text: include_str!("stack.mlir"), offers: &["terrace_stack_limit"] },
         File { name: "streams", text: include_str!("streams.mlir"), offers: &[] },
         File { name: "threads", text: include_str!("threads.mlir"), offers: &["terrace_parallel"] },

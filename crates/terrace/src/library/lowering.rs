@@ -31,6 +31,7 @@ pub struct LowerOptions {
     remarks: bool,
     profile: bool,
     external_names: bool,
+    debug_info: bool,
     verify_each: bool,
     print_ir_after_all: bool,
     print_ir_after: Vec<String>,
@@ -112,6 +113,11 @@ impl LowerOptions {
         LowerOptions { external_names, ..self }
     }
 
+    /// Sets whether the LLVM IR describes lines, and Fortran's variables, for a debugger.
+    pub fn debug_info(self, debug_info: bool) -> LowerOptions {
+        LowerOptions { debug_info, ..self }
+    }
+
     /// Sets whether the IR is verified after each step, and not only after the last.
     pub fn verify_each(self, verify_each: bool) -> LowerOptions {
         LowerOptions { verify_each, ..self }
@@ -151,7 +157,7 @@ impl LowerOptions {
             MpiAbi::OpenMpi => terrace_mpi::OPEN_MPI.flag,
             MpiAbi::Standard => terrace_mpi::STANDARD.flag,
         });
-        let &LowerOptions { level, checks, blas, remarks, profile, external_names, .. } = self;
+        let &LowerOptions { level, checks, blas, remarks, profile, external_names, debug_info, .. } = self;
         let threads = self.threads.unwrap_or(1);
         Ok(Options {
             level,
@@ -163,6 +169,7 @@ impl LowerOptions {
             remarks,
             profile,
             external_names,
+            debug_info,
             ..Options::default()
         })
     }
@@ -222,6 +229,7 @@ impl Module {
             let options = options.options()?;
             terrace_ir::ensure!(options.target.is_host(), "the embedded back end cannot take a target");
             terrace_ir::ensure!(!options.profile, "a profile is printed when a program ends, so it needs `lower`");
+            terrace_ir::ensure!(!options.debug_info, "debug information is part of LLVM IR, so it needs `lower`");
             Driver::new(context, options, &instruments)
         })?;
         self.verify()?;

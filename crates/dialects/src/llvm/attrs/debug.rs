@@ -48,6 +48,9 @@ const DI_FLAGS: EnumSpec = EnumSpec {
 /// The bit of `subprogramFlags` that marks a definition.
 pub const IS_DEFINITION: i64 = 1 << 3;
 
+/// The bit of `subprogramFlags` that marks the main program.
+pub const IS_MAIN_PROGRAM: i64 = 1 << 8;
+
 const SUBPROGRAM_FLAGS: EnumSpec = EnumSpec {
     separator: Some("|"),
     cases: &[
@@ -59,7 +62,7 @@ const SUBPROGRAM_FLAGS: EnumSpec = EnumSpec {
         ("Pure", 1 << 5),
         ("Elemental", 1 << 6),
         ("Recursive", 1 << 7),
-        ("MainSubprogram", 1 << 8),
+        ("MainSubprogram", IS_MAIN_PROGRAM),
         ("Deleted", 1 << 9),
         ("ObjCDirect", 1 << 11),
     ],

@@ -107,6 +107,18 @@ pub struct Record {
 }
 
 impl Record {
+    /// The attribute of `def` that has these fields.
+    pub fn build(def: &'static AttrDef, fields: &[(&str, Attr)]) -> Attr {
+        let schema: &Schema = def.interface().expect("a record has a schema");
+        debug_assert!(fields.iter().all(|given| schema.fields.iter().any(|field| field.0 == given.0)));
+        let value = |&(name, presence): &Field| {
+            let given = fields.iter().find(|given| given.0 == name)?.1;
+            (presence.is_required() || !presence.kind().is_default(given)).then_some(given)
+        };
+        let values: Vec<_> = schema.fields.iter().map(value).collect();
+        Attr::dialect(def, Params { attrs: &values, ..Params::NONE })
+    }
+
     pub fn of(attr: Attr) -> Option<Record> {
         let def = attr.def()?;
         Some(Record { def, schema: def.interface()?, values: attr.params(def)?.attrs })

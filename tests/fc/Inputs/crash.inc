@@ -1,0 +1,3 @@
+integer, pointer :: nowhere
+nullify(nowhere)
+nowhere = n

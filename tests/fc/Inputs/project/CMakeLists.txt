@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.24)
+project(shapes C Fortran)
+set(CMAKE_Fortran_MODULE_DIRECTORY ${CMAKE_BINARY_DIR}/modules)
+add_library(shapes SHARED kinds.F90 shapes.f90 traces.f90 old.f triple.c)
+target_compile_definitions(shapes PRIVATE DOUBLE)
+target_compile_options(shapes PRIVATE -fPIC)
+add_executable(app main.f90)
+target_link_libraries(app shapes)

@@ -1,0 +1,5 @@
+C     Fixed form.
+      INTEGER FUNCTION NEXT(N)
+      NEXT = N
+     &  + 1
+      END
