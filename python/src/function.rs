@@ -6,10 +6,10 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use smallvec::{SmallVec, smallvec};
+use terrace_jit::host::{Call, Guard, State, Timing};
 
 use crate::RunError;
 use crate::arrays::{Allocation, Port, Words};
-use crate::host::{Call, Guard, State, Timing};
 use crate::lower::{Signature, Slot};
 
 /// A public function of a module. It takes arrays and numbers, and returns nothing, one of those, or a tuple of them.
@@ -39,7 +39,7 @@ impl Function {
         };
         let (arguments, results) = (ports(arguments, "argument")?, ports(results, "result")?);
         let address = symbol.map_or(Ok(0), |symbol| code.get_item(symbol)?.extract())?;
-        // SAFETY: `guest.ll` defines it with this type.
+        // SAFETY: `guest.mlir` defines it with this type.
         let guard = unsafe { std::mem::transmute::<usize, Guard>(code.get_item("terrace.guard")?.extract()?) };
         let _code = code.unbind();
         Ok(Function { name, obstacle, arguments, results, keeps_addresses, prints, address, guard, _code })
@@ -76,7 +76,10 @@ impl Function {
             borrowed.push(port.pass(&value, &mut inputs)?);
         }
         let mut outputs: Words = smallvec![0; self.results.iter().map(Port::words).sum()];
-        let (call, lists) = (Call::new(self.guard), [inputs.as_ptr() as usize, outputs.as_mut_ptr() as usize]);
+        let (call, lists) = (
+            Call::new(self.guard, terrace_driver::thread_pool),
+            [inputs.as_ptr() as usize, outputs.as_mut_ptr() as usize],
+        );
         py.detach(|| {
             // SAFETY: the words describe arrays that fit the signature.
             unsafe { call.run(self.address, lists[0], lists[1]) };

@@ -2,7 +2,6 @@
 
 mod arrays;
 mod function;
-mod host;
 mod lower;
 
 use pyo3::create_exception;
@@ -22,7 +21,7 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use super::{CompileError, Error, RunError, function::Function, host::host_symbols, lower::lower};
+    use super::{CompileError, Error, RunError, function::Function, lower::lower};
 
     /// Acts as the `terrace` command, which is the file `script`. Returns the exit status.
     #[pyfunction]
@@ -32,5 +31,11 @@ mod _native {
         let status = py.detach(|| terrace_ir::with_deep_stack(dispatch));
         _ = std::io::stdout().flush();
         (0..=u8::MAX).find(|&number| ExitCode::from(number) == status).unwrap_or(1)
+    }
+
+    /// The address of each function that a guest calls in its host, by name.
+    #[pyfunction]
+    fn host_symbols() -> Vec<(&'static str, usize)> {
+        terrace_jit::host::symbols()
     }
 }

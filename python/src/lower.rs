@@ -135,7 +135,7 @@ fn lower_in(context: &Context, name: &str, text: &[u8], mut options: Options, ch
     refuse_empty(context, &source)?;
     let mut ir = reader.read_upgraded(context, &source)?;
     options.checks = checks.unwrap_or_else(|| options.level == 0 || takes_dynamic_sizes(&ir));
-    let guest = Driver::new(context, options, instruments)?.lower_guest(&mut ir)?;
+    let guest = Driver::new(context, options, instruments)?.lower_guest(&mut ir, false)?;
     let (mut module, found) = terrace_export::to_llvm_ir_and_blobs(context, &ir, &is_plain_data)?;
 
     let functions = guest.functions.iter().map(|function| signature(function, &guest)).collect();

@@ -6,7 +6,6 @@ import itertools
 import mmap
 import sys
 from collections.abc import Iterable
-from importlib import resources
 from typing import Any
 
 from llvmlite import binding as llvm
@@ -38,7 +37,6 @@ def _machine(level: int) -> Any:
 
 def compile_object(text: str, level: int) -> tuple[bytes, list[str]]:
     """The object for the LLVM IR `text`, and the functions that it needs."""
-    guest = resources.files("terrace").joinpath("guest.ll").read_text()
     # A context of its own frees the module's types and constants with it.
     with llvm.create_context() as context, _machine(level) as machine:
         try:
@@ -47,7 +45,6 @@ def compile_object(text: str, level: int) -> tuple[bytes, list[str]]:
             raise _native.CompileError(f"LLVM refuses the module: {error}") from None
         with module:
             module.triple, module.data_layout = host()[0], str(machine.target_data)
-            module.link_in(llvm.parse_assembly(guest, context))
             options = llvm.create_pipeline_tuning_options(level)
             options.slp_vectorization = level >= 2
             with (

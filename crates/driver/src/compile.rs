@@ -59,13 +59,17 @@ impl<'a> Driver<'a> {
     /// Takes a module that stands alone to the llvm dialect. If it has device code, the target becomes that device.
     pub fn lower(&mut self, ir: &mut Body) -> Result {
         self.import(ir)?;
+        self.lower_imported(ir)
+    }
+
+    pub(super) fn lower_imported(&mut self, ir: &mut Body) -> Result {
         self.options.target = target_for(ir, self.options.target)?;
         if self.options.target.is_device() {
             return self.lower_device_code(ir);
         }
         Installation::choose_abi(self.context, ir, self.abi())?;
         let uses_openmp = terrace_omp::is_used(ir);
-        self.lower_together(std::slice::from_mut(ir), uses_openmp)
+        self.lower_together(std::slice::from_mut(ir), uses_openmp, false)
     }
 
     /// Lowers the dialects that are not Terrace's own.
@@ -81,10 +85,16 @@ impl<'a> Driver<'a> {
     }
 
     /// Takes the imported modules of one program for a host to the llvm dialect. Each names its MPI library.
-    pub(super) fn lower_together(&self, modules: &mut [Body], uses_openmp: bool) -> Result {
+    /// The asserts of a guest become checks, whose failures can go to its host.
+    pub(super) fn lower_together(&self, modules: &mut [Body], uses_openmp: bool, is_guest: bool) -> Result {
         let threading = Threading::before_lowering(self.context, modules, self.options.is_threaded() || uses_openmp);
         for ir in modules.iter_mut() {
-            self.run(ir, Stage::Source..=Stage::Finish)?;
+            if is_guest {
+                self.run(ir, Stage::Source..=Stage::Buffers)?;
+                self.finish_guest(ir)?;
+            } else {
+                self.run(ir, Stage::Source..=Stage::Finish)?;
+            }
             if uses_openmp {
                 terrace_omp::yield_pool_to_regions(self.context, ir)?;
             }

@@ -8,7 +8,7 @@ use terrace_dialects::llvm::{self, LINK_NAME, link_name};
 use terrace_dialects::{cf, func, memref};
 use terrace_ir::function::attrs_at;
 use terrace_ir::{Attr, Body, Builder, Diagnostic, Effects, Name, Op, Point, Result, Scope, Type, Value, Values};
-use terrace_ir::{FunctionType, Visibility};
+use terrace_ir::{FunctionType, Visibility, ensure};
 use terrace_rewrite::{Stage, ViewLike};
 
 use super::Driver;
@@ -31,6 +31,8 @@ pub struct Guest {
     pub keeps_addresses: bool,
     /// Whether it may write to C's standard output.
     pub prints: bool,
+    /// Whether its failures and threads go to the host.
+    pub is_hosted: bool,
 }
 
 pub struct GuestFunction {
@@ -48,11 +50,22 @@ pub struct GuestFunction {
 
 impl Driver<'_> {
     /// Lowers, links and verifies the module `ir`, which is as it was read.
-    pub fn lower_guest(&self, ir: &mut Body) -> Result<Guest> {
+    ///
+    /// One that needs a program of its own is refused, unless it `may_exit`. Its failures then end the process.
+    pub fn lower_guest(&self, ir: &mut Body, may_exit: bool) -> Result<Guest> {
         let scope = Scope::new(self.context);
         let mut functions: Vec<GuestFunction> = public_functions(ir).iter().map(|it| describe(ir, it)).collect();
         self.import(ir)?;
-        refuse_other_runtimes(ir)?;
+        if let Err(error) = refuse_other_runtimes(ir) {
+            if !may_exit {
+                return Err(error);
+            }
+            let mut driver = *self;
+            driver.lower_imported(ir)?;
+            ensure!(driver.options.target.is_host(), "the embedded back end cannot compile device code");
+            self.add_callers(ir, &functions)?;
+            return Ok(Guest { functions, keeps_addresses: true, prints: false, is_hosted: false });
+        }
         let keeps_addresses = ir.items().any(|op| may_keep_address(ir, op));
         stand_in_for_c_names(ir, scope, &mut functions);
 
@@ -62,8 +75,7 @@ impl Driver<'_> {
             let own = bufferized.iter().find(|it| it.sym_name == function.symbol).expect("a public function stays");
             function.bufferized = own.function_type;
         }
-        ir.edit_each_body(scope, &locate_asserts)?;
-        self.run(ir, Stage::Loops..=Stage::Finish)?;
+        self.finish_guest(ir)?;
 
         let mut prints = false;
         for op in ir.items().filter(|&op| ir.is::<llvm::Func>(op) && !ir.has_contents(op)).collect::<Vec<_>>() {
@@ -73,15 +85,62 @@ impl Driver<'_> {
                 ir.set_attr(op, LINK_NAME, Some(Attr::string(Name::new(format!("terrace.guest.{name}")))));
             }
         }
-        for function in &functions {
+        self.add_callers(ir, &functions)?;
+        Ok(Guest { functions, keeps_addresses, prints, is_hosted: true })
+    }
+
+    /// The stages after `Buffers`, where kernels have taken the asserts that they can.
+    pub(super) fn finish_guest(&self, ir: &mut Body) -> Result {
+        ir.edit_each_body(Scope::new(self.context), &locate_asserts)?;
+        self.run(ir, Stage::Loops..=Stage::Finish)
+    }
+
+    /// Links the guard too, under which a host makes each call.
+    fn add_callers(&self, ir: &mut Body, functions: &[GuestFunction]) -> Result {
+        let scope = Scope::new(self.context);
+        for function in functions {
             if let Some(caller) = function.caller {
                 add_caller(ir, scope, function.symbol, caller);
             }
         }
+        let (end, loc) = (ir.entry(ir.regions(ir.root())[0]).expect("a module has a block"), ir.loc(ir.root()));
+        let b = &mut Builder::new(ir, scope, Point::End(end), loc);
+        let guard =
+            llvm::declare(b, Name::new("terrace.host.guard"), llvm::func_type(llvm::void(), &[llvm::ptr(); 4], false));
+        b.set_attr(guard.id, LINK_NAME, Some(Attr::string("terrace.guard")));
+        b.outline(guard.id);
         self.link(std::slice::from_mut(ir), false)?;
-        self.verify(ir)?;
-        Ok(Guest { functions, keeps_addresses, prints })
+        self.verify(ir)
     }
+}
+
+/// The address of the run-time library's `terrace_parallel`. Its workers never end, so all guests share one that stays.
+#[cfg(feature = "jit")]
+pub fn thread_pool() -> usize {
+    static POOL: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| {
+        let (context, instruments) = (&crate::Registry::default().context(), &Default::default());
+        let compile = || {
+            let text = "llvm.func @terrace_parallel(!llvm.ptr, !llvm.ptr, i64, i64)";
+            let mut modules = [terrace_ir::parse(context, &terrace_ir::Source::new("<pool>", text))?];
+            Driver::new(context, Default::default(), instruments)?.link(&mut modules, false)?;
+            terrace_jit::Image::new(context, &modules, &[], true)
+        };
+        let image = Box::leak(Box::new(terrace_ir::with_deep_stack(compile).expect("the pool compiles")));
+        image.address("terrace_parallel").expect("the library offers it")
+    });
+    *POOL
+}
+
+/// Whether memory that the module `ir` allocates may go to a global or to other code, which might keep or free it.
+pub(super) fn may_hand_memory_on(ir: &Body) -> bool {
+    let takes_memory = |op: Op| {
+        let inputs = match ir.view::<llvm::Func>(op) {
+            Some(function) => llvm::as_func(function.function_type).map(|ty| ty.params),
+            None => terrace_ir::function::signature(ir, op).map(|ty| ty.inputs),
+        };
+        inputs.is_some_and(|inputs| inputs.iter().any(|ty| !ty.is_scalar() && !ty.is_vector()))
+    };
+    ir.items().any(|op| may_keep_address(ir, op) || !ir.has_contents(op) && takes_memory(op))
 }
 
 fn public_functions(ir: &Body) -> Vec<func::Func> {

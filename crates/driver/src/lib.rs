@@ -13,6 +13,8 @@ mod registry;
 mod target;
 
 pub use compile::{Driver, check_options};
+#[cfg(feature = "jit")]
+pub use guest::thread_pool;
 pub use guest::{Guest, GuestFunction};
 pub use program::{Lowered, Program, Purpose};
 pub use read::{Edition, Module, Needs, Reader, old_passes, read_bytes, refuse_empty};

@@ -7,10 +7,12 @@ use std::path::{Path, PathBuf};
 
 use terrace_exec::entry::{self, Entry};
 use terrace_exec::inputs::goes_to_clang;
-use terrace_exec::{DeviceCode, Flang, Installation, Launcher, Product, Progress, Unwatched, exports, header};
+use terrace_exec::{
+    DeviceCode, Flang, Installation, Launcher, Product, Progress, Unwatched, attempts, exports, header,
+};
 use terrace_ir::{Body, Diagnostic, Result, Source, ensure};
 
-use super::{Driver, Reader, read_bytes, refuse_empty};
+use super::{Driver, Reader, guest, read_bytes, refuse_empty};
 
 /// The files of a program, and how they are linked.
 #[derive(Clone, Default)]
@@ -120,11 +122,21 @@ impl Program {
         let (uses_fir, has_trampolines) = needs_of_fortran(&modules);
         let mpi = self.choose_mpi(driver, &mut modules, interface, purpose)?;
         let is_fortran = |ir: &Body| needs_of_fortran(std::slice::from_ref(ir)).0;
-        let header = (purpose.product == Product::Shared).then(|| header::write(context, &mut modules, is_fortran));
         let uses_openmp = self.openmp || modules.iter().any(terrace_omp::is_used);
-        driver.lower_together(&mut modules, uses_openmp)?;
+        let mut header = None;
         if purpose.product == Product::Shared {
+            // A failure cannot jump out of OpenMP's regions.
+            let (text, entries) = header::write(context, &mut modules, is_fortran, !uses_openmp);
+            let has_attempts = !uses_openmp && !entries.is_empty();
+            let may_free = !modules.iter().any(guest::may_hand_memory_on);
+            driver.lower_together(&mut modules, uses_openmp, has_attempts)?;
+            if has_attempts {
+                attempts::add(context, &mut modules, &entries, may_free);
+            }
             modules.iter_mut().for_each(exports::bind_functions);
+            header = Some(text);
+        } else {
+            driver.lower_together(&mut modules, uses_openmp, false)?;
         }
         #[cfg(feature = "sycl")]
         modules.extend(opencl);

@@ -4,10 +4,10 @@ use signal_hook::consts::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
 use terrace_dialects::llvm::LINK_NAME;
 use terrace_dialects::llvm::link_name;
 use terrace_dialects::llvm::{self, Linkage};
-use terrace_ir::{
-    Attr, Body, Builder, Context, Diagnostic, Loc, LocKind, Name, Point, Result, Scope, Type, Value, suggestion,
-};
+use terrace_ir::{Attr, Body, Builder, Context, Diagnostic, Result, Scope, Type, Value, suggestion};
 use terrace_runtime::source_name;
+
+use crate::additions::{Imports, plain_loc};
 
 /// How a program starts and ends.
 #[derive(Clone, Copy)]
@@ -58,9 +58,7 @@ impl Entry<'_> {
             }
         }
         let ir = &mut modules[holder];
-        // The function's own location may hold its debug information, which no other may share.
-        let place = terrace_lower::debug::place(context, ir.loc(function.id));
-        let (point, loc) = (ir.after(function.id), place.map_or(Loc::UNKNOWN, |place| Loc::new(LocKind::File(place))));
+        let (point, loc) = (ir.after(function.id), plain_loc(context, ir.loc(function.id)));
         self.build_main(&mut Builder::new(ir, Scope::new(context), point, loc), function)
             .map_err(|error| error.or_at(loc))
     }
@@ -73,19 +71,19 @@ impl Entry<'_> {
             "the entry function '{}' must take no arguments, or those of C's main",
             self.name
         );
-        let module = b.point;
-        let main = declare(b, "main", llvm::func_type(Type::I32, &c_params, false));
+        let imports = &mut Imports::new("entry", b.point);
+        let main = imports.declare(b, "main", llvm::func_type(Type::I32, &c_params, false));
         b.fill(main.body, &c_params, |b, arguments| {
             for signal in [SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP].iter().filter(|_| self.flushes_on_crash) {
                 let signal = llvm::int(b, Type::I32, (*signal).into());
-                call(b, module, "terrace_flush_on", llvm::func_type(llvm::void(), &[Type::I32], false), &[signal]);
+                imports.call(b, "terrace_flush_on", llvm::func_type(llvm::void(), &[Type::I32], false), &[signal]);
             }
             let arguments = &arguments[..signature.params.len()];
             let started = llvm::call_direct(b, function.sym_name, function.function_type, arguments);
             b.set(started.id, llvm::Call::CCONV, function.cconv);
             let status = match started.result {
                 Some(result) if self.returns_status && b.ty(result) == Type::I32 => result,
-                Some(result) => print(b, module, result).map(|()| llvm::int(b, Type::I32, 0))?,
+                Some(result) => print(b, imports, result).map(|()| llvm::int(b, Type::I32, 0))?,
                 None => llvm::int(b, Type::I32, 0),
             };
             llvm::return_(b, Some(status));
@@ -96,37 +94,15 @@ impl Entry<'_> {
     }
 }
 
-/// Declares what the linker knows as `name`, under a name that cannot be the program's.
-fn declare(b: &mut Builder<'_>, name: &str, ty: Type) -> llvm::Func {
-    let function = llvm::declare(b, own_name(name), ty);
-    b.set_attr(function.id, LINK_NAME, Some(Attr::string(name)));
-    function
-}
-
-fn own_name(name: &str) -> Name {
-    Name::new(format!("terrace.entry.{name}"))
-}
-
-/// Calls the C function `name`, which is declared at `module` if this is the first call.
-fn call(b: &mut Builder<'_>, module: Point, name: &str, ty: Type, arguments: &[Value]) {
-    if b.items().all(|op| b.symbol_name(op) != Some(own_name(name))) {
-        b.at(module, |b| {
-            let function = declare(b, name, ty);
-            b.outline(function.id);
-        });
-    }
-    llvm::call_direct(b, own_name(name), ty, arguments);
-}
-
-fn print(b: &mut Builder<'_>, module: Point, value: Value) -> Result {
+fn print(b: &mut Builder<'_>, imports: &mut Imports, value: Value) -> Result {
     let (format, value) = match (b.ty(value), b.ty(value).int_width()) {
         (Type::F32, _) => ("%e\n\0", llvm::fpext(b, value, Type::F64)),
         (Type::F64, _) => ("%e\n\0", value),
         (_, Some(width @ ..=64)) => ("%ld\n\0", terrace_lower::llvm::resize(b, value, Type::I64, width > 1)),
         (ty, _) => terrace_ir::bail!("the entry function must return nothing or one number, not '{ty}'"),
     };
-    b.at(module, |b| llvm::global_string(b, own_name("format"), Linkage::Private, format.as_bytes()));
-    let format = llvm::mlir_addressof(b, own_name("format"), llvm::ptr());
-    call(b, module, "printf", llvm::func_type(Type::I32, &[llvm::ptr()], true), &[format, value]);
+    b.at(imports.module, |b| llvm::global_string(b, imports.own_name("format"), Linkage::Private, format.as_bytes()));
+    let format = llvm::mlir_addressof(b, imports.own_name("format"), llvm::ptr());
+    imports.call(b, "printf", llvm::func_type(Type::I32, &[llvm::ptr()], true), &[format, value]);
     Ok(())
 }

@@ -6,15 +6,19 @@ use terrace_dialects::bufferization::{ACCESS, ACCESSES, BUFFER_LAYOUT, WRITABLE}
 use terrace_dialects::memref::descriptor::{Field, UnrankedField};
 use terrace_dialects::{func, llvm};
 use terrace_ir::function::attrs_at;
-use terrace_ir::{Attr, Body, Context, Diagnostic, Severity, Type, TypeKind};
+use terrace_ir::{Attr, Body, Context, Diagnostic, Name, Severity, Type, TypeKind};
 
+use crate::attempts;
 use crate::exports::{self, C_INTERFACE};
 
 const PREFACE: &str = "\
 /* Written by Terrace. Element (i, j) of a memref is aligned[offset + i * strides[0] + j * strides[1]].
 
    A tensor is passed as a memref. An argument stays the caller's, and no pointer to it is kept. Its `allocated` is not
-   used. A result is contiguous and row-major, and shares its memory with no argument and no other result. */
+   used. A result is contiguous and row-major, and shares its memory with no argument and no other result.
+
+   A check or an assert that fails ends the process. Each `terrace_try_NAME` instead returns its message, and otherwise
+   NULL. The message lasts until the thread's next such call, and after a failure there are no results to free. */
 #pragma once
 
 #include <stdbool.h>
@@ -32,13 +36,20 @@ struct Header {
     /// The name and the members of each struct, after those that it uses.
     structs: Vec<(String, String)>,
     prototypes: String,
+    /// Whether each function also gets an entry point that returns its failure.
+    has_attempts: bool,
 }
 
-/// The header for `modules`, which are not yet lowered. A function that C cannot call gets a warning.
+/// The header for `modules`, which are not yet lowered, and the functions in it. A function that C cannot call gets a warning.
 ///
 /// If a module marks no function for a C entry point, this marks its public ones, unless it `has_own_convention`.
-pub fn write(context: &Context, modules: &mut [Body], has_own_convention: fn(&Body) -> bool) -> String {
-    let mut header = Header::default();
+pub fn write(
+    context: &Context,
+    modules: &mut [Body],
+    has_own_convention: fn(&Body) -> bool,
+    has_attempts: bool,
+) -> (String, Vec<Name>) {
+    let (mut header, mut declared) = (Header { has_attempts, ..Header::default() }, Vec::new());
     for ir in modules {
         let mut entries: Vec<_> = ir.items().filter(|&op| exports::is_marked(ir, op)).collect();
         if !has_own_convention(ir) {
@@ -47,7 +58,10 @@ pub fn write(context: &Context, modules: &mut [Body], has_own_convention: fn(&Bo
         for op in entries {
             let Some(function) = ir.view::<func::Func>(op) else { continue };
             match header.declare(function) {
-                Ok(()) => ir.set_attr(op, C_INTERFACE, Some(Attr::unit())),
+                Ok(()) => {
+                    ir.set_attr(op, C_INTERFACE, Some(Attr::unit()));
+                    declared.push(function.sym_name);
+                }
                 Err(cause) => {
                     let message = format!("'{}' is left out of the header: C has no {cause}", function.sym_name);
                     context.report(*Diagnostic::new(Severity::Warning, Some(ir.loc(op)), message));
@@ -62,7 +76,8 @@ pub fn write(context: &Context, modules: &mut [Body], has_own_convention: fn(&Bo
         _ = write!(text, "\n#ifndef {guard}\n#define {guard}\ntypedef struct {{\n{members}}} {name};\n#endif\n");
     }
     let prototypes = header.prototypes;
-    text + &format!("\n#ifdef __cplusplus\nextern \"C\" {{\n#endif\n{prototypes}\n#ifdef __cplusplus\n}}\n#endif\n")
+    text += &format!("\n#ifdef __cplusplus\nextern \"C\" {{\n#endif\n{prototypes}\n#ifdef __cplusplus\n}}\n#endif\n");
+    (text, declared)
 }
 
 /// A line for each tensor argument of `function`, and for each tensor or memref result, on what may be done with it.
@@ -130,11 +145,17 @@ impl Header {
                 None => format!("{spelling} arg{index}"),
             });
         }
-        let parameters = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
+        let list = |parameters: &[String]| if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
         let mut lines = vec![Type::new(TypeKind::Function(function.function_type)).to_string()];
         lines.extend(ownership(&function));
         let comment = lines.join("\n   ").replace("*/", "* /");
-        _ = write!(self.prototypes, "\n/* {comment} */\n{returned} _mlir_ciface_{name}({parameters});\n");
+        _ = write!(self.prototypes, "\n/* {comment} */\n{returned} _mlir_ciface_{name}({});\n", list(&parameters));
+        if self.has_attempts {
+            if returned != "void" {
+                parameters.insert(0, format!("{returned} *result"));
+            }
+            _ = writeln!(self.prototypes, "const char *{}{name}({});", attempts::PREFIX, list(&parameters));
+        }
         Ok(())
     }
 

@@ -2,6 +2,8 @@
 //!
 //! This crate is internal; depend on `terrace`.
 
+mod additions;
+pub mod attempts;
 mod clang;
 pub mod entry;
 pub mod exports;

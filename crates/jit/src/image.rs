@@ -78,12 +78,22 @@ impl Image {
     ///
     /// `libraries` are paths or file names. They are loaded last, so their constructors have not run if compiling fails.
     pub fn new(context: &Context, modules: &[Body], libraries: &[PathBuf], optimize: bool) -> Result<Image> {
+        Image::with_symbols(context, modules, libraries, optimize, &[])
+    }
+
+    /// As [`Image::new`], where `symbols` have these addresses, whatever a library defines.
+    pub(crate) fn with_symbols(
+        context: &Context,
+        modules: &[Body],
+        libraries: &[PathBuf],
+        optimize: bool,
+        symbols: &[(&str, usize)],
+    ) -> Result<Image> {
         let isa = codegen::host(optimize)?;
         let code = JITModule::new(JITBuilder::with_isa(isa.clone(), cranelift_module::default_libcall_names()));
-        let exported = HashMap::from_iter([(
-            Name::new("terrace_flush_on"),
-            Target::Address(start::report_on as *const () as usize),
-        )]);
+        let own = [("terrace_flush_on", start::report_on as *const () as usize)];
+        let given = own.iter().chain(symbols);
+        let exported = given.map(|&(name, address)| (Name::new(name), Target::Address(address))).collect();
         let imports = Imports::default();
         let mut linker = Linker {
             context,

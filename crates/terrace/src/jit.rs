@@ -22,7 +22,7 @@
 //! # Ok::<(), jit::Error>(())
 //! ```
 
-pub use terrace_jit::{Argument, Compiled, Error, Number};
+pub use terrace_jit::{Argument, Array, Compiled, Element, Error, Number, Output};
 
 use crate::{Compiler, Edition, LowerOptions};
 

@@ -65,3 +65,52 @@ fn an_error_has_its_place() {
         "{error}"
     );
 }
+
+const LOOKUP: &str = r#"
+func.func @lookup(%table: tensor<?x2xf32>, %rows: tensor<?xi32>) -> (tensor<?x2xf32>, index, tensor<?xi32>) {
+  %zero = arith.constant 0 : index
+  %size = tensor.dim %table, %zero : tensor<?x2xf32>
+  %count = tensor.dim %rows, %zero : tensor<?xi32>
+  %empty = tensor.empty(%count) : tensor<?x2xf32>
+  %found = linalg.generic {
+      indexing_maps = [affine_map<(i, j) -> (i)>, affine_map<(i, j) -> (i, j)>], iterator_types = ["parallel", "parallel"]}
+      ins(%rows : tensor<?xi32>) outs(%empty : tensor<?x2xf32>) {
+  ^bb0(%given: i32, %old: f32):
+    %row = arith.index_cast %given : i32 to index
+    %is_inside = arith.cmpi ult, %row, %size : index
+    cf.assert %is_inside, "no such row"
+    %column = linalg.index 1 : index
+    %value = tensor.extract %table[%row, %column] : tensor<?x2xf32>
+    linalg.yield %value : f32
+  } -> tensor<?x2xf32>
+  return %found, %count, %rows : tensor<?x2xf32>, index, tensor<?xi32>
+}
+func.func @transposed(%a: memref<2x3xi1>) -> memref<3x2xi1, strided<[1, 3]>> {
+  %t = memref.transpose %a (i, j) -> (j, i) : memref<2x3xi1> to memref<3x2xi1, strided<[1, 3]>>
+  return %t : memref<3x2xi1, strided<[1, 3]>>
+}"#;
+
+#[test]
+fn arrays_and_failures_come_back() {
+    let (table, mut rows) = (array![[1f32, 2.], [3., 4.], [5., 6.]], vec![2; 100_000]);
+    for options in [terrace::LowerOptions::new(), terrace::LowerOptions::new().level(3).threads(2)] {
+        let module = terrace::Compiler::new().parse("lookup.mlir", LOOKUP).unwrap().compile(&options).unwrap();
+        // SAFETY: the functions only read their arguments, and the assert guards the index.
+        let run = |name, arguments: &[Argument<'_>]| unsafe { module.run(name, arguments) };
+
+        rows[99_999] = 3;
+        let failure = run("lookup", &[table.view().into(), rows.as_slice().into()]).unwrap_err().to_string();
+        assert!(failure.starts_with("lookup.mlir:13:5") && failure.ends_with("no such row"), "{failure}");
+
+        let results = run("lookup", &[table.view().into(), [2, 0].as_slice().into()]).unwrap();
+        let [jit::Output::Array(found), jit::Output::Number(count), jit::Output::Array(same)] = &results[..] else {
+            panic!("{results:?}")
+        };
+        assert_eq!(found.view(), Some(array![[5f32, 6.], [1., 2.]].into_dyn().view()));
+        assert_eq!((*count, same.as_slice(), same.as_slice::<f32>()), (Number::Int(2), Some(&[2, 0][..]), None));
+
+        let flags = array![[true, false, false], [true, true, false]];
+        let results = run("transposed", &[flags.view().into()]).unwrap();
+        assert_eq!(results[0].as_array().unwrap().view(), Some(flags.t().into_dyn()));
+    }
+}

@@ -5,6 +5,21 @@ use crate::{File, Library};
 /// The files are small, since a program pays for parsing each one that it needs.
 pub static STANDARD: Library = Library {
     files: &[
+        File {
+            name: "attempts",
+            text: include_str!("attempts.mlir"),
+            offers: &[
+                "terrace_attempt_begin",
+                "terrace_attempt_end",
+                "terrace_attempt_check_failed",
+                "terrace_attempt_parallel",
+                "terrace_attempt_malloc",
+                "terrace_attempt_calloc",
+                "terrace_attempt_aligned_alloc",
+                "terrace_attempt_realloc",
+                "terrace_attempt_free",
+            ],
+        },
         File { name: "bfloat", text: include_str!("bfloat.mlir"), offers: &["__truncsfbf2", "__truncdfbf2"] },
         File {
             name: "blas",
@@ -47,6 +62,18 @@ pub static STANDARD: Library = Library {
             name: "mpi",
             text: include_str!("mpi.mlir"),
             offers: &["terrace_mpi_buffer_lines", "terrace_mpi_threads", "terrace_mpi_unbind"],
+        },
+        File {
+            name: "guest",
+            text: include_str!("guest.mlir"),
+            offers: &[
+                "terrace.guard",
+                "terrace.guest.terrace_check_failed",
+                "terrace.guest.abort",
+                "terrace.guest.exit",
+                "terrace.guest.terrace_parallel",
+                "terrace.guest.terrace_profile_report",
+            ],
         },
         File { name: "pages", text: include_str!("pages.mlir"), offers: &["terrace_prefer_huge_pages"] },
         File {

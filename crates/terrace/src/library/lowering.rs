@@ -224,8 +224,11 @@ impl Module {
     /// As [`Module::lower`]. A [target](LowerOptions::target) or a [processor](LowerOptions::cpu) is refused.
     #[cfg(feature = "jit")]
     pub fn compile(self, options: &LowerOptions) -> Result<crate::jit::Compiled, Error> {
+        use terrace_driver::{Guest, GuestFunction, thread_pool};
+        use terrace_jit::{Offer, Offers};
+
         let (context, instruments) = (&self.context, options.instruments());
-        let mut driver = step(ErrorKind::Options, context, || {
+        let driver = step(ErrorKind::Options, context, || {
             let options = options.options()?;
             terrace_ir::ensure!(options.target.is_host(), "the embedded back end cannot take a target");
             terrace_ir::ensure!(!options.profile, "a profile is printed when a program ends, so it needs `lower`");
@@ -233,13 +236,14 @@ impl Module {
             Driver::new(context, options, &instruments)
         })?;
         self.verify()?;
-        let options = driver.options;
-        let lower = |ir: &mut terrace_ir::Body| {
-            driver.lower(ir)?;
-            terrace_ir::ensure!(driver.options.target.is_host(), "the embedded back end cannot compile device code");
-            driver.link(std::slice::from_mut(ir), false)
-        };
-        let compiled = step(ErrorKind::Lower, context, || crate::jit::Compiled::new(context, self.ir, &options, lower));
+        let mut ir = self.ir;
+        let compiled = step(ErrorKind::Lower, context, || {
+            let Guest { functions, keeps_addresses, is_hosted, .. } = driver.lower_guest(&mut ir, true)?;
+            let offer = |it: GuestFunction| Some(Offer { name: it.name, signature: it.bufferized, caller: it.caller? });
+            let functions = functions.into_iter().filter_map(offer).collect();
+            let offers = Offers { functions, keeps_addresses, is_hosted, pool: thread_pool };
+            crate::jit::Compiled::new(context, ir, &driver.options, offers)
+        });
         instruments.report_times();
         compiled
     }

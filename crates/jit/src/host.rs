@@ -1,4 +1,4 @@
-//! What a guest calls in place of the C library and Terrace's run-time library. `guest.ll` is the other half.
+//! What a guest calls in place of the C library and Terrace's run-time library. `guest.mlir` is the other half.
 //!
 //! A call knows all that it has allocated, so a failure can jump out of generated code and leak nothing.
 
@@ -12,7 +12,6 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use foldhash::{HashMap, HashSet};
-use pyo3::prelude::*;
 
 /// Calls a function with two words, and returns early if that jumps to the `jmp_buf`.
 pub type Guard = unsafe extern "C" fn(function: usize, first: usize, second: usize, jump: *mut c_void);
@@ -35,9 +34,11 @@ pub struct State {
     pub timings: HashMap<usize, Timing>,
 }
 
-/// One call from Python, which its threads share.
+/// One call of a guest, which its threads share.
 pub struct Call {
     guard: Guard,
+    /// Gives the address of a `terrace_parallel` that is never unloaded.
+    pool: fn() -> usize,
     state: Mutex<State>,
 }
 
@@ -47,8 +48,8 @@ thread_local! {
 }
 
 impl Call {
-    pub fn new(guard: Guard) -> Call {
-        Call { guard, state: Mutex::default() }
+    pub fn new(guard: Guard, pool: fn() -> usize) -> Call {
+        Call { guard, pool, state: Mutex::default() }
     }
 
     /// # Safety
@@ -118,22 +119,6 @@ unsafe extern "C" fn fail(format: *const c_char, a: i64, b: i64, c: i64, d: i64)
 type Part = unsafe extern "C" fn(&Loop<'_>, usize);
 type Pool = unsafe extern "C" fn(Part, &Loop<'_>, i64, i64);
 
-/// The run-time library's pool of threads. Its workers never end, so all modules share one that is never unloaded.
-static POOL: LazyLock<Pool> = LazyLock::new(|| {
-    let text = "llvm.func @terrace_parallel(!llvm.ptr, !llvm.ptr, i64, i64)
-        func.func @pool() -> i64 {
-          %function = llvm.mlir.addressof @terrace_parallel : !llvm.ptr
-          %address = llvm.ptrtoint %function : !llvm.ptr to i64
-          return %address : i64
-        }";
-    let module = Box::leak(Box::new(terrace::jit::compile(text).expect("the pool compiles")));
-    // SAFETY: the function only returns the address of `terrace_parallel`, which has this type.
-    match unsafe { module.call("pool", &[]) }.as_deref() {
-        Ok(&[terrace::jit::Number::Int(address)]) => unsafe { std::mem::transmute::<i64, Pool>(address) },
-        other => panic!("the pool has no address: {other:?}"),
-    }
-});
-
 struct Loop<'a> {
     call: &'a Call,
     function: usize,
@@ -148,7 +133,9 @@ unsafe extern "C" fn parallel(function: usize, frame: usize, parts: i64, threads
     let (call, jump) = CURRENT.get();
     // SAFETY: a guest runs only within a call.
     let call = unsafe { &*call };
-    unsafe { POOL(run_part, &Loop { call, function, frame }, parts, threads) };
+    unsafe {
+        std::mem::transmute::<usize, Pool>((call.pool)())(run_part, &Loop { call, function, frame }, parts, threads)
+    };
     if call.state().failure.is_some() { jump } else { ptr::null_mut() }
 }
 
@@ -170,8 +157,7 @@ unsafe extern "C" fn add_timing(record: *const c_char, start: u64, work: u64) ->
 }
 
 /// The address of each function here, by the name under which a guest calls it.
-#[pyfunction]
-pub fn host_symbols() -> Vec<(&'static str, usize)> {
+pub fn symbols() -> Vec<(&'static str, usize)> {
     let functions = [
         ("aligned_alloc", aligned_alloc as *const ()),
         ("calloc", calloc as _),
