@@ -121,14 +121,15 @@ def compile(
 ) -> Module:
     """Compiles MLIR for this machine.
 
-    `source` is text, bytes or a path. A `str` is a path if it is one line that ends in `.mlir`.
+    `source` is text, the bytes of text or bytecode, or a path. A `str` is a path if it is one line
+    that ends in `.mlir` or `.mlirbc`.
     `checks` has indices and sizes checked at run time. Unless it is given, that is done at level 0,
     and in a module whose functions take arrays of dynamic size.
     """
     if (
         isinstance(source, str)
         and "\n" not in source
-        and source.lower().endswith(".mlir")
+        and source.lower().endswith((".mlir", ".mlirbc"))
     ):
         source = Path(source)
     if isinstance(source, os.PathLike):

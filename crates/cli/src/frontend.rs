@@ -148,7 +148,7 @@ impl Files {
             reporting(&registry.context(), |context| refuse_empty(context, &source))?;
         }
         let mut output = Output::open_for(&self.input, &self.output)?;
-        let parts = parts(source.text(), testing.split_input_file.as_deref());
+        let parts = parts(source.text(), testing.split_input_file.as_deref().filter(|_| !source.is_bytecode()));
         let mut succeeded = true;
         for (index, part) in parts.iter().enumerate() {
             if index > 0 && self.keeps_names {

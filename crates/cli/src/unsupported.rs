@@ -77,7 +77,7 @@ const PASSES: &str = "\
     xegpu-vector-linearize xegpu-wg-to-sg-distribute xevm-attach-target";
 
 const FLAGS: &str = "\
-    dump-pass-pipeline elide-resource-data-from-bytecode emit-bytecode emit-bytecode-version irdl-file list-passes \
+    dump-pass-pipeline elide-resource-data-from-bytecode emit-bytecode-version irdl-file list-passes \
     load-dialect-plugin load-pass-plugin log-actions-to log-mlir-actions-filter mlir-debug-counter \
     mlir-diagnostic-verbosity-level mlir-disable-diagnostic-notes mlir-elide-elementsattrs-if-larger \
     mlir-elide-resource-strings-if-larger mlir-enable-debugger-hook mlir-generate-reproducer mlir-output-format \

@@ -19,3 +19,4 @@ pub use guest::{Guest, GuestFunction};
 pub use program::{Lowered, Program, Purpose};
 pub use read::{Edition, Module, Needs, Reader, old_passes, read_bytes, refuse_empty};
 pub use registry::Registry;
+pub use terrace_bytecode::write as write_bytecode;

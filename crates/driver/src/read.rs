@@ -1,4 +1,4 @@
-//! Reading text of today's release or, with the feature `legacy`, of an old one.
+//! Reading bytecode, or text of today's release or, with the feature `legacy`, of an old one.
 
 use std::io::Read;
 use std::ops::Range;
@@ -93,6 +93,10 @@ impl Reader<'_> {
         range: Range<usize>,
         needs: Needs<'_>,
     ) -> Result<Module> {
+        if source.is_bytecode() {
+            let ir = self.instruments.time("Parser", || terrace_bytecode::read(context, source))?;
+            return Ok(Module::Today(Box::new(ir)));
+        }
         let parse = || self.instruments.time("Parser", || terrace_ir::parse_range(context, source, range.clone()));
         cfg_select! {
             feature = "legacy" => {

@@ -50,7 +50,7 @@ pub fn is_machine_code(file: &Path) -> bool {
 
 /// Whether `file` exists, and is text that someone wrote: a source, a header or a test.
 pub fn is_source_text(file: &Path) -> bool {
-    let others = ["fir", "h", "hpp", "inc", "ll", "mlir", "test"];
+    let others = ["fir", "h", "hpp", "inc", "ll", "mlir", "mlirbc", "test"];
     let lists = [&CXX_SUFFIXES[..], &OTHER_SOURCE_SUFFIXES, &others];
     let has_source_name = crate::Flang::reads(file) || lists.iter().any(|suffixes| has_suffix(file, suffixes));
     has_source_name && file.is_file() && std::fs::read(file).is_ok_and(|text| !text.is_empty() && !text.contains(&0))

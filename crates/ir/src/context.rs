@@ -40,7 +40,7 @@ pub type Attached = (&'static Dialect, &'static (dyn Any + Sync));
 
 /// An entry of the `{-# ... #-}` section that ends a file.
 #[derive(Clone)]
-pub(crate) struct Resource {
+pub struct Resource {
     /// `None` for the blobs of `dense_resource`; otherwise the group under `external_resources`.
     pub group: Option<Name>,
     pub key: Name,
@@ -48,7 +48,7 @@ pub(crate) struct Resource {
 }
 
 #[derive(Clone)]
-pub(crate) enum ResourceValue {
+pub enum ResourceValue {
     Bool(bool),
     Text(Name),
     Blob { alignment: u32, data: SharedBytes },
@@ -140,13 +140,14 @@ impl Context {
         self.sources.iter().map(|(_, loaded)| loaded)
     }
 
-    pub(crate) fn resources(&self) -> MutexGuard<'_, Vec<Resource>> {
+    #[doc(hidden)]
+    pub fn resources(&self) -> MutexGuard<'_, Vec<Resource>> {
         lock(&self.resources)
     }
 
     /// The bytes that `dense_resource<key>` stands for, if the input gave them.
     #[doc(hidden)]
-    pub fn resource_data(&self, key: Name) -> Option<Arc<Vec<u8>>> {
+    pub fn resource_data(&self, key: Name) -> Option<SharedBytes> {
         self.resources().iter().find_map(|resource| match &resource.value {
             ResourceValue::Blob { data, .. } if resource.group.is_none() && resource.key == key => {
                 Some(Arc::clone(data))

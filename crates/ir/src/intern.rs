@@ -123,7 +123,7 @@ impl Name {
 
     #[cold]
     fn long(bytes: &[u8]) -> Name {
-        let payload = Payload::new(bytes, || Arc::new(bytes.to_vec()));
+        let payload = Payload::new(bytes, || Arc::new(bytes.to_vec().into()));
         let is_same = |entry: &NameEntry| matches!(*entry, NameEntry::Long { payload: own, .. } if own == payload);
         Name(NAMES.intern(&payload, is_same, || NameEntry::Long { payload, text: OnceLock::new() }))
     }

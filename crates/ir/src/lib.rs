@@ -37,7 +37,7 @@ pub use attrs::class::{AttrClass, AttrSpec, AttrSyntax};
 pub use attrs::{Attr, AttrKind, Dense, Dictionary, EnumSpec, EnumStorage};
 pub use body::{Block, Body, Definition, IdMap, Mapping, NewOp, Op, Placement, Point, Region, Use, Value, Values};
 pub use builder::Builder;
-pub use context::{Attached, Context};
+pub use context::{Attached, Context, Resource, ResourceValue};
 pub use decl::{Directive, Field, OpKind, PropField, Read, Traits, View};
 pub use diagnostic::{Diagnostic, Error, Result, Severity, suggestion};
 pub use dialect::{AttrDef, Dialect, Interfaces, Params, SignatureAttr, TypeDef};
@@ -50,7 +50,8 @@ pub use notation::{Notation, Spelling};
 pub use num::{Float, FloatKind, Int, Rounding};
 pub use options::Options;
 pub use parallel::with_deep_stack;
-pub use parse::{AbsentDialects, Argument, Draft, Parser, Unresolved, parse, parse_range};
+pub use parse::{AbsentDialects, Argument, Draft, Parser, Unresolved, parse, parse_attr, parse_range, parse_type};
+pub use payload::Blob;
 pub use print::{Namer, Print, PrintOptions, Printer, PrintsLocally, RegionStyle, print, print_to_string};
 pub use smallvec::{SmallVec, smallvec};
 pub use source::Source;
@@ -61,7 +62,7 @@ pub use types::{
     DYNAMIC, FunctionType, MemRefType, Signedness, Strided, Type, TypeKind, Types, VectorType, dynamic_add,
     dynamic_mul, row_major_strides, shapes_compatible,
 };
-pub use verify::{Verifier, verify};
+pub use verify::{Verifier, verify, verify_structure};
 
 /// The classes that op declarations use for operands, results and properties.
 pub mod class {

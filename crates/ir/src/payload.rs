@@ -5,7 +5,7 @@
 
 use std::cell::RefCell;
 use std::hash::{BuildHasher, Hash, Hasher};
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, Weak};
 
 use foldhash::HashMap;
@@ -16,8 +16,35 @@ use crate::context::lock;
 /// The most bytes that are interned for the life of the process. A payload leaves about 200 behind in any case.
 pub(crate) const MOST_INTERNED: usize = 1024;
 
+/// A buffer, or a stretch of one that others share, such as a weight in a file of bytecode.
+pub struct Blob {
+    buffer: Arc<Vec<u8>>,
+    range: Range<usize>,
+}
+
+impl Blob {
+    pub(crate) fn within(buffer: &Arc<Vec<u8>>, range: Range<usize>) -> Blob {
+        Blob { buffer: Arc::clone(buffer), range }
+    }
+}
+
+impl From<Vec<u8>> for Blob {
+    fn from(bytes: Vec<u8>) -> Blob {
+        Blob { range: 0..bytes.len(), buffer: Arc::new(bytes) }
+    }
+}
+
+impl Deref for Blob {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        &self.buffer[self.range.clone()]
+    }
+}
+
 /// Not `Arc<[u8]>`, whose bytes stay allocated for as long as a weak reference does.
-pub(crate) type SharedBytes = Arc<Vec<u8>>;
+pub(crate) type SharedBytes = Arc<Blob>;
 
 /// The bytes of a constant or a string, which stay alive while this value does.
 #[derive(Clone)]
@@ -40,7 +67,7 @@ impl Deref for Bytes {
 
 #[derive(Default)]
 struct Slot {
-    bytes: Mutex<Weak<Vec<u8>>>,
+    bytes: Mutex<Weak<Blob>>,
     /// Set if the bytes must last as long as the process.
     pinned: OnceLock<SharedBytes>,
 }

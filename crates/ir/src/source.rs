@@ -4,12 +4,12 @@ use std::fmt::Write;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use crate::{Context, Diagnostic, FileRange, Loc, LocKind, Name};
+use crate::{Blob, Context, Diagnostic, FileRange, Loc, LocKind, Name};
 
 /// A named piece of input. Parts of a split file share it, and so keep their line numbers.
 pub struct Source {
     name: Name,
-    text: Vec<u8>,
+    text: Arc<Vec<u8>>,
     line_starts: OnceLock<Vec<usize>>,
 }
 
@@ -19,12 +19,15 @@ const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 const SHOWN_COLUMNS: usize = 200;
 
 impl Source {
+    /// How a file of MLIR bytecode starts.
+    pub const BYTECODE_MAGIC: &[u8] = b"ML\xEFR";
+
     pub fn new(name: impl AsRef<[u8]>, text: impl Into<Vec<u8>>) -> Arc<Source> {
         let mut text = text.into();
         if text.starts_with(BYTE_ORDER_MARK) {
             text.drain(..BYTE_ORDER_MARK.len());
         }
-        Arc::new(Source { name: Name::new(name), text, line_starts: OnceLock::new() })
+        Arc::new(Source { name: Name::new(name), text: Arc::new(text), line_starts: OnceLock::new() })
     }
 
     pub fn name(&self) -> Name {
@@ -33,6 +36,15 @@ impl Source {
 
     pub fn text(&self) -> &[u8] {
         &self.text
+    }
+
+    pub fn is_bytecode(&self) -> bool {
+        self.text.starts_with(Source::BYTECODE_MAGIC)
+    }
+
+    /// The bytes in `range`, with no copy. They keep the whole source alive.
+    pub fn share(&self, range: Range<usize>) -> Arc<Blob> {
+        Arc::new(Blob::within(&self.text, range))
     }
 
     fn line_starts(&self) -> &[usize] {
@@ -48,6 +60,9 @@ impl Source {
     }
 
     fn line(&self, number: u32) -> Option<&[u8]> {
+        if self.is_bytecode() {
+            return None;
+        }
         let start = *self.line_starts().get((number as usize).checked_sub(1)?)?;
         let end = self.line_starts().get(number as usize).copied().unwrap_or(self.text.len());
         Some(self.text[start..end].trim_ascii_end())

@@ -9,7 +9,7 @@ use terrace_ir::{Attr, AttrKind, Context, Dense, Type};
 #[derive(Clone)]
 pub enum Elements {
     Dense(Dense),
-    Shared(Arc<Vec<u8>>),
+    Shared(Arc<terrace_ir::Blob>),
 }
 
 impl Elements {
@@ -33,7 +33,7 @@ impl Elements {
 
 impl From<Vec<u8>> for Elements {
     fn from(bytes: Vec<u8>) -> Elements {
-        Elements::Shared(Arc::new(bytes))
+        Elements::Shared(Arc::new(bytes.into()))
     }
 }
 

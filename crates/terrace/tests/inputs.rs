@@ -85,8 +85,8 @@ fn unrolling_stops_at_the_limit() {
 }
 
 #[test]
-fn bytecode_is_recognised() {
-    assert_refused(b"ML\xEFR\x0D", "MLIR bytecode; turn it into text with");
+fn bytecode_with_half_a_header_is_refused() {
+    assert_refused(b"ML\xEFR\x0D", "the bytecode ends inside its header");
 }
 
 #[test]

@@ -34,6 +34,9 @@ pub(super) struct Flags {
     /// Print attributes in place, with no aliases
     #[arg(long)]
     mlir_print_local_scope: bool,
+    /// Write bytecode instead of text
+    #[arg(long)]
+    emit_bytecode: bool,
     #[command(flatten)]
     watching: Watching,
     /// List the dialects, and stop
@@ -132,6 +135,10 @@ pub fn run(registry: &Registry, arguments: &[OsString]) -> Outcome {
     flags.files.disable_threading |= instruments.prints();
     let finish = |context: &Context, ir: &Body, output: &mut Output| {
         instruments.check_all_were_printed()?;
+        if flags.emit_bytecode {
+            let write = || output.write(|out| terrace_driver::write_bytecode(context, ir, out));
+            return instruments.time("Output", write).map_err(Failure::from);
+        }
         let ending: &[u8] = if print.local_scope { b"" } else { b"\n" };
         let write =
             || output.write(|out| terrace_ir::print(context, ir, print, out).and_then(|()| out.write_all(ending)));
@@ -154,6 +161,10 @@ pub fn run(registry: &Registry, arguments: &[OsString]) -> Outcome {
             #[cfg(feature = "legacy")]
             Module::Old(mut old) => {
                 let hint = "'terrace upgrade' rewrites it for today's passes";
+                if flags.emit_bytecode {
+                    let message = format!("the input is in {}, which has no bytecode; {hint}", old.edition);
+                    return Err(Stop::Message(message).into());
+                }
                 let pipeline = build(&old.edition.passes()).map_err(|error| {
                     Stop::Message(format!("the input is in {}, where {}; {hint}", old.edition, error.message))
                 })?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::intern::keep;
-use crate::payload::{Bytes, MOST_INTERNED, Payload, SharedBytes};
+use crate::payload::{Blob, Bytes, MOST_INTERNED, Payload, SharedBytes};
 use crate::{Attr, AttrKind, Float, Int, Type};
 
 /// Elements in row-major order, each in whole little-endian bytes. A splat holds just one.
@@ -134,7 +134,7 @@ impl Attr {
 
     /// As [`Attr::dense_from_bytes`], but a large constant shares `bytes`, with no copy.
     #[doc(hidden)]
-    pub fn dense_from_shared(ty: Type, bytes: &Arc<Vec<u8>>) -> Attr {
+    pub fn dense_from_shared(ty: Type, bytes: &Arc<Blob>) -> Attr {
         Attr::store_dense(ty, bytes, Some(bytes))
     }
 
@@ -145,7 +145,7 @@ impl Attr {
         let storage = if bytes.len() <= MOST_INTERNED {
             Storage::Small(bytes)
         } else {
-            Storage::Large(Payload::new(bytes, || shared.map_or_else(|| Arc::new(bytes.to_vec()), Arc::clone)))
+            Storage::Large(Payload::new(bytes, || shared.map_or_else(|| Arc::new(bytes.to_vec().into()), Arc::clone)))
         };
         Attr::new(AttrKind::Dense(StoredDense { ty, storage }))
     }

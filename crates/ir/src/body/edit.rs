@@ -47,7 +47,8 @@ impl Body {
     }
 
     /// Makes an op at `point`.
-    pub(crate) fn create_op_at(&mut self, new: &NewOp<'_>, loc: Loc, point: Point) -> Op {
+    #[doc(hidden)]
+    pub fn create_op_at(&mut self, new: &NewOp<'_>, loc: Loc, point: Point) -> Op {
         let (place, is_crowded) = self.make_place(self.ops.next_id(), point);
         let op = self.push_op(new, loc, place);
         if is_crowded {

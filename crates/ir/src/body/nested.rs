@@ -212,7 +212,8 @@ impl Body {
     }
 
     /// Applies `change` to the location of every op and block argument, nested bodies included.
-    pub(crate) fn map_locs(&mut self, change: &impl Fn(Loc) -> Loc) {
+    #[doc(hidden)]
+    pub fn map_locs(&mut self, change: &impl Fn(Loc) -> Loc) {
         for index in 0..self.ops_made() {
             let op = self.ops.id_at(index);
             self.ops[op].loc = change(self.ops[op].loc);

@@ -177,5 +177,5 @@ fn from_hex(string: &[u8], ty: Type, size: usize) -> Result<Attr> {
     if bytes.len() != size && Some(bytes.len()) != count.checked_mul(size) {
         bail!("elements hex data size is invalid for provided type: '{ty}'");
     }
-    Ok(Attr::dense_from_shared(ty, &Arc::new(bytes)))
+    Ok(Attr::dense_from_shared(ty, &Arc::new(bytes.into())))
 }

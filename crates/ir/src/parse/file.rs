@@ -28,7 +28,6 @@ pub fn parse_range(context: &Context, source: &Arc<Source>, range: Range<usize>)
 fn check_encoding(text: &[u8]) -> Result {
     match text {
         [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => bail!("the file is in UTF-16; save it as UTF-8"),
-        [b'M', b'L', 0xEF, b'R', ..] => bail!("the file is MLIR bytecode; turn it into text with `mlir-opt FILE`"),
         _ => Ok(()),
     }
 }
@@ -118,7 +117,7 @@ impl Parser<'_> {
                     ));
                 };
                 blob.drain(..4);
-                ResourceValue::Blob { alignment, data: Arc::new(blob) }
+                ResourceValue::Blob { alignment, data: Arc::new(blob.into()) }
             }
             _ if group.is_some() && token.kind == TokenKind::String => {
                 ResourceValue::Text(Name::new(token.unescaped()))

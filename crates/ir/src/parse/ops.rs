@@ -6,8 +6,8 @@ use super::lexer::TokenKind;
 use crate::decl::Syntax;
 use crate::verify::verify_structure;
 use crate::{
-    Attr, Body, Diagnostic, Dictionary, Draft, Error, Field, Loc, LocKind, Name, NewOp, Op, OpKind, Parser, Point,
-    Result, Type, Unresolved, Values, bail, ensure, suggestion,
+    Attr, Body, Context, Diagnostic, Dictionary, Draft, Error, Field, Loc, LocKind, Name, NewOp, Op, OpKind, Parser,
+    Point, Result, Type, Unresolved, Values, bail, ensure, suggestion,
 };
 
 /// Past this size, a function says little about the next.
@@ -119,36 +119,12 @@ impl Parser<'_> {
         let in_default = [self.default_dialect.as_bytes(), b".", token.text].concat();
         let kind = self.context.op(in_default).filter(|_| !token.text.contains(&b'.'));
         kind.ok_or_else(|| {
-            Diagnostic::unplaced(format!("custom op '{}' is unknown{}", token.as_str(), self.op_hint(token.as_str())))
+            Diagnostic::unplaced(format!(
+                "custom op '{}' is unknown{}",
+                token.as_str(),
+                self.context.op_hint(token.as_str())
+            ))
         })
-    }
-
-    /// Why the dialect of the op, type or attribute `name` is missing, if that is on purpose.
-    fn absence(&self, name: &str) -> Option<String> {
-        let prefix = name.split('.').next()?;
-        let lists = self.context.dialects().iter().filter_map(|dialect| dialect.interface::<AbsentDialects>());
-        lists.flat_map(|list| list.0).find(|absent| absent.0 == prefix).map(|absent| format!("; {}", absent.1))
-    }
-
-    pub(super) fn dialect_hint(&self, name: &str) -> String {
-        const PERMIT: &str = "pass --allow-unregistered-dialect";
-        let known = self.context.dialects().iter().map(|dialect| dialect.name);
-        match (self.absence(name), suggestion(name.split('.').next().unwrap_or(name), known)) {
-            (Some(absence), _) => format!("{absence}; {PERMIT} to read it as opaque"),
-            (_, hint) if hint.is_empty() => format!("; {PERMIT} if that is intended"),
-            (_, hint) => hint,
-        }
-    }
-
-    fn op_hint(&self, name: &str) -> String {
-        let known = || self.context.dialects().iter().flat_map(|dialect| dialect.all_ops()).map(|kind| kind.name);
-        match name.split_once('.') {
-            None => known()
-                .find(|full| full.split_once('.').is_some_and(|(_, short)| short == name))
-                .map(|full| format!("; did you mean '{full}'?")),
-            Some(_) => self.absence(name).or_else(|| Some(suggestion(name, known()))),
-        }
-        .unwrap_or_default()
     }
 
     #[inline(never)]
@@ -159,23 +135,7 @@ impl Parser<'_> {
         {
             return Ok(kind);
         }
-        if let Some(kind) = self.context.op(&name) {
-            return Ok(kind);
-        }
-        let name = Name::new(name);
-        ensure!(name != "", "empty operation name is invalid");
-        ensure!(!name.as_bytes().contains(&0), "null character not allowed in operation name");
-        match self.context.dialect(name.as_str().split('.').next().unwrap_or_default()) {
-            Some(dialect) if dialect.allows_unknown_ops => {}
-            Some(dialect) => bail!(
-                "unregistered operation '{name}' found in dialect '{}'{}",
-                dialect.name,
-                self.op_hint(name.as_str())
-            ),
-            None if self.context.allow_unregistered => {}
-            None => bail!("operation '{name}' is of an unregistered dialect{}", self.dialect_hint(name.as_str())),
-        }
-        Ok(OpKind::unregistered(name))
+        self.context.op_or_unregistered(&name)
     }
 
     /// The rest of an op that has a body of its own, and whose name is at `start`.
@@ -214,7 +174,7 @@ impl Parser<'_> {
         let (op, is_sound) = parsed.map_err(|error| in_op(error, kind, loc))?;
         self.spare_drafts.push(draft);
         // An upgrade drops the locations of an old text, and needs the place of each op in it.
-        let is_upgrading = |context: &crate::Context| context.keeps_names && context.notation.is_some();
+        let is_upgrading = |context: &Context| context.keeps_names && context.notation.is_some();
         if let Some(loc) = self.optional_location()?.filter(|_| !is_upgrading(self.context)) {
             self.ir.set_loc(op, loc);
         }
@@ -281,6 +241,58 @@ impl Parser<'_> {
         let (operands, result_types, successors, regions) = (&operands, &results, &successors, &regions);
         let new = NewOp { kind, operands, result_types, props, attrs, successors, regions };
         Ok(self.ir.create_op_at(&new, draft.loc, self.point))
+    }
+}
+
+impl Context {
+    /// Why the dialect of the op, type or attribute `name` is missing, if that is on purpose.
+    fn absence(&self, name: &str) -> Option<String> {
+        let prefix = name.split('.').next()?;
+        let lists = self.dialects().iter().filter_map(|dialect| dialect.interface::<AbsentDialects>());
+        lists.flat_map(|list| list.0).find(|absent| absent.0 == prefix).map(|absent| format!("; {}", absent.1))
+    }
+
+    pub(super) fn dialect_hint(&self, name: &str) -> String {
+        const PERMIT: &str = "pass --allow-unregistered-dialect";
+        let known = self.dialects().iter().map(|dialect| dialect.name);
+        match (self.absence(name), suggestion(name.split('.').next().unwrap_or(name), known)) {
+            (Some(absence), _) => format!("{absence}; {PERMIT} to read it as opaque"),
+            (_, hint) if hint.is_empty() => format!("; {PERMIT} if that is intended"),
+            (_, hint) => hint,
+        }
+    }
+
+    fn op_hint(&self, name: &str) -> String {
+        let known = || self.dialects().iter().flat_map(|dialect| dialect.all_ops()).map(|kind| kind.name);
+        match name.split_once('.') {
+            None => known()
+                .find(|full| full.split_once('.').is_some_and(|(_, short)| short == name))
+                .map(|full| format!("; did you mean '{full}'?")),
+            Some(_) => self.absence(name).or_else(|| Some(suggestion(name, known()))),
+        }
+        .unwrap_or_default()
+    }
+
+    /// The kind of op that generic form, or bytecode, means by `name`.
+    #[doc(hidden)]
+    pub fn op_or_unregistered(&self, name: &[u8]) -> Result<OpKind> {
+        if let Some(kind) = self.op(name) {
+            return Ok(kind);
+        }
+        let name = Name::new(name);
+        ensure!(name != "", "empty operation name is invalid");
+        ensure!(!name.as_bytes().contains(&0), "null character not allowed in operation name");
+        match self.dialect(name.as_str().split('.').next().unwrap_or_default()) {
+            Some(dialect) if dialect.allows_unknown_ops => {}
+            Some(dialect) => bail!(
+                "unregistered operation '{name}' found in dialect '{}'{}",
+                dialect.name,
+                self.op_hint(name.as_str())
+            ),
+            None if self.allow_unregistered => {}
+            None => bail!("operation '{name}' is of an unregistered dialect{}", self.dialect_hint(name.as_str())),
+        }
+        Ok(OpKind::unregistered(name))
     }
 }
 

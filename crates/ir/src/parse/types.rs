@@ -286,7 +286,7 @@ impl<'a> Parser<'a> {
             self.context.allow_unregistered,
             "'{}' is of the unregistered dialect '{dialect}'{}",
             token.as_str(),
-            self.dialect_hint(name)
+            self.context.dialect_hint(name)
         );
         crate::ensure!(super::is_bare_identifier(dialect.as_bytes()), "invalid dialect namespace '{dialect}'");
         let end = if self.text.get(token.end()) == Some(&b'<') { self.balanced_end(token.end())? } else { token.end() };

@@ -117,6 +117,16 @@ impl<'a> Printer<'a> {
         String::from_utf8_lossy(&printer.out).into_owned()
     }
 
+    /// `item` on its own, with its locations, and with these numbers for the ids of its distinct attributes.
+    #[doc(hidden)]
+    pub fn fragment(context: &Context, item: impl Print, distinct_ids: foldhash::HashMap<u64, usize>) -> Vec<u8> {
+        let no_body = Body::default();
+        let shared = Shared { context: Some(context), distinct_ids: Mutex::new(distinct_ids), ..Shared::default() };
+        let mut printer = Printer::new(&no_body, &shared);
+        printer.put(item);
+        printer.out
+    }
+
     /// Writes `item`.
     #[inline]
     pub fn put(&mut self, item: impl Print) {

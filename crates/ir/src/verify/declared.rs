@@ -5,7 +5,7 @@ use crate::decl::{Arity, Constraint, Derivation, Known, Presence, ValueInfo};
 use crate::{Body, Field, Op, Result, Type, Use, Value, bail, ensure};
 
 /// Checks what a view relies on: how many parts there are, and the class of each property.
-pub(crate) fn verify_structure(ir: &Body, op: Op) -> Result {
+pub fn verify_structure(ir: &Body, op: Op) -> Result {
     if ir.kind(op).is_registered() { structure(ir, op).map_err(|error| blame(ir, op, error)) } else { Ok(()) }
 }
 

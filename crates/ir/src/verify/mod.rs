@@ -13,7 +13,7 @@ use crate::{
     with_deep_stack,
 };
 
-pub(crate) use declared::verify_structure;
+pub use declared::verify_structure;
 
 /// What an op's verifier reads: the body, and what lies around it.
 ///

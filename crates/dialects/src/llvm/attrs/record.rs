@@ -124,6 +124,19 @@ impl Record {
         Some(Record { def, schema: def.interface()?, values: attr.params(def)?.attrs })
     }
 
+    /// The attribute of `def`, which must be a record, with these fields. Each is checked as text would have it.
+    pub fn checked(def: &'static AttrDef, fields: &[(&str, Attr)]) -> Result<Attr> {
+        let schema: &Schema = def.interface().expect("the attribute is a record");
+        let mut values = Vec::new();
+        for &(name, presence) in schema.fields {
+            let value = fields.iter().find(|field| field.0 == name).map(|field| field.1);
+            let is_right = value.is_none_or(|value| presence.kind().may_hold(value));
+            ensure!(is_right, "the field '{name}' of #llvm.{} has the wrong kind of attribute", def.mnemonic);
+            values.push(value);
+        }
+        finish(def, schema, values)
+    }
+
     /// The fields that are present, in the order of the text.
     pub fn fields(self) -> impl Iterator<Item = (&'static str, Attr)> {
         self.schema.fields.iter().zip(self.values).filter_map(|(field, &value)| Some((field.0, value?)))
@@ -192,6 +205,16 @@ impl Kind {
             Kind::Choice(words) => value.as_string().is_some_and(|word| word == words[0]),
             Kind::List(..) => value.as_array().is_some_and(<[_]>::is_empty),
             _ => false,
+        }
+    }
+
+    /// Whether `value` is allowed, where the field refers to other attributes.
+    fn may_hold(self, value: Attr) -> bool {
+        match self {
+            Kind::Full(accepts) => accepts(value),
+            Kind::Nested(def) => value.is(def),
+            Kind::List(kind, ..) => value.as_array().is_some_and(|items| items.iter().all(|&item| kind.may_hold(item))),
+            _ => true,
         }
     }
 
@@ -339,6 +362,10 @@ pub(super) fn parse(p: &mut Parser<'_>, def: &'static AttrDef) -> Result<Attr> {
             Ok(())
         })?,
     }
+    finish(def, schema, values)
+}
+
+fn finish(def: &'static AttrDef, schema: &Schema, mut values: Vec<Option<Attr>>) -> Result<Attr> {
     for (field, value) in schema.fields.iter().zip(&mut values) {
         ensure!(value.is_some() || !field.1.is_required(), "#llvm.{} needs the field '{}'", def.mnemonic, field.0);
         *value = value.filter(|&value| field.1.is_required() || !field.1.kind().is_default(value));

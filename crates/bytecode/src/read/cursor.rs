@@ -1,0 +1,146 @@
+//! Numbers and stretches of bytes, read with bounds.
+
+use std::ops::Range;
+
+use terrace_ir::{Diagnostic, Error, Result};
+
+use crate::format::{PADDING, section};
+
+/// A stretch of the file that is still to be read.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Cursor<'a> {
+    /// The file, up to the end of the stretch.
+    file: &'a [u8],
+    at: usize,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(file: &'a [u8]) -> Cursor<'a> {
+        Cursor { file, at: 0 }
+    }
+
+    pub fn rest(self) -> &'a [u8] {
+        &self.file[self.at..]
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.at..self.file.len()
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.at == self.file.len()
+    }
+
+    #[cold]
+    pub fn error(self, message: impl std::fmt::Display) -> Error {
+        Diagnostic::unplaced(format!("{message}, at byte {}", self.at))
+    }
+
+    #[inline]
+    pub fn require(self, holds: bool, otherwise: &str) -> Result {
+        if holds { Ok(()) } else { Err(self.error(otherwise)) }
+    }
+
+    pub fn finish(self) -> Result {
+        self.require(self.is_empty(), "an item has more bytes than it needs")
+    }
+
+    #[inline]
+    pub fn byte(&mut self) -> Result<u8> {
+        let &byte = self.file.get(self.at).ok_or_else(|| self.error("the data ends early"))?;
+        self.at += 1;
+        Ok(byte)
+    }
+
+    pub fn bool(&mut self) -> Result<bool> {
+        Ok(self.byte()? != 0)
+    }
+
+    #[inline]
+    pub fn take(&mut self, length: u64) -> Result<Cursor<'a>> {
+        self.require(length <= self.rest().len() as u64, "the data ends early")?;
+        let start = self.at;
+        self.at += length as usize;
+        Ok(Cursor { file: &self.file[..self.at], at: start })
+    }
+
+    /// A length, and that many bytes.
+    pub fn sized(&mut self) -> Result<Cursor<'a>> {
+        let length = self.number()?;
+        self.take(length)
+    }
+
+    /// The trailing zeros of the first byte count the bytes that follow.
+    #[inline]
+    pub fn number(&mut self) -> Result<u64> {
+        let first = self.byte()?;
+        if first & 1 == 1 {
+            return Ok(u64::from(first >> 1));
+        }
+        let more = first.trailing_zeros();
+        let high = self.take(more.into())?.rest().iter().rfold(0, |high, &byte| high << 8 | u64::from(byte));
+        Ok(if first == 0 { high } else { (high << 8 | u64::from(first)) >> (more + 1) })
+    }
+
+    pub fn signed(&mut self) -> Result<i64> {
+        self.number().map(|zigzag| (zigzag >> 1) as i64 ^ -((zigzag & 1) as i64))
+    }
+
+    #[inline]
+    pub fn flagged(&mut self) -> Result<(u64, bool)> {
+        self.number().map(|number| (number >> 1, number & 1 == 1))
+    }
+
+    /// `count` as the number of items to come. Each takes a byte or more, so a damaged count allocates nothing.
+    #[inline]
+    pub fn bounded(self, count: u64) -> Result<usize> {
+        self.require(count <= self.rest().len() as u64, "a list is longer than its data")?;
+        Ok(count as usize)
+    }
+
+    #[inline]
+    pub fn count(&mut self) -> Result<usize> {
+        let count = self.number()?;
+        self.bounded(count)
+    }
+
+    pub fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        (0..self.count()?).map(|_| item(self)).collect()
+    }
+
+    #[inline]
+    pub fn item_at<T>(self, items: &[T], index: u64) -> Result<&T> {
+        let item = usize::try_from(index).ok().and_then(|index| items.get(index));
+        item.ok_or_else(|| self.error(format_args!("index {index} is past a table of {}", items.len())))
+    }
+
+    /// The one of `items` whose index comes next.
+    #[inline]
+    pub fn item<'t, T>(&mut self, items: &'t [T]) -> Result<&'t T> {
+        let index = self.number()?;
+        self.item_at(items, index)
+    }
+
+    /// Skips the padding up to a multiple of `alignment`, counted from the start of the file.
+    pub fn align(&mut self, alignment: u64) -> Result {
+        self.require(alignment.is_power_of_two(), "an alignment is not a power of 2")?;
+        let padding = self.take((self.at as u64).wrapping_neg() % alignment)?;
+        self.require(padding.rest().iter().all(|&byte| byte == PADDING), "padding has other bytes in it")
+    }
+
+    /// A section's id and contents.
+    pub fn section(&mut self) -> Result<(u8, Cursor<'a>)> {
+        let (id, length) = (self.byte()?, self.number()?);
+        if id & section::IS_ALIGNED != 0 {
+            let alignment = self.number()?;
+            self.align(alignment)?;
+        }
+        Ok((id & !section::IS_ALIGNED, self.take(length)?))
+    }
+
+    /// A string that ends with a zero.
+    pub fn c_string(&mut self) -> Result<&'a [u8]> {
+        let length = self.rest().iter().take_while(|&&byte| byte != 0).count();
+        Ok(&self.take(length as u64 + 1)?.rest()[..length])
+    }
+}
