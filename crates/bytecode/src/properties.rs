@@ -18,9 +18,10 @@ pub enum Form {
 /// The position of a property among those of its op, and its form.
 pub type Slot = (usize, Form);
 
-/// Properties that are plain values upstream.
-const PLAIN: [(&str, &str, Form); 7] = [
+/// Properties whose form does not follow from their declaration.
+const IRREGULAR: &[(&str, &str, Form)] = &[
     ("affine.linearize_index", "disjoint", Form::Flag),
+    ("linalg.contract", "indexing_maps", Form::Attr),
     ("llvm.add", "overflowFlags", Form::Number),
     ("llvm.getelementptr", "noWrapFlags", Form::Number),
     ("llvm.mul", "overflowFlags", Form::Number),
@@ -33,9 +34,9 @@ const PLAIN: [(&str, &str, Form); 7] = [
 pub fn layout(kind: OpKind, has_sparse_segments: bool) -> Vec<Slot> {
     let mut slots = Vec::new();
     for (index, prop) in kind.props.iter().enumerate() {
-        let plain = PLAIN.iter().find(|plain| plain.0 == kind.name && plain.1 == prop.name);
-        let form = match (plain, prop.presence) {
-            (Some(plain), _) => plain.2,
+        let irregular = IRREGULAR.iter().find(|it| it.0 == kind.name && it.1 == prop.name);
+        let form = match (irregular, prop.presence) {
+            (Some(irregular), _) => irregular.2,
             _ if kind.segments == Some(index as u8) && has_sparse_segments => Form::Segments(kind.operands.len()),
             _ if kind.segments == Some(index as u8) || !kind.is_registered() => Form::Attr,
             (_, Presence::Required) => Form::Attr,

@@ -20,6 +20,8 @@ const EXTENSIONS: &[&Extension] = &[
     &terrace_mpi::EXTENSION,
     &terrace_omp::EXTENSION,
     #[cfg(feature = "models")]
+    &terrace_tosa::EXTENSION,
+    #[cfg(feature = "models")]
     &terrace_models::EXTENSION,
     #[cfg(feature = "jit")]
     &terrace_jit::EXTENSION,

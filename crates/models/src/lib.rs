@@ -12,6 +12,8 @@ pub mod tm_tensor;
 use terrace_ir::Dialect;
 use terrace_rewrite::{Extension, Pass, Stage, Step};
 
+pub use lower::{elements_as, retype, uses_anywhere};
+
 const DIALECTS: &[&Dialect] =
     &[&stablehlo::DIALECT, &chlo::DIALECT, &sdy::DIALECT, &tm_tensor::DIALECT, &ml_program::DIALECT];
 

@@ -2,11 +2,12 @@
 
 use terrace_ir::class::{AnyShaped, AnyType, RankedTensor};
 use terrace_ir::{
-    AffineMap, Attr, Builder, Draft, Op, Parser, Printer, Result, Type, Value, Verifier, bail, emit, ensure, ops,
+    AffineMap, Attr, Builder, Draft, NewOp, Op, Parser, Printer, Result, Type, Types, Value, Verifier, bail, emit,
+    ensure, ops,
 };
 
 use super::generic::verify_structured;
-use super::indexing::{Indexing, maps_attr};
+use super::indexing::{Indexing, MEMOIZED_MAPS, maps_attr};
 use super::scalar::Recipe;
 use super::structured::{BUFFERIZE, OUTPUTS, Structure, effects, operand_element, operand_shape};
 use super::syntax::{parse_maps, parse_named, print_maps, print_named};
@@ -81,6 +82,33 @@ impl Fill {
 }
 
 /// Checks what the maps of a named op take for granted.
+/// Builds the named op `name` on tensors, with these properties and the body that it implies. Returns its result.
+pub fn build_named(
+    b: &mut Builder<'_>,
+    name: &str,
+    inputs: &[Value],
+    output: Value,
+    attrs: &[(&str, Attr)],
+) -> Result<Value> {
+    let kind = b.scope.context.op(name).expect("linalg has the op");
+    let structure = kind.interface::<Structure>().expect("the op is structured");
+    let (operands, body) = ([inputs, &[output]].concat(), b.create_region());
+    let op =
+        b.create(&NewOp { operands: &operands, result_types: &[b.ty(output)], regions: &[body], ..NewOp::of(kind) });
+    b.set_attr(op, "operandSegmentSizes", Some(Attr::dense_array(Type::I32, &[inputs.len() as i64, 1])));
+    attrs.iter().for_each(|&(name, attr)| b.set_attr(op, name, Some(attr)));
+    let elements: Types = operands.iter().map(|&operand| operand_element(b.ty(operand))).collect();
+    b.fill(body, &elements, |b, elements| {
+        structure.recipe.build(b, elements, false).map(|element| _ = super::yield_(b, &[element]))
+    })?;
+    if let Indexing::Einsum(_) = structure.indexing {
+        let name = if kind.prop_named("indexing_maps").is_some() { "indexing_maps" } else { MEMOIZED_MAPS };
+        let maps = maps_attr(&structure.indexing.maps(b, op));
+        b.set_attr(op, name, Some(maps));
+    }
+    Ok(b.result(op))
+}
+
 pub(super) fn verify_named(op: Op, v: &Verifier<'_>) -> Result {
     let structure = v.kind(op).interface::<Structure>().expect("the op is structured");
     let outputs = OUTPUTS.0(v, op);

@@ -30,12 +30,15 @@ use terrace_rewrite::erase_unreachable_blocks;
 use crate::stablehlo::types::TOKEN;
 use crate::{DIALECT_NAMES, ml_program, sdy, stablehlo, tm_tensor};
 
+pub use movement::elements_as;
+
 fn uses(ir: &Body, dialects: &[&str]) -> bool {
     let is_theirs = |op| dialects.iter().any(|name| ir.kind(op).dialect().name == *name);
     dialects.iter().any(|dialect| ir.may_use(dialect)) && ir.unordered_ops().any(is_theirs)
 }
 
-fn uses_anywhere(ir: &Body, dialects: &[&str]) -> bool {
+/// Whether `ir`, or a body in it, has an op of one of `dialects`.
+pub fn uses_anywhere(ir: &Body, dialects: &[&str]) -> bool {
     uses(ir, dialects)
         || ir.stubs().into_iter().filter_map(|stub| ir.inner(stub)).any(|inner| uses_anywhere(inner, dialects))
 }
@@ -59,7 +62,7 @@ fn lower_body(ir: &mut Body, scope: Scope<'_>, drops_signs: bool) -> Result {
     let work: Vec<(Op, Types)> =
         ir.post_order(root).into_iter().filter(is_lowered).map(|op| (op, elements(op))).collect();
     if drops_signs {
-        retype(ir);
+        retype(ir, standard);
     }
     for (op, elements) in &work {
         let (kind, loc) = (ir.kind(*op), ir.loc(*op));
@@ -76,10 +79,7 @@ fn lower_body(ir: &mut Body, scope: Scope<'_>, drops_signs: bool) -> Result {
 
 /// The standard counterpart of `ty`. A token carries nothing, since no effect that it could order is lowered.
 fn standard(ty: Type) -> Type {
-    let all = |types: &[Type]| types.iter().copied().map(standard).collect::<Types>();
-    if let Some(function) = ty.as_function() {
-        Type::function(&all(function.inputs), &all(function.results))
-    } else if let Some(element) = ty.element() {
+    if let Some(element) = ty.element() {
         ty.with_element(standard(element))
     } else if ty.is(&TOKEN) {
         Type::I1
@@ -88,7 +88,11 @@ fn standard(ty: Type) -> Type {
     }
 }
 
-fn retype(ir: &mut Body) {
+/// Gives every value and signature in `ir` the types that `convert` makes of its own.
+pub fn retype(ir: &mut Body, convert: fn(Type) -> Type) {
+    let all = |types: &[Type]| types.iter().copied().map(convert).collect::<Types>();
+    let standard =
+        |ty: Type| ty.as_function().map_or_else(|| convert(ty), |it| Type::function(&all(it.inputs), &all(it.results)));
     let mut known = HashMap::default();
     let mut changed = |old| Some(*known.entry(old).or_insert_with(|| standard(old))).filter(|&new| new != old);
     for op in ir.post_order(ir.root()) {
@@ -150,6 +154,9 @@ fn lower_op(b: &mut Builder<'_>, op: Op, elements: &[Type]) -> Result<Values> {
     }
     if let Some(global) = b.view::<ml_program::Global>(op) {
         return globals::global(b, global);
+    }
+    if ml_program::is_program_structure(b.kind(op)) {
+        bail!("cannot be lowered; of 'ml_program', only the globals and their plain loads and stores can");
     }
     if let Some(call) = b.view::<stablehlo::CustomCall>(op) {
         bail!("calls '{}', a routine that Terrace does not have", call.call_target_name);
