@@ -2,7 +2,7 @@
 """Checks each TOSA op against a NumPy model, on seeded random shapes, types and attributes.
 
 Each round is one program with every case. In turn, it is run with no pass, after `--canonicalize`, and after
-upstream's conversions. `--peer` has those conversions done by `mlir-opt`, which checks the model too.
+upstream's conversions.
 """
 
 from __future__ import annotations
@@ -40,7 +40,7 @@ def agrees(found: np.typing.NDArray[np.generic], wanted: Value) -> bool:
 
 def check(options: argparse.Namespace, seed: int, names: list[str]) -> list[str]:
     """What went wrong in one round."""
-    way = 2 if options.peer else seed % 3
+    way = seed % 3
     p = Program(is_plain=way == 2)
     for name in names:
         p.reseed(f"{seed} {name}")
@@ -51,10 +51,15 @@ def check(options: argparse.Namespace, seed: int, names: list[str]) -> list[str]
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "program.mlir")
         source.write_text(p.text())
-        opt = [options.peer] if options.peer else [options.terrace, "opt"]
+        opt = [options.terrace, "opt"]
         flags = ["--canonicalize", TO_LINALG % (seed // 3 % 2, seed // 6 % 2)]
         commands = [[*opt, flags[way - 1], source, "-o", f"{source}.new"]] * (way > 0)
-        run = [options.terrace, "run", f"{source}.new" if way else source, *options.flag]
+        run = [
+            options.terrace,
+            "run",
+            f"{source}.new" if way else source,
+            *options.flag,
+        ]
         for index, value in enumerate(p.inputs):
             np.save(f"{folder}/in{index}", value.array)
             run += ["--input", f"{folder}/in{index}.npy"]
@@ -79,7 +84,6 @@ def check(options: argparse.Namespace, seed: int, names: list[str]) -> list[str]
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--terrace", required=True)
-    parser.add_argument("--peer", metavar="MLIR_OPT")
     parser.add_argument("--count", type=int, default=12, help="how many rounds")
     parser.add_argument("--seed", type=int, default=0, help="that of the first round")
     parser.add_argument("--match", default="", help="only the cases with such a name")

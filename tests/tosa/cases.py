@@ -328,7 +328,9 @@ def transpose(p: Program) -> list[Value]:
     x = some_array(p)
     for _ in range(p.random.randint(1, 2)):
         perms = p.random.sample(range(x.array.ndim), x.array.ndim)
-        x = p.op("transpose", [x], x.array.transpose(perms), perms=numbers(perms, "i32"))
+        x = p.op(
+            "transpose", [x], x.array.transpose(perms), perms=numbers(perms, "i32")
+        )
     return [x]
 
 
@@ -357,14 +359,18 @@ def resize(p: Program) -> list[Value]:
         border = -((length - 1) * up - offset) % down
         scale, offsets = [*scale, up, down], [*offsets, offset]
         borders.append(border)
-        at, rest = np.divmod(np.arange(offset, (length - 1) * up + border + 1, down), up)
+        at, rest = np.divmod(
+            np.arange(offset, (length - 1) * up + border + 1, down), up
+        )
         a, b = (np.take(y, np.clip(at + n, 0, length - 1), axis) for n in (0, 1))
         part = rest.reshape([-1] + [1] * (3 - axis))
         blend = (a * (up - part) + b * part) / (up if dtype == "float32" else 1)
         y = blend if is_bilinear else np.where(2 * part >= up, b, a)
     result = y.astype("int32" if is_bilinear and dtype == "int8" else dtype)
     mode = "BILINEAR" if is_bilinear else "NEAREST_NEIGHBOR"
-    return [p.op("resize", [x, *map(p.shape, (scale, offsets, borders))], result, mode=mode)]
+    return [
+        p.op("resize", [x, *map(p.shape, (scale, offsets, borders))], result, mode=mode)
+    ]
 
 
 class Windows:
@@ -387,10 +393,15 @@ class Windows:
     def taps(self, image: Array, filler: float) -> Array:
         """For each place in the window, the element that it covers at each position."""
         margins = np.reshape([0, 0, *self.pad, 0, 0], (-1, 2))
-        whole, taps = np.pad(image.astype("float64"), margins, constant_values=filler), []
+        whole, taps = (
+            np.pad(image.astype("float64"), margins, constant_values=filler),
+            [],
+        )
         for place in itertools.product(*map(range, self.kernel)):
             parts = zip(place, self.dilation, self.stride, self.count)
-            ranges = [slice(at * d, at * d + (n - 1) * s + 1, s) for at, d, s, n in parts]
+            ranges = [
+                slice(at * d, at * d + (n - 1) * s + 1, s) for at, d, s, n in parts
+            ]
             taps.append(whole[(slice(None), *ranges)])
         return np.stack(taps)
 
@@ -398,7 +409,10 @@ class Windows:
 def factors(p: Program, *shapes: Sequence[int]) -> tuple[list[Value], list[Array], str]:
     """Two factors and their zero points, the factors less those, and the type of a sum."""
     dtype = p.random.choice(["float32", "int8"])
-    values, points = [p.any(s, dtype) for s in shapes], [p.zero_point(dtype) for _ in shapes]
+    values, points = (
+        [p.any(s, dtype) for s in shapes],
+        [p.zero_point(dtype) for _ in shapes],
+    )
     centred = [x.array.astype("float64") - z.array for x, z in zip(values, points)]
     return [*values, *points], centred, "int32" if dtype == "int8" else dtype
 
@@ -453,14 +467,22 @@ def matmul(p: Program) -> list[Value]:
 
 @case
 def matmul_to_48_bits(p: Program) -> list[Value]:
-    a, b, zero = p.any([1, 2, 9], "int16"), p.any([1, 9, 3], "int16"), p.zero_point("int16")
+    a, b, zero = (
+        p.any([1, 2, 9], "int16"),
+        p.any([1, 9, 3], "int16"),
+        p.zero_point("int16"),
+    )
     sums = p.op("matmul", [a, b, zero, zero], a.array.astype("int64") @ b.array, "i48")
     return [p.op("cast", [sums], sums.array)]
 
 
 @case
 def pools(p: Program) -> list[Value]:
-    w, dtype, mode = Windows(p, 2, 1), p.random.choice(["float32", *INTS[:2]]), nan_mode(p)
+    w, dtype, mode = (
+        Windows(p, 2, 1),
+        p.random.choice(["float32", *INTS[:2]]),
+        nan_mode(p),
+    )
     x = p.any([2, *w.image, 3], dtype, True)
     steps = {"kernel": w.kernel, "stride": w.stride, "pad": w.pad}
     attrs: dict[str, Any] = {key: numbers(value) for key, value in steps.items()}
@@ -520,7 +542,10 @@ def block_scaled(p: Program) -> list[Value]:
     exact = np.clip(blocks / scales[..., None], lowest, largest)
     step = 2 ** (np.clip(np.floor(np.log2(np.abs(exact))), least, top) - fraction)
     y = (np.rint(exact / step) * step * scales[..., None]).reshape(2, 3, 64)
-    parts = [(p.type_of(y, False, element), y), (p.type_of(scales, False, "f8E8M0FNU"), scales)]
+    parts = [
+        (p.type_of(y, False, element), y),
+        (p.type_of(scales, False, "f8E8M0FNU"), scales),
+    ]
     pair = p.op_of_types("cast_to_block_scaled", [x], parts, **attrs)
     product = (y @ y.transpose(0, 2, 1)).astype("float32")
     return [
@@ -550,7 +575,10 @@ def shapes(p: Program) -> list[Value]:
         result = f"!tosa.shape<{len(sizes)}>", np.asarray(sizes, "int64")
         return p.op_of_types(name, operands, [result], **attrs)[0]
 
-    x, one = p.input(p.draw([p.random.randint(4, 7)], "int8"), True), p.constant(np.ones(1, "int32"))
+    x, one = (
+        p.input(p.draw([p.random.randint(4, 7)], "int8"), True),
+        p.constant(np.ones(1, "int32")),
+    )
     size = shape_op("dim", [x], x.array.shape, axis="0 : i32")
     both = shape_op("concat_shape", [p.shape([9]), size], [9, *size.array])
     a, b = shape_op("slice_shape", [both, one, one], size.array), p.shape(p.sizes(1))
@@ -568,7 +596,10 @@ def shapes(p: Program) -> list[Value]:
 def control(p: Program) -> list[Value]:
     """Doubles a tensor until its first element passes a limit, then negates it or not."""
     x = p.input(np.array([p.random.randint(1, 9), -2], "int32"))
-    limit, flag = p.tensor(np.array([p.random.randint(1, 99)], "int32")), p.any([], "bool")
+    limit, flag = (
+        p.tensor(np.array([p.random.randint(1, 99)], "int32")),
+        p.any([], "bool"),
+    )
     zero, one, t, y = p.shape([0]), p.shape([1]), x.type, x.array
     while y[0] < limit.array[0]:
         y = y + y

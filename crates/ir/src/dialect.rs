@@ -153,6 +153,9 @@ pub struct AttrDef {
     pub print: fn(Attr, &mut Printer<'_>),
     /// If set, it prints as `#alias` with a definition at the top of the file.
     pub alias: Option<&'static str>,
+    /// Whether its first type, if it has one, is its own, and so is printed after it.
+    #[doc(hidden)]
+    pub is_typed: bool,
     #[doc(hidden)]
     pub interfaces: Interfaces,
 }
@@ -164,7 +167,7 @@ impl AttrDef {
         mnemonic: &'static str,
         parse: fn(&mut Parser<'_>) -> Result<Attr>,
     ) -> AttrDef {
-        AttrDef { dialect, mnemonic, parse, print: |_, _| {}, alias: None, interfaces: &[] }
+        AttrDef { dialect, mnemonic, parse, print: |_, _| {}, alias: None, is_typed: false, interfaces: &[] }
     }
 
     #[doc(hidden)]

@@ -24,7 +24,7 @@ pub static TOKEN: TypeDef = TypeDef::new("ml_program", "token", |_| Ok(Type::dia
 /// `#ml_program.extern : type`, the value of a global that is defined elsewhere.
 static EXTERN: AttrDef = AttrDef {
     alias: Some("extern"),
-    print: |attr, p| attr.params(&EXTERN).iter().flat_map(|it| it.types).for_each(|&ty| emit!(p, " : ", ty)),
+    is_typed: true,
     ..AttrDef::new("ml_program", "extern", |p| {
         // Upstream skips what follows in brackets.
         if p.at("<") {

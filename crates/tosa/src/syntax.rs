@@ -30,6 +30,7 @@ fn parse_entry(p: &mut Parser<'_>, draft: &mut Draft) -> Result {
         // LLVM 21 wrote these as strings. LLVM 22 drops one without a word.
         let message = format!("'{name}' is ignored, since its value is a string; leave out the quotes");
         p.context.report(*Diagnostic::new(Severity::Warning, Some(loc), message));
+        draft.kind.prop_named(name.as_str()).into_iter().for_each(|field| draft.omit(field));
         return Ok(());
     }
     ensure!(draft.take_attr(name.as_str()).is_none(), "has the attribute '{name}' twice");

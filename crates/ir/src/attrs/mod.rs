@@ -174,6 +174,7 @@ impl AttrKind<'_> {
             WideInteger { ty, .. } | DenseStrings { ty, .. } | DenseResource { ty, .. } | Sparse { ty, .. } => Some(ty),
             Float(value) => Some(crate::Type::float(value.kind())),
             Dense(dense) => Some(dense.ty),
+            Dialect(def, params) if def.is_typed => params.types.first().copied(),
             String { ty, .. } | Opaque { ty, .. } => Some(ty.unwrap_or(crate::Type::NONE)),
             _ => None,
         }

@@ -21,6 +21,8 @@ pub struct Draft {
     pub(super) given_props: u64,
     /// A bit for each of those that is not yet known to be of its class.
     pub(super) unchecked_props: u64,
+    /// A bit for each that stays absent, though it has a default to be filled in.
+    pub(super) omitted_props: u64,
     pub(super) attrs: Vec<(Name, Attr)>,
     pub(super) regions: ByField<Region>,
     pub(super) successors: ByField<Block>,
@@ -83,6 +85,7 @@ impl Draft {
             props: [None; _],
             given_props: 0,
             unchecked_props: 0,
+            omitted_props: 0,
             attrs: Vec::new(),
             regions: ByField(Vec::new()),
             successors: ByField(Vec::new()),
@@ -151,6 +154,13 @@ impl Draft {
     pub(super) fn set_checked_prop(&mut self, index: u8, attr: Attr) {
         self.props[..self.kind.props.len()][usize::from(index)] = Some(attr);
         self.given_props |= 1 << index;
+    }
+
+    /// Keeps a property absent, rather than filled with its default.
+    #[doc(hidden)]
+    pub fn omit(&mut self, field: Field) {
+        let Field::Prop(index) = field else { panic!("the field is not a property") };
+        self.omitted_props |= 1 << index;
     }
 
     /// Sets the property with this name, or else another attribute.

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::lexer::TokenKind;
-use crate::decl::Syntax;
+use crate::decl::{Syntax, bits};
 use crate::verify::verify_structure;
 use crate::{
     Attr, Body, Context, Diagnostic, Dictionary, Draft, Error, Field, Loc, LocKind, Name, NewOp, Op, OpKind, Parser,
@@ -172,6 +172,9 @@ impl Parser<'_> {
         let parsed =
             if is_generic { self.generic_form(&mut draft).map(|op| (op, false)) } else { self.custom_form(&mut draft) };
         let (op, is_sound) = parsed.map_err(|error| in_op(error, kind, loc))?;
+        for index in bits(std::mem::take(&mut draft.omitted_props)) {
+            self.ir.set_prop(op, Field::Prop(index as u8), None);
+        }
         self.spare_drafts.push(draft);
         // An upgrade drops the locations of an old text, and needs the place of each op in it.
         let is_upgrading = |context: &Context| context.keeps_names && context.notation.is_some();

@@ -36,6 +36,7 @@ pub fn global(b: &mut Builder<'_>, op: Global) -> Result<Values> {
     let value = match op.value {
         None => Attr::unit(),
         Some(value) => {
+            ensure!(value.def().is_none(), "cannot be lowered: its value is defined elsewhere");
             let is_suited = value.ty().is_some_and(|ty| super::standard(ty) == super::standard(op.ty));
             ensure!(is_suited, "cannot be lowered: its value is not of its type");
             match value.as_bit_pattern().filter(|_| !op.ty.is_tensor()) {

@@ -82,6 +82,13 @@ pub fn filled(b: &mut Builder<'_>, dynamic: &[Value], ty: Type, scalar: Attr) ->
     Fill::of(b, scalar, empty)
 }
 
+/// As [`filled`], with the constant before the tensor. Upstream has both orders.
+pub fn filled_later(b: &mut Builder<'_>, dynamic: &[Value], ty: Type, scalar: Attr) -> Value {
+    let scalar = arith::constant(b, scalar);
+    let empty = tensor::empty(b, dynamic, ty);
+    Fill::of(b, scalar, empty)
+}
+
 pub fn cast(b: &mut Builder<'_>, value: Value, ty: Type) -> Value {
     let cast = tensor::cast(b, value, ty);
     b.folded(cast)

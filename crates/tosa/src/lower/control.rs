@@ -72,7 +72,7 @@ pub fn while_loop(op: WhileLoop, _: WhileLoop, cx: &mut Cx<'_>) -> Result<Rewrit
 
 pub fn variable(op: Variable, _: Variable, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let Some(ty) = op.tensor_type() else { bail!("its shape or its element type is invalid") };
-    ml_program::Global::build(cx, op.sym_name, ty, true, op.initial_value, None);
+    ml_program::Global::build(cx, op.sym_name, ty, true, op.initial_value, Some("private".into()));
     Ok(cx.erase(op))
 }
 

@@ -181,9 +181,7 @@ pub fn transposed(op: TransposeConv2d, new: TransposeConv2d, cx: &mut Cx<'_>) ->
 pub fn matmul(op: Matmul, new: Matmul, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let (ty, points) = (result_type(cx, op.id)?, zero_points(cx, [op.lhs_zp, op.rhs_zp], [new.lhs_zp, new.rhs_zp])?);
     let dynamic = dynamic_sizes(cx, ty, |b, position| dim(b, if position == 2 { new.rhs } else { new.lhs }, position));
-    let zero = arith::number(cx, ty.element_or_self(), 0);
-    let output = tensor::empty(cx, &dynamic, ty);
-    let start = Fill::of(cx, zero, output);
+    let start = filled_later(cx, &dynamic, ty, Attr::number(ty.element_or_self(), 0));
     let names = ["linalg.batch_matmul", "linalg.quantized_batch_matmul"];
     let product = multiply(cx, names, [new.lhs, new.rhs], points, start, &[])?;
     Ok(cx.replace(op, product))

@@ -94,21 +94,24 @@ const OTHERS: Conversions = conversions![
     control::custom,
 ];
 
-/// A pass that must convert each op that `lists` has, or that `is_illegal` holds for.
-fn pass(settings: Settings, lists: &[Conversions], is_illegal: fn(OpKind) -> bool) -> Result<Pass> {
+/// A pass that must convert each op that `lists` has. `others` tells what it does with the rest.
+fn pass(settings: Settings, lists: &[Conversions], others: fn(OpKind) -> Legality) -> Result<Pass> {
     let set = ConversionSet::new(lists.iter().copied());
     Ok(on_each_body(move |ir, scope| {
-        let legality = |ir: &Body, op| match ir.kind(op) {
-            kind if set.handles(kind) || is_illegal(kind) => Legality::Illegal,
-            _ => Legality::Legal,
-        };
+        let legality = |ir: &Body, op| if set.handles(ir.kind(op)) { Legality::Illegal } else { others(ir.kind(op)) };
         convert(ir, scope, &settings, &set, &legality)
     }))
 }
 
-/// Whether an op should have gone before `tosa-to-linalg`, which leaves only those that later passes take.
-fn precedes_linalg(kind: OpKind) -> bool {
-    TO_NAMED.iter().chain(OTHERS).any(|conversion| conversion.kind == kind)
+/// `tosa-to-linalg` leaves only the ops that later passes take.
+fn after_named(kind: OpKind) -> Legality {
+    let is_late = TO_NAMED.iter().chain(OTHERS).any(|conversion| conversion.kind == kind);
+    if is_late { Legality::Illegal } else { Legality::Legal }
+}
+
+/// As upstream, the ops outside the dialects that a pass makes are folded.
+fn folded_outside(dialects: &[&str], kind: OpKind) -> Legality {
+    if dialects.contains(&kind.dialect().name) { Legality::Legal } else { Legality::Unknown }
 }
 
 static TO_LINALG_PASS: PassInfo = PassInfo {
@@ -117,7 +120,7 @@ static TO_LINALG_PASS: PassInfo = PassInfo {
         PassOption::new("aggressive-reduce-constant", "false", "Has no effect, as upstream"),
     ],
     ..PassInfo::new("tosa-to-linalg", "Lower TOSA's elementwise ops, reductions and look-ups to linalg", |_, _| {
-        pass(UPSTREAM, &[TO_LINALG], precedes_linalg)
+        pass(UPSTREAM, &[TO_LINALG], after_named)
     })
 };
 
@@ -125,7 +128,7 @@ static TO_NAMED_PASS: PassInfo = PassInfo {
     options: &[PassOption::new("prefer-conv2d-kernel-layout-hwcf", "false", "Transpose the weights of conv2d to HWCF")],
     ..PassInfo::new("tosa-to-linalg-named", "Lower TOSA's convolutions, pools and products to linalg", |options, _| {
         let prefers_hwcf = options.flag("prefer-conv2d-kernel-layout-hwcf")?;
-        pass(Settings { prefers_hwcf, ..UPSTREAM }, &[TO_NAMED], |_| false)
+        pass(Settings { prefers_hwcf, ..UPSTREAM }, &[TO_NAMED], |_| Legality::Legal)
     })
 };
 
@@ -136,7 +139,9 @@ static TO_ARITH_PASS: PassInfo = PassInfo {
     ],
     ..PassInfo::new("tosa-to-arith", "Lower TOSA's constants to arith", |options, _| {
         let settings = Settings { uses_32_bits: options.flag("use-32-bit")?, ..UPSTREAM };
-        pass(settings, &[CONSTANTS, if options.flag("include-apply-rescale")? { SCALING } else { &[] }], |_| false)
+        pass(settings, &[CONSTANTS, if options.flag("include-apply-rescale")? { SCALING } else { &[] }], |kind| {
+            folded_outside(&["arith"], kind)
+        })
     })
 };
 
@@ -145,13 +150,13 @@ pub const PASSES: &[&PassInfo] = &[
     &TO_NAMED_PASS,
     &TO_ARITH_PASS,
     &PassInfo::new("tosa-to-tensor", "Lower TOSA's concat, pad, reshape and slice to tensor", |_, _| {
-        pass(UPSTREAM, &[TO_TENSOR], |_| false)
+        pass(UPSTREAM, &[TO_TENSOR], |kind| folded_outside(&["arith", "tensor"], kind))
     }),
     &PassInfo::new("tosa-to-scf", "Lower TOSA's control flow and scatter to scf", |_, _| {
-        pass(UPSTREAM, &[TO_SCF], |_| false)
+        pass(UPSTREAM, &[TO_SCF], |kind| folded_outside(&["arith", "scf", "tensor"], kind))
     }),
     &PassInfo::new("tosa-to-mlprogram", "Lower TOSA's variables to the globals of ml_program", |_, _| {
-        pass(UPSTREAM, &[VARIABLES], |_| false)
+        pass(UPSTREAM, &[VARIABLES], |kind| folded_outside(&["ml_program"], kind))
     }),
 ];
 

@@ -52,8 +52,7 @@ impl Sliding {
             let margin = arith::index(b, margin);
             let inside = arith::subi(b, distance, margin);
             let lost = arith::minsi(b, inside, zero);
-            let sum = arith::addi(b, covered, lost);
-            covered = b.folded(sum);
+            covered = arith::addi(b, covered, lost);
         }
         arith::maxsi(b, one, covered)
     }
@@ -70,8 +69,7 @@ pub fn max_pool(op: MaxPool2d, new: MaxPool2d, cx: &mut Cx<'_>) -> Result<Rewrit
     };
     let dynamic = sliding.result_sizes(cx, new.input, ty);
     let input = pad_image(cx, new.input, op.pad, |b| arith::constant(b, least));
-    let (least, output) = (arith::constant(cx, least), tensor::empty(cx, &dynamic, ty));
-    let start = linalg::Fill::of(cx, least, output);
+    let start = filled_later(cx, &dynamic, ty, least);
     if skips_nan.is_none() {
         let name = if old.is_unsigned() { "linalg.pooling_nhwc_max_unsigned" } else { "linalg.pooling_nhwc_max" };
         let result = sliding.pool(cx, name, input, start)?;
@@ -119,8 +117,7 @@ pub fn average_pool(op: AvgPool2d, new: AvgPool2d, cx: &mut Cx<'_>) -> Result<Re
     let sliding = Sliding { kernel: op.kernel, stride: op.stride, pad: op.pad };
     let dynamic = sliding.result_sizes(cx, new.input, ty);
     let input = pad_image(cx, new.input, op.pad, |b| arith::number(b, old, 0));
-    let (zero, output) = (arith::number(cx, accumulator, 0), tensor::empty(cx, &dynamic, ty.with_element(accumulator)));
-    let start = linalg::Fill::of(cx, zero, output);
+    let start = filled_later(cx, &dynamic, ty.with_element(accumulator), Attr::number(accumulator, 0));
     let sums = sliding.pool(cx, "linalg.pooling_nhwc_sum", input, start)?;
     let (sizes, one) = ([1, 2].map(|position| dim(cx, sums, position)), arith::index(cx, 1));
     let last = sizes.map(|size| arith::subi(cx, size, one));

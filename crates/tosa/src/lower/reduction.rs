@@ -81,12 +81,12 @@ pub fn reduce(op: Op, operands: Values, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let (reduced_type, dynamic) = without_axis(cx, input, axis, accumulator);
     let init = filled(cx, &dynamic, reduced_type, start);
     let mut reduced = if let Some(kind) = own.as_float().filter(|_| ignores_nan(cx, op)) {
-        let all_nan = filled(cx, &dynamic, reduced_type.with_element(Type::I1), Attr::bool(true));
+        let all_nan = filled_later(cx, &dynamic, reduced_type.with_element(Type::I1), Attr::bool(true));
         let results = reduce_axis(cx, input, &[init, all_nan], axis, |b, x| {
             let (combined, is_nan) = (combine(b, x[0], x[2]), is_nan(b, x[0]));
             smallvec![arith::select(b, is_nan, x[2], combined), arith::andi(b, x[3], is_nan)]
         });
-        let nans = filled(cx, &dynamic, reduced_type, Attr::from_float(Float::nan(kind)));
+        let nans = filled_later(cx, &dynamic, reduced_type, Attr::from_float(Float::nan(kind)));
         let output = tensor::empty(cx, &dynamic, reduced_type);
         linalg::build_named(cx, "linalg.select", &[results[1], nans, results[0]], output, &[])?
     } else {

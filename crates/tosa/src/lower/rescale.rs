@@ -113,7 +113,7 @@ fn scale(b: &mut Builder<'_>, op: &ApplyScale, rounds_twice: bool) -> Value {
     let narrow_shift = arith::extui(b, op.shift, narrow);
     let (value, multiplier) = (resize(b, op.value, wide, false), resize(b, op.multiplier, wide, false));
     let product = arith::muli(b, value, multiplier);
-    let shift = arith::extui(b, op.shift, wide);
+    let shift = arith::extui(b, narrow_shift, wide);
     let unit = arith::shli(b, one, shift);
     let half = arith::shrui(b, unit, one);
     let mut sum = arith::addi(b, product, half);

@@ -41,7 +41,7 @@ ops! {
     ///     } else {
     ///       tosa.yield %a : tensor<4xf32>
     ///     }
-    #[op("tosa.cond_if", traits(RecursiveEffects, SingleBlock), terminator = Yield, verify_regions = verify::cond_if)]
+    #[op("tosa.cond_if", traits(RecursiveEffects, SingleBlock), terminator = Yield, verify = verify::cond_if)]
     #[op(parse = parse_if, print = print_if)]
     struct CondIf {
         condition: Operand<BoolTensor>,
@@ -62,7 +62,7 @@ ops! {
     ///       %y = tosa.logical_not %x : (tensor<i1>) -> tensor<i1>
     ///       tosa.yield %y : tensor<i1>
     ///     }
-    #[op("tosa.while_loop", traits(RecursiveEffects, SingleBlock), terminator = Yield, verify_regions = verify::while_loop)]
+    #[op("tosa.while_loop", traits(RecursiveEffects, SingleBlock), terminator = Yield, verify = verify::while_loop)]
     #[op(parse = parse_while, print = print_while)]
     struct WhileLoop {
         inputs: Vec<Operand<Tensor>>,

@@ -163,7 +163,9 @@ ops! {
     struct CastToBlockScaled {
         input: Operand<Array>,
         block_size: Prop<BlockSize>,
+        #[ssa("output_data")]
         data: Def<ScaledData>,
+        #[ssa("output_scale")]
         scale: Def<Scales>,
     }
 
@@ -179,7 +181,9 @@ ops! {
         inverse: Prop<BoolAttr>,
         #[default(false)]
         local_bound: Option<Prop<BoolAttr>>,
+        #[ssa("output_real")]
         real: Def<Tensor3>,
+        #[ssa("output_imag")]
         imag: Def<Tensor3>,
     }
 
@@ -192,7 +196,9 @@ ops! {
         input: Operand<Tensor3>,
         #[default(false)]
         local_bound: Option<Prop<BoolAttr>>,
+        #[ssa("output_real")]
         real: Def<Tensor3>,
+        #[ssa("output_imag")]
         imag: Def<Tensor3>,
     }
 
