@@ -37,7 +37,9 @@ pub struct Unit {
 impl Unit {
     /// A new one for the module `ir`, in a language that DWARF names, such as `DW_LANG_C`.
     pub fn new(ir: &Body, scope: Scope<'_>, language: &str) -> Unit {
-        let mut places = [ir.root()].into_iter().chain(ir.items()).filter_map(|op| place(scope.context, ir.loc(op)));
+        // Flang may give a module the name of an earlier source of its run.
+        let definitions = ir.items().filter(|&op| ir.has_contents(op));
+        let mut places = definitions.chain([ir.root()]).filter_map(|op| place(scope.context, ir.loc(op)));
         let file = places.next().map_or(Name::new("<unknown>"), |place| place.file);
         let folder = Attr::string(&*std::env::current_dir().unwrap_or_default().to_string_lossy());
         let mut unit = Unit { attr: Attr::unit(), file, folder };

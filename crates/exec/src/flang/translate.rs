@@ -12,7 +12,7 @@ use super::modules::Modules;
 use super::{Flang, Sources, schedule};
 use crate::{Progress, tool};
 
-/// Without aliases, each module of the output is whole from its first line to its last.
+/// Without aliases, each module of the output is whole in itself.
 const EMIT: [&str; 8] =
     ["-fc1", "-emit-fir", "-mmlir", "--mlir-print-debuginfo", "-mmlir", "--mlir-print-local-scope", "-o", "-"];
 
@@ -50,6 +50,15 @@ fn split_at_lines(text: &[u8], is_first: impl Fn(&[u8]) -> bool) -> Vec<&[u8]> {
     }
     parts.extend((end > start).then(|| &text[start..]));
     parts
+}
+
+/// The modules of a run. Each follows the location of the last at once. A string that looks so gives too many.
+fn split_modules(output: &[u8]) -> Vec<&[u8]> {
+    const END: &str = ":0:0)";
+    let joint = format!("{END}module attributes {{");
+    let ends = memchr::memmem::find_iter(output, joint.as_bytes()).map(|at| at + END.len());
+    let limits: Vec<usize> = [0].into_iter().chain(ends).chain([output.len()]).collect();
+    limits.windows(2).map(|pair| &output[pair[0]..pair[1]]).collect()
 }
 
 /// Flang repeats the parser's warnings for each later source of a run.
@@ -124,7 +133,7 @@ impl Translation<'_> {
             let text = status.success().then_some(stdout);
             return Ok(vec![Outcome { is_to_blame: text.is_none(), text, messages: stderr }]);
         }
-        let texts = split_at_lines(&stdout, |line| line.starts_with(b"module "));
+        let texts = split_modules(&stdout);
         let mut outcomes = vec![Outcome::default(); run.len()];
         if status.success() && texts.len() == run.len() {
             for (outcome, text) in outcomes.iter_mut().zip(texts) {
