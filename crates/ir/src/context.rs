@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use foldhash::HashMap;
 
@@ -27,7 +27,8 @@ pub struct Context {
     id: u32,
     dialects: Vec<&'static Dialect>,
     attached: Vec<Attached>,
-    ops: HashMap<&'static [u8], OpKind>,
+    /// By [`shelf`]. Each is filled when first asked, so a dialect that no module uses costs nothing.
+    ops: Box<[OnceLock<HashMap<&'static [u8], OpKind>>; SHELVES]>,
     sources: boxcar::Vec<Loaded>,
     next_offset: Mutex<u32>,
     resources: Mutex<Vec<Resource>>,
@@ -58,15 +59,21 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+const SHELVES: usize = 128;
+
+/// Which table has an op, by the first two bytes of its name or of its dialect's.
+#[inline]
+fn shelf(name: &[u8]) -> usize {
+    let byte = |at: usize| usize::from(name.get(at).copied().unwrap_or(b'.'));
+    (byte(0) * 27 + byte(1)) % SHELVES
+}
+
 impl Context {
     /// A context that knows `builtin` and the given dialects.
     #[doc(hidden)]
     pub fn new(dialects: impl IntoIterator<Item = &'static Dialect>) -> Context {
         static NEXT_ID: AtomicU32 = AtomicU32::new(0);
         let dialects: Vec<_> = [&builtin::DIALECT].into_iter().chain(dialects).collect();
-        let mut ops = HashMap::default();
-        ops.reserve(dialects.iter().flat_map(|dialect| dialect.ops).map(|group| group.len()).sum());
-        ops.extend(dialects.iter().flat_map(|dialect| dialect.all_ops()).map(|kind| (kind.name.as_bytes(), kind)));
         Context {
             allow_unregistered: false,
             parallel: true,
@@ -75,7 +82,7 @@ impl Context {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             dialects,
             attached: Vec::new(),
-            ops,
+            ops: Box::new([const { OnceLock::new() }; SHELVES]),
             sources: boxcar::Vec::new(),
             next_offset: Mutex::default(),
             resources: Mutex::default(),
@@ -113,7 +120,17 @@ impl Context {
     /// The registered op with this full name.
     #[inline]
     pub fn op(&self, name: impl AsRef<[u8]>) -> Option<OpKind> {
-        self.ops.get(name.as_ref()).copied()
+        let (name, shelf) = (name.as_ref(), shelf(name.as_ref()));
+        self.ops[shelf].get_or_init(|| self.ops_on(shelf)).get(name).copied()
+    }
+
+    #[cold]
+    fn ops_on(&self, wanted: usize) -> HashMap<&'static [u8], OpKind> {
+        let dialects = || self.dialects.iter().filter(|dialect| shelf(dialect.name.as_bytes()) == wanted);
+        let mut ops = HashMap::default();
+        ops.reserve(dialects().flat_map(|dialect| dialect.ops).map(|group| group.len()).sum());
+        ops.extend(dialects().flat_map(|dialect| dialect.all_ops()).map(|kind| (kind.name.as_bytes(), kind)));
+        ops
     }
 
     pub(crate) fn type_def(&self, dialect: &str, mnemonic: &str) -> Option<&'static TypeDef> {

@@ -5,14 +5,12 @@
 mod chart;
 mod kernels;
 mod measure;
-mod mpi_corrections;
 mod programs;
 mod tools;
 
 use std::cell::RefCell;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
-use std::io::{BufReader, BufWriter};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -54,7 +52,8 @@ pub struct Flags {
 #[derive(Clone, Copy)]
 enum Comparison {
     Bytes,
-    WithoutMpiCorrections,
+    /// Ours must be MLIR that `mlir-opt` accepts, but need not be the same.
+    ValidMlir,
     /// After `opt -S`.
     LlvmIr,
     /// Both must be LLVM IR that `opt` accepts, but need not be the same.
@@ -168,20 +167,17 @@ impl Bench<'_> {
         let [ours, peer] = outputs;
         let [ours, peer] = match job.comparison {
             Comparison::Bytes | Comparison::None => [ours, peer],
-            Comparison::WithoutMpiCorrections => [without_mpi_corrections(&ours)?, peer],
+            Comparison::ValidMlir => {
+                Cost::of(&words([&"mlir-opt-22", &ours]), &ours.with_extension("reprinted"))?;
+                [ours, peer]
+            }
             Comparison::LlvmIr | Comparison::ValidLlvmIr => [canonical_llvm_ir(&ours)?, canonical_llvm_ir(&peer)?],
         };
-        let agree = matches!(job.comparison, Comparison::ValidLlvmIr | Comparison::None)
+        let agree = matches!(job.comparison, Comparison::ValidMlir | Comparison::ValidLlvmIr | Comparison::None)
             || Command::new("cmp").args([ours, peer]).status()?.success();
         ensure!(agree, "{}: the outputs differ for {:?}", job.name, commands[0]);
         Ok(costs.map(|costs| Cost::median(&costs)))
     }
-}
-
-fn without_mpi_corrections(path: &Path) -> Result<PathBuf> {
-    let (stripped, renumbered) = (path.with_extension("stripped"), path.with_extension("renumbered"));
-    mpi_corrections::remove(BufReader::new(File::open(path)?), BufWriter::new(File::create(&stripped)?))?;
-    Cost::of(&words([&"mlir-opt-22", &stripped]), &renumbered).map(|_| renumbered)
 }
 
 /// Through standard input, so that both modules get the same name.

@@ -63,7 +63,7 @@ impl Bench<'_> {
         let [input, tenth, lowered] =
             ["input", "tenth", "lowered"].map(|name| self.folder.join(name).with_extension("mlir"));
         let name = |job| format!("{kind}: {job}");
-        let comparison = if kind == "mpi" { Comparison::WithoutMpiCorrections } else { Comparison::Bytes };
+        let comparison = if kind == "mpi" { Comparison::ValidMlir } else { Comparison::Bytes };
         let mut jobs = vec![self.opt_job(name("round trip"), &input, "")];
         if kind != "constants" {
             jobs.extend([

@@ -1,7 +1,7 @@
 //! Building control flow in the llvm dialect: calls of C functions, checks, branches, loops and the entry block.
 
 use terrace_dialects::llvm::{self, IntPredicate, Linkage};
-use terrace_ir::{Attr, Block, Diagnostic, Placement, Point, Result, Type, Types, Value, Values, function};
+use terrace_ir::{Attr, Block, Diagnostic, Name, Placement, Point, Result, Type, Types, Value, Values, function};
 
 use super::Cx;
 use crate::c_names::{c_symbol, request_c_function};
@@ -9,7 +9,15 @@ use crate::stack::frame_of;
 
 /// Calls the C function `name`, which is declared when the pass ends. `result` may be `llvm::void()`.
 pub fn call_extern(cx: &mut Cx<'_>, name: &str, arguments: &[Value], result: Type) -> Result<Option<Value>> {
-    let (name, ty) = (c_symbol(cx, name), llvm::func_type(result, &cx.types(arguments), false));
+    let name = declare_extern(cx, name, llvm::func_type(result, &cx.types(arguments), false))?;
+    let returned = (result != llvm::void()).then_some(result);
+    let call = llvm::Call::create(cx, Some(name), arguments, None, &[], &[], returned);
+    Ok(cx.results(call).first().copied())
+}
+
+/// The symbol of the C function `name`, which is declared when the pass ends.
+pub fn declare_extern(cx: &mut Cx<'_>, name: &str, ty: Type) -> Result<Name> {
+    let name = c_symbol(cx, name);
     // One that is not yet converted counts as what it will be.
     let declared = cx.scope.lookup(cx, cx.root(), name).map(|symbol| {
         let converted = || cx.converter.function_type(function::signature(symbol.ir, symbol.op)?, false);
@@ -31,9 +39,7 @@ pub fn call_extern(cx: &mut Cx<'_>, name: &str, arguments: &[Value], result: Typ
             return Err(error.with_note(cx.loc, "it is needed to lower this op"));
         }
     }
-    let returned = (result != llvm::void()).then_some(result);
-    let call = llvm::Call::create(cx, Some(name), arguments, None, &[], &[], returned);
-    Ok(cx.results(call).first().copied())
+    Ok(name)
 }
 
 /// Splits the block at the builder, which goes to the end of the first part. Returns the second.

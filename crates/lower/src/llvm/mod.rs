@@ -10,7 +10,7 @@ mod types;
 
 use terrace_rewrite::Lowering;
 
-pub use control::{abort_unless, call_extern, choose, fail_unless, in_entry_block, repeat};
+pub use control::{abort_unless, call_extern, choose, declare_extern, fail_unless, in_entry_block, repeat};
 pub use descriptor::{Descriptor, Unranked};
 pub use elementwise::{elementwise, one_to_one, try_elementwise};
 pub use enums::{fast_math, float_predicate, int_predicate, overflow_flags};

@@ -2,7 +2,7 @@
 
 use terrace_dialects::llvm::{self, GepFlags, IntPredicate};
 use terrace_dialects::memref::descriptor::Scalars;
-use terrace_ir::{DYNAMIC, Diagnostic, Result, Signedness, Type, Value, Values};
+use terrace_ir::{Builder, DYNAMIC, Diagnostic, Result, Signedness, Type, Value, Values};
 use terrace_lower::llvm::{Cx, Descriptor, abort_unless, call_extern, repeat, resize};
 
 use super::library::{Library, call, slot};
@@ -67,7 +67,7 @@ impl Message {
 }
 
 /// The size in bytes of `count` values of `ty`.
-pub(super) fn bytes_in(cx: &mut Cx<'_>, ty: Type, count: Value) -> Value {
+pub(super) fn bytes_in(cx: &mut Builder<'_>, ty: Type, count: Value) -> Value {
     let null = llvm::mlir_zero(cx, llvm::ptr());
     let end = llvm::gep(cx, ty, null, &[count.into()]);
     llvm::ptrtoint(cx, end, Type::I64)
@@ -238,32 +238,6 @@ pub(super) fn with_array(
     let array = allocate(cx, element, count)?;
     let result = work(cx, array)?;
     call_extern(cx, "free", &[array], llvm::void()).map(|_| result)
-}
-
-/// Runs `work` with `source`, or with a copy of it if it overlaps `target`, which MPI forbids. Each comes with its size
-/// in bytes.
-///
-/// It builds no branch, so the op can be lowered inside a region that must stay one block.
-pub(super) fn with_separate_source(
-    cx: &mut Cx<'_>,
-    [source, source_bytes]: [Value; 2],
-    [target, target_bytes]: [Value; 2],
-    work: impl FnOnce(&mut Cx<'_>, Value) -> Result<Value>,
-) -> Result<Value> {
-    let [from, to] = [source, target].map(|address| llvm::ptrtoint(cx, address, Type::I64));
-    let (ahead, behind) = (llvm::sub(cx, to, from), llvm::sub(cx, from, to));
-    let target_is_inside = llvm::icmp(cx, IntPredicate::Ult, ahead, source_bytes);
-    let source_is_inside = llvm::icmp(cx, IntPredicate::Ult, behind, target_bytes);
-    // Libraries refuse one address twice even for empty buffers.
-    let is_same = llvm::icmp(cx, IntPredicate::Eq, from, to);
-    let is_inside = llvm::or(cx, target_is_inside, source_is_inside);
-    let (overlaps, zero) = (llvm::or(cx, is_inside, is_same), llvm::int(cx, Type::I64, 0));
-    let copied = llvm::select(cx, overlaps, source_bytes, zero);
-    with_array(cx, Type::I8, copied, |cx, copy| {
-        llvm::intr_memmove(cx, copy, source, copied, false);
-        let source = llvm::select(cx, overlaps, copy, source);
-        work(cx, source)
-    })
 }
 
 /// `message` for the running program to print, after the place of the op.

@@ -5,9 +5,10 @@ use terrace_ir::{Diagnostic, Op, Result, Type, Value};
 use terrace_lower::llvm::{Cx, abort_unless, choose};
 use terrace_rewrite::Rewritten;
 
-use super::buffer::{Buffer, bytes_in, datatype_of, located, with_array, with_separate_source};
+use super::buffer::{Buffer, bytes_in, datatype_of, located, with_array};
 use super::finish;
 use super::library::{Library, call, query, slot, special_address};
+use super::overlap::{Span, with_separate_source};
 use super::own_op::user_function;
 use crate::abi::Predefined;
 use crate::{AllGather, AllReduce, Bcast, Reduce, Reduction};
@@ -105,8 +106,8 @@ fn reduce(
         let in_place = special_address(cx, library.0.in_place);
         combine(cx, in_place, target)?
     } else {
-        let bytes = bytes_in(cx, input.element, count);
-        with_separate_source(cx, [source, bytes], [target, bytes], |cx, source| combine(cx, source, target))?
+        let span = |address| Span { address, count, element: input.element };
+        with_separate_source(cx, span(source), span(target), |cx, source| combine(cx, source, target))?
     };
     Ok(finish(cx, op, code, None))
 }

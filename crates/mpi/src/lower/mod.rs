@@ -3,6 +3,7 @@
 mod buffer;
 mod collective;
 mod library;
+mod overlap;
 mod own_op;
 
 use terrace_dialects::llvm::{self, IntPredicate};
@@ -12,8 +13,9 @@ use terrace_rewrite::{Conversion, Rewritten, conversions};
 
 use crate::abi::Predefined;
 use crate::ops::*;
-use buffer::{Buffer, bytes_in, with_separate_source};
+use buffer::Buffer;
 use library::{Library, call, query, slot, special_address};
+use overlap::{Span, with_separate_source};
 
 pub(crate) const TO_LLVM: &[Conversion<LlvmTypes>] = conversions![
     lower_init,
@@ -146,9 +148,13 @@ fn lower_sendrecv(op: SendRecv, new: SendRecv, cx: &mut Cx<'_>) -> Result<Rewrit
     };
     let ([source, sent_count, _], [target, received_count, _]) = (sent.arguments, received.arguments);
     let code = if input.is_contiguous() && output.is_contiguous() {
-        let (sent_bytes, room) =
-            (bytes_in(cx, input.element, sent_count), bytes_in(cx, output.element, received_count));
-        with_separate_source(cx, [source, sent_bytes], [target, room], |cx, source| exchange(cx, source, false))?
+        let room = Span { address: target, count: received_count, element: output.element };
+        with_separate_source(
+            cx,
+            Span { address: source, count: sent_count, element: input.element },
+            room,
+            |cx, source| exchange(cx, source, false),
+        )?
     } else if cx.ty(op.input) == cx.ty(op.output) && !sent.is_packed() {
         let is_same = input.is_same_as(cx, output);
         choose(cx, is_same, |cx, is_same| exchange(cx, source, is_same))?
