@@ -10,13 +10,6 @@ func.func private @f(!fir.type<t{a:i32}>, !fir.type<t{a:f32}>)
 
 // -----
 
-func.func @f(%p: !fir.ref<f32>) {
-  // expected-error@+1 {{HLFIR is not supported}}
-  %0:2 = hlfir.declare %p {uniq_name = "x"} : (!fir.ref<f32>) -> (!fir.ref<f32>, !fir.ref<f32>)
-}
-
-// -----
-
 // expected-error@+1 {{OpenACC is not supported}}
 module attributes {acc.routine_info = #acc.routine_info<[@solve]>} {}
 

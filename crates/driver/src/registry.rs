@@ -16,6 +16,8 @@ const EXTENSIONS: &[&Extension] = &[
     #[cfg(feature = "sycl")]
     &terrace_device::EXTENSION,
     #[cfg(feature = "fir")]
+    &terrace_hlfir::EXTENSION,
+    #[cfg(feature = "fir")]
     &terrace_fir::EXTENSION,
     &terrace_mpi::EXTENSION,
     &terrace_omp::EXTENSION,

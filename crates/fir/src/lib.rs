@@ -16,6 +16,7 @@ pub mod types;
 
 use terrace_rewrite::Extension;
 
+pub use codegen::layout_of;
 pub use steps::{is_used, needs_executable_stack};
 
 pub static EXTENSION: Extension = Extension {

@@ -127,7 +127,7 @@ fn optimize_loops(settings: Settings) -> Pass {
 }
 
 fn is_fir_op(ir: &Body, op: Op) -> bool {
-    [&ops::DIALECT, &cg::DIALECT].contains(&ir.kind(op).dialect())
+    [&ops::DIALECT, &cg::DIALECT].contains(&ir.kind(op).dialect()) || ir.kind(op).dialect().name == "hlfir"
 }
 
 /// Whether the module `ir` comes from Flang, has a FIR op, or has a function that takes or gives a FIR type.
@@ -135,7 +135,7 @@ pub fn is_used(ir: &Body) -> bool {
     let is_fir_type = |ty: &Type| ty.def().is_some_and(|def| def.dialect == ops::DIALECT.name);
     let root = ir.root();
     let signature = ir.is::<Func>(root).then(|| function::signature(ir, root)).flatten();
-    let may_have_op = ir.may_use(ops::DIALECT.name) || ir.may_use(cg::DIALECT.name);
+    let may_have_op = [ops::DIALECT.name, cg::DIALECT.name, "hlfir"].iter().any(|dialect| ir.may_use(dialect));
     ir.attrs(root).get("fir.defaultkind").is_some()
         || signature.is_some_and(|ty| ty.inputs.iter().chain(ty.results).any(is_fir_type))
         || may_have_op && ir.unordered_ops().any(|op| is_fir_op(ir, op))

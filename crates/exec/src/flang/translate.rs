@@ -14,7 +14,7 @@ use crate::{Progress, tool};
 
 /// Without aliases, each module of the output is whole in itself.
 const EMIT: [&str; 8] =
-    ["-fc1", "-emit-fir", "-mmlir", "--mlir-print-debuginfo", "-mmlir", "--mlir-print-local-scope", "-o", "-"];
+    ["-fc1", "-emit-hlfir", "-mmlir", "--mlir-print-debuginfo", "-mmlir", "--mlir-print-local-scope", "-o", "-"];
 
 pub struct Translation<'a> {
     pub flang: &'a Flang,

@@ -37,7 +37,6 @@ pub use select::*;
 pub use variable::*;
 
 const ABSENT: AbsentDialects = AbsentDialects(&[
-    ("hlfir", "HLFIR is not supported: have Flang write FIR, with 'flang -fc1 -emit-fir'"),
     ("acc", "OpenACC is not supported"),
     ("cuf", "CUDA Fortran is not supported"),
     ("mif", "coarrays are not supported"),

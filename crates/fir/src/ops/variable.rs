@@ -56,16 +56,21 @@ ops! {
 }
 
 fn verify_declare(op: Declare, v: &Verifier<'_>) -> Result {
-    let base = v.ty(op.memref);
+    check_declaration(v.ty(op.memref), op.shape.map(|shape| v.ty(shape)), op.typeparams.len())?;
+    check_storage(op.storage.map(|storage| v.ty(storage)), op.storage_offset)
+}
+
+/// Checks the type of the `shape` and the number of `lengths` with which the variable at a `base` is declared.
+pub fn check_declaration(base: Type, shape: Option<Type>, lengths: usize) -> Result {
     let stored_box = types::pointee(base).filter(|&inner| types::is_box(inner));
     let (is_boxed, described) = (types::is_box(base) || stored_box.is_some(), stored_box.unwrap_or(base));
-    let (element, lengths) = (types::element_behind(described), op.typeparams.len());
+    let element = types::element_behind(described);
 
     let most = if element.is(&types::CHARACTER) { 1 } else { types::len_param_count(element) };
     ensure!(lengths <= most, "has {lengths} length parameters, but '{element}' takes {most}");
     ensure!(lengths == most || is_boxed, "must give the length parameters of a variable that has no descriptor");
 
-    let (shape, rank) = (op.shape.map(|shape| v.ty(shape)), types::rank(described));
+    let rank = types::rank(described);
     if rank != Some(0) {
         ensure!(stored_box.is_none() || shape.is_none(), "cannot give a shape to the address of a descriptor");
         ensure!(
@@ -77,15 +82,19 @@ fn verify_declare(op: Declare, v: &Verifier<'_>) -> Result {
             "has a shape of another rank than its array"
         );
     }
+    Ok(())
+}
 
-    let Some(storage) = op.storage else {
-        ensure!(op.storage_offset == 0, "has a storage offset, but no storage");
+/// Checks that a variable starts within its `storage`, if it has one.
+pub fn check_storage(storage: Option<Type>, offset: i64) -> Result {
+    let Some(storage) = storage else {
+        ensure!(offset == 0, "has a storage offset, but no storage");
         return Ok(());
     };
-    let bytes = types::as_array(types::referent(v.ty(storage))).filter(|array| array.element == Type::I8);
+    let bytes = types::as_array(types::referent(storage)).filter(|array| array.element == Type::I8);
     let Some(&[size @ (0..)]) = bytes.map(|array| array.shape) else {
         bail!("its storage must be a constant number of i8, in one dimension")
     };
-    ensure!(op.storage_offset as u64 <= size as u64, "has an offset past the end of its storage");
+    ensure!(offset as u64 <= size as u64, "has an offset past the end of its storage");
     Ok(())
 }

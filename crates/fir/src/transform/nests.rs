@@ -190,6 +190,10 @@ impl Copier {
         if let Some(&copy) = self.copies.get(&value) {
             return copy;
         }
+        if let Some(number) = fir::constant_through_conversions(b, value) {
+            let ty = b.ty(value);
+            return self.settled(b, |b| arith::number(b, ty, number));
+        }
         let is_sum = |op| b.is::<arith::AddI>(op) || b.is::<arith::SubI>(op) || b.is::<arith::MulI>(op);
         let is_plain = |&op: &Op| {
             (is_sum(op) || b.is::<fir::Convert>(op) || b.is::<arith::Constant>(op))

@@ -30,8 +30,14 @@ pub fn wrap(def: &'static TypeDef, inner: Type) -> Type {
     wrap_volatile(def, inner, false)
 }
 
-fn wrap_volatile(def: &'static TypeDef, inner: Type, volatile: bool) -> Type {
+/// As [`wrap`], for a type that can be `volatile`.
+pub fn wrap_volatile(def: &'static TypeDef, inner: Type, volatile: bool) -> Type {
     Type::dialect(def, Params { types: &[inner], attrs: &[], ints: &[1][..usize::from(volatile)] })
+}
+
+/// The address or the descriptor `ty`, with `inner` in place of what it holds.
+pub fn with_contents(ty: Type, inner: Type) -> Type {
+    ty.def().map_or(inner, |def| wrap_volatile(def, inner, is_volatile(ty)))
 }
 
 fn inner_of(ty: Type, defs: &[&TypeDef]) -> Option<Type> {

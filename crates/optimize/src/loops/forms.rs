@@ -43,9 +43,9 @@ impl Scheduler<'_> {
 
     fn may_reorder(&self, statement: &Statement) -> bool {
         let ir = self.ir;
-        let flags = |op| ir.view::<arith::AddF>(op).map(|it| it.0).or(ir.view::<arith::SubF>(op).map(|it| it.0));
-        let is_fast =
-            ir.def_op(statement.value).and_then(flags).is_some_and(|it| it.fastmath.contains(arith::FastMath::REASSOC));
+        let flags =
+            ir.def_op(statement.value).and_then(|op| ir.attr(op, "fastmath")).and_then(arith::FastMath::from_attr);
+        let is_fast = flags.is_some_and(|flags| flags.contains(arith::FastMath::REASSOC));
         self.settings.reorders && (self.language == Language::Mlir || is_fast)
     }
 

@@ -202,7 +202,9 @@ impl Optimized {
 /// Whether an innermost loop goes along a row whose stride is not known to be 1, and so would get no vectors.
 fn has_dynamic_stride(ir: &Body, nest: &Nest) -> bool {
     nest.statements.iter().any(|statement| {
-        let Some(&innermost) = statement.loops.last().filter(|&&id| statement.target.moves_with(id)) else {
+        // LLVM also makes vectors of a reduction on integers.
+        let is_exact = !nest.arrays[statement.target.array].element.is_float();
+        let Some(&innermost) = statement.loops.last().filter(|&&id| is_exact || statement.target.moves_with(id)) else {
             return false;
         };
         statement.accesses().all(|access| !access.is_strided(innermost))
