@@ -38,7 +38,7 @@ fn run_each(pipelines: &[Pipeline], context: &Context, ir: &Body) {
 
 fn lower(context: &Context, mut ir: Body, level: u8) -> Result {
     let mut options = Options { level, external_names: level > 0, ..Options::default() };
-    if !terrace_device::device::is_used(&ir) {
+    if !terrace_device::code::is_used(&ir) {
         (options.checks, options.blas, options.remarks) = (level == 0, level == 1, true);
         options.threads = if level < 2 { 1 } else { 4 };
     }

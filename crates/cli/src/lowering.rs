@@ -28,6 +28,9 @@ pub struct Lowering {
     /// The processor whose instructions the code may use, such as x86-64-v3 [default: this one, or the target's baseline]
     #[arg(long, value_name = "NAME")]
     cpu: Option<String>,
+    /// Run linalg ops and parallel loops on this device: cuda or opencl
+    #[arg(long, value_name = "DRIVER", value_parser = device)]
+    device: Option<Target>,
     /// The MPI library that the code is for: mpich, openmpi or standard
     #[arg(long, value_name = "LIBRARY", value_parser = mpi_abi)]
     mpi: Option<&'static str>,
@@ -54,6 +57,14 @@ pub struct Lowering {
     debug_info: bool,
 }
 
+fn device(driver: &str) -> Result<Target, String> {
+    match driver {
+        "cuda" => Target::named("nvptx64"),
+        "opencl" => Target::named("spir64"),
+        _ => Err("expected cuda or opencl".to_owned()),
+    }
+}
+
 pub fn mpi_abi(flag: &str) -> Result<&'static str, String> {
     let known = ABIS.map(|abi| abi.flag);
     known.into_iter().find(|&known| known == flag).ok_or_else(|| format!("expected {}", known.join(" or ")))
@@ -73,6 +84,7 @@ impl Lowering {
         let options = Options {
             level: self.level,
             target,
+            device: self.device,
             mpi: self.mpi,
             checks: self.checks == Some(Switch::On),
             blas: self.blas,

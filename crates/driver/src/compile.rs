@@ -7,6 +7,7 @@ use terrace_ir::{Body, Context, Options, Result, bail, ensure, suggestion};
 use terrace_mpi::{ABIS, Abi, Threading};
 use terrace_rewrite::{Extension, Instruments, Stage, run_stages};
 
+use super::devices::Kernels;
 use super::target::target_for;
 
 /// One compilation.
@@ -25,6 +26,7 @@ pub fn check_options(options: &Options) -> Result {
     if target.is_device() {
         let for_hosts = [
             ("--checks=on", options.checks),
+            ("--device", options.device.is_some()),
             ("--blas", options.blas),
             ("--threads", threads > 1),
             ("--remarks", options.remarks),
@@ -38,6 +40,8 @@ pub fn check_options(options: &Options) -> Result {
             bail!("{flag} cannot apply to device code");
         }
     }
+    let has_devices = cfg!(feature = "sycl");
+    ensure!(has_devices || options.device.is_none(), "this terrace was built without the feature 'sycl', which --device needs");
     ensure!(level >= 2 || !target.is_tuned(), "--tune needs -O2 or -O3, the levels that tile and vectorise");
     Ok(())
 }
@@ -63,13 +67,14 @@ impl<'a> Driver<'a> {
     }
 
     pub(super) fn lower_imported(&mut self, ir: &mut Body) -> Result {
+        self.keep_offloaded_code(ir)?;
         self.options.target = target_for(ir, self.options.target)?;
         if self.options.target.is_device() {
             return self.lower_device_code(ir);
         }
         Installation::choose_abi(self.context, ir, self.abi())?;
         let uses_openmp = terrace_omp::is_used(ir);
-        self.lower_together(std::slice::from_mut(ir), uses_openmp, false)
+        self.lower_together(std::slice::from_mut(ir), uses_openmp, false, Kernels::default())
     }
 
     /// Lowers the dialects that are not Terrace's own.
@@ -86,14 +91,15 @@ impl<'a> Driver<'a> {
 
     /// Takes the imported modules of one program for a host to the llvm dialect. Each names its MPI library.
     /// The asserts of a guest become checks, whose failures can go to its host.
-    pub(super) fn lower_together(&self, modules: &mut [Body], uses_openmp: bool, is_guest: bool) -> Result {
+    pub(super) fn lower_together(&self, modules: &mut [Body], uses_openmp: bool, is_guest: bool, mut kernels: Kernels<'_>) -> Result {
         let threading = Threading::before_lowering(self.context, modules, self.options.is_threaded() || uses_openmp);
-        for ir in modules.iter_mut() {
+        for (index, ir) in modules.iter_mut().enumerate() {
+            let first = self.embed_kernels(ir, index, &mut kernels)?;
             if is_guest {
-                self.run(ir, Stage::Source..=Stage::Buffers)?;
+                self.run(ir, first..=Stage::Buffers)?;
                 self.finish_guest(ir)?;
             } else {
-                self.run(ir, Stage::Source..=Stage::Finish)?;
+                self.run(ir, first..=Stage::Finish)?;
             }
             if uses_openmp {
                 terrace_omp::yield_pool_to_regions(self.context, ir)?;
@@ -121,7 +127,7 @@ impl<'a> Driver<'a> {
         self.instruments.time("Export", || {
             #[cfg(feature = "sycl")]
             if self.options.target.is_device() {
-                return terrace_device::device::export(self.context, ir);
+                return terrace_device::code::export(self.context, ir);
             }
             terrace_export::to_sealed_llvm_ir(self.context, ir)
         })

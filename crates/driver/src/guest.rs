@@ -197,7 +197,7 @@ fn may_keep_address(ir: &Body, op: Op) -> bool {
 fn refuse_other_runtimes(ir: &Body) -> Result {
     let bodies = ir.stubs().into_iter().filter_map(|stub| ir.inner(stub));
     for (ir, op) in bodies.chain([ir]).flat_map(|ir| ir.unordered_ops().map(move |op| (ir, op))) {
-        if ["mpi", "omp", "sycl"].contains(&ir.kind(op).dialect().name) || ir.is::<llvm::GlobalCtors>(op) {
+        if ["gpu", "mpi", "omp", "sycl"].contains(&ir.kind(op).dialect().name) || ir.is::<llvm::GlobalCtors>(op) {
             let message = format!("'{}' needs a program of its own: use 'terrace run' or 'terrace build'", ir.kind(op));
             return Err(Diagnostic::error(ir.loc(op), message));
         }

@@ -117,29 +117,27 @@ impl Program {
         if let ([ir], Product::Executable, true) = (&mut modules[..], purpose.product, is_alone) {
             terrace_runtime::hide_c_library_names(ir);
         }
-        #[cfg(feature = "sycl")]
-        let opencl = driver.embed_kernels(&mut modules, work)?;
+        let kernels = driver.take_kernels(&mut modules, work)?;
         let (uses_fir, has_trampolines) = needs_of_fortran(&modules);
         let mpi = self.choose_mpi(driver, &mut modules, interface, purpose)?;
         let is_fortran = |ir: &Body| needs_of_fortran(std::slice::from_ref(ir)).0;
         let uses_openmp = self.openmp || modules.iter().any(terrace_omp::is_used);
         let mut header = None;
         if purpose.product == Product::Shared {
-            // A failure cannot jump out of OpenMP's regions.
-            let (text, entries) = header::write(context, &mut modules, is_fortran, !uses_openmp);
-            let has_attempts = !uses_openmp && !entries.is_empty();
+            // A failure cannot jump out of OpenMP's regions, or past the buffers that a device holds.
+            let may_jump = !uses_openmp && driver.options.device.is_none();
+            let (text, entries) = header::write(context, &mut modules, is_fortran, may_jump);
+            let has_attempts = may_jump && !entries.is_empty();
             let may_free = !modules.iter().any(guest::may_hand_memory_on);
-            driver.lower_together(&mut modules, uses_openmp, has_attempts)?;
+            driver.lower_together(&mut modules, uses_openmp, has_attempts, kernels)?;
             if has_attempts {
                 attempts::add(context, &mut modules, &entries, may_free);
             }
             modules.iter_mut().for_each(exports::bind_functions);
             header = Some(text);
         } else {
-            driver.lower_together(&mut modules, uses_openmp, false)?;
+            driver.lower_together(&mut modules, uses_openmp, false, kernels)?;
         }
-        #[cfg(feature = "sycl")]
-        modules.extend(opencl);
         let name = self.entry.as_deref().unwrap_or("main");
         let has_other_code = self.inputs.iter().any(|file| goes_to_clang(file));
         let must_have_entry = self.entry.is_some() || (purpose.product == Product::Executable && !has_other_code);

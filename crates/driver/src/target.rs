@@ -10,7 +10,7 @@ pub(super) fn device(triple: &str) -> Target {
 /// The target for the module `ir`: the `wanted` one or, if that names none and the module has device code, a device.
 pub(super) fn target_for(ir: &Body, wanted: Target) -> Result<Target> {
     let has_device_code = cfg_select! {
-        feature = "sycl" => terrace_device::device::is_used(ir),
+        feature = "sycl" => terrace_device::code::is_used(ir),
         _ => false,
     };
     if wanted.is_device() {

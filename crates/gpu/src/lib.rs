@@ -16,7 +16,7 @@ use terrace_rewrite::{Canonicalize, Extension, Inlining};
 
 pub use attrs::{AddressSpace, BroadcastKind, Dimension, Reduction, ShuffleMode};
 pub use ops::*;
-pub use outline::{captured, outline_kernels};
+pub use outline::{captured, outline_kernels, symbols_used};
 pub use sink::sink_operands;
 pub use types::token;
 

@@ -85,8 +85,8 @@ impl Names {
     }
 }
 
-fn constant_sizes(ir: &Body, sizes: Option<[Value; 3]>) -> Option<Attr> {
-    let known = sizes?.map(|size| ir.constant_i64(size).and_then(|size| u32::try_from(size).ok()));
+fn constant_sizes(ir: &Body, sizes: [Value; 3]) -> Option<Attr> {
+    let known = sizes.map(|size| ir.constant_i64(size).and_then(|size| u32::try_from(size).ok()));
     let [x, y, z] = known.map(|size| size.map(|size| size.cast_signed().into()));
     Some(Attr::dense_array(Type::I32, &[x?, y?, z?]))
 }
@@ -103,8 +103,7 @@ fn build_kernel(ir: &mut Body, scope: Scope<'_>, launch: &Launch, name: Name, ar
     {
         b.set_attr(kernel.id, key, Some(value));
     }
-    let known = [Func::KNOWN_BLOCK_SIZE, Func::KNOWN_GRID_SIZE, Func::KNOWN_CLUSTER_SIZE];
-    for (field, sizes) in known.into_iter().zip([Some(launch.block()), Some(launch.grid()), launch.cluster()]) {
+    for (field, sizes) in [(Func::KNOWN_BLOCK_SIZE, launch.block()), (Func::KNOWN_GRID_SIZE, launch.grid())] {
         let sizes = constant_sizes(b, sizes);
         b.set_prop(kernel.id, field, sizes);
     }
@@ -137,7 +136,7 @@ fn build_kernel(ir: &mut Body, scope: Scope<'_>, launch: &Launch, name: Name, ar
 }
 
 /// The flat symbols that the ops of `ir` name, with the place of each use.
-fn symbols_used(ir: &Body) -> Vec<(Name, terrace_ir::Loc)> {
+pub fn symbols_used(ir: &Body) -> Vec<(Name, terrace_ir::Loc)> {
     let mut found = Vec::new();
     for op in ir.walk(ir.root()).skip(1) {
         let mut attrs: Vec<Attr> = ir.props(op).iter().flatten().copied().chain([ir.attrs(op).to_attr()]).collect();

@@ -19,5 +19,5 @@ mod settings;
 mod steps;
 
 pub use math::expand_math_op;
-pub use settings::{ORIGIN, Settings};
+pub use settings::{IN_ORDER, ORIGIN, Settings};
 pub use steps::EXTENSION;

@@ -1,125 +1,104 @@
-//! The host's side of a launch. The program carries its kernels as SPIR-V, and opens OpenCL when it first needs it.
+//! The host's side. A program carries its kernels as SPIR-V and as PTX, and the run-time library launches them.
 
-mod library;
+mod lower;
+pub(crate) mod ops;
 
-use terrace_dialects::llvm::{self, IntPredicate, Linkage};
-use terrace_dialects::memref::descriptor::Scalars;
-use terrace_ir::{Attr, Body, Builder, Context, Name, Placement, Result, Scope, Source, Type, Value, bail};
-use terrace_lower::llvm::{Cx, Descriptor, call_extern, in_entry_block};
-use terrace_rewrite::Rewritten;
+use foldhash::HashSet;
+use terrace_dialects::arith;
+use terrace_dialects::llvm::{self, Linkage};
+use terrace_ir::{Attr, Body, Builder, Context, Dialect, Name, Options, Point, Result, Scope, Source, Type, Values};
+use terrace_lower::llvm::ToLlvm;
 
-use crate::device;
-use crate::ops::Launch;
-pub use library::library;
+use crate::{DeviceKind, code, gpu, sycl};
 
-/// The global that holds a module's SPIR-V.
-const IMAGE: &str = "terrace.sycl.image";
-/// The global that holds its `cl_program`, once that is built.
-const PROGRAM: &str = "terrace.sycl.program";
+pub(crate) static DIALECT: Dialect =
+    Dialect { ops: &[ops::OPS], interfaces: &[&ToLlvm(lower::TO_LLVM)], ..Dialect::named("device") };
 
-/// Replaces the device code in the module `ir` with the SPIR-V that `compile` makes of it. Returns whether any kernel
-/// is launched, in which case the program needs [`library`].
-pub fn embed_kernels(
-    context: &Context,
-    ir: &mut Body,
-    compile: impl FnOnce(&mut Body) -> Result<Vec<u8>>,
-) -> Result<bool> {
-    let mut kernels = terrace_ir::parse(context, &Source::new("<kernels>", "module {}"))?;
-    device::take_launched_code(ir, &mut kernels)?;
-    if !device::is_used(&kernels) {
-        return Ok(false);
+/// For each kind of device, the global that holds its code, and the one that holds the error if there is no code.
+const IMAGES: [(DeviceKind, [&str; 2]); 2] = [
+    (DeviceKind::Spir, ["terrace.device.spirv", "terrace.device.no_spirv"]),
+    (DeviceKind::Nvptx, ["terrace.device.ptx", "terrace.device.no_ptx"]),
+];
+/// The global that holds the driver's handle of the code, once that is built.
+const PROGRAM: &str = "terrace.device.program";
+/// The global whose value the run-time library chooses a driver by.
+const SETTINGS: &str = "terrace.device.settings";
+
+/// The kernels that have left one module of the host.
+pub struct Kernels(Body);
+
+impl Kernels {
+    pub fn new(context: &Context) -> Result<Kernels> {
+        terrace_ir::parse(context, &Source::new("<kernels>", "module {}")).map(Kernels)
     }
-    let image = compile(&mut kernels)?;
-    let (end, loc) = (device::end_of(ir), ir.loc(ir.root()));
-    let b = &mut Builder::new(ir, Scope::new(context), end, loc);
-    let words = llvm::global_string(b, IMAGE, Linkage::Private, &image);
-    b.set_prop(words.id, llvm::Global::ALIGNMENT, Some(Attr::int(Type::I64, 4)));
-    llvm::global(b, PROGRAM, Type::I64, Linkage::Private, Some(Attr::int(Type::I64, 0)));
-    Ok(true)
-}
 
-fn text(cx: &mut Cx<'_>, text: &str) -> Value {
-    let bytes = [text.as_bytes(), &[0]].concat();
-    let name = cx.request_new_symbol("sycl_text", Placement::Front, |b, name| {
-        llvm::global_string(b, name, Linkage::Private, &bytes);
-    });
-    llvm::mlir_addressof(cx, name, llvm::ptr())
-}
-
-/// The address of a copy of `values`, which are all of one type.
-fn spill(cx: &mut Cx<'_>, values: &[Value]) -> Value {
-    let Some(ty) = values.first().map(|&first| cx.ty(first)) else { return llvm::mlir_zero(cx, llvm::ptr()) };
-    let slot = in_entry_block(cx, |cx| {
-        let count = llvm::int(cx, Type::I32, values.len() as i64);
-        llvm::alloca(cx, count, ty, llvm::ptr())
-    });
-    for (index, &value) in (0..).zip(values) {
-        let address = llvm::gep(cx, ty, slot, &[index.into()]);
-        llvm::store(cx, value, address);
+    pub fn into_module(self) -> Body {
+        self.0
     }
-    slot
-}
 
-/// One row of the table that the library takes: an address, a size, whether it is a buffer, and room for a handle.
-fn row(cx: &mut Cx<'_>, address: Value, bytes: Value, is_buffer: bool) -> [Value; 4] {
-    let address = llvm::ptrtoint(cx, address, Type::I64);
-    [address, bytes, llvm::int(cx, Type::I64, is_buffer.into()), llvm::int(cx, Type::I64, 0)]
-}
-
-fn scalar_row(cx: &mut Cx<'_>, value: Value) -> [Value; 4] {
-    let (bits, address) = (cx.ty(value).bit_width().unwrap_or(64), spill(cx, &[value]));
-    let bytes = llvm::int(cx, Type::I64, i64::from(bits / 8));
-    row(cx, address, bytes, false)
-}
-
-/// From a buffer's aligned pointer to the end of its last element.
-fn buffer_row(cx: &mut Cx<'_>, memref: Descriptor, element: Type) -> [Value; 4] {
-    let (offset, [zero, one]) = (memref.offset(cx), [0, 1].map(|number| llvm::int(cx, Type::I64, number)));
-    let (mut end, mut is_empty) = (llvm::add(cx, offset, one), llvm::int(cx, Type::I1, 0));
-    for dimension in 0..memref.rank(cx) {
-        let (size, stride) = (memref.size(cx, dimension), memref.stride(cx, dimension));
-        let (last, is_zero) = (llvm::sub(cx, size, one), llvm::icmp(cx, IntPredicate::Eq, size, zero));
-        let reach = llvm::mul(cx, last, stride);
-        let forward = llvm::intr_smax(cx, reach, zero);
-        (end, is_empty) = (llvm::add(cx, end, forward), llvm::or(cx, is_empty, is_zero));
+    /// Takes the kernels that the module `ir` launches, and erases the rest of its device code.
+    pub fn take_from(&mut self, scope: Scope<'_>, ir: &mut Body) -> Result {
+        let taken: HashSet<Name> = self.0.items().filter_map(|op| self.0.symbol_name(op)).collect();
+        gpu::to_sycl(ir, scope, taken)?;
+        ir.edit_each_body(scope, &|ir, scope| {
+            unify_launches(ir, scope);
+            Ok(())
+        })?;
+        code::take_launched_code(ir, &mut self.0)
     }
-    let (count, null) = (llvm::select(cx, is_empty, zero, end), llvm::mlir_zero(cx, llvm::ptr()));
-    let past = llvm::gep(cx, element, null, &[count.into()]);
-    let (bytes, aligned) = (llvm::ptrtoint(cx, past, Type::I64), memref.aligned(cx));
-    row(cx, aligned, bytes, true)
-}
 
-pub(crate) fn lower_launch(op: Launch, new: Launch, cx: &mut Cx<'_>) -> Result<Rewritten> {
-    let image = cx.scope.lookup(cx, op.id, Name::new(IMAGE)).and_then(|image| image.attr("global_type")?.as_type());
-    let Some(image) = image.and_then(llvm::as_array) else {
-        bail!("it needs its kernel compiled, which only 'terrace run' and 'terrace build' do")
-    };
-    let mut table = Vec::new();
-    for (ty, &value) in cx.types(&op.arguments).into_iter().zip(&new.arguments) {
-        let Some(memref) = ty.as_memref() else {
-            table.extend(scalar_row(cx, value));
-            continue;
-        };
-        // The kernel takes the scalars of the descriptor, and gets the buffer for both of its pointers.
-        let (descriptor, element) = (Descriptor::new(value), cx.convert_type(memref.element)?);
-        table.extend(buffer_row(cx, descriptor, element).repeat(2));
-        for number in Scalars::of_arguments(&descriptor.unpack(cx)).numbers() {
-            table.extend(scalar_row(cx, number));
+    /// Adds to the module `ir` what `compile` makes of the kernels, for the device that `options` name or else for each.
+    /// If the kernels suit only one, the error for the other is kept for a run that needs it.
+    pub fn embed(
+        self,
+        context: &Context,
+        options: &Options,
+        ir: &mut Body,
+        compile: impl Fn(&mut Body, DeviceKind) -> Result<Vec<u8>>,
+    ) -> Result {
+        let (kernels, wanted) = (self.0, options.device.and_then(DeviceKind::of));
+        let mut images = Vec::new();
+        for (kind, _) in IMAGES {
+            let is_needed = wanted.is_none_or(|wanted| wanted == kind) && kernels.items().next().is_some();
+            images.push(is_needed.then(|| compile(&mut kernels.extract(kernels.root()), kind)));
         }
+        if !images.iter().flatten().any(Result::is_ok)
+            && let Some(Err(error)) = images.iter_mut().find_map(Option::take)
+        {
+            return Err(error);
+        }
+        let prefers_cuda = wanted.map_or(!matches!(images[1], Some(Err(_))), |kind| kind == DeviceKind::Nvptx);
+        let settings = i64::from(prefers_cuda) | i64::from(wanted.is_some()) << 1 | i64::from(options.profile) << 2;
+
+        let (end, loc) = (code::end_of(ir), ir.loc(ir.root()));
+        let b = &mut Builder::new(ir, Scope::new(context), end, loc);
+        for ((kind, [code, refusal]), image) in IMAGES.into_iter().zip(images) {
+            let (name, mut bytes) = match image {
+                Some(Ok(bytes)) => (code, bytes),
+                Some(Err(error)) => (refusal, context.render(&error).into_bytes()),
+                None => (refusal, b"error: this part of the program was built for another --device\n".to_vec()),
+            };
+            if kind == DeviceKind::Nvptx || name == refusal {
+                bytes.push(0);
+            }
+            let global = llvm::global_string(b, name, Linkage::Private, &bytes);
+            b.set(global, llvm::Global::ALIGNMENT, 4);
+        }
+        llvm::global(b, PROGRAM, Type::I64, Linkage::Private, Some(Attr::int(Type::I64, 0)));
+        llvm::global(b, SETTINGS, Type::I64, Linkage::Private, Some(Attr::int(Type::I64, settings)));
+        Ok(())
     }
-    let place = cx.scope.context.place(cx.loc(op.id));
-    let arguments = [
-        text(cx, &place),
-        llvm::mlir_addressof(cx, Name::new(IMAGE), llvm::ptr()),
-        llvm::int(cx, Type::I64, image.len as i64),
-        llvm::mlir_addressof(cx, Name::new(PROGRAM), llvm::ptr()),
-        text(cx, op.kernel.as_str()),
-        llvm::int(cx, Type::I32, new.global.len() as i64),
-        spill(cx, &new.global),
-        spill(cx, &new.local),
-        spill(cx, &table),
-        llvm::int(cx, Type::I64, table.len() as i64 / 4),
-    ];
-    call_extern(cx, library::LAUNCH, &arguments, llvm::void())?;
-    Ok(cx.erase(op))
+}
+
+/// Turns each `sycl.launch` into a `device.launch`.
+fn unify_launches(ir: &mut Body, scope: Scope<'_>) {
+    for op in ir.unordered_ops().filter_map(|op| ir.view(op)).collect::<Vec<sycl::ops::Launch>>() {
+        let loc = ir.loc(op.id);
+        let b = &mut Builder::new(ir, scope, Point::Before(op.id), loc);
+        let (mut global, mut local) = (Values::from_slice(&op.global), Values::from_slice(&op.local));
+        global.resize(3, arith::index(b, 1));
+        local.resize(3, arith::index(b, (!op.local.is_empty()).into()));
+        ops::Launch::build(b, op.kernel, &global, &local, None, &op.arguments, None);
+        b.erase_op(op.id);
+    }
 }

@@ -3,16 +3,16 @@
 mod collective;
 mod nvptx;
 mod spir;
-mod words;
+pub(crate) mod words;
 
 use terrace_dialects::llvm;
-use terrace_ir::{Op, Options, Result, Type, Value, View};
+use terrace_ir::{Op, Options, Result, Type, Value, View, bail};
 use terrace_lower::llvm::{Cx, LlvmTypes};
 use terrace_lower::to_llvm::partial_pass;
 use terrace_rewrite::{Conversion, Pass, PassInfo, PassOption, Rewritten, conversions};
 
-use crate::ops::*;
-use crate::{DeviceKind, device, host};
+use crate::sycl::ops::*;
+use crate::{DeviceKind, code};
 use collective::Span;
 
 pub(crate) const TO_LLVM: &[Conversion<LlvmTypes>] = conversions![
@@ -22,7 +22,8 @@ pub(crate) const TO_LLVM: &[Conversion<LlvmTypes>] = conversions![
     lower_collective => [ReduceOverGroup, InclusiveScan, ExclusiveScan],
     lower_vote => [AnyOfGroup, AllOfGroup, NoneOfGroup],
     lower_barrier,
-    host::lower_launch,
+    lower_partial_shuffle,
+    refuse_launch,
 ];
 
 pub(crate) static PASS: PassInfo = PassInfo {
@@ -35,10 +36,10 @@ pub(crate) static PASS: PassInfo = PassInfo {
         let (target, pack) = (options.choice("target", &choices)?, options.flag("pack")?);
         let convert = partial_pass(&[TO_LLVM, terrace_lower::func::TO_LLVM], LlvmTypes::default(), None)?;
         Ok(Pass::new(move |ir, scope| {
-            let (target, symbols) = (target.or(DeviceKind::of_module(ir)).unwrap_or_default(), device::symbols(ir));
+            let (target, symbols) = (target.or(DeviceKind::of_module(ir)).unwrap_or_default(), code::symbols(ir));
             target.record(ir);
             convert.run(ir, scope.with_options(&Options { level: if pack { 2 } else { 0 }, ..*scope.options }))?;
-            device::set_conventions(ir, scope, target, &symbols)
+            code::set_conventions(ir, scope, target, &symbols)
         }))
     })
 };
@@ -88,6 +89,10 @@ trait Device {
     /// The size of a full sub-group, if the device has only one.
     fn fixed_size(&self) -> Option<i64>;
     fn shuffle(&self, cx: &mut Cx<'_>, route: Route, x: Operand, lane: Value) -> Value;
+    /// As [`Route::Select`], where only the first `width` lanes need take part.
+    fn shuffle_among(&self, cx: &mut Cx<'_>, x: Operand, lane: Value, _width: Value) -> Value {
+        self.shuffle(cx, Route::Select, x, lane)
+    }
     /// What combines scalars of type `ty`, if the device has a builtin for that.
     fn collective(&self, combiner: Combiner, ty: Type) -> Option<collective::Builtin>;
     fn vote(&self, cx: &mut Cx<'_>, needs_all: bool, condition: Value) -> Value;
@@ -178,4 +183,19 @@ fn lower_vote(op: Vote, new: Vote, cx: &mut Cx<'_>) -> Result<Rewritten> {
 fn lower_barrier(op: GroupBarrier, _: GroupBarrier, cx: &mut Cx<'_>) -> Result<Rewritten> {
     device_of(cx, op.id).barrier(cx, op.group);
     Ok(cx.erase(op))
+}
+
+/// What is left of the `gpu` dialect's shuffles: each reads a lane that takes part.
+fn lower_partial_shuffle(op: terrace_gpu::Shuffle, new: terrace_gpu::Shuffle, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    if op.mode != terrace_gpu::ShuffleMode::Idx || cx.is_used(op.valid) {
+        bail!("it must go through --convert-gpu-to-sycl first");
+    }
+    let x = operand(cx, op.value, new.value);
+    let moved = device_of(cx, op.id).shuffle_among(cx, x, new.offset, new.width);
+    let valid = llvm::int(cx, Type::I1, 1);
+    Ok(cx.replace(op, [moved, valid]))
+}
+
+fn refuse_launch(_: Launch, _: Launch, _: &mut Cx<'_>) -> Result<Rewritten> {
+    bail!("it needs its kernel compiled, which only 'terrace run' and 'terrace build' do")
 }

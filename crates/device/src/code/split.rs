@@ -3,8 +3,9 @@
 use foldhash::{HashMap, HashSet};
 use terrace_ir::{Attr, AttrKind, Body, Diagnostic, Name, Op, OpRef, Point, Result};
 
-use crate::ops::Launch;
-use crate::{DIALECT, EXTERNAL, KERNEL};
+use crate::host::ops::Launch;
+use crate::sycl::{self, DIALECT};
+use crate::{EXTERNAL, KERNEL};
 
 pub(super) fn is_entry_point(ir: &Body, op: Op) -> bool {
     ir.attr(op, KERNEL).or(ir.attr(op, EXTERNAL)).is_some()
@@ -16,14 +17,18 @@ fn contents(ir: &Body, op: Op) -> impl Iterator<Item = OpRef<'_>> {
     ir.walk(op).map(move |op| OpRef { ir, op })
 }
 
+fn is_launch(item: &OpRef<'_>) -> bool {
+    item.ir.is::<Launch>(item.op) || item.ir.is::<sycl::ops::Launch>(item.op)
+}
+
 fn is_ours(item: &OpRef<'_>) -> bool {
-    *item.ir.kind(item.op).dialect() == DIALECT
+    *item.ir.kind(item.op).dialect() == DIALECT || is_launch(item)
 }
 
 /// Whether the module `ir` has device code.
 pub fn is_used(ir: &Body) -> bool {
     let has_own_op = |ir: &Body| ir.may_use(DIALECT.name) && ir.unordered_ops().any(|op| is_ours(&OpRef { ir, op }));
-    has_own_op(ir) || ir.items().any(|op| is_entry_point(ir, op) || ir.inner(op).is_some_and(has_own_op))
+    has_own_op(ir) || crate::gpu::is_used(ir) || ir.items().any(|op| is_entry_point(ir, op) || ir.inner(op).is_some_and(has_own_op))
 }
 
 /// `roots`, and the symbols that they need. A launch does not need its kernel.
@@ -32,7 +37,7 @@ fn reachable(ir: &Body, roots: impl Iterator<Item = Op>) -> HashSet<Op> {
     let (mut pending, mut seen): (Vec<Op>, HashSet<Attr>) = (roots.collect(), HashSet::default());
     let mut found: HashSet<Op> = pending.iter().copied().collect();
     while let Some(user) = pending.pop() {
-        let users = contents(ir, user).filter(|item| !item.ir.is::<Launch>(item.op));
+        let users = contents(ir, user).filter(|item| !is_launch(item));
         let mut attrs: Vec<Attr> = users.flat_map(|item| item.ir.props(item.op)).flatten().copied().collect();
         while let Some(attr) = attrs.pop() {
             match *attr.kind() {
@@ -58,7 +63,7 @@ pub(crate) fn symbols(ir: &Body) -> HashSet<Name> {
 /// Fails at the first op among `part` that is for the other side.
 fn check_side(ir: &Body, part: impl Fn(Op) -> bool, is_device: bool) -> Result {
     let mut ops = ir.items().filter(|&op| part(op)).flat_map(|op| contents(ir, op)).filter(is_ours);
-    let Some(OpRef { ir, op }) = ops.find(|item| item.ir.is::<Launch>(item.op) == is_device) else { return Ok(()) };
+    let Some(OpRef { ir, op }) = ops.find(|item| is_launch(item) == is_device) else { return Ok(()) };
     let message = match is_device {
         true => "a device cannot launch a kernel".to_owned(),
         false => format!(
@@ -81,8 +86,8 @@ pub(crate) fn keep_device_code(ir: &mut Body) -> Result {
     Ok(())
 }
 
-/// Leaves the host's code in `ir`. The kernels that it launches go to the empty module `device`, with what they need;
-/// a function that both sides call is in both.
+/// Leaves the host's code in `ir`. The kernels that it launches go to the module `device`, with what they need,
+/// unless they are there already. A function that both sides call is in both.
 pub(crate) fn take_launched_code(ir: &mut Body, device: &mut Body) -> Result {
     let for_devices = reachable(ir, ir.items().filter(|&op| is_entry_point(ir, op)));
     let host = reachable(ir, ir.items().filter(|op| !for_devices.contains(op)));
@@ -90,6 +95,9 @@ pub(crate) fn take_launched_code(ir: &mut Body, device: &mut Body) -> Result {
     let mut kernels = Vec::new();
     for item in ir.items().flat_map(|op| contents(ir, op)) {
         let Some(launch) = item.view::<Launch>() else { continue };
+        if device.symbol_in(device.root(), launch.kernel).is_some() {
+            continue;
+        }
         let kernel = ir.symbol_in(ir.root(), launch.kernel).filter(|kernel| ir.has_contents(kernel.op));
         let missing =
             || Diagnostic::error(item.ir.loc(item.op), "a kernel must be defined in the file that launches it");

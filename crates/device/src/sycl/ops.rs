@@ -3,7 +3,7 @@
 use terrace_ir::class::{AnyType, FlatSymbol};
 use terrace_ir::{Type, enums, ops};
 
-use crate::{DIALECT, verify};
+use super::{DIALECT, verify};
 
 enums! {
     /// Neighbours in `x` are neighbours in a sub-group.
@@ -212,7 +212,7 @@ ops! {
         group: Prop<Group>,
     }
 
-    /// Runs a kernel on a device, and waits for it. Buffers are copied there and back.
+    /// Runs a kernel on a device, and waits for it. Its buffers are copied there, and what it changes is copied back.
     ///
     ///     func.func private @fill(memref<?xf32, 1>, f32) attributes {sycl.kernel}
     ///     sycl.launch @fill global(%n) local(%m) args(%buffer, %x : memref<?xf32>, f32)

@@ -1,17 +1,17 @@
 //! Taking a value apart, into its members or into words of its bits, and putting it together again.
 
 use terrace_dialects::llvm;
-use terrace_ir::{Type, Value};
+use terrace_ir::{Builder, Type, Value};
 use terrace_lower::llvm::{Cx, resize};
 
 /// Those of a vector, an array or a struct.
-pub(super) fn member_types(ty: Type) -> Option<Vec<Type>> {
+pub(crate) fn member_types(ty: Type) -> Option<Vec<Type>> {
     let vector = || ty.as_vector().map(|vector| vec![vector.element; vector.shape[0] as usize]);
     let array = || llvm::as_array(ty).map(|array| vec![array.element; array.len as usize]);
     vector().or_else(array).or_else(|| llvm::as_struct(ty).map(|found| found.fields.to_vec()))
 }
 
-fn member(cx: &mut Cx<'_>, whole: Value, index: i64) -> Value {
+fn member(cx: &mut Builder<'_>, whole: Value, index: i64) -> Value {
     if cx.ty(whole).as_vector().is_none() {
         return llvm::extractvalue(cx, whole, &[index]);
     }
@@ -19,17 +19,20 @@ fn member(cx: &mut Cx<'_>, whole: Value, index: i64) -> Value {
     llvm::extractelement(cx, whole, position)
 }
 
+fn with_member(b: &mut Builder<'_>, whole: Value, index: i64, member: Value) -> Value {
+    if b.ty(whole).as_vector().is_none() {
+        return llvm::insertvalue(b, whole, member, &[index]);
+    }
+    let position = llvm::int(b, Type::I32, index);
+    llvm::insertelement(b, whole, member, position)
+}
+
 /// A `ty` whose members `make` gives, from the index and the type of each.
 fn assemble(cx: &mut Cx<'_>, ty: Type, mut make: impl FnMut(&mut Cx<'_>, i64, Type) -> Value) -> Value {
     let mut whole = llvm::mlir_poison(cx, ty);
     for (index, member_type) in (0..).zip(member_types(ty).unwrap_or_default()) {
         let member = make(cx, index, member_type);
-        whole = if ty.as_vector().is_some() {
-            let position = llvm::int(cx, Type::I32, index);
-            llvm::insertelement(cx, whole, member, position)
-        } else {
-            llvm::insertvalue(cx, whole, member, &[index])
-        };
+        whole = with_member(cx, whole, index, member);
     }
     whole
 }
@@ -40,6 +43,33 @@ pub(super) fn map_members(cx: &mut Cx<'_>, whole: Value, mut change: impl FnMut(
         let old = member(cx, whole, index);
         change(cx, old)
     })
+}
+
+/// The types of the scalars in a `ty`, in order.
+pub(crate) fn leaf_types(ty: Type) -> Vec<Type> {
+    member_types(ty).map_or(vec![ty], |members| members.into_iter().flat_map(leaf_types).collect())
+}
+
+/// The scalars in `whole`, in order.
+pub(crate) fn leaves(b: &mut Builder<'_>, whole: Value) -> Vec<Value> {
+    let Some(members) = member_types(b.ty(whole)) else { return vec![whole] };
+    let mut found = Vec::new();
+    for index in 0..members.len() as i64 {
+        let part = member(b, whole, index);
+        found.extend(leaves(b, part));
+    }
+    found
+}
+
+/// A `ty` made of the next of `leaves`.
+pub(crate) fn from_leaves(b: &mut Builder<'_>, ty: Type, leaves: &mut dyn Iterator<Item = Value>) -> Value {
+    let Some(members) = member_types(ty) else { return leaves.next().expect("there is a value for each scalar") };
+    let mut whole = llvm::mlir_poison(b, ty);
+    for (index, member_type) in (0..).zip(members) {
+        let part = from_leaves(b, member_type, leaves);
+        whole = with_member(b, whole, index, part);
+    }
+    whole
 }
 
 /// The width of a *piece*: a type that one cast turns into an integer.
@@ -56,7 +86,7 @@ pub(super) fn as_bits(cx: &mut Cx<'_>, piece: Value, change: impl FnOnce(&mut Cx
     from_bits(cx, changed, ty)
 }
 
-fn to_bits(cx: &mut Cx<'_>, piece: Value) -> Value {
+pub(crate) fn to_bits(cx: &mut Builder<'_>, piece: Value) -> Value {
     let ty = cx.ty(piece);
     match piece_width(ty).filter(|_| !ty.is_int()) {
         None => piece,
@@ -65,7 +95,7 @@ fn to_bits(cx: &mut Cx<'_>, piece: Value) -> Value {
     }
 }
 
-fn from_bits(cx: &mut Cx<'_>, bits: Value, ty: Type) -> Value {
+pub(crate) fn from_bits(cx: &mut Builder<'_>, bits: Value, ty: Type) -> Value {
     match ty.is_int() {
         true => bits,
         false if llvm::is_pointer(ty) => llvm::inttoptr(cx, bits, ty),

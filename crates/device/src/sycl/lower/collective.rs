@@ -6,7 +6,7 @@ use terrace_lower::llvm::{Cx, repeat};
 
 use super::{Device, Operand, Route, SubGroup, device_of, words};
 use crate::SUB_GROUP_SIZE;
-use crate::ops::Combiner;
+use crate::sycl::ops::Combiner;
 
 /// Whose values a work-item gets combined. The numbers are SPIR-V's.
 #[derive(Clone, Copy, PartialEq)]

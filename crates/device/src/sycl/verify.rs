@@ -3,7 +3,7 @@
 use terrace_dialects::{func, llvm};
 use terrace_ir::{Attr, Name, Op, Result, Traits, Type, Verifier, bail, ensure};
 
-use crate::ops::{Collective, Combiner, Launch, Shuffle};
+use crate::sycl::ops::{Collective, Combiner, Launch, Shuffle};
 use crate::{EXTERNAL, KERNEL, OWN, SUB_GROUP_SIZE};
 
 /// A shuffle becomes code for each part of its value.

@@ -9,7 +9,7 @@ use terrace_lower::llvm::Cx;
 
 use super::collective::{self, Builtin, Span};
 use super::{Device, Operand, Route, SubGroup, WorkItem, words};
-use crate::ops::{Combiner, Dimension, Group};
+use crate::sycl::ops::{Combiner, Dimension, Group};
 
 /// Sequentially consistent, over sub-group, work-group and global memory.
 const BARRIER_SEMANTICS: i64 = 0x10 | 0x80 | 0x100 | 0x200;

@@ -6,8 +6,8 @@ use terrace_lower::llvm::Cx;
 
 use super::collective::Builtin;
 use super::{Device, Operand, Route, SubGroup, WorkItem, words};
-use crate::device::WARP_SIZE;
-use crate::ops::{Combiner, Dimension, Group};
+use crate::WARP_SIZE;
+use crate::sycl::ops::{Combiner, Dimension, Group};
 
 const DIMENSIONS: [Dimension; 3] = [Dimension::X, Dimension::Y, Dimension::Z];
 
@@ -32,6 +32,21 @@ fn register(cx: &mut Cx<'_>, name: &str, dimension: Dimension) -> Value {
 /// Every lane takes part. Those that a short warp lacks count as having exited.
 fn all_lanes(cx: &mut Cx<'_>) -> Value {
     llvm::int(cx, Type::I32, -1)
+}
+
+/// The first `width` lanes, or the others for a lane that is not among them.
+fn members_of_own_side(cx: &mut Cx<'_>, width: Value) -> Value {
+    let all = all_lanes(cx);
+    if cx.constant_i64(width) >= Some(WARP_SIZE) {
+        return all;
+    }
+    let (lane, size) = (Nvptx.sub_group(cx, SubGroup::Lane), llvm::int(cx, Type::I32, WARP_SIZE));
+    let others = llvm::shl(cx, all, width);
+    let first = llvm::xor(cx, others, all);
+    let is_among_first = llvm::icmp(cx, IntPredicate::Ult, lane, width);
+    let own = llvm::select(cx, is_among_first, first, others);
+    let is_whole = llvm::icmp(cx, IntPredicate::Uge, width, size);
+    llvm::select(cx, is_whole, all, own)
 }
 
 fn work_group_size(cx: &mut Cx<'_>) -> Value {
@@ -110,6 +125,14 @@ impl Device for Nvptx {
         };
         let (members, limit) = (all_lanes(cx), llvm::int(cx, Type::I32, limit));
         words::map_words(cx, x.value, 32, |cx, word| call_for(cx, name, &[members, word, lane, limit], Type::I32))
+    }
+
+    fn shuffle_among(&self, cx: &mut Cx<'_>, x: Operand, lane: Value, width: Value) -> Value {
+        let members = members_of_own_side(cx, width);
+        let limit = llvm::int(cx, Type::I32, WARP_SIZE - 1);
+        words::map_words(cx, x.value, 32, |cx, word| {
+            call_for(cx, "shfl.sync.idx.i32", &[members, word, lane, limit], Type::I32)
+        })
     }
 
     fn collective(&self, _: Combiner, _: Type) -> Option<Builtin> {
