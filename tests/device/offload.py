@@ -1,7 +1,9 @@
 #!/usr/bin/env python3
 """Runs linalg ops and parallel loops with `--device`, and compares the buffers with those of a Python model.
 
-Usage: offload.py DRIVER LEVEL [GROUP...], or offload.py print 0 GROUP for the program
+Usage: offload.py DRIVER LEVEL [GROUP...]
+
+DRIVER is cuda or opencl. With `compile`, spirv-val and ptxas read the kernels, and `print` prints the programs.
 """
 
 import itertools
@@ -9,6 +11,7 @@ import math
 import re
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -90,7 +93,9 @@ class Program:
         """Runs `text` in a function, which knows nothing of where its arguments %a0, %a1 and so on are."""
         name, types = f"@f{len(self.functions)}", ", ".join(it.type for it in arrays)
         parameters = ", ".join(f"%a{n}: {it.type}" for n, it in enumerate(arrays))
-        self.functions.append(f"func.func {name}({parameters}) {{\n{CONSTANTS}{text}\nreturn\n}}")
+        self.functions.append(
+            f"func.func {name}({parameters}) {{\n{CONSTANTS}{text}\nreturn\n}}"
+        )
         arguments = ", ".join(it.name for it in arrays)
         self.lines.append(f"func.call {name}({arguments}) : ({types}) -> ()")
 
@@ -109,12 +114,20 @@ class Program:
         shapes = [tuple(eval(it, {}, last) + 1 for it in each) for each in indices]
         arrays = [self.array(shape, element, is_dynamic) for shape in shapes]
         dims, count = ", ".join(loops), len(arrays) - 1
-        spelt = ", ".join(f"affine_map<({dims}) -> ({', '.join(it)})>" for it in indices)
-        kinds = ", ".join('"parallel"' if it in indices[-1] else '"reduction"' for it in loops)
+        spelt = ", ".join(
+            f"affine_map<({dims}) -> ({', '.join(it)})>" for it in indices
+        )
+        kinds = ", ".join(
+            '"parallel"' if it in indices[-1] else '"reduction"' for it in loops
+        )
         inputs = ", ".join(f"%a{n}" for n in range(count))
         types = ", ".join(it.type for it in arrays[:-1])
         elements = ", ".join(f"%x{n}: {element}" for n in range(count + 1))
-        text = re.sub(r"\b(add|mul|sub)\b", r"arith.\1" + ("f" if element[0] in "fb" else "i"), body[0])
+        text = re.sub(
+            r"\b(add|mul|sub)\b",
+            r"arith.\1" + ("f" if element[0] in "fb" else "i"),
+            body[0],
+        )
         self.call(
             f"""linalg.generic {{indexing_maps = [{spelt}], iterator_types = [{kinds}]}}
               ins({inputs} : {types}) outs(%a{count} : {arrays[-1].type}) {{
@@ -134,7 +147,10 @@ class Program:
 
     def text(self) -> str:
         main = "\n".join(self.lines)
-        return "\n".join(self.functions) + f"\nfunc.func @main() {{\n{CONSTANTS}{main}\nreturn\n}}\n"
+        return (
+            "\n".join(self.functions)
+            + f"\nfunc.func @main() {{\n{CONSTANTS}{main}\nreturn\n}}\n"
+        )
 
 
 CONSTANTS = "".join(f"%c{n} = arith.constant {n} : index\n" for n in range(4))
@@ -142,7 +158,10 @@ DIFFERENCE = ("%r = sub %x0, %x1 : T", lambda x, y, _: x - y)
 SUM = ("%r = add %x1, %x0 : T", lambda x, total: total + x)
 PRODUCT = ("%p = mul %x0, %x1 : T\n%r = add %x2, %p : T", lambda x, y, z: z + x * y)
 # Each term must come in its turn, and the factors must not be swapped.
-ORDERED = ("%p = sub %x0, %x1 : T\n%q = mul %p, %x0 : T\n%r = sub %q, %x2 : T", lambda x, y, z: (x - y) * x - z)
+ORDERED = (
+    "%p = sub %x0, %x1 : T\n%q = mul %p, %x0 : T\n%r = sub %q, %x2 : T",
+    lambda x, y, z: (x - y) * x - z,
+)
 
 
 def maps(p: Program, _: int) -> None:
@@ -183,7 +202,14 @@ def reductions(p: Program, level: int) -> None:
 def products(p: Program, _: int) -> None:
     tiles = "tiles of"
     p.generic(tiles, {"i": 67, "j": 129, "k": 19}, "i k, k j -> i j", PRODUCT)
-    p.generic(tiles, {"b": 2, "i": 9, "j": 65, "k": 16}, "b k i, b j k -> b j i", ORDERED, "i32", True)
+    p.generic(
+        tiles,
+        {"b": 2, "i": 9, "j": 65, "k": 16},
+        "b k i, b j k -> b j i",
+        ORDERED,
+        "i32",
+        True,
+    )
     window = {"y": 9, "x": 8, "f": 8, "v": 2, "u": 3, "c": 2}
     p.generic(tiles, window, "2*y+v x+u c, v u c f -> y x f", PRODUCT, "f64")
 
@@ -192,12 +218,20 @@ def large_tiles(p: Program, _: int) -> None:
     """Too large for the model's loops, so the sums come from each factor's period of 11."""
     m, n, k = 1030, 1027, 19
     a, b, c = p.array((m, k), "f32"), p.array((k, n), "f32"), p.array((m, n), "f32")
-    p.call(f"linalg.matmul ins(%a0, %a1 : {a.type}, {b.type}) outs(%a2 : {c.type})", [a, b, c])
+    p.call(
+        f"linalg.matmul ins(%a0, %a1 : {a.type}, {b.type}) outs(%a2 : {c.type})",
+        [a, b, c],
+    )
     sums = [
-        [sum(a.values[i * k + t] * b.values[t * n + j] for t in range(k)) for j in range(11)]
+        [
+            sum(a.values[i * k + t] * b.values[t * n + j] for t in range(k))
+            for j in range(11)
+        ]
         for i in range(11)
     ]
-    c.values = [old + sums[at // n % 11][at % n % 11] for at, old in enumerate(c.values)]
+    c.values = [
+        old + sums[at // n % 11][at % n % 11] for at, old in enumerate(c.values)
+    ]
     p.methods.append("tiles of 128x128")
     p.show(c)
 
@@ -259,6 +293,25 @@ def program(group: str, level: int) -> Program:
     return made
 
 
+def compile_kernels(made: Program, level: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        for driver, form, check in [
+            ("opencl", "spirv", ["spirv-val"]),
+            ("cuda", "ptx", ["ptxas", "-O1", "-arch=sm_75", "-o", f"{folder}/k.o"]),
+        ]:
+            flags = [
+                f"--device={driver}",
+                f"--emit={form}",
+                f"-O{level}",
+                "-o",
+                f"{folder}/k",
+            ]
+            subprocess.run(
+                ["terrace", "build", *flags], input=made.text(), text=True, check=True
+            )
+            subprocess.run([*check, f"{folder}/k"], check=True)
+
+
 def main() -> int:
     driver, level, status = sys.argv[1], int(sys.argv[2]), 0
     for group in sys.argv[3:] or GROUPS:
@@ -266,14 +319,35 @@ def main() -> int:
         if driver == "print":
             print(made.text())
             continue
-        command = ["terrace", "run", f"--device={driver}", f"-O{level}", "--backend=jit", "--remarks"]
-        done = subprocess.run(command, input=made.text(), capture_output=True, text=True)
+        if driver == "compile":
+            compile_kernels(made, level)
+            continue
+        command = [
+            "terrace",
+            "run",
+            f"--device={driver}",
+            f"-O{level}",
+            "--backend=jit",
+            "--remarks",
+        ]
+        done = subprocess.run(
+            command, input=made.text(), capture_output=True, text=True, check=False
+        )
         remarks = [line for line in done.stderr.splitlines() if "on the device" in line]
         remarks.sort(key=lambda line: int(line.split(":")[1]))
-        is_offloaded = len(remarks) == len(made.methods) and all(it in line for it, line in zip(made.methods, remarks))
+        is_offloaded = len(remarks) == len(made.methods) and all(
+            it in line for it, line in zip(made.methods, remarks)
+        )
         if done.returncode or done.stdout.split() != made.expected or not is_offloaded:
-            errors = [line for line in done.stderr.splitlines() if "remark:" not in line]
-            print(f"{group}: printed {done.stdout.split()}, but {made.expected} is right", *remarks, *errors[:20], sep="\n")
+            errors = [
+                line for line in done.stderr.splitlines() if "remark:" not in line
+            ]
+            print(
+                f"{group}: printed {done.stdout.split()}, but {made.expected} is right",
+                *remarks,
+                *errors[:20],
+                sep="\n",
+            )
             status = 1
     return status
 

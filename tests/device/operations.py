@@ -19,8 +19,30 @@ import tempfile
 from dataclasses import dataclass
 
 FLOATS = {"f16": (5, 10), "bf16": (8, 7), "f32": (8, 23), "f64": (11, 52)}
-FUNCTIONS = """exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh
-    asinh acosh atanh erf erfc cbrt""".split()
+FUNCTIONS = [
+    "exp",
+    "exp2",
+    "expm1",
+    "log",
+    "log2",
+    "log10",
+    "log1p",
+    "sin",
+    "cos",
+    "tan",
+    "asin",
+    "acos",
+    "atan",
+    "sinh",
+    "cosh",
+    "tanh",
+    "asinh",
+    "acosh",
+    "atanh",
+    "erf",
+    "erfc",
+    "cbrt",
+]
 # OpenCL allows 16 for pow, erf and erfc.
 ULPS = {"run": 16, "formulas": 7}
 
@@ -71,7 +93,18 @@ def float_cases(ty: str) -> list[Case]:
     cases.append(Case("%r = math.clampf %x to [%y, %z] : T"))
     if width(ty) > 16:
         cases.append(Case("%r = math.fma %x, %y, %z : T"))
-    for predicate in "oeq one olt ole ueq une ugt uge ord uno".split():
+    for predicate in [
+        "oeq",
+        "one",
+        "olt",
+        "ole",
+        "ueq",
+        "une",
+        "ugt",
+        "uge",
+        "ord",
+        "uno",
+    ]:
         cases.append(Case(f"%r = arith.cmpf {predicate}, %x, %y : T", "i1"))
     for other in FLOATS:
         if width(other) != width(ty):
@@ -104,7 +137,7 @@ def int_cases(ty: str) -> list[Case]:
         if ty != "i1":
             cases.append(Case(f"%l, %r = arith.{name} %x, %y : T"))
     cases.append(Case("%s, %r = arith.addui_extended %x, %y : T, i1", "i1"))
-    for predicate in "eq ne slt sge ult uge".split():
+    for predicate in ["eq", "ne", "slt", "sge", "ult", "uge"]:
         cases.append(Case(f"%r = arith.cmpi {predicate}, %x, %y : T", "i1"))
     for name, other in itertools.product(["sitofp", "uitofp"], ["bf16", "f32", "f64"]):
         cases.append(Case(f"%r = arith.{name} %x : T to {other}", other))
@@ -119,7 +152,7 @@ def vector_cases(ty: str) -> list[Case]:
     """Each case has %v and %w, of five lanes, a mask, and a private buffer. It gives %u, whose lane %p is kept."""
     is_float = ty in FLOATS
     add, bits = ("addf" if is_float else "addi"), f"i{width(ty)}"
-    start = f"""%v = vector.from_elements %x, %y, %z, %x, %y : V
+    start = """%v = vector.from_elements %x, %y, %z, %x, %y : V
         %w = vector.shuffle %v, %v [6, 2, 4, 0, 3] : V, V
         %c0 = arith.constant 0 : index
         %c5 = arith.constant 5 : index
@@ -334,7 +367,9 @@ def compare(ty: str, cases: list[Case], output: str, ulps: int) -> list[str]:
 
 
 def run(*command: str, text: str = "") -> str:
-    done = subprocess.run(command, input=text, capture_output=True, text=True)
+    done = subprocess.run(
+        command, input=text, capture_output=True, text=True, check=False
+    )
     if done.returncode:
         raise RuntimeError(f"{' '.join(command)}: {done.stderr[:1000]}")
     return done.stdout

@@ -36,8 +36,8 @@ const PASSES: &str = "\
     expand-realloc fir-acc-recipe-bufferization fir-add-alias-tags fir-assumed-rank-op fir-memref-dataflow-opt \
     fir-polymorphic-op fir-to-scf flang-algebraic-simplification flang-licm flatten-memref fold-memref-alias-ops \
     fold-tensor-subset-ops form-expressions function-attr gen-runtime-calls-for-test generate-runtime-verification \
-    gpu-async-region gpu-decompose-memrefs gpu-eliminate-barriers gpu-kernel-outlining \
-    gpu-launch-sink-index-computations gpu-lower-to-nvvm-pipeline gpu-lower-to-xevm-pipeline gpu-map-parallel-loops \
+    gpu-async-region gpu-decompose-memrefs gpu-eliminate-barriers \
+    gpu-lower-to-nvvm-pipeline gpu-lower-to-xevm-pipeline gpu-map-parallel-loops \
     gpu-module-to-binary gpu-to-llvm hlfir-expression-simplification inline-elementals inline-hlfir-assign \
     inline-hlfir-copy-in int-range-optimizations lift-cf-to-scf linalg-block-pack-matmul linalg-detensorize \
     linalg-fold-into-elementwise linalg-fold-unit-extent-dims linalg-fuse-elementwise-ops \

@@ -41,7 +41,10 @@ pub fn check_options(options: &Options) -> Result {
         }
     }
     let has_devices = cfg!(feature = "sycl");
-    ensure!(has_devices || options.device.is_none(), "this terrace was built without the feature 'sycl', which --device needs");
+    ensure!(
+        has_devices || options.device.is_none(),
+        "this terrace was built without the feature 'sycl', which --device needs"
+    );
     ensure!(level >= 2 || !target.is_tuned(), "--tune needs -O2 or -O3, the levels that tile and vectorise");
     Ok(())
 }
@@ -91,7 +94,13 @@ impl<'a> Driver<'a> {
 
     /// Takes the imported modules of one program for a host to the llvm dialect. Each names its MPI library.
     /// The asserts of a guest become checks, whose failures can go to its host.
-    pub(super) fn lower_together(&self, modules: &mut [Body], uses_openmp: bool, is_guest: bool, mut kernels: Kernels<'_>) -> Result {
+    pub(super) fn lower_together(
+        &self,
+        modules: &mut [Body],
+        uses_openmp: bool,
+        is_guest: bool,
+        mut kernels: Kernels<'_>,
+    ) -> Result {
         let threading = Threading::before_lowering(self.context, modules, self.options.is_threaded() || uses_openmp);
         for (index, ir) in modules.iter_mut().enumerate() {
             let first = self.embed_kernels(ir, index, &mut kernels)?;

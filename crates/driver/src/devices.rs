@@ -28,8 +28,14 @@ impl Driver<'_> {
     pub(super) fn build_device_code(&self, ir: &mut Body, form: DeviceCode, work: &Path) -> Result<Vec<u8>> {
         let (name, flag) = if form == DeviceCode::Spirv { ("spir64", "opencl") } else { ("nvptx64", "cuda") };
         let (wanted, architecture) = (self.options.target, device(name).architecture());
-        ensure!(wanted.triple().is_none() || wanted.architecture() == architecture, "this --emit needs --target={name}");
-        ensure!(self.options.device.is_none_or(|it| it.architecture() == architecture), "this --emit needs --device={flag}");
+        ensure!(
+            wanted.triple().is_none() || wanted.architecture() == architecture,
+            "this --emit needs --target={name}"
+        );
+        ensure!(
+            self.options.device.is_none_or(|it| it.architecture() == architecture),
+            "this --emit needs --device={flag}"
+        );
         let mut driver = *self;
         driver.keep_offloaded_code(ir)?;
         driver.options.target = target_for(ir, wanted.with_triple_of(device(name)))?;

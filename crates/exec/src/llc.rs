@@ -7,6 +7,8 @@ use terrace_ir::{Diagnostic, Result, ensure};
 
 use crate::tool;
 
+const SPIRV_EXTENSIONS: &str = "--spirv-ext=+SPV_INTEL_subgroups,+SPV_EXT_relaxed_printf_string_address_space";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum DeviceCode {
     Spirv,
@@ -28,15 +30,23 @@ impl DeviceCode {
             .map_err(|error| Diagnostic::unplaced(format!("cannot write '{}': {error}", path.display())))?;
         let flags: &[&str] = match self {
             // llc has no `spir64` target, and the driver that reads SPIR-V optimises it.
-            DeviceCode::Spirv => {
-                &["-mtriple=spirv64-unknown-unknown", "--spirv-ext=+SPV_INTEL_subgroups", "-filetype=obj", "-O0"]
-            }
+            DeviceCode::Spirv => &["-mtriple=spirv64-unknown-unknown", SPIRV_EXTENSIONS, "-filetype=obj", "-O0"],
             DeviceCode::Ptx => &["-mcpu=sm_75", ["-O0", "-O1", "-O2", "-O3"][usize::from(level.min(3))]],
         };
         let output = tool::capture(Command::new(&llc).args(flags).arg(tool::as_operand(&path)).args(["-o", "-"]))?;
         let messages = String::from_utf8_lossy(&output.stderr);
         let reason = messages.lines().next().unwrap_or_default();
         ensure!(output.status.success(), "'{}' cannot compile the device code: {reason}", llc.display());
-        Ok(output.stdout)
+        Ok(if self == DeviceCode::Spirv { without_printf_extension(output.stdout) } else { output.stdout })
     }
+}
+
+/// Our formats are all in constant memory, but llc 22 may ask for the extension in a module with several functions.
+fn without_printf_extension(mut spirv: Vec<u8>) -> Vec<u8> {
+    // An `OpExtension` of twelve words.
+    const DECLARATION: &[u8] = b"\x0a\0\x0c\0SPV_EXT_relaxed_printf_string_address_space\0";
+    if let Some(start) = spirv.windows(DECLARATION.len()).position(|bytes| bytes == DECLARATION) {
+        spirv.drain(start..start + DECLARATION.len());
+    }
+    spirv
 }

@@ -18,6 +18,23 @@ pub const STEPS: &[Step] = &[
         |_, _| Pass::new(expand),
     ),
     Step {
+        when: |options| options.device.is_some(),
+        ..Step::new(
+            Stage::Source,
+            &Step::pass(
+                "fir-parallelize-concurrent",
+                "Rewrite do concurrent as scf.parallel on memrefs",
+                &[Step::REMARKS],
+            ),
+            |_, _| {
+                on_each_body(|ir, scope| {
+                    nests::concurrent::to_parallel_loops(ir, scope);
+                    Ok(())
+                })
+            },
+        )
+    },
+    Step {
         when: loops::are_optimized,
         ..Step::new(Stage::Source, &OPTIMIZE_LOOPS, |options, _| optimize_loops(Settings::of(options)))
     },

@@ -34,6 +34,8 @@ pub static EXTENSION: Extension =
 
 /// On a function: the host may launch it.
 pub const KERNEL: &str = "gpu.kernel";
+/// On a launch, and then on its kernel: how many registers a thread may take.
+pub const MOST_REGISTERS: &str = "terrace.most_registers";
 /// On a module: it holds launches, and the modules of their kernels.
 pub const CONTAINER: &str = "gpu.container_module";
 /// On a launch or a function: how many of its attributions are in work-group memory.

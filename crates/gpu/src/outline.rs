@@ -103,6 +103,8 @@ fn build_kernel(ir: &mut Body, scope: Scope<'_>, launch: &Launch, name: Name, ar
     {
         b.set_attr(kernel.id, key, Some(value));
     }
+    let registers = b.attr(launch.id, crate::MOST_REGISTERS);
+    b.set_attr(kernel.id, crate::MOST_REGISTERS, registers);
     for (field, sizes) in [(Func::KNOWN_BLOCK_SIZE, launch.block()), (Func::KNOWN_GRID_SIZE, launch.grid())] {
         let sizes = constant_sizes(b, sizes);
         b.set_prop(kernel.id, field, sizes);

@@ -41,7 +41,8 @@ pub(super) fn replace(ir: &mut Body, scope: Scope<'_>, kind: DeviceKind) -> Resu
 pub(crate) fn build_copy(b: &mut Builder<'_>, source: Value, target: Value) -> Generic {
     let (rank, element) = (b.ty(target).rank().unwrap_or(0), b.ty(target).element_or_self());
     let inputs = Some(source).filter(|&source| b.ty(source).is_memref());
-    let (maps, iterators) = (vec![AffineMap::identity(rank); 1 + inputs.iter().len()], vec![IteratorType::Parallel; rank]);
+    let (maps, iterators) =
+        (vec![AffineMap::identity(rank); 1 + inputs.iter().len()], vec![IteratorType::Parallel; rank]);
     let copy = Generic::with_maps(b, inputs.as_slice(), &[target], &maps, &iterators);
     b.fill(copy.body, &vec![element; maps.len()], |b, elements| {
         linalg::yield_(b, &[if inputs.is_some() { elements[0] } else { source }]);

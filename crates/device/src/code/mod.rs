@@ -10,6 +10,7 @@ mod split;
 
 use foldhash::HashSet;
 use terrace_dialects::llvm::{self, CConv};
+use terrace_gpu::MOST_REGISTERS;
 use terrace_ir::{Attr, Body, Builder, Context, Diagnostic, Name, Op, Options, Result, Scope, Traits, Type};
 use terrace_ll as ll;
 use terrace_rewrite::{Greedy, Pass, PatternSet, Stage, Step, on_each_body};
@@ -144,10 +145,13 @@ fn mark_function(ir: &mut Body, function: llvm::Func, target: DeviceKind) -> Res
     if split::is_entry_point(ir, op) && ir.has_contents(op) {
         // This is how the aspect passes, and DPC++'s linker, know an entry point.
         let mark = Attr::array(&[Attr::string("sycl-module-id"), Attr::string("terrace")]);
-        let passthrough = [function.passthrough.unwrap_or_default(), &[mark]].concat();
+        let mut passthrough = [function.passthrough.unwrap_or_default(), &[mark]].concat();
+        if let (Some(most), DeviceKind::Nvptx) = (ir.attr(op, MOST_REGISTERS).and_then(Attr::as_i64), target) {
+            passthrough.push(Attr::array(&[Attr::string("nvvm.maxnreg"), Attr::string(Name::new(most.to_string()))]));
+        }
         ir.set_prop(op, llvm::Func::PASSTHROUGH, Some(Attr::array(&passthrough)));
     }
-    [KERNEL, EXTERNAL, SUB_GROUP_SIZE].into_iter().for_each(|name| ir.set_attr(op, name, None));
+    [KERNEL, EXTERNAL, SUB_GROUP_SIZE, MOST_REGISTERS].into_iter().for_each(|name| ir.set_attr(op, name, None));
     Ok(())
 }
 
@@ -155,7 +159,8 @@ fn mark_function(ir: &mut Body, function: llvm::Func, target: DeviceKind) -> Res
 /// arguments as the run-time library passes them.
 pub fn prepare_for_llc(context: &Context, ir: &mut Body, is_embedded: bool) -> Result {
     let (kind, scope) = (DeviceKind::of_module(ir).unwrap_or_default(), Scope::new(context));
-    let functions: Vec<Op> = ir.stubs().into_iter().filter(|&op| ir.is::<llvm::Func>(op) && ir.has_contents(op)).collect();
+    let functions: Vec<Op> =
+        ir.stubs().into_iter().filter(|&op| ir.is::<llvm::Func>(op) && ir.has_contents(op)).collect();
     ir.edit_bodies(scope, &functions, |ir, scope| {
         let (root, loc) = (ir.root(), ir.loc(ir.root()));
         let b = &mut Builder::new(ir, scope, terrace_ir::Point::Before(root), loc);
@@ -184,7 +189,8 @@ fn refuse_unusual_ops(ir: &Body) -> Result {
         for ty in ir.operand_types(op).into_iter().chain(ir.result_types(op).iter().copied()) {
             let (innermost, _) = llvm::leaves(ty);
             let is_scalable = innermost.as_vector().is_some_and(|vector| vector.is_scalable());
-            let members = llvm::as_struct(innermost).map_or(vec![innermost.element_or_self()], |_| words::leaf_types(innermost));
+            let members =
+                llvm::as_struct(innermost).map_or(vec![innermost.element_or_self()], |_| words::leaf_types(innermost));
             if is_scalable || members.into_iter().any(is_unusual) {
                 return Err(refusal(ir, op, format_args!("it has no type '{ty}'")));
             }
@@ -214,7 +220,8 @@ fn settle_stack(b: &mut Builder<'_>) -> Result {
             };
             (b.point, b.loc) = (b.start_of(entry), b.loc(op));
             let (one, ty) = (llvm::int(b, Type::I32, 1), b.ty(slot.result));
-            let element = if count == 1 { slot.elem_type } else { llvm::array_type(count.max(1) as u64, slot.elem_type) };
+            let element =
+                if count == 1 { slot.elem_type } else { llvm::array_type(count.max(1) as u64, slot.elem_type) };
             let hoisted = llvm::Alloca::build(b, one, element, slot.alignment, false, ty).result;
             b.replace_op(op, &[hoisted]);
         }

@@ -57,7 +57,9 @@ pub(super) fn take_words(b: &mut Builder<'_>) {
 pub(super) fn take_dynamic_shared(b: &mut Builder<'_>) {
     let is_use = |&op: &Op| b.view::<llvm::AddressOf>(op).is_some_and(|it| it.global_name == DYNAMIC_SHARED);
     let uses: Vec<Op> = b.walk(b.root()).filter(is_use).collect();
-    let Some(kernel) = kernel(b).filter(|_| !uses.is_empty() || b.attr(b.root(), DYNAMIC_SHARED).is_some()) else { return };
+    let Some(kernel) = kernel(b).filter(|_| !uses.is_empty() || b.attr(b.root(), DYNAMIC_SHARED).is_some()) else {
+        return;
+    };
     let (entry, loc) = (b.entry(kernel.body).expect("the kernel is defined"), b.loc);
     let memory = b.add_arg(entry, llvm::ptr_type(space::LOCAL), loc);
     for op in uses {

@@ -28,7 +28,9 @@ fn is_ours(item: &OpRef<'_>) -> bool {
 /// Whether the module `ir` has device code.
 pub fn is_used(ir: &Body) -> bool {
     let has_own_op = |ir: &Body| ir.may_use(DIALECT.name) && ir.unordered_ops().any(|op| is_ours(&OpRef { ir, op }));
-    has_own_op(ir) || crate::gpu::is_used(ir) || ir.items().any(|op| is_entry_point(ir, op) || ir.inner(op).is_some_and(has_own_op))
+    has_own_op(ir)
+        || crate::gpu::is_used(ir)
+        || ir.items().any(|op| is_entry_point(ir, op) || ir.inner(op).is_some_and(has_own_op))
 }
 
 /// `roots`, and the symbols that they need. A launch does not need its kernel.

@@ -103,15 +103,20 @@ fn convert_op(b: &mut Builder<'_>, op: Op, kernels: &HashMap<Attr, Kernel>) -> R
 }
 
 fn convert_launch(b: &mut Builder<'_>, op: &gpu::LaunchFunc, kernels: &HashMap<Attr, Kernel>) -> Result {
-    let Some(kernel) = kernels.get(&op.kernel) else { bail!("'{}' is not a 'gpu.func' that is marked as a kernel", op.kernel) };
+    let Some(kernel) = kernels.get(&op.kernel) else {
+        bail!("'{}' is not a 'gpu.func' that is marked as a kernel", op.kernel)
+    };
     for ty in b.types(&op.arguments) {
         let is_global = ty.memory_space().is_none_or(|given| spaces::number(given) == Some(space::GLOBAL));
         ensure!(can_pass(ty) && is_global, "a launch cannot pass '{ty}' to a device");
     }
-    let as_index = |b: &mut Builder<'_>, size| if b.ty(size) == Type::INDEX { size } else { arith::index_cast(b, size, Type::INDEX) };
+    let as_index = |b: &mut Builder<'_>, size| {
+        if b.ty(size) == Type::INDEX { size } else { arith::index_cast(b, size, Type::INDEX) }
+    };
     let (grid, block) = (op.grid().map(|size| as_index(b, size)), op.block().map(|size| as_index(b, size)));
     let global: Values = grid.into_iter().zip(block).map(|(blocks, threads)| arith::muli(b, blocks, threads)).collect();
-    let shared_bytes = kernel.has_dynamic_shared.then(|| op.shared_bytes.unwrap_or_else(|| arith::number(b, Type::I32, 0)));
+    let shared_bytes =
+        kernel.has_dynamic_shared.then(|| op.shared_bytes.unwrap_or_else(|| arith::number(b, Type::I32, 0)));
     let access = b.attr(op.id, ACCESS).and_then(|access| access.as_dense_array(Type::I32));
     let launch = ops::Launch::build(b, kernel.name, &global, &block, shared_bytes, &op.arguments, access);
     let origin = b.attr(op.id, ORIGIN);

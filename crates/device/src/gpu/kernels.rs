@@ -6,8 +6,8 @@ use terrace_dialects::{arith, func};
 use terrace_gpu as gpu;
 use terrace_ir::function::signature;
 use terrace_ir::{
-    Attr, AttrKind, Body, Builder, Diagnostic, Field, FunctionType, Name, Op, Placement, Point, Result, Scope, Traits, Type,
-    Value, Values,
+    Attr, AttrKind, Body, Builder, Diagnostic, Field, FunctionType, Name, Op, Placement, Point, Result, Scope, Traits,
+    Type, Value, Values,
 };
 
 use super::{spaces, threads};
@@ -27,9 +27,10 @@ pub(super) fn convert(module: &mut Body, scope: Scope<'_>, taken: &mut HashSet<N
         module.items().filter_map(|op| module.inner(op)).any(|ir| ir.unordered_ops().any(|op| is_wanted(ir, op)))
     };
     // A memref that names no space may point to the stack as well as to an argument.
-    let has_plain_slot = has_op(|ir, op| ir.is::<memref::Alloca>(op) && ir.result_types(op)[0].memory_space().is_none())
-        || has_op(|ir, op| ir.view::<gpu::Func>(op).is_some_and(|it| has_plain_attribution(ir, &it)))
-        || has_op(|ir, op| ir.is::<memref::MemorySpaceCast>(op));
+    let has_plain_slot =
+        has_op(|ir, op| ir.is::<memref::Alloca>(op) && ir.result_types(op)[0].memory_space().is_none())
+            || has_op(|ir, op| ir.view::<gpu::Func>(op).is_some_and(|it| has_plain_attribution(ir, &it)))
+            || has_op(|ir, op| ir.is::<memref::MemorySpaceCast>(op));
     let default = if has_plain_slot { space::GENERIC } else { space::GLOBAL };
     let has_shuffles = has_op(threads::needs_sub_groups);
     let old_kernels: Vec<Name> =
@@ -49,7 +50,8 @@ pub(super) fn convert(module: &mut Body, scope: Scope<'_>, taken: &mut HashSet<N
     let root = module.symbol_name(module.root()).expect("a module has a name");
     let describe = |old: Name| {
         let name = names[&old];
-        let has_dynamic_shared = module.symbol_in(module.root(), name).is_some_and(|it| it.attr(DYNAMIC_SHARED).is_some());
+        let has_dynamic_shared =
+            module.symbol_in(module.root(), name).is_some_and(|it| it.attr(DYNAMIC_SHARED).is_some());
         (Attr::new(AttrKind::Symbol { root, nested: &[old] }), Kernel { name, has_dynamic_shared })
     };
     Ok(old_kernels.into_iter().map(describe).collect())
@@ -73,11 +75,13 @@ fn rename_symbols(module: &mut Body, scope: Scope<'_>, taken: &mut HashSet<Name>
         if old == DYNAMIC_SHARED || is_declaration && !taken.contains(&old) {
             continue;
         }
-        let mut stem: String = old.as_str().chars().map(|it| if it.is_ascii_alphanumeric() { it } else { '_' }).collect();
-        if !stem.starts_with(|first: char| first.is_ascii_alphabetic()) && !(stem.starts_with('_') && stem.len() > 1) {
+        let mut stem: String =
+            old.as_str().chars().map(|it| if it.is_ascii_alphanumeric() { it } else { '_' }).collect();
+        if !(stem.starts_with(|first: char| first.is_ascii_alphabetic()) || stem.starts_with('_') && stem.len() > 1) {
             stem.insert_str(0, "k_");
         }
-        let mut candidates = [stem.clone()].into_iter().chain((0..).map(|suffix| format!("{stem}_{suffix}"))).map(Name::new);
+        let mut candidates =
+            [stem.clone()].into_iter().chain((0..).map(|suffix| format!("{stem}_{suffix}"))).map(Name::new);
         let new = candidates.find(|&name| taken.insert(name)).expect("there is no end of names");
         module.set_attr(op, "sym_name", Some(Attr::string(new)));
         names.insert(old, new);
@@ -201,6 +205,8 @@ fn to_plain_function(b: &mut Builder<'_>, op: &gpu::Func) -> Result<Op> {
     for (field, attrs) in [(func::Func::ARG_ATTRS, op.arg_attrs), (func::Func::RES_ATTRS, op.res_attrs)] {
         b.set_prop(function.id, field, attrs.map(Attr::array));
     }
+    let registers = b.attr(op.id, gpu::MOST_REGISTERS);
+    b.set_attr(function.id, gpu::MOST_REGISTERS, registers);
     let (shared, private) = op.attributions(b);
     let (shared, buffers) = (shared.len(), [shared, private].concat());
     b.move_blocks(op.body, function.body, None);

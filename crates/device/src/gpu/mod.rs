@@ -92,7 +92,8 @@ fn refuse_unsupported(ir: &Body) -> Result {
 fn erase_helpers_of_kernels(ir: &mut Body) {
     let uses = |op: Op| ir.inner(op).map(gpu::symbols_used).unwrap_or_default().into_iter().map(|(name, _)| name);
     let uses: Vec<(Op, HashSet<Name>)> = ir.items().map(|op| (op, uses(op).collect())).collect();
-    let needs_device = |op: &Op| ir.inner(*op).is_some_and(|body| body.unordered_ops().any(|op| threads::is_for_threads(body, op)));
+    let needs_device =
+        |op: &Op| ir.inner(*op).is_some_and(|body| body.unordered_ops().any(|op| threads::is_for_threads(body, op)));
     let mut helpers: HashSet<Op> = ir.items().filter(needs_device).collect();
     let mut pending: Vec<Op> = helpers.iter().copied().collect();
     while let Some(helper) = pending.pop() {
@@ -100,7 +101,8 @@ fn erase_helpers_of_kernels(ir: &mut Body) {
         pending.extend(uses.iter().filter(|(user, used)| used.contains(&name) && helpers.insert(*user)).map(|it| it.0));
     }
     // If the host's own code is among them, they all stay, and the op is reported where it is.
-    let is_hosts = |op: &Op| ir.inner(*op).is_some_and(host::drives_device) || ir.symbol_name(*op).is_some_and(|it| it == "main");
+    let is_hosts =
+        |op: &Op| ir.inner(*op).is_some_and(host::drives_device) || ir.symbol_name(*op).is_some_and(|it| it == "main");
     if !helpers.iter().any(is_hosts) {
         for (op, _) in uses.into_iter().filter(|(op, _)| helpers.contains(op)) {
             ir.erase_op(op);

@@ -21,8 +21,13 @@ const POSITIONS: [(OpKind, OpKind); 5] = [
     (gpu::GlobalId::KIND, sycl::GlobalId::KIND),
 ];
 
-const AMONG_LANES: [OpKind; 5] =
-    [gpu::Shuffle::KIND, gpu::Rotate::KIND, gpu::SubgroupBroadcast::KIND, gpu::SubgroupReduce::KIND, gpu::AllReduce::KIND];
+const AMONG_LANES: [OpKind; 5] = [
+    gpu::Shuffle::KIND,
+    gpu::Rotate::KIND,
+    gpu::SubgroupBroadcast::KIND,
+    gpu::SubgroupReduce::KIND,
+    gpu::AllReduce::KIND,
+];
 
 const OTHERS: [OpKind; 7] = [
     gpu::LaneId::KIND,
@@ -55,7 +60,10 @@ pub(super) fn convert(b: &mut Builder<'_>, function: Op) -> Result {
         }
         b.go_before(op);
         if !is_for_threads(b, op) {
-            return Err(Diagnostic::error(b.loc, format!("'{}' is in device code, but only the host may use it", b.kind(op))));
+            return Err(Diagnostic::error(
+                b.loc,
+                format!("'{}' is in device code, but only the host may use it", b.kind(op)),
+            ));
         }
         let results = if needs_sub_groups(b, op) { exchange(b, op)? } else { query(b, op).into_iter().collect() };
         b.replace_op(op, &results);
@@ -80,8 +88,13 @@ fn query(b: &mut Builder<'_>, op: Op) -> Option<Value> {
         return None;
     }
     if let Some(&(_, kind)) = POSITIONS.iter().find(|pair| pair.0 == b.kind(op)) {
-        let dimension = b.props(op)[0].and_then(gpu::Dimension::from_attr).and_then(|it| Dimension::from_value(it.value()));
-        let new = b.create(&NewOp { props: &[dimension.map(Dimension::to_attr)], result_types: &[Type::INDEX], ..NewOp::of(kind) });
+        let dimension =
+            b.props(op)[0].and_then(gpu::Dimension::from_attr).and_then(|it| Dimension::from_value(it.value()));
+        let new = b.create(&NewOp {
+            props: &[dimension.map(Dimension::to_attr)],
+            result_types: &[Type::INDEX],
+            ..NewOp::of(kind)
+        });
         return Some(b.result(new));
     }
     let [position, count] = place_in_block(b);
@@ -138,7 +151,8 @@ fn exchange(b: &mut Builder<'_>, op: Op) -> Result<Values> {
         return Ok(read_if_valid(b, op.value, [lane, source, op.width]));
     }
     if let Some(op) = b.view::<gpu::Rotate>(op) {
-        let (source, width) = (narrow(b, (position % WARP_SIZE + op.offset) % op.width), arith::number(b, Type::I32, op.width));
+        let (source, width) =
+            (narrow(b, (position % WARP_SIZE + op.offset) % op.width), arith::number(b, Type::I32, op.width));
         return Ok(read_if_valid(b, op.value, [lane, source, width]));
     }
     if let Some(op) = b.view::<gpu::SubgroupBroadcast>(op) {
@@ -152,9 +166,13 @@ fn exchange(b: &mut Builder<'_>, op: Op) -> Result<Values> {
     if let Some(op) = b.view::<gpu::SubgroupReduce>(op) {
         let (size, stride) = (op.cluster_size.unwrap_or(WARP_SIZE), op.cluster_stride);
         if !(1..=WARP_SIZE).contains(&(size * stride)) || size < 0 {
-            return Err(Diagnostic::error(b.loc, format!("the cluster does not fit in a sub-group, which has {WARP_SIZE} lanes")));
+            return Err(Diagnostic::error(
+                b.loc,
+                format!("the cluster does not fit in a sub-group, which has {WARP_SIZE} lanes"),
+            ));
         }
-        let totals = reduce_lanes(b, &[op.value], [position, count], [size, stride], &|b, x, y| combine(b, op.op, x[0], y[0]));
+        let totals =
+            reduce_lanes(b, &[op.value], [position, count], [size, stride], &|b, x, y| combine(b, op.op, x[0], y[0]));
         let own = (position % WARP_SIZE).build(b);
         let first = narrow(b, own - own / stride % size * stride);
         return Ok(Values::from_slice(&[read_lane(b, totals[0], first, all)]));
@@ -222,7 +240,11 @@ fn reduce_lanes(
         let source = has_other.choose(b, lane + distance * stride, lane);
         let source = narrow(b, source);
         let others: Values = totals.iter().map(|&total| read_lane(b, total, source, all)).collect();
-        totals = has_other.select(b, &types, |b, has_other| if has_other { combine(b, &totals, &others) } else { totals.clone() });
+        totals = has_other.select(
+            b,
+            &types,
+            |b, has_other| if has_other { combine(b, &totals, &others) } else { totals.clone() },
+        );
     }
     totals
 }

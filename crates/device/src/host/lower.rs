@@ -90,6 +90,9 @@ fn lower_call(op: Call, new: Call, cx: &mut Cx<'_>) -> Result<Rewritten> {
     for (ty, &value) in cx.types(&op.arguments).into_iter().zip(&new.arguments) {
         if ty.is_memref() {
             table.extend(range(cx, ty, Descriptor::new(value))?);
+        } else if llvm::is_pointer(cx.ty(value)) {
+            let (address, one) = (to_word(cx, value), word(cx, 1));
+            table.extend([address, llvm::add(cx, address, one)]);
         } else {
             table.push(to_word(cx, value));
         }
@@ -124,10 +127,13 @@ fn lower_launch(op: Launch, new: Launch, cx: &mut Cx<'_>) -> Result<Rewritten> {
         let origin = cx.attr(op.id, terrace_optimize::ORIGIN).and_then(Attr::as_string).unwrap_or(op.kernel);
         record.extend(format!("{}{origin} on the device", cx.scope.context.place(cx.loc)).bytes());
     }
-    let symbols = [data(cx, op.kernel.as_bytes(), true), data(cx, &[0; 8], false), data(cx, &record, false), Name::new(PROGRAM)];
+    let symbols =
+        [data(cx, op.kernel.as_bytes(), true), data(cx, &[0; 8], false), data(cx, &record, false), Name::new(PROGRAM)];
     let mut table: Vec<Value> = symbols.into_iter().map(|name| address_of(cx, name)).collect();
     for (_, [image, refusal]) in IMAGES {
-        let (found, is_compiled) = global(cx, op.id, image).map(|it| (it, true)).or_else(|_| global(cx, op.id, refusal).map(|it| (it, false)))?;
+        let (found, is_compiled) = global(cx, op.id, image)
+            .map(|it| (it, true))
+            .or_else(|_| global(cx, op.id, refusal).map(|it| (it, false)))?;
         let bytes = llvm::as_array(found.global_type).filter(|_| is_compiled).map_or(0, |array| array.len as i64);
         table.extend([address_of(cx, found.sym_name), word(cx, bytes)]);
     }

@@ -12,7 +12,7 @@ enums! {
         Announce = (1, "announce"),
         /// Kernels will use parts of the memref, so it is to be one buffer on the device.
         Cover = (2, "cover"),
-        /// The host is about to read the memref.
+        /// The host is about to read the memref, or the number that a pointer points to.
         Read = (3, "read"),
         /// The host is about to write it.
         Write = (4, "write"),
@@ -103,7 +103,10 @@ fn verify_call(op: Call, v: &Verifier<'_>) -> Result {
     let is_valid = match op.action {
         Action::ReleaseShared | Action::ReleaseAll | Action::Wait => types.is_empty(),
         Action::Choose | Action::ExpectFlops => matches!(types[..], [Type::I32 | Type::INDEX]),
-        action => types.len() == 1 + usize::from(action == Action::Copy) && types.iter().all(|ty| ty.as_memref().is_some()),
+        Action::Read | Action::Write => types.len() == 1,
+        action => {
+            types.len() == 1 + usize::from(action == Action::Copy) && types.iter().all(|ty| ty.as_memref().is_some())
+        }
     };
     ensure!(is_valid, "has the wrong arguments for '{}'", op.action.keyword());
     Ok(())

@@ -36,7 +36,9 @@ fn uses_of_memory(ir: &Body, value: Value) -> Vec<(Op, Value)> {
 
 /// Whether the memory of `value` is only loaded, stored and freed, and by no op that `is_excluded`.
 pub(super) fn is_only_accessed(ir: &Body, value: Value, is_excluded: impl Fn(Op) -> bool) -> bool {
-    uses_of_memory(ir, value).into_iter().all(|(user, view)| !effects_on(ir, user, view).is_empty() && !is_excluded(user))
+    uses_of_memory(ir, value)
+        .into_iter()
+        .all(|(user, view)| !effects_on(ir, user, view).is_empty() && !is_excluded(user))
 }
 
 /// How the kernel `launch` uses the memref `value`, in the bits of [`access`].
@@ -79,7 +81,8 @@ pub(super) fn is_only_compared(ir: &Body, address: Value) -> bool {
     let (mut pending, mut seen) = (vec![address], foldhash::HashSet::default());
     while let Some(value) = pending.pop() {
         for user in ir.users(value).filter(|&user| seen.insert(user)) {
-            let is_arithmetic = ["arith", "index", "affine"].contains(&ir.kind(user).dialect().name) && ir.is_effect_free(user);
+            let is_arithmetic =
+                ["arith", "index", "affine"].contains(&ir.kind(user).dialect().name) && ir.is_effect_free(user);
             if !is_arithmetic || ir.results(user).is_empty() || ir.is::<scf::Yield>(user) {
                 return false;
             }

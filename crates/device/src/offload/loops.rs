@@ -20,7 +20,9 @@ pub(super) struct Grid {
 /// The lower bound, the upper bound and the step of each dimension, if `op` is a parallel loop.
 fn bounds(ir: &Body, op: Op) -> Option<Vec<[Mixed; 3]>> {
     let lists = match ir.view::<scf::Parallel>(op) {
-        Some(op) => [&op.lower, &op.upper, &op.steps].map(|list| list.iter().map(|&value| Mixed::Dynamic(value)).collect()),
+        Some(op) => {
+            [&op.lower, &op.upper, &op.steps].map(|list| list.iter().map(|&value| Mixed::Dynamic(value)).collect())
+        }
         None => ir.view::<scf::Forall>(op)?.grid(),
     };
     Some((0..lists[0].len()).map(|dimension| [0, 1, 2].map(|part| lists[part][dimension].folded(ir))).collect())
@@ -46,7 +48,8 @@ impl Grid {
     pub fn read(b: &mut Builder<'_>, root: Op) -> Grid {
         let loops: Vec<Op> = std::iter::successors(Some(root), |&outer| inner_loop(b, root, outer)).collect();
         let all: Vec<[Mixed; 3]> = loops.iter().filter_map(|&op| bounds(b, op)).flatten().collect();
-        let trip_counts = all.iter().map(|&[lower, upper, step]| (upper - lower).max(0).ceil_div(step).build(b)).collect();
+        let trip_counts =
+            all.iter().map(|&[lower, upper, step]| (upper - lower).max(0).ceil_div(step).build(b)).collect();
         Grid { loops, dimensions: all.into_iter().map(|[lower, _, step]| [lower, step]).collect(), trip_counts }
     }
 
@@ -59,7 +62,8 @@ impl Grid {
         let positions = split_position(b, linear, &self.trip_counts);
         let counter = |(position, &[lower, step]): (Mixed, &[Mixed; 2])| (lower + position * step).to_value(b);
         let counters: Values = positions.into_iter().zip(&self.dimensions).map(counter).collect();
-        let (mut mapping, regions) = (Mapping::default(), self.loops.iter().map(|&op| b.regions(op)[0]).collect::<Vec<_>>());
+        let (mut mapping, regions) =
+            (Mapping::default(), self.loops.iter().map(|&op| b.regions(op)[0]).collect::<Vec<_>>());
         let variables: Values = regions.iter().flat_map(|&region| b.entry_args(region)).copied().collect();
         mapping.map_all(&variables, &counters);
         for (level, &region) in regions.iter().enumerate() {
@@ -101,7 +105,8 @@ impl Grid {
             }
         };
         let terms = |b: &mut Builder<'_>, _, linear| self.iteration(b, linear);
-        let reduction = Reduction { rows: Mixed::ONE, length, types: &types, terms: &terms, combine: &combine, finish: &finish };
+        let reduction =
+            Reduction { rows: Mixed::ONE, length, types: &types, terms: &terms, combine: &combine, finish: &finish };
         let method = reduction.launch(b, launcher);
         let results = cells.iter().map(|&cell| memref::load(b, cell, &[])).collect();
         for &cell in &cells {

@@ -15,7 +15,11 @@ const LEAST_UNROLLED: i64 = 1 << 14;
 
 pub(super) fn launch(b: &mut Builder<'_>, launcher: &Launcher, nest: &Nest) -> String {
     let count = nest.count(b, &nest.parallel);
-    let unroll = if nest.reduced.is_empty() && count.as_static().is_none_or(|count| count >= LEAST_UNROLLED) { UNROLL } else { 1 };
+    let unroll = if nest.reduced.is_empty() && count.as_static().is_none_or(|count| count >= LEAST_UNROLLED) {
+        UNROLL
+    } else {
+        1
+    };
     launcher.launch(b, count.ceil_div(THREADS * unroll), THREADS, &nest.overwritten(), |b, thread| {
         let flat = flat_operands(b, nest, count);
         let first = (thread.block * (THREADS * unroll) + thread.position).build(b);
@@ -60,12 +64,23 @@ fn flat_operands(b: &mut Builder<'_>, nest: &Nest, count: Mixed) -> Option<Value
     let is_flat = |(operand, map): (Value, &terrace_ir::AffineMap)| {
         b.ty(operand).as_memref().is_none_or(|ty| ty.layout.is_none() && *map == output)
     };
-    if output.as_permutation().is_none() || nest.reads_indices(b) || !nest.op.operands().zip(&nest.op.maps).all(is_flat) {
+    if output.as_permutation().is_none() || nest.reads_indices(b) || !nest.op.operands().zip(&nest.op.maps).all(is_flat)
+    {
         return None;
     }
     let size = count.to_value(b);
     let flatten = |operand| match b.ty(operand).as_memref() {
-        Some(ty) => memref::reinterpret_cast(b, operand, &[], &[size], &[], &[0], &[DYNAMIC], &[1], Type::memref(&[DYNAMIC], ty.element)),
+        Some(ty) => memref::reinterpret_cast(
+            b,
+            operand,
+            &[],
+            &[size],
+            &[],
+            &[0],
+            &[DYNAMIC],
+            &[1],
+            Type::memref(&[DYNAMIC], ty.element),
+        ),
         None => operand,
     };
     Some(nest.op.operands().map(flatten).collect())

@@ -43,7 +43,11 @@ pub(crate) const OFFLOAD: Step = Step {
     when: |options| options.device.is_some(),
     ..Step::new(
         Stage::Offload,
-        &Step::pass("device-offload", "Turn linalg ops and parallel loops into gpu.launch", &[Step::LEVEL, Step::REMARKS]),
+        &Step::pass(
+            "device-offload",
+            "Turn linalg ops and parallel loops into gpu.launch",
+            &[Step::LEVEL, Step::REMARKS],
+        ),
         |_, _| Pass::new(offload),
     )
 };
@@ -52,7 +56,11 @@ pub(crate) const PLACE_TRANSFERS: Step = Step {
     when: |options| options.device.is_some(),
     ..Step::new(
         Stage::Offload,
-        &Step::pass("device-place-transfers", "Have the host ask for each buffer that kernels may hold", &[Step::REMARKS]),
+        &Step::pass(
+            "device-place-transfers",
+            "Have the host ask for each buffer that kernels may hold",
+            &[Step::REMARKS],
+        ),
         |_, _| Pass::new(transfers::place),
     )
 };
@@ -108,7 +116,8 @@ fn offload_nest(b: &mut Builder<'_>, launcher: &Launcher, op: Structured) -> Res
     let (op, is_safe) = (nest.op.id, overlap::is_safe(b, nest));
     let has_iterations = Flag::all(b, &nest.extents, |b, &extent| Flag::less(b, 0, extent));
     if has_iterations == Flag::FALSE || is_safe == Flag::FALSE {
-        let reason = if has_iterations == Flag::FALSE { "it has no iterations" } else { "an output overlaps another operand" };
+        let reason =
+            if has_iterations == Flag::FALSE { "it has no iterations" } else { "an output overlaps another operand" };
         remark(b, op, &format!("stays on the host: {reason}"));
         return Ok(());
     }
@@ -208,7 +217,10 @@ impl Thread {
     /// A buffer of the block.
     fn shared(&self, b: &mut Builder<'_>, length: i64, element: Type) -> Value {
         let ty = Type::memref(&[length], element).as_memref().expect("the type is a memref");
-        self.launch.add_shared(b, terrace_ir::MemRefType { space: Some(gpu::AddressSpace::Workgroup.to_attr()), ..ty }.to_type())
+        self.launch.add_shared(
+            b,
+            terrace_ir::MemRefType { space: Some(gpu::AddressSpace::Workgroup.to_attr()), ..ty }.to_type(),
+        )
     }
 }
 

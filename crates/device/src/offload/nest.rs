@@ -63,7 +63,9 @@ impl Nest {
     /// Whether the last dimension of the operand at `position` is indexed with one of `loops`.
     pub fn is_innermost(&self, position: usize, loops: &[usize]) -> bool {
         let map = self.op.maps[position];
-        map.results().last().is_some_and(|&last| loops.iter().any(|&along| map.with_results(&[last]).used_inputs()[along]))
+        map.results()
+            .last()
+            .is_some_and(|&last| loops.iter().any(|&along| map.with_results(&[last]).used_inputs()[along]))
     }
 
     /// How many iterations `loops` have together.
@@ -136,7 +138,9 @@ impl Nest {
                 mapping.map(b.result(op), math::fma(b, x, y, addend));
             } else {
                 let copy = b.copy(op, &mut mapping);
-                for index in b.pre_order(copy).into_iter().filter_map(|inner| b.view(inner)).collect::<Vec<linalg::Index>>() {
+                for index in
+                    b.pre_order(copy).into_iter().filter_map(|inner| b.view(inner)).collect::<Vec<linalg::Index>>()
+                {
                     let position = b.at(terrace_ir::Point::Before(index.id), |b| point[index.dim as usize].to_value(b));
                     b.replace_op(index.id, &[position]);
                 }
@@ -153,7 +157,9 @@ impl Nest {
 
     /// The factors and the addend, if `op` adds a product to an output and may do so with one rounding.
     fn fused_operands(&self, ir: &Body, op: Op) -> Option<[Value; 3]> {
-        let sum = ir.view::<arith::AddF>(op).filter(|sum| self.reorders && [Type::F32, Type::F64].contains(&ir.ty(sum.result)))?;
+        let sum = ir
+            .view::<arith::AddF>(op)
+            .filter(|sum| self.reorders && [Type::F32, Type::F64].contains(&ir.ty(sum.result)))?;
         let old = &ir.entry_args(self.op.body)[self.op.inputs.len()..];
         [(sum.lhs, sum.rhs), (sum.rhs, sum.lhs)].into_iter().find_map(|(addend, term)| {
             let product = ir.producer::<arith::MulF>(term).filter(|_| old.contains(&addend))?;

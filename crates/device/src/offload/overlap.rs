@@ -22,7 +22,8 @@ impl Array {
         let (ty, parts) = (memref::ranked_type(b, memref), ExtractStridedMetadata::of(b, memref));
         let layout = ty.strided().expect("only strided memrefs are offloaded");
         let sizes = ty.shape.iter().zip(parts.sizes()).map(|(&size, &value)| Mixed::static_or(size, value));
-        let strides = layout.strides.iter().zip(parts.strides()).map(|(&stride, &value)| Mixed::static_or(stride, value));
+        let strides =
+            layout.strides.iter().zip(parts.strides()).map(|(&stride, &value)| Mixed::static_or(stride, value));
         Array {
             memref,
             offset: Mixed::static_or(layout.offset, parts.offset),
@@ -33,13 +34,15 @@ impl Array {
 
     /// The address of the first element. Views of one memref need only their offsets.
     fn start(&self, b: &mut Builder<'_>, is_relative: bool) -> Mixed {
-        let base = if is_relative { Mixed::ZERO } else { memref::extract_aligned_pointer_as_index(b, self.memref).into() };
+        let base =
+            if is_relative { Mixed::ZERO } else { memref::extract_aligned_pointer_as_index(b, self.memref).into() };
         (base + self.offset * self.bytes).build(b)
     }
 
     /// The lowest address of an array that is not empty, and the one after its highest.
     fn range(&self, b: &mut Builder<'_>, start: Mixed) -> [Mixed; 2] {
-        let reaches: Vec<Mixed> = self.dimensions.iter().map(|&(size, stride)| ((size - 1) * stride).build(b)).collect();
+        let reaches: Vec<Mixed> =
+            self.dimensions.iter().map(|&(size, stride)| ((size - 1) * stride).build(b)).collect();
         let low = start + Formula::sum(reaches.iter().map(|&reach| Arithmetic::min(reach, 0))) * self.bytes;
         let high = start + (Formula::sum(reaches.iter().map(|&reach| Arithmetic::max(reach, 0))) + 1) * self.bytes;
         [low.build(b), high.build(b)]
@@ -47,10 +50,12 @@ impl Array {
 
     /// Whether each stride exceeds what the dimensions with shorter ones cover.
     fn has_distinct_elements(&self, b: &mut Builder<'_>) -> Flag {
-        let all: Vec<(Mixed, Mixed)> = self.dimensions.iter().map(|&(size, stride)| (size, stride.abs().build(b))).collect();
+        let all: Vec<(Mixed, Mixed)> =
+            self.dimensions.iter().map(|&(size, stride)| (size, stride.abs().build(b))).collect();
         Flag::all(b, all.iter().enumerate(), |b, (position, &(size, stride))| {
             let others = all.iter().enumerate().filter(|&(other, _)| other != position);
-            let reaches = others.map(|(_, &(count, other))| Flag::at_most(b, other, stride).choose(b, other * (count - 1), 0));
+            let reaches =
+                others.map(|(_, &(count, other))| Flag::at_most(b, other, stride).choose(b, other * (count - 1), 0));
             let covered = Formula::sum(reaches);
             let is_single = Flag::equal(b, size, 1);
             Flag::less(b, covered, stride).or(b, is_single)

@@ -19,6 +19,8 @@ const SIDE: i64 = 16;
 const LANES: i64 = 4;
 /// The terms in a slice.
 const DEPTH: i64 = 8;
+/// With more, one of NVIDIA's multiprocessors holds only one block, and idles at each barrier.
+const REGISTERS: i64 = 128;
 /// A side of the output that is shorter gains nothing from tiles.
 const LEAST_SIDE: i64 = 8;
 /// From this many elements, the larger tiles are enough to fill a GPU.
@@ -67,7 +69,9 @@ impl<'a> Product<'a> {
             sides.reverse();
         }
         let is_large = match counts {
-            [Some(rows), Some(columns)] => rows.saturating_mul(columns) >= LEAST_FOR_LARGE_TILES && rows.min(columns) >= 128,
+            [Some(rows), Some(columns)] => {
+                rows.saturating_mul(columns) >= LEAST_FOR_LARGE_TILES && rows.min(columns) >= 128
+            }
             _ => b.scope.options.device.and_then(DeviceKind::of) == Some(DeviceKind::Nvptx),
         };
         let is_narrow = nest.op.operands().all(|operand| b.ty(operand).element_or_self().bit_width() <= Some(32));
@@ -95,6 +99,7 @@ impl<'a> Product<'a> {
         let tiles = lengths.map(|length| length.ceil_div(tile).build(b));
         let (batches, terms) = (nest.count(b, &self.batch), nest.count(b, &nest.reduced));
         launcher.launch(b, batches * tiles[0] * tiles[1], THREADS, &[], |b, thread| {
+            b.set_attr(thread.launch.id, gpu::MOST_REGISTERS, Some(Attr::int(Type::I32, REGISTERS)));
             let place = super::split_position(b, thread.block, &[batches, tiles[0], tiles[1]]);
             let base = nest.moved(b, &nest.origin(), &self.batch, place[0]);
             let corner = [1, 2].map(|side| (place[side] * tile).build(b));
@@ -121,7 +126,9 @@ impl<'a> Product<'a> {
             let totals = self.accumulate(b, &factors, terms, &initial);
             for ((point, [has_row, has_column]), total) in elements.into_iter().zip(totals) {
                 match has_row.and(b, has_column) {
-                    Flag::Dynamic(is_inside) => _ = scf::build_if(b, is_inside, |b| nest.store_outputs(b, &[total], &point)),
+                    Flag::Dynamic(is_inside) => {
+                        _ = scf::build_if(b, is_inside, |b| nest.store_outputs(b, &[total], &point))
+                    }
                     Flag::Known(_) => nest.store_outputs(b, &[total], &point),
                 }
             }
@@ -131,7 +138,14 @@ impl<'a> Product<'a> {
     }
 
     /// `start` is where the tile begins along this side, which has `length` elements.
-    fn factor(&self, b: &mut Builder<'_>, thread: &Thread, side: usize, base: &[Mixed], [start, length]: [Mixed; 2]) -> Factor {
+    fn factor(
+        &self,
+        b: &mut Builder<'_>,
+        thread: &Thread,
+        side: usize,
+        base: &[Mixed],
+        [start, length]: [Mixed; 2],
+    ) -> Factor {
         let (nest, tile, (position, loops)) = (self.nest, self.tile(), &self.sides[side]);
         let element = b.ty(nest.operand(*position)).element_or_self();
         let mut fetches = Vec::new();
@@ -191,11 +205,20 @@ impl<'a> Product<'a> {
         });
         let (rest, offset) = ((terms % DEPTH).build(b), (whole % 2 * slice_size).build(b));
         let starts = [0, 1].map(|side| (offset + factors[side].own).build(b));
-        for_carrying(b, Span::up_to(rest), 1, &totals, |b, term, totals| self.add_term(b, factors, starts, term, totals))
+        for_carrying(b, Span::up_to(rest), 1, &totals, |b, term, totals| {
+            self.add_term(b, factors, starts, term, totals)
+        })
     }
 
     /// `starts` are the indices of this thread's first elements in the current slices.
-    fn add_term(&self, b: &mut Builder<'_>, factors: &[Factor; 2], starts: [Mixed; 2], term: Mixed, totals: &[Value]) -> Values {
+    fn add_term(
+        &self,
+        b: &mut Builder<'_>,
+        factors: &[Factor; 2],
+        starts: [Mixed; 2],
+        term: Mixed,
+        totals: &[Value],
+    ) -> Values {
         let [rows, columns] = [0, 1].map(|side| {
             let (slices, mut values) = (factors[side].slices, Values::new());
             let element = b.ty(slices).element_or_self();

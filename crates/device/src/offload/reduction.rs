@@ -87,7 +87,14 @@ impl Reduction<'_> {
     }
 
     /// A block for each of the `parts` of each row. `finish` gets the block's number.
-    fn launch_parts(self, b: &mut Builder<'_>, launcher: &Launcher, parts: Mixed, part_length: Mixed, finish: Finish<'_>) {
+    fn launch_parts(
+        self,
+        b: &mut Builder<'_>,
+        launcher: &Launcher,
+        parts: Mixed,
+        part_length: Mixed,
+        finish: Finish<'_>,
+    ) {
         let threads = if part_length.as_static().is_some_and(|length| length <= THREADS) { WARP_SIZE } else { THREADS };
         launcher.launch(b, self.rows * parts, threads, &[], |b, thread| {
             let (row, start) = ((thread.block / parts).build(b), (thread.block % parts * part_length).build(b));

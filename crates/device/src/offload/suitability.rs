@@ -13,7 +13,8 @@ use crate::host::ops::{can_pass, is_strided};
 /// The error is the reason for a remark.
 pub(super) type Verdict = Result<(), String>;
 
-const DIALECTS: [&str; 11] = ["affine", "arith", "cf", "complex", "index", "linalg", "math", "memref", "scf", "ub", "vector"];
+const DIALECTS: [&str; 11] =
+    ["affine", "arith", "cf", "complex", "index", "linalg", "math", "memref", "scf", "ub", "vector"];
 
 /// The most elements of a temporary that each thread keeps on its stack.
 const MOST_PRIVATE_ELEMENTS: i64 = 4096;
@@ -63,9 +64,13 @@ fn needs_adapting(ir: &Body, op: Op) -> bool {
 fn has_type(ty: Type) -> bool {
     let value = if ty.is_memref() { ty.element_or_self() } else { ty };
     let number = value.element_or_self().as_complex().unwrap_or(value.element_or_self());
-    let numbers = [Type::INDEX, Type::I1, Type::I8, Type::I16, Type::I32, Type::I64, Type::F16, Type::BF16, Type::F32, Type::F64];
+    let numbers =
+        [Type::INDEX, Type::I1, Type::I8, Type::I16, Type::I32, Type::I64, Type::F16, Type::BF16, Type::F32, Type::F64];
     let is_plain_memory = !ty.is_memref() || is_strided(ty) && ty.memory_space().is_none() && !value.is_vector();
-    numbers.contains(&number) && can_pass(ty) && is_plain_memory && value.element_count().is_none_or(|lanes| lanes <= 1024)
+    numbers.contains(&number)
+        && can_pass(ty)
+        && is_plain_memory
+        && value.element_count().is_none_or(|lanes| lanes <= 1024)
 }
 
 fn check_op(ir: &Body, op: Op, callable: &HashSet<Name>) -> Verdict {
@@ -76,23 +81,28 @@ fn check_op(ir: &Body, op: Op, callable: &HashSet<Name>) -> Verdict {
         return Err(format!("it has a value of type '{ty}'"));
     }
     let is_allowed = if let Some(call) = ir.view::<func::Call>(op) {
-        callable.contains(&call.callee) && !ir.result_types(op).iter().any(|ty| ty.is_vector() || ty.is_memref())
+        callable.contains(&call.callee)
+            && !ir.result_types(op).iter().any(|ty| ty.is_vector() || ty.is_memref())
             && !ir.operand_types(op).iter().any(|ty| ty.is_vector())
     } else if ir.is::<memref::Alloc>(op) || ir.is::<memref::Alloca>(op) {
         let ty = ir.result_types(op)[0];
         let is_small = ty.element_count().is_some_and(|count| count <= MOST_PRIVATE_ELEMENTS);
-        is_small && ty.as_memref().is_some_and(|ty| ty.layout.is_none()) && accesses::is_only_accessed(ir, ir.result(op), |_| false)
+        is_small
+            && ty.as_memref().is_some_and(|ty| ty.layout.is_none())
+            && accesses::is_only_accessed(ir, ir.result(op), |_| false)
     } else if ir.is::<memref::AtomicRmw>(op) || ir.is::<memref::GenericAtomicRmw>(op) {
         ir.result_types(op)[0].storage_width() >= Some(32)
     } else {
-        let is_on_bits = kind.dialect().name == "vector" && ir.operand_types(op).iter().any(|ty| ty.is_memref() && ty.element() == Some(Type::I1));
+        let is_on_bits = kind.dialect().name == "vector"
+            && ir.operand_types(op).iter().any(|ty| ty.is_memref() && ty.element() == Some(Type::I1));
         let is_special = ir.is::<vector::PrintOp>(op)
             || ir.is::<memref::ExtractAlignedPointerAsIndex>(op)
             || ir.is::<memref::Realloc>(op)
             || ir.view::<arith::TruncF>(op).is_some_and(|_| ir.attr(op, "roundingmode").is_some())
             || ir.view::<linalg::Generic>(op).is_some_and(|generic| generic.library_call.is_some());
         let is_declared = ir.unplaced_effects(op).is_empty() || kind.has(Traits::Terminator) || Structured::is(ir, op);
-        ir.is::<func::Return>(op) || DIALECTS.contains(&kind.dialect().name) && is_declared && !is_special && !is_on_bits
+        ir.is::<func::Return>(op)
+            || DIALECTS.contains(&kind.dialect().name) && is_declared && !is_special && !is_on_bits
     };
     if is_allowed { Ok(()) } else { Err(format!("it holds '{kind}'")) }
 }
@@ -103,7 +113,9 @@ pub(super) fn check(b: &Builder<'_>, op: Op, callable: &HashSet<Name>) -> Verdic
     }
     for inner in b.walk(op) {
         check_op(b, inner, callable)?;
-        let frees_other = |memref: Value| b.is_defined_outside(views::base(b, memref), op) || !views::is_allocation(b, views::base(b, memref));
+        let frees_other = |memref: Value| {
+            b.is_defined_outside(views::base(b, memref), op) || !views::is_allocation(b, views::base(b, memref))
+        };
         if b.view::<memref::Dealloc>(inner).is_some_and(|free| frees_other(free.memref)) {
             return Err("it frees memory".to_owned());
         }
@@ -122,8 +134,12 @@ pub(super) fn check(b: &Builder<'_>, op: Op, callable: &HashSet<Name>) -> Verdic
 }
 
 fn check_nest(ir: &Body, op: &Structured) -> Verdict {
-    let only_reads = |inner| ir.has_only_effects(inner, Effects::READ) || ir.is::<func::Call>(inner) && !ir.operand_types(inner).iter().any(|ty| ty.is_memref());
-    if !ir.ops(op.block(ir)).all(|inner| only_reads(inner) && !ir.walk(inner).any(|it| ir.is::<memref::GetGlobal>(it))) {
+    let only_reads = |inner| {
+        ir.has_only_effects(inner, Effects::READ)
+            || ir.is::<func::Call>(inner) && !ir.operand_types(inner).iter().any(|ty| ty.is_memref())
+    };
+    if !ir.ops(op.block(ir)).all(|inner| only_reads(inner) && !ir.walk(inner).any(|it| ir.is::<memref::GetGlobal>(it)))
+    {
         return Err("its body writes memory, or finds a global".to_owned());
     }
     let loops_of = |map: &terrace_ir::AffineMap| {
@@ -137,7 +153,11 @@ fn check_nest(ir: &Body, op: &Structured) -> Verdict {
     };
     let mut outputs = op.maps[op.inputs.len()..].iter().map(loops_of);
     match outputs.next() {
-        Some(first @ Some(_)) if outputs.all(|other| other == first) && op.outputs.iter().all(|&it| ir.ty(it).is_memref()) => Ok(()),
+        Some(first @ Some(_))
+            if outputs.all(|other| other == first) && op.outputs.iter().all(|&it| ir.ty(it).is_memref()) =>
+        {
+            Ok(())
+        }
         _ => Err("its outputs are not all indexed by the same loops".to_owned()),
     }
 }

@@ -5,13 +5,14 @@
 //! all that such code could reach.
 
 use foldhash::{HashMap, HashSet};
-use terrace_dialects::llvm::LINK_NAME;
+use terrace_dialects::llvm::{self, LINK_NAME};
 use terrace_dialects::{func, memref, vector};
 use terrace_gpu as gpu;
 use terrace_ir::{Block, Body, Builder, Effects, Name, Op, Point, Region, Result, Scope, Traits, Value};
+use terrace_lower::llvm::LlvmTypes;
 use terrace_lower::support;
-use terrace_rewrite::RegionBranch;
 use terrace_rewrite::analysis::views;
+use terrace_rewrite::{RegionBranch, TypeConverter};
 
 use super::accesses::{self, effects_on, extent};
 use super::suitability::{is_in_sequence, is_sequential};
@@ -24,7 +25,10 @@ fn is_offloaded(ir: &Body, op: Op) -> bool {
 
 /// The callees of the calls in the function `ir` that no parallel region holds.
 fn callees(ir: &Body) -> impl Iterator<Item = Name> {
-    ir.unordered_ops().filter_map(|op| ir.view::<func::Call>(op)).filter(|call| is_in_sequence(ir, call.id)).map(|call| call.callee)
+    ir.unordered_ops()
+        .filter_map(|op| ir.view::<func::Call>(op))
+        .filter(|call| is_in_sequence(ir, call.id))
+        .map(|call| call.callee)
 }
 
 pub(super) fn place(ir: &mut Body, scope: Scope<'_>) -> Result {
@@ -90,7 +94,8 @@ impl Placer {
     fn new(ir: &mut Body, copies: &HashMap<Name, Name>, is_copy: bool) -> Placer {
         let mut active = HashSet::default();
         for op in ir.pre_order(ir.root()) {
-            let copy = ir.view::<func::Call>(op).and_then(|call| copies.get(&call.callee)).filter(|_| is_in_sequence(ir, op));
+            let copy =
+                ir.view::<func::Call>(op).and_then(|call| copies.get(&call.callee)).filter(|_| is_in_sequence(ir, op));
             if let Some(&copy) = copy {
                 ir.set(op, func::Call::CALLEE, copy);
             }
@@ -99,9 +104,14 @@ impl Placer {
             }
         }
         let is_in_kernel = |op| ir.ancestors(op).any(|outer| ir.is::<gpu::Launch>(outer));
-        let allocations = ir.unordered_ops().filter_map(|op| ir.results(op).first().copied()).filter(|&it| views::is_allocation(ir, it));
+        let allocations = ir
+            .unordered_ops()
+            .filter_map(|op| ir.results(op).first().copied())
+            .filter(|&it| views::is_allocation(ir, it));
         let on_host = allocations.filter(|&memory| accesses::is_only_accessed(ir, memory, is_in_kernel)).collect();
-        let is_compared = |&op: &Op| ir.is::<memref::ExtractAlignedPointerAsIndex>(op) && accesses::is_only_compared(ir, ir.result(op));
+        let is_compared = |&op: &Op| {
+            ir.is::<memref::ExtractAlignedPointerAsIndex>(op) && accesses::is_only_compared(ir, ir.result(op))
+        };
         Placer { is_copy, active, on_host, compared: ir.unordered_ops().filter(is_compared).collect() }
     }
 
@@ -110,8 +120,16 @@ impl Placer {
         let body = b.regions(root)[0];
         self.place_in_region(b, body);
         let entry = b.entry(body).expect("the function is defined");
-        let slots: Vec<Value> = b.ops(entry).filter(|&op| self.is_mirrored_slot(b, op)).map(|op| b.result(op)).collect();
-        let has_other_slots = b.walk(root).any(|op| self.is_mirrored_slot(b, op) && b.block_of(op) != Some(entry) && scope_of(b, op) == root);
+        let slots: Vec<Value> =
+            b.ops(entry).filter(|&op| self.is_mirrored_slot(b, op)).map(|op| b.result(op)).collect();
+        let has_other_slots = b
+            .walk(root)
+            .any(|op| self.is_mirrored_slot(b, op) && b.block_of(op) != Some(entry) && scope_of(b, op) == root);
+        // Another dialect's allocation may be on the stack too.
+        let is_foreign = |&memory: &Value| {
+            views::is_allocation(b, memory) && !b.ty(memory).is_memref() && !self.on_host.contains(&memory)
+        };
+        let has_foreign_slots = b.walk(root).any(|op| b.results(op).iter().any(is_foreign));
         // Nothing reads memory after `main`, unless it gives some to its caller.
         let takes_memory = b.entry_args(body).iter().any(|&argument| !b.ty(argument).is_scalar());
         for exit in b.blocks(body).filter_map(|block| b.view(b.last_op(block)?)).collect::<Vec<func::Return>>() {
@@ -119,7 +137,12 @@ impl Placer {
             for &slot in &slots {
                 ops::call(b, Action::Forget, &[slot]);
             }
-            let is_last = b.symbol_name(root).is_some_and(|name| name == "main") && !takes_memory && b.types(&exit.values).iter().all(|ty| ty.is_scalar());
+            let is_last = b.symbol_name(root).is_some_and(|name| name == "main")
+                && !takes_memory
+                && b.types(&exit.values).iter().all(|ty| ty.is_scalar());
+            if self.is_copy && has_foreign_slots {
+                ops::call(b, Action::ReleaseShared, &[]);
+            }
             if has_other_slots || !self.is_copy {
                 ops::call(b, if is_last && !has_other_slots { Action::Wait } else { Action::ReleaseAll }, &[]);
             }
@@ -128,7 +151,8 @@ impl Placer {
 
     /// Whether `op` makes a stack slot that a kernel may get. Its mirror must go before the stack is used again.
     fn is_mirrored_slot(&self, ir: &Body, op: Op) -> bool {
-        let is_in_open = || ir.parent(op).is_some_and(|parent| self.active.contains(&parent) && !ir.is::<gpu::Launch>(parent));
+        let is_in_open =
+            || ir.parent(op).is_some_and(|parent| self.active.contains(&parent) && !ir.is::<gpu::Launch>(parent));
         ir.is::<memref::Alloca>(op) && !self.on_host.contains(&ir.result(op)) && is_in_open()
     }
 
@@ -157,7 +181,10 @@ impl Placer {
         let has_slots = b.walk(op).any(|inner| self.is_mirrored_slot(b, inner) && scope_of(b, inner) == op);
         for region in b.regions(op).to_vec() {
             self.place_in_region(b, region);
-            let exits = b.blocks(region).filter_map(|block| b.last_op(block)).filter(|&last| has_slots && b.successors(last).is_empty());
+            let exits = b
+                .blocks(region)
+                .filter_map(|block| b.last_op(block))
+                .filter(|&last| has_slots && b.successors(last).is_empty());
             for exit in exits.collect::<Vec<_>>() {
                 b.go_before(exit);
                 ops::call(b, Action::ReleaseAll, &[]);
@@ -171,10 +198,11 @@ impl Placer {
         b.go_before(op);
         let mut may_copy = false;
         for request in self.requests(b, op) {
-            let is_implied = request.0 == Action::Read && done.contains(&(Action::Write, request.1));
+            let is_implied = request.0 == Action::Read && done.contains(&(Action::Write, request.1))
+                || is_for_shared(b, request) && done.contains(&(Action::ReleaseShared, None));
             if !is_implied && done.insert(request) {
                 ops::call(b, request.0, request.1.as_slice());
-                may_copy |= !matches!(request.0, Action::Forget | Action::ReleaseShared);
+                may_copy |= request.0 != Action::Forget && !is_for_shared(b, request);
             }
         }
         if may_copy && !self.is_copy && b.attr(op, FALLBACK).is_none() {
@@ -190,12 +218,16 @@ impl Placer {
     fn requests(&self, ir: &Body, op: Op) -> Vec<Request> {
         let mut requests = Vec::new();
         for inner in ir.walk(op) {
-            let is_harmless = ir.is::<ops::Call>(inner) || ir.is::<vector::PrintOp>(inner) || ir.is::<support::Require>(inner)
-                || ir.is::<terrace_dialects::cf::Assert>(inner) || ir.kind(inner).has(Traits::Terminator) && ir.regions(inner).is_empty();
+            let is_harmless = ir.is::<ops::Call>(inner)
+                || ir.is::<vector::PrintOp>(inner)
+                || ir.is::<support::Require>(inner)
+                || ir.is::<terrace_dialects::cf::Assert>(inner)
+                || ir.kind(inner).has(Traits::Terminator) && ir.regions(inner).is_empty();
             if is_harmless {
                 continue;
             }
-            let is_unknown = !ir.unplaced_effects(inner).difference(Effects::ALLOCATE).is_empty() && !terrace_dialects::linalg::Structured::is(ir, inner);
+            let is_unknown = !ir.unplaced_effects(inner).difference(Effects::ALLOCATE).is_empty()
+                && !terrace_dialects::linalg::Structured::is(ir, inner);
             if is_unknown {
                 requests.push((Action::ReleaseShared, None));
             }
@@ -205,9 +237,8 @@ impl Placer {
                     continue;
                 }
                 if !ir.ty(operand).is_memref() {
-                    // A pointer can reach only memory that was never announced, or has been released.
                     if ir.effects_on(inner).any(|(value, _)| value == operand) {
-                        requests.push((Action::ReleaseShared, None));
+                        requests.push(request_for_pointer(ir, op, inner, operand));
                     }
                     continue;
                 }
@@ -238,7 +269,8 @@ impl Placer {
     /// Returns those blocks.
     fn release_before_idle_loops(&self, b: &mut Builder<'_>, region: Region) -> HashSet<Block> {
         let is_idle = |block| !b.ops(block).any(|op| self.active.contains(&op));
-        let idle: HashSet<Block> = b.blocks(region).filter(|&block| !b.has_one_block(region) && is_idle(block)).collect();
+        let idle: HashSet<Block> =
+            b.blocks(region).filter(|&block| !b.has_one_block(region) && is_idle(block)).collect();
         let order = b.reverse_post_order(region);
         let rank: HashMap<Block, usize> = order.iter().copied().zip(0..).collect();
         let mut released = HashSet::default();
@@ -255,11 +287,14 @@ impl Placer {
                     pending.extend(b.predecessors(block).filter(is_later));
                 }
             }
-            let needs_all = |&block: &Block| b.ops(block).any(|op| self.requests(b, op).contains(&(Action::ReleaseShared, None)));
+            let needs_all =
+                |&block: &Block| b.ops(block).any(|op| self.requests(b, op).into_iter().any(|it| is_for_shared(b, it)));
             if !members.is_subset(&idle) || !members.iter().any(needs_all) {
                 continue;
             }
-            let enters = |&block: &Block| !members.contains(&block) && b.block_successors(block).iter().any(|it| members.contains(it));
+            let enters = |&block: &Block| {
+                !members.contains(&block) && b.block_successors(block).iter().any(|it| members.contains(it))
+            };
             let ways_in: Vec<Block> = order.iter().copied().filter(enters).collect();
             for block in ways_in {
                 b.go_before(b.last_op(block).expect("the block has a terminator"));
@@ -274,6 +309,28 @@ impl Placer {
 /// The op whose end frees the stack slot `op`.
 fn scope_of(ir: &Body, op: Op) -> Op {
     ir.ancestors(op).skip(1).find(|&outer| ir.kind(outer).has(Traits::AllocationScope)).unwrap_or(ir.root())
+}
+
+/// The request before `op` for what `user` does through `pointer`, which is no memref. Such a pointer can reach only
+/// memory that was never announced, or has been released.
+fn request_for_pointer(ir: &Body, op: Op, user: Op, pointer: Value) -> Request {
+    let converted = |&value: &Value| LlvmTypes::default().convert(ir.ty(value));
+    let mut values = ir.operands(user).iter().chain(ir.results(user));
+    let has_only_scalars =
+        values.all(|value| converted(value).is_some_and(|ty| !ty.is_vector() && !llvm::is_aggregate(ty)));
+    let is_simple =
+        has_only_scalars && ir.effects_on(user).count() == 1 && converted(&pointer).is_some_and(llvm::is_pointer);
+    match effects_on(ir, user, pointer) {
+        _ if !is_simple || !ir.is_defined_outside(pointer, op) => (Action::ReleaseShared, None),
+        Effects::READ if !ir.results(user).is_empty() => (Action::Read, Some(pointer)),
+        Effects::WRITE if ir.operands(user).len() == 2 => (Action::Write, Some(pointer)),
+        _ => (Action::ReleaseShared, None),
+    }
+}
+
+/// Whether `request` is met once all shared memory has been released.
+fn is_for_shared(ir: &Body, (action, memory): Request) -> bool {
+    action == Action::ReleaseShared || memory.is_some_and(|memory| !ir.ty(memory).is_memref())
 }
 
 /// The request for `action` on `memref`, in terms of what is defined before `op`.

@@ -3,6 +3,8 @@
 //! In a copy, scalar variables are values, and all that the loops do not change is computed before them. The copy is
 //! only read: the optimiser builds its new loops beside the old ones.
 
+pub mod concurrent;
+
 use foldhash::{HashMap, HashSet};
 use terrace_dialects::build::{Arithmetic, Flag};
 use terrace_dialects::mixed::Mixed;

@@ -1,6 +1,8 @@
 //! `terrace doctor`: which outside tools are found, and what each makes possible.
 
 #[cfg(feature = "sycl")]
+mod cuda;
+#[cfg(feature = "sycl")]
 mod opencl;
 
 use std::ffi::OsString;
@@ -54,8 +56,9 @@ pub fn run(_: &Registry, arguments: &[OsString]) -> Outcome {
     #[cfg(feature = "sycl")]
     {
         let llc = terrace_exec::find_llc().map(|path| path.display().to_string());
-        show("llc", "build --emit=spirv and --emit=ptx, and programs with SYCL kernels", llc)?;
-        show("OpenCL", "launching SYCL kernels, with llc", opencl::find_device())?;
+        show("llc", "build --emit=spirv and --emit=ptx, and programs with kernels", llc)?;
+        show("OpenCL", "launching kernels, and --device=opencl, with llc", opencl::find_devices())?;
+        show("CUDA", "launching kernels, and --device=cuda, with llc", cuda::find_devices())?;
     }
     Ok(())
 }

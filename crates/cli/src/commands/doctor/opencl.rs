@@ -1,4 +1,4 @@
-//! Finding the OpenCL device on which a program would launch its kernels.
+//! Finding the OpenCL devices on which a program can launch its kernels.
 
 #![expect(unsafe_code, reason = "it loads the OpenCL library and calls it")]
 
@@ -6,7 +6,7 @@ use std::ffi::c_void;
 use std::ptr::null_mut;
 
 use libloading::Library;
-use terrace_ir::{Diagnostic, Result, bail};
+use terrace_ir::{Diagnostic, Result, ensure};
 
 type Handle = *mut c_void;
 type GetPlatforms = unsafe extern "C" fn(u32, *mut Handle, *mut u32) -> i32;
@@ -26,8 +26,8 @@ fn handles(query: impl FnOnce(*mut Handle, *mut u32) -> i32) -> Vec<Handle> {
     found
 }
 
-/// The first device that takes SPIR-V, as in the library that programs carry.
-pub fn find_device() -> Result<String> {
+/// The devices that take SPIR-V, in the order in which `gpu.set_default_device` counts them.
+pub fn find_devices() -> Result<String> {
     let name = std::env::var_os("TERRACE_OPENCL").unwrap_or("libOpenCL.so.1".into());
     let refuse = |error: libloading::Error| {
         Diagnostic::unplaced(format!("{error}; install a runtime, or name its libOpenCL in TERRACE_OPENCL"))
@@ -47,9 +47,12 @@ pub fn find_device() -> Result<String> {
         };
         let platforms = handles(|list, count| get_platforms(MOST_HANDLES, list, count));
         let devices_of = |platform| handles(|list, count| get_devices(platform, ANY_TYPE, MOST_HANDLES, list, count));
-        match platforms.into_iter().flat_map(devices_of).find(|&device| !text(device, DEVICE_IL_VERSION).is_empty()) {
-            Some(device) => Ok(format!("{}, through {}", text(device, DEVICE_NAME), name.display())),
-            None => bail!("{} has no device that takes SPIR-V", name.display()),
-        }
+        let devices = platforms.into_iter().flat_map(devices_of);
+        let names: Vec<String> = devices
+            .filter(|&device| !text(device, DEVICE_IL_VERSION).is_empty())
+            .map(|it| text(it, DEVICE_NAME))
+            .collect();
+        ensure!(!names.is_empty(), "{} has no device that takes SPIR-V", name.display());
+        Ok(format!("{}, through {}", names.join("; "), name.display()))
     }
 }

@@ -43,7 +43,8 @@ const BUILTINS: [(OpKind, &str); 5] = [
 ];
 
 /// Those that are formulas on any device.
-const FORMULAS: [OpKind; 5] = [math::Erf::KIND, math::Erfc::KIND, math::ExpM1::KIND, math::Log1p::KIND, math::SinCos::KIND];
+const FORMULAS: [OpKind; 5] =
+    [math::Erf::KIND, math::Erfc::KIND, math::ExpM1::KIND, math::Log1p::KIND, math::SinCos::KIND];
 
 fn is_function(kind: OpKind) -> bool {
     INTRINSICS.contains(&kind) || FORMULAS.contains(&kind) || BUILTINS.iter().any(|builtin| builtin.0 == kind)

@@ -68,7 +68,9 @@ pub(super) fn remainder(b: &mut Builder<'_>, x: Value, y: Value) -> Value {
         &[largest[0], size],
         |b, state| arith::cmpf(b, FloatPredicate::Oge, state[1], divisor),
         |b, state| {
-            let rest = evaluate(b, [state[0], state[1]], |[multiple, rest]| rest.below(multiple).select(rest, rest - multiple));
+            let rest = evaluate(b, [state[0], state[1]], |[multiple, rest]| {
+                rest.below(multiple).select(rest, rest - multiple)
+            });
             Values::from_slice(&[scaled(b, state[0], 0.5), rest])
         },
     );
@@ -123,7 +125,8 @@ fn quarter_turns(size: Term<'_>) -> Term<'_> {
     let (first_word, shift) = (first_bit >> 6, first_bit & 63);
     let words = [0, 1, 2, 3].map(|later| {
         let candidates = (0..).zip(&TWO_OVER_PI[later..later + 17]);
-        candidates.fold(shift.number(0), |word, (index, bits)| first_word.equals(index).select(bits.cast_signed(), word))
+        candidates
+            .fold(shift.number(0), |word, (index, bits)| first_word.equals(index).select(bits.cast_signed(), word))
     });
     let mut window = shift.number(0).to_width(192);
     for pair in words.windows(2) {

@@ -48,8 +48,12 @@ pub(super) fn member_offset(ty: Type, index: usize) -> i64 {
 /// The offset of each scalar of `ty`. `None` if it has a vector whose lanes are not whole bytes.
 pub(super) fn leaf_offsets(ty: Type) -> Option<Vec<i64>> {
     let members: Vec<(i64, Type)> = match (llvm::as_struct(ty), llvm::as_sequence(ty)) {
-        (Some(record), _) => (0..).zip(record.fields).map(|(index, &field)| (member_offset(ty, index), field)).collect(),
-        (_, Some((_, element))) if ty.is_vector() && element.bit_width().is_some_and(|width| width % 8 != 0) => return None,
+        (Some(record), _) => {
+            (0..).zip(record.fields).map(|(index, &field)| (member_offset(ty, index), field)).collect()
+        }
+        (_, Some((_, element))) if ty.is_vector() && element.bit_width().is_some_and(|width| width % 8 != 0) => {
+            return None;
+        }
         (_, Some((len, element))) => (0..len as i64).map(|index| (index * Layout::of(element).size, element)).collect(),
         _ => return Some(vec![0]),
     };

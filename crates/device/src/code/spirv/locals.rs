@@ -18,11 +18,13 @@ pub(super) fn name_after_kernels(ir: &mut Body, scope: Scope<'_>) -> Result {
     let is_kernel = |function: &llvm::Func| function.cconv == CConv::SpirKernel;
     let kernels: Vec<llvm::Func> = ir.items().filter_map(|op| ir.view(op)).filter(is_kernel).collect();
     // What the functions that each kernel calls use.
-    let through_calls: Vec<HashSet<Name>> = kernels.iter().map(|kernel| used_by_callees(&uses, kernel.sym_name)).collect();
+    let through_calls: Vec<HashSet<Name>> =
+        kernels.iter().map(|kernel| used_by_callees(&uses, kernel.sym_name)).collect();
     for variable in variables {
         let name = variable.sym_name;
         let users = kernels.iter().zip(&through_calls);
-        let users: Vec<_> = users.filter(|(kernel, called)| uses[&kernel.sym_name].contains(&name) || called.contains(&name)).collect();
+        let users: Vec<_> =
+            users.filter(|(kernel, called)| uses[&kernel.sym_name].contains(&name) || called.contains(&name)).collect();
         if let [(only, _)] = users[..] {
             ir.set_attr(variable.id, LINK_NAME, Some(Attr::string(Name::new(format!("{}.{name}", only.sym_name)))));
             continue;

@@ -55,13 +55,17 @@ pub(super) fn legalize(b: &mut Builder<'_>) -> Result {
 /// Builds the results of `op` in other ops, unless it can stay.
 fn rewrite(b: &mut Builder<'_>, op: Op) -> Result<Option<Values>> {
     let name = b.kind(op).name.trim_start_matches("llvm.");
-    let (operands, ty) = (Values::from_slice(b.operands(op)), b.result_types(op).first().copied().unwrap_or(Type::NONE));
-    let is_on_bits = operands.first().is_some_and(|&first| b.ty(first) == Type::I1) || name.starts_with("fpto") && ty == Type::I1;
+    let (operands, ty) =
+        (Values::from_slice(b.operands(op)), b.result_types(op).first().copied().unwrap_or(Type::NONE));
+    let is_on_bits =
+        operands.first().is_some_and(|&first| b.ty(first) == Type::I1) || name.starts_with("fpto") && ty == Type::I1;
     if let Some(&(_, is_signed)) = ARITHMETIC.iter().find(|row| is_on_bits && row.0 == name) {
         return Ok(Some(Values::from_slice(&[in_bytes(b, op, is_signed)])));
     }
     let result = match name {
-        "intr.assume" | "intr.prefetch" | "intr.lifetime.start" | "intr.lifetime.end" => return Ok(Some(Values::new())),
+        "intr.assume" | "intr.prefetch" | "intr.lifetime.start" | "intr.lifetime.end" => {
+            return Ok(Some(Values::new()));
+        }
         "store" if is_on_bits => {
             let byte = llvm::zext(b, operands[0], Type::I8);
             llvm::store(b, byte, operands[1]);
@@ -93,9 +97,17 @@ fn rewrite(b: &mut Builder<'_>, op: Op) -> Result<Option<Values>> {
         // Few runtimes have OpenCL's functions for `half`.
         "intr.fma" | "intr.fmuladd" if ty == Type::F16 => in_wider_float(b, op, Type::F64),
         "intr.fabs" | "intr.ceil" | "intr.floor" | "intr.trunc" | "intr.round" | "intr.roundeven" | "intr.sqrt"
-        | "intr.minnum" | "intr.maxnum" if ty == Type::F16 => in_wider_float(b, op, Type::F32),
+        | "intr.minnum" | "intr.maxnum"
+            if ty == Type::F16 =>
+        {
+            in_wider_float(b, op, Type::F32)
+        }
         "extractvalue" => match b.def_op(operands[0]).filter(|&source| b.is::<llvm::UAddWithOverflow>(source)) {
-            Some(source) => sum_or_carry(b, source, ty == Type::I1 && b.attr(op, "position") != Some(Attr::dense_array(Type::I64, &[0]))),
+            Some(source) => sum_or_carry(
+                b,
+                source,
+                ty == Type::I1 && b.attr(op, "position") != Some(Attr::dense_array(Type::I64, &[0])),
+            ),
             None => return Ok(None),
         },
         "cmpxchg" | "atomicrmw" => return atomic(b, op),
@@ -120,7 +132,8 @@ fn in_bytes(b: &mut Builder<'_>, op: Op, is_signed: bool) -> Value {
 }
 
 fn in_wider_float(b: &mut Builder<'_>, op: Op, wide: Type) -> Value {
-    let operands: &Values = &Values::from_slice(b.operands(op)).into_iter().map(|it| llvm::fpext(b, it, wide)).collect();
+    let operands: &Values =
+        &Values::from_slice(b.operands(op)).into_iter().map(|it| llvm::fpext(b, it, wide)).collect();
     let (ty, props) = (b.result_types(op)[0], &b.props(op).to_vec());
     let computed = b.create(&NewOp { operands, result_types: &[wide], props, ..NewOp::of(b.kind(op)) });
     let result = b.result(computed);

@@ -88,7 +88,8 @@ fn split_arguments(b: &mut Builder<'_>, block: Block, scalars: &mut Scalars) -> 
 fn keep_whole(b: &mut Builder<'_>, op: Op, scalars: &mut Scalars) {
     for index in 0..b.successors(op).len() {
         let edge = Use { op, index };
-        let passed: Vec<Value> = b.edge_operands(edge).unwrap_or_default().iter().flat_map(|&it| scalars.of(it)).collect();
+        let passed: Vec<Value> =
+            b.edge_operands(edge).unwrap_or_default().iter().flat_map(|&it| scalars.of(it)).collect();
         b.set_edge_operands(edge, &passed);
     }
     for (index, operand) in Values::from_slice(b.operands(op)).into_iter().enumerate() {
@@ -125,7 +126,9 @@ fn rewrite(b: &mut Builder<'_>, op: Op, scalars: &Scalars) -> Result<Option<Vec<
         return Ok(Some(places.into_iter().map(|(address, ty)| access(b, op, &[address], Some(ty))[0]).collect()));
     }
     if let Some(store) = b.view::<llvm::Store>(op) {
-        for ((address, _), value) in places(b, op, store.address, b.ty(store.value))?.into_iter().zip(scalars.of(store.value)) {
+        for ((address, _), value) in
+            places(b, op, store.address, b.ty(store.value))?.into_iter().zip(scalars.of(store.value))
+        {
             access(b, op, &[value, address], None);
         }
         return Ok(Some(Vec::new()));
@@ -160,10 +163,14 @@ fn move_scalars(b: &mut Builder<'_>, op: Op, ty: Type, scalars: &Scalars) -> Opt
     }
     if let Some(op) = b.view::<llvm::ExtractElement>(op) {
         let lanes = scalars.of(op.vector);
-        return Some(vec![(0..).zip(&lanes).fold(lanes[0], |other, (lane, &own)| if_at(b, op.position, lane, own, other))]);
+        return Some(vec![
+            (0..).zip(&lanes).fold(lanes[0], |other, (lane, &own)| if_at(b, op.position, lane, own, other)),
+        ]);
     }
     if let Some(op) = b.view::<llvm::InsertElement>(op) {
-        return Some((0..).zip(scalars.of(op.vector)).map(|(lane, old)| if_at(b, op.position, lane, op.value, old)).collect());
+        return Some(
+            (0..).zip(scalars.of(op.vector)).map(|(lane, old)| if_at(b, op.position, lane, op.value, old)).collect(),
+        );
     }
     if let Some(op) = b.view::<llvm::ShuffleVector>(op) {
         let lanes = [scalars.of(op.first), scalars.of(op.second)].concat();
@@ -171,7 +178,9 @@ fn move_scalars(b: &mut Builder<'_>, op: Op, ty: Type, scalars: &Scalars) -> Opt
     }
     if let Some(op) = b.view::<llvm::Select>(op).filter(|op| b.ty(op.condition) == Type::I1) {
         let pairs = scalars.of(op.on_true).into_iter().zip(scalars.of(op.on_false));
-        return Some(pairs.map(|(yes, no)| if yes == no { yes } else { llvm::select(b, op.condition, yes, no) }).collect());
+        return Some(
+            pairs.map(|(yes, no)| if yes == no { yes } else { llvm::select(b, op.condition, yes, no) }).collect(),
+        );
     }
     if b.is::<llvm::Bitcast>(op) {
         let from = scalars.of(b.operands(op)[0]);
@@ -241,7 +250,8 @@ fn regroup(b: &mut Builder<'_>, from: &[Value], types: &[Type]) -> Vec<Value> {
 fn each_lane(b: &mut Builder<'_>, op: Op, ty: Type, scalars: &Scalars) -> Option<Vec<Value>> {
     let lanes = ty.as_vector()?.shape[0] as usize;
     let operands: Vec<Vec<Value>> = b.operands(op).iter().map(|&operand| scalars.of(operand)).collect();
-    let mixes_lanes = [".matrix.", ".vp.", ".vector.", ".get.", ".call", ".inline_asm"].iter().any(|it| b.kind(op).name.contains(it));
+    let mixes_lanes =
+        [".matrix.", ".vp.", ".vector.", ".get.", ".call", ".inline_asm"].iter().any(|it| b.kind(op).name.contains(it));
     if mixes_lanes || operands.is_empty() || operands.iter().any(|it| it.len() != lanes && it.len() != 1) {
         return None;
     }
@@ -295,8 +305,12 @@ fn offset_pointers(b: &mut Builder<'_>, op: &llvm::Gep, scalars: &Scalars) -> Op
         for index in op.indices() {
             let element = llvm::as_sequence(reached).map(|(_, element)| element);
             match (index, element) {
-                (GepIndex::Constant(index), Some(element)) => pointer = at_offset(b, pointer, i64::from(index) * Layout::of(element).size),
-                (GepIndex::Constant(index), None) => pointer = at_offset(b, pointer, member_offset(reached, index as usize)),
+                (GepIndex::Constant(index), Some(element)) => {
+                    pointer = at_offset(b, pointer, i64::from(index) * Layout::of(element).size)
+                }
+                (GepIndex::Constant(index), None) => {
+                    pointer = at_offset(b, pointer, member_offset(reached, index as usize))
+                }
                 (GepIndex::Value(index), _) => {
                     let size = llvm::int(b, Type::I64, Layout::of(element?).size);
                     let index = resize(b, of_lane(index), Type::I64, true);

@@ -14,7 +14,11 @@ pub(super) fn rewrite(b: &mut Builder<'_>, op: Op, scalars: &Scalars) -> Result<
     let (values, ty) = (Values::from_slice(b.operands(op)), b.result_types(op).first().copied());
     let operands: Vec<Vec<Value>> = values.iter().map(|&operand| scalars.of(operand)).collect();
     if let Some(combine) = name.strip_prefix("vector.reduce.").and_then(combiner) {
-        return Ok(operands.concat().into_iter().reduce(|total, lane| combine(b, total, lane)).map(|total| vec![total]));
+        return Ok(operands
+            .concat()
+            .into_iter()
+            .reduce(|total, lane| combine(b, total, lane))
+            .map(|total| vec![total]));
     }
     if let Some(combine) = name.strip_prefix("vp.reduce.").and_then(combiner) {
         let mut total = values[0];
@@ -28,7 +32,8 @@ pub(super) fn rewrite(b: &mut Builder<'_>, op: Op, scalars: &Scalars) -> Result<
     }
     let (lanes, element) = (ty.and_then(Type::element_count).unwrap_or(0), ty.map(Type::element_or_self));
     let position = b.attr(op, "pos").and_then(|position| position.as_i64()).unwrap_or(0) as usize;
-    let addresses = |b: &mut Builder<'_>, address, ty| Ok(places(b, op, address, ty)?.into_iter().map(|it| it.0).collect());
+    let addresses =
+        |b: &mut Builder<'_>, address, ty| Ok(places(b, op, address, ty)?.into_iter().map(|it| it.0).collect());
     Ok(Some(match (name, ty.zip(element)) {
         ("stepvector", Some((_, element))) => (0..lanes).map(|lane| llvm::int(b, element, lane)).collect(),
         ("vector.extract", _) => operands[0][position..][..lanes as usize].to_vec(),
@@ -37,13 +42,19 @@ pub(super) fn rewrite(b: &mut Builder<'_>, op: Op, scalars: &Scalars) -> Result<
             all[position..][..operands[1].len()].copy_from_slice(&operands[1]);
             all
         }
-        ("vector.interleave2", _) => operands[0].iter().zip(&operands[1]).flat_map(|(&even, &odd)| [even, odd]).collect(),
-        ("vector.deinterleave2", _) => [0, 1].iter().flat_map(|&first| operands[0][first..].iter().step_by(2)).copied().collect(),
+        ("vector.interleave2", _) => {
+            operands[0].iter().zip(&operands[1]).flat_map(|(&even, &odd)| [even, odd]).collect()
+        }
+        ("vector.deinterleave2", _) => {
+            [0, 1].iter().flat_map(|&first| operands[0][first..].iter().step_by(2)).copied().collect()
+        }
         ("masked.load", Some((ty, element))) => {
             let addresses: Result<Vec<Value>> = addresses(b, values[0], ty);
             load_lanes(b, op, element, &addresses?, &operands[1], operands.get(2))
         }
-        ("masked.gather", Some((_, element))) => load_lanes(b, op, element, &operands[0], &operands[1], operands.get(2)),
+        ("masked.gather", Some((_, element))) => {
+            load_lanes(b, op, element, &operands[0], &operands[1], operands.get(2))
+        }
         ("masked.expandload", Some((_, element))) => {
             let addresses = packed_addresses(b, values[0], element, &operands[1]);
             load_lanes(b, op, element, &addresses, &operands[1], operands.get(2))
