@@ -19,6 +19,14 @@ pub fn is_present(ir: &Body, mut value: Value) -> bool {
             let doubtful = VariableFlags::OPTIONAL | VariableFlags::VOLATILE | VariableFlags::ASYNCHRONOUS;
             return declare.fortran_attrs.unwrap_or_default() & doubtful == VariableFlags::NONE;
         }
+        // A scalar that is polymorphic has a descriptor, but no pointer in it that could be null.
+        if let Some(address) = ir.view::<fir::BoxAddr>(op)
+            && types::box_contents(ir.ty(address.source)).is_some_and(|contents| contents.is(&types::RECORD))
+            && ir.producer::<fir::Declare>(address.source).is_some()
+        {
+            value = address.source;
+            continue;
+        }
         match ir.view::<fir::CoordinateOf>(op) {
             Some(path)
                 if !types::is_box(ir.ty(path.base)) && path.steps().iter().all(|it| matches!(it, Step::Field(_))) =>

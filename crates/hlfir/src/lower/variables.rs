@@ -158,13 +158,15 @@ impl Base {
         };
         let memory = declare.filter(keeps_shape).map_or(variable, |declare| declare.base);
         let ty = b.ty(memory);
-        if fir_types::is_box(ty) {
+        // Strides that follow from the extents are better known to LLVM than those in a descriptor.
+        let has_strides = !types::is_array(ty) || types::is_polymorphic(ty) || !entity::is_contiguous(b, variable);
+        if fir_types::is_box(ty) && has_strides {
             return Base { memory, bounds: entity::shift(b, &lower), lower, length: None };
         }
         let declared = entity::declared(b, variable).and_then(|it| it.shape).filter(|_| types::is_array(ty));
-        let bounds = declared.or_else(|| {
+        let bounds = declared.filter(|&shape| !b.ty(shape).is(&fir_types::SHIFT)).or_else(|| {
             let extents = entity::extents(b, variable);
-            entity::shape(b, &extents)
+            entity::shifted_shape(b, &lower, &extents)
         });
         Base { memory: entity::address(b, memory), lower, bounds, length: entity::open_length(b, variable, ty) }
     }

@@ -3,9 +3,10 @@
 use terrace_dialects::arith;
 use terrace_dialects::build::Arithmetic;
 use terrace_dialects::mixed::{Mixed, MixedList};
+use terrace_fir::attrs::{VariableAttrs, VariableFlags};
 use terrace_fir::ops::{self as fir, Bounds};
 use terrace_fir::types::{self as fir_types, CharType};
-use terrace_ir::{Body, Builder, DYNAMIC, Type, Value, Values};
+use terrace_ir::{AttrClass, Body, Builder, DYNAMIC, Type, Value, Values};
 
 use crate::ops::{self as hlfir, Apply, AsExpr, Associate, Declare, Designate, Elemental, EvaluateInMemory};
 use crate::types::{self, ExprType};
@@ -340,8 +341,17 @@ pub fn elemental(
 /// Whether `entity` may be an OPTIONAL argument that was left out.
 pub fn may_be_absent(ir: &Body, entity: Value) -> bool {
     if let Some(declare) = ir.producer::<Declare>(entity) {
-        return declare.fortran_attrs.unwrap_or_default().contains(terrace_fir::attrs::VariableFlags::OPTIONAL);
+        return declare.fortran_attrs.unwrap_or_default().contains(VariableFlags::OPTIONAL);
     }
     let is_made = |op| ir.is::<Designate>(op) || ir.is::<fir::Load>(op) || ir.is::<Associate>(op);
     fir_types::is_box(ir.ty(entity)) && !ir.def_op(entity).is_some_and(is_made)
+}
+
+/// Whether the elements of `array` are known to lie side by side, as those of an expression or an ALLOCATABLE do.
+pub fn is_contiguous(ir: &Body, array: Value) -> bool {
+    let ty = ir.producer::<Declare>(array).map_or(ir.ty(array), |declare| ir.ty(declare.memref));
+    let holder = ir.producer::<fir::Load>(array).map_or(array, |load| load.address);
+    let flags = ir.def_op(holder).and_then(|op| ir.attr(op, "fortran_attrs")).and_then(VariableAttrs::read);
+    flags.unwrap_or_default().contains(VariableFlags::CONTIGUOUS)
+        || fir_types::box_contents(types::stored_box(ty).unwrap_or(ty)).is_none_or(|it| it.is(&fir_types::HEAP))
 }

@@ -80,12 +80,6 @@ fn is_readable(ir: &Body, entity: Value) -> bool {
         && (types::is_variable(ty) || ty.is(&types::EXPR) || !types::is_array(ty))
 }
 
-/// Whether the elements of `array` are known to lie side by side, as those of an expression do.
-fn is_contiguous(ir: &Body, array: Value) -> bool {
-    let ty = ir.producer::<Declare>(array).map_or(ir.ty(array), |declare| ir.ty(declare.memref));
-    fir_types::box_contents(types::stored_box(ty).unwrap_or(ty)).is_none_or(|contents| contents.is(&fir_types::HEAP))
-}
-
 /// Replaces each intrinsic that gains by it with elementals and loops.
 pub fn inline_all(b: &mut Builder<'_>, function: &Function<'_>) {
     for op in b.pre_order(b.root()) {

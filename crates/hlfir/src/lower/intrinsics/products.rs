@@ -6,7 +6,7 @@ use terrace_fir::ops as fir;
 use terrace_fir::types as fir_types;
 use terrace_ir::{Builder, DYNAMIC, Op, Type, Value, smallvec};
 
-use super::{Arithmetic, is_contiguous, is_native, rearrangements};
+use super::{Arithmetic, is_native, rearrangements};
 use crate::lower::analysis::Analysis;
 use crate::lower::build::control::{self, Range};
 use crate::lower::build::entity;
@@ -134,7 +134,8 @@ pub fn inline_matmul(b: &mut Builder<'_>, function: &Function<'_>, op: Op) -> Op
     let factors = b.view::<Matmul>(op).map(|op| op.0).or(b.view::<MatmulTranspose>(op).map(|op| op.0))?;
     let (arithmetic, ty) = (arithmetic_of(b, &factors)?, b.ty(factors.result));
     // The library adds in double precision where a column has gaps.
-    let is_exact = arithmetic.ty != Type::F32 || [factors.lhs, factors.rhs].iter().all(|&it| is_contiguous(b, it));
+    let is_exact =
+        arithmetic.ty != Type::F32 || [factors.lhs, factors.rhs].iter().all(|&it| entity::is_contiguous(b, it));
     if fir_types::is_complex(arithmetic.ty) || !(is_exact || arithmetic.reorders()) {
         return None;
     }

@@ -6,7 +6,7 @@ use terrace_fir::ops as fir;
 use terrace_fir::types as fir_types;
 use terrace_ir::{Attr, Body, Builder, Type, Value};
 
-use super::{constant_dim, is_contiguous};
+use super::constant_dim;
 use crate::lower::build::temporary::{Layout, Temporary};
 use crate::lower::build::{control, entity};
 use crate::lower::elements::is_interior;
@@ -118,7 +118,7 @@ pub fn reshape(b: &mut Builder<'_>, op: &Reshape) -> Option<Value> {
     }
     if entity::rank(b, array) > 1 {
         let (element, own) = (types::element(source), entity::extents(b, array));
-        if source.is(&types::EXPR) || fir_types::is_volatile(source) || !is_contiguous(b, array) {
+        if source.is(&types::EXPR) || fir_types::is_volatile(source) || !entity::is_contiguous(b, array) {
             let copy = Layout::plain(element, &own).allocate(b).initialize(b, array);
             let address = entity::address(b, copy.variable);
             let variable = Layout::plain(element, &extents).view(b, address);
