@@ -27,7 +27,7 @@ mod workshare;
 use foldhash::HashSet;
 use terrace_fir::attrs::VariableFlags;
 use terrace_fir::ops::TypeInfo;
-use terrace_ir::{Body, Builder, Point, Result, Scope, Traits, Type};
+use terrace_ir::{Body, Builder, Name, Point, Result, Scope, Traits, Type};
 use terrace_rewrite::analysis::views;
 use terrace_rewrite::erase_unreachable_blocks;
 
@@ -40,6 +40,8 @@ pub struct Module {
     unfinalized: HashSet<Type>,
     hosts_overlay: bool,
     has_threads: bool,
+    /// It reads the flags of floating-point exceptions, or has them trap.
+    watches_exceptions: bool,
 }
 
 pub struct Function<'a> {
@@ -77,6 +79,9 @@ impl Module {
             unfinalized: types.filter(|info| info.no_final).map(|info| info.ty).collect(),
             hosts_overlay: stubs.iter().filter_map(|&stub| ir.inner(stub)).any(overlays_captured_variables),
             has_threads: ir.attr(ir.root(), "omp.version").is_some(),
+            watches_exceptions: ["fetestexcept", "feenableexcept", "_FortranAfetestexcept", "_FortranAfeenableexcept"]
+                .into_iter()
+                .any(|name| ir.symbol_in(ir.root(), Name::new(name)).is_some()),
         }
     }
 }

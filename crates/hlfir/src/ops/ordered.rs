@@ -191,7 +191,7 @@ fn parse_ended(p: &mut Parser<'_>, draft: &mut Draft, field: Field, arguments: &
     let mut b = p.builder(draft.loc);
     let block = b.last_block(region).unwrap_or_else(|| b.append_block(region, &[]));
     if !b.last_op(block).is_some_and(|last| b.kind(last).has(Traits::Terminator)) {
-        b.at(Point::End(block), |b| End::build(b));
+        b.at(Point::End(block), End::build);
     }
     draft.add_region(field, region);
     Ok(())

@@ -67,13 +67,11 @@ pub fn each(b: &mut Builder<'_>, range: Range, body: impl FnOnce(&mut Builder<'_
     });
 }
 
+/// Builds one iteration from its indices and the carried values, and gives the next of those.
+type Iteration<'a> = &'a mut dyn FnMut(&mut Builder<'_>, &[Mixed], &[Value]) -> Values;
+
 /// Builds loops that carry values, with the first of `ranges` innermost, as Fortran stores arrays.
-pub fn nest_carrying(
-    b: &mut Builder<'_>,
-    ranges: &[Range],
-    initial: &[Value],
-    body: &mut dyn FnMut(&mut Builder<'_>, &[Mixed], &[Value]) -> Values,
-) -> Values {
+pub fn nest_carrying(b: &mut Builder<'_>, ranges: &[Range], initial: &[Value], body: Iteration<'_>) -> Values {
     let Some((&outermost, inner)) = ranges.split_last() else { return body(b, &[], initial) };
     carrying(b, outermost, initial, |b, last, carried| {
         nest_carrying(b, inner, carried, &mut |b, indices, carried| {

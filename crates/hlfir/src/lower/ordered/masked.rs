@@ -98,8 +98,10 @@ pub fn lower(b: &mut Builder<'_>, function: &Function<'_>, construct: Op, tree: 
     {
         return false;
     }
-    // A selection stores each element, even the old one, which another thread may be writing.
+    // A selection stores each element, even the old one, which another thread may be writing. Its arithmetic on the
+    // other elements may signal an exception.
     let selects = b.scope.options.level >= 2
+        && !function.module.watches_exceptions
         && (!function.module.has_threads || workshare::is_inside(b, construct))
         && leaves.iter().all(|(leaf, is_written)| can_speculate(b, leaf, *is_written));
     let mut mapping = Mapping::default();
