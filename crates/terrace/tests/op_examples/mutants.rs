@@ -53,6 +53,8 @@ fn an_extra_index_is_refused() {
         "affine.linearize_index indices",
         "fir.alloca shape",
         "fir.allocmem shape",
+        // As upstream, only its lowering counts them.
+        "hlfir.apply indices",
         "terrace.require values",
     ];
     accepted.retain(|list| !open.contains(&list.as_str()));
