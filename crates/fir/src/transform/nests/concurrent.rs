@@ -2,10 +2,12 @@
 //!
 //! The old loops stay, for arrays that are empty, are not allocated or have an unknown size.
 
+use foldhash::HashSet;
 use terrace_dialects::build::{Arithmetic, Flag};
 use terrace_dialects::mixed::Mixed;
 use terrace_dialects::{arith, memref, scf};
 use terrace_ir::{Attr, Body, Builder, Diagnostic, Op, Point, Region, Scope, Severity, Value, Values};
+use terrace_lower::support::Require;
 use terrace_optimize::ORIGIN;
 
 use super::{Copier, Copying, Liveness, is_number};
@@ -142,12 +144,25 @@ fn put_fastest_last(ir: &mut Body, op: &scf::Parallel) {
     }
 }
 
+/// The checks in `ops`, which a kernel goes without, and what only they need.
+fn checks_in(ir: &Body, ops: &[Op]) -> HashSet<Op> {
+    let mut checks = HashSet::default();
+    for op in ops.iter().flat_map(|&op| ir.pre_order(op)).rev() {
+        let is_unused = ir.results(op).iter().all(|&result| ir.users(result).all(|user| checks.contains(&user)));
+        if ir.is::<Require>(op) || is_unused && ir.is_removable(op) {
+            checks.insert(op);
+        }
+    }
+    checks
+}
+
 impl Copier {
     /// Copies the ops of `region`, and returns the copies of what it gives.
     fn copy_block(&mut self, b: &mut Builder<'_>, region: Region) -> Copying<Values> {
         let ops: Vec<Op> = b.entry(region).into_iter().flat_map(|block| b.ops(block)).collect();
         let Some((&end, ops)) = ops.split_last() else { return Ok(Values::new()) };
-        for &op in ops {
+        let checks = checks_in(b, ops);
+        for &op in ops.iter().filter(|op| !checks.contains(op)) {
             b.loc = b.loc(op);
             let is_variable =
                 |value| self.variables.contains(&value) || b.users(value).any(|it| b.is::<fir::Declare>(it));
