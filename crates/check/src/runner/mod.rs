@@ -9,6 +9,7 @@ mod generate;
 mod report;
 mod script;
 mod shell;
+mod typos;
 mod update;
 mod word;
 
@@ -66,6 +67,8 @@ pub struct Report {
     pub status: Status,
     /// Why it failed or was skipped.
     pub detail: String,
+    /// The lines that look like mistyped directives, which do not change the status.
+    pub warnings: String,
     pub time: Duration,
 }
 
@@ -113,7 +116,22 @@ impl Test {
         let (status, detail) = self
             .outcome(settings)
             .unwrap_or_else(|message| (Status::Unresolved, format!("{}: {message}\n", self.path.display())));
-        Report { path: self.path.clone(), status, detail, time: start.elapsed() }
+        Report {
+            path: self.path.clone(),
+            status,
+            detail,
+            warnings: self.warnings().unwrap_or_default(),
+            time: start.elapsed(),
+        }
+    }
+
+    fn warnings(&self) -> Result<String, String> {
+        let text = String::from_utf8_lossy(&read(&self.path)?).into_owned();
+        let typos = typos::find(&text, &Script::parse(&text, &self.config)?);
+        Ok(typos
+            .iter()
+            .map(|(line, message)| format!("{}:{line}: warning: {message}\n", self.path.display()))
+            .collect())
     }
 
     fn outcome(&self, settings: &Settings) -> Result<(Status, String), String> {

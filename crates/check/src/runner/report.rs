@@ -54,6 +54,9 @@ impl Progress {
             _ if self.verbose => format!("{code}: {path}\n"),
             _ => String::new(),
         };
+        if !report.warnings.is_empty() && report.status != Status::Skipped {
+            _ = self.bar.suspend(|| io::stderr().write_all(report.warnings.as_bytes()));
+        }
         if !text.is_empty() {
             _ = self.bar.suspend(|| io::stdout().write_all(text.as_bytes()));
         }
