@@ -35,7 +35,7 @@ def literal(array: Array) -> str:
 
 
 class Program:
-    """With `is_plain`, it has no dynamic size, unsigned type, NaN, infinity or variable zero point."""
+    """With `is_plain`, it has no dynamic size, unsigned type or variable zero point."""
 
     def __init__(self, is_plain: bool) -> None:
         self.is_plain = is_plain
@@ -66,8 +66,7 @@ class Program:
             edges: list[float] = [info.min, info.max, 0, 1]
         else:
             array = np.asarray(self.numpy.integers(-24, 25, shape) / 8)
-            is_special = special and not self.is_plain
-            edges = [np.nan, np.inf, -np.inf, -np.inf] if is_special else [0]
+            edges = [np.nan, np.inf, -np.inf, -np.inf] if special else [0]
         rare = self.numpy.choice(np.array(edges, dtype), shape)
         return np.where(self.numpy.random(shape) < 0.3, rare, array).astype(dtype)
 

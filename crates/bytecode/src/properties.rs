@@ -11,7 +11,7 @@ pub enum Form {
     Number,
     /// A plain byte upstream, and a unit attribute or `false` here.
     Flag,
-    /// The sizes of this many lists of operands.
+    /// The sizes of this many lists of operands or results.
     Segments(usize),
 }
 
@@ -21,6 +21,7 @@ pub type Slot = (usize, Form);
 /// Properties whose form does not follow from their declaration.
 const IRREGULAR: &[(&str, &str, Form)] = &[
     ("affine.linearize_index", "disjoint", Form::Flag),
+    ("gpu.spmm_buffer_size", "resultSegmentSizes", Form::Segments(2)),
     ("linalg.contract", "indexing_maps", Form::Attr),
     ("llvm.add", "overflowFlags", Form::Number),
     ("llvm.getelementptr", "noWrapFlags", Form::Number),
@@ -36,6 +37,7 @@ pub fn layout(kind: OpKind, has_sparse_segments: bool) -> Vec<Slot> {
     for (index, prop) in kind.props.iter().enumerate() {
         let irregular = IRREGULAR.iter().find(|it| it.0 == kind.name && it.1 == prop.name);
         let form = match (irregular, prop.presence) {
+            (Some((_, _, Form::Segments(_))), _) if !has_sparse_segments => Form::Attr,
             (Some(irregular), _) => irregular.2,
             _ if kind.segments == Some(index as u8) && has_sparse_segments => Form::Segments(kind.operands.len()),
             _ if kind.segments == Some(index as u8) || !kind.is_registered() => Form::Attr,

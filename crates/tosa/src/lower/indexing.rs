@@ -83,13 +83,13 @@ fn interpolate(b: &mut Builder<'_>, table: Value, value: Value) -> Value {
 }
 
 pub fn table(op: Table, new: Table, cx: &mut Cx<'_>) -> Result<Rewritten> {
+    type Read = fn(&mut Builder<'_>, Value, Value) -> Value;
     let ty = result_type(cx, op.id)?;
-    let (read, length): (fn(&mut Builder<'_>, Value, Value) -> Value, i64) =
-        match [op.input, op.table, op.result].map(|value| element(cx, value)) {
-            [Type::I8, Type::I8, Type::I8] => (look_up, 256),
-            [Type::I16, Type::I16, Type::I32] => (interpolate, 513),
-            _ => bail!("it takes i8 to i8, or i16 to i32"),
-        };
+    let (read, length): (Read, i64) = match [op.input, op.table, op.result].map(|value| element(cx, value)) {
+        [Type::I8, Type::I8, Type::I8] => (look_up, 256),
+        [Type::I16, Type::I16, Type::I32] => (interpolate, 513),
+        _ => bail!("it takes i8 to i8, or i16 to i32"),
+    };
     if (0..length).contains(&shape_of(cx, new.table)[0]) && !cx.converter.is_upstream {
         bail!("its table needs {length} entries");
     }

@@ -31,7 +31,7 @@ use crate::types::MXINT8;
 
 #[derive(Clone, Copy, Default)]
 struct Settings {
-    /// Whether a pass has upstream's name, and so starts a maximum of floats from the least finite one.
+    /// Whether a pass has upstream's name, and so its text, even where `lower` would do better or refuse.
     is_upstream: bool,
     prefers_hwcf: bool,
     uses_32_bits: bool,

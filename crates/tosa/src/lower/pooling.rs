@@ -10,7 +10,6 @@ use super::arrays::*;
 use super::casts::{resize, saturate};
 use super::convolution::{steps, window_count};
 use super::reduction::extreme;
-use super::scalars::is_nan;
 use crate::attrs::{NanMode, RoundingMode};
 use crate::ops::{AvgPool2d, MaxPool2d, apply_scale};
 use crate::types::element;
@@ -60,12 +59,11 @@ impl Sliding {
 
 pub fn max_pool(op: MaxPool2d, new: MaxPool2d, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let (ty, old) = (result_type(cx, op.id)?, element(cx, op.input));
-    let (sliding, is_upstream) =
-        (Sliding { kernel: op.kernel, stride: op.stride, pad: op.pad }, cx.converter.is_upstream);
+    let sliding = Sliding { kernel: op.kernel, stride: op.stride, pad: op.pad };
     let skips_nan = old.as_float().filter(|_| op.nan_mode == NanMode::Ignore);
-    let least = match skips_nan.filter(|_| !is_upstream) {
+    let least = match skips_nan {
         Some(kind) => Attr::from_float(Float::nan(kind)),
-        None => extreme(old, true, cx.converter)?,
+        None => extreme(old, true)?,
     };
     let dynamic = sliding.result_sizes(cx, new.input, ty);
     let input = pad_image(cx, new.input, op.pad, |b| arith::constant(b, least));
@@ -79,13 +77,7 @@ pub fn max_pool(op: MaxPool2d, new: MaxPool2d, cx: &mut Cx<'_>) -> Result<Rewrit
     let read = AffineMap::new(6, 0, &[d(0), d(1) * op.stride[0] + d(4), d(2) * op.stride[1] + d(5), d(3)]);
     let maps = [read, AffineMap::projection(6, 4..6), AffineMap::projection(6, 0..4)];
     let generic = Generic::with_maps(cx, &[input, window], &[start], &maps, &iterators(6, 4..6));
-    generic.fill_body(cx, |b, x| {
-        if !is_upstream {
-            return smallvec![arith::maxnumf(b, x[2], x[0])];
-        }
-        let (greater, is_nan) = (arith::maximumf(b, x[2], x[0]), is_nan(b, x[0]));
-        smallvec![arith::select(b, is_nan, x[2], greater)]
-    });
+    generic.fill_body(cx, |b, x| smallvec![arith::maxnumf(b, x[2], x[0])]);
     Ok(cx.replace(op, generic.results))
 }
 

@@ -6,18 +6,18 @@ use terrace_dialects::tensor;
 use terrace_ir::{AffineMap, Attr, Builder, Float, Op, Result, Type, Value, Values, bail, ensure, smallvec};
 use terrace_rewrite::Rewritten;
 
+use super::Cx;
 use super::arrays::*;
 use super::casts::{range, resize};
 use super::scalars::is_nan;
-use super::{Cx, Settings};
 use crate::attrs::NanMode;
 use crate::ops::{ArgMax, ReduceAll, ReduceMax, ReduceMin, ReduceProduct, ReduceSum, axis_of, ignores_nan};
 use crate::types::element;
 
-/// What a maximum of elements of `ty`, or else a minimum, starts from.
-pub fn extreme(ty: Type, is_maximum: bool, settings: &Settings) -> Result<Attr> {
+/// What a maximum of elements of `ty`, or else a minimum, starts from. Upstream stops short of the infinities.
+pub fn extreme(ty: Type, is_maximum: bool) -> Result<Attr> {
     if let Some(kind) = ty.as_float() {
-        let infinity = Some(Float::infinity(kind, is_maximum)).filter(|it| it.is_infinite() && !settings.is_upstream);
+        let infinity = Some(Float::infinity(kind, is_maximum)).filter(|it| it.is_infinite());
         return Ok(Attr::from_float(infinity.unwrap_or(Float::largest(kind, is_maximum))));
     }
     let Some(width) = ty.int_width() else { bail!("it is not defined on '{ty}'") };
@@ -38,9 +38,9 @@ fn recipe(cx: &Cx<'_>, op: Op, old: Type, ty: Type) -> Result<(Attr, Combine)> {
     } else if cx.is::<ReduceProduct>(op) {
         (Attr::number(ty, 1), pick(arith::mulf, arith::muli, arith::muli))
     } else if cx.is::<ReduceMax>(op) {
-        (extreme(old, true, cx.converter)?, pick(arith::maximumf, arith::maxui, arith::maxsi))
+        (extreme(old, true)?, pick(arith::maximumf, arith::maxui, arith::maxsi))
     } else if cx.is::<ReduceMin>(op) {
-        (extreme(old, false, cx.converter)?, pick(arith::minimumf, arith::minui, arith::minsi))
+        (extreme(old, false)?, pick(arith::minimumf, arith::minui, arith::minsi))
     } else {
         ensure!(ty == Type::I1, "it is not defined on '{old}'");
         if cx.is::<ReduceAll>(op) { (Attr::bool(true), arith::andi) } else { (Attr::bool(false), arith::ori) }
@@ -117,8 +117,8 @@ pub fn argmax(op: ArgMax, new: ArgMax, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let (positions_type, dynamic) = without_axis(cx, new.input, axis, index_type);
     let positions = filled(cx, &dynamic, positions_type, Attr::number(index_type, 0));
     // A NaN to start from loses to the first number, even if that is an infinity.
-    let starts_from_nan = old.as_float().filter(|_| ignores_nan && !cx.converter.is_upstream).map(Float::nan);
-    let least = starts_from_nan.map(Attr::from_float).map_or_else(|| extreme(old, true, cx.converter), Ok)?;
+    let starts_from_nan = old.as_float().filter(|_| ignores_nan).map(Float::nan);
+    let least = starts_from_nan.map(Attr::from_float).map_or_else(|| extreme(old, true), Ok)?;
     let maxima_type = positions_type.with_element(element(cx, new.input));
     let maxima = filled(cx, &dynamic, maxima_type, least);
     let kept = AffineMap::projection(rank, (0..rank).filter(|&dim| dim != axis));
@@ -129,8 +129,6 @@ pub fn argmax(op: ArgMax, new: ArgMax, cx: &mut Cx<'_>) -> Result<Rewritten> {
         let position = arith::index_cast(b, index, index_type);
         let wins = if !old.is_float() {
             arith::cmpi(b, if old.is_unsigned() { IntPredicate::Ugt } else { IntPredicate::Sgt }, x[0], x[2])
-        } else if ignores_nan && starts_from_nan.is_none() {
-            arith::cmpf(b, FloatPredicate::Ogt, x[0], x[2])
         } else {
             let (is_greater, number) =
                 (arith::cmpf(b, FloatPredicate::Ugt, x[0], x[2]), x[if ignores_nan { 0 } else { 2 }]);
