@@ -17,6 +17,7 @@ mod buffers;
 mod copies;
 mod expand;
 mod memory;
+mod named;
 mod ownership;
 mod partition;
 mod pass;
@@ -33,7 +34,8 @@ use analysis::Analysis;
 use buffers::Buffers;
 use settings::Settings;
 
-pub static EXTENSION: Extension = Extension { passes: &[&[&pass::PASS]], steps: &[STEP], ..Extension::EMPTY };
+pub static EXTENSION: Extension =
+    Extension { passes: &[&[&pass::PASS], named::PASSES], steps: &[STEP], ..Extension::EMPTY };
 
 const STEP: Step = Step {
     removes: &["tensor"],

@@ -13,12 +13,12 @@ const PASSES: &str = "\
     arm-sme-outer-product-fusion arm-sme-vector-legalization arm-sve-legalize-vector-storage array-value-copy \
     async-func-to-async-runtime async-parallel-for async-runtime-policy-based-ref-counting \
     async-runtime-ref-counting async-runtime-ref-counting-opt async-to-async-runtime boxed-procedure \
-    bubble-down-memory-space-casts buffer-deallocation-pipeline buffer-deallocation-simplification buffer-hoisting \
-    buffer-loop-hoisting buffer-results-to-out-params bufferization-lower-deallocations bufferize-hlfir \
+    bubble-down-memory-space-casts \
+    bufferize-hlfir \
     character-conversion compiler-generated-names composite-fixed-point-pass constant-argument-globalisation-opt \
     control-flow-sink convert-affine-for-to-gpu convert-amdgpu-to-rocdl convert-arith-to-amdgpu \
     convert-arith-to-apfloat convert-arith-to-arm-sme convert-arith-to-emitc convert-arith-to-spirv \
-    convert-arm-sme-to-llvm convert-arm-sme-to-scf convert-async-to-llvm convert-bufferization-to-memref \
+    convert-arm-sme-to-llvm convert-arm-sme-to-scf convert-async-to-llvm \
     convert-cf-to-spirv convert-complex-pow convert-complex-to-libm convert-complex-to-rocdl-library-calls \
     convert-complex-to-spirv convert-func-to-emitc convert-func-to-spirv convert-gpu-to-llvm-spv convert-gpu-to-nvvm \
     convert-gpu-to-rocdl convert-gpu-to-spirv convert-hlfir-to-fir convert-index-to-spirv convert-math-to-apfloat \
@@ -26,37 +26,37 @@ const PASSES: &str = "\
     convert-memref-to-emitc convert-memref-to-spirv convert-nvgpu-to-nvvm convert-nvvm-to-llvm \
     convert-openacc-to-scf convert-parallel-loops-to-gpu convert-pdl-to-pdl-interp \
     convert-scf-to-emitc convert-scf-to-spirv convert-shape-constraints convert-shape-to-std \
-    convert-shard-to-mpi convert-spirv-to-llvm convert-tensor-to-linalg convert-tensor-to-spirv convert-to-emitc \
+    convert-shard-to-mpi convert-spirv-to-llvm convert-tensor-to-spirv convert-to-emitc \
     convert-ub-to-spirv convert-vector-to-amx convert-vector-to-arm-sme convert-vector-to-gpu \
     convert-vector-to-spirv convert-vector-to-xegpu convert-xegpu-to-xevm convert-xevm-to-llvm cuf-add-constructor \
     cuf-allocation-convert cuf-compute-shared-memory cuf-convert cuf-device-global cuf-function-rewrite \
     cuf-gpu-convert-to-llvm cuf-launch-attach-attr cuf-predefined-var-to-gpu cuf-transform-device-func \
-    decorate-spirv-composite-type-layout demote-affine drop-equivalent-buffer-results duplicate-function-elimination \
-    eliminate-empty-tensors empty-tensor-to-alloc-tensor enable-arm-streaming ensure-debug-info-scope-on-llvm-func \
-    expand-realloc fir-acc-recipe-bufferization fir-add-alias-tags fir-assumed-rank-op fir-memref-dataflow-opt \
-    fir-polymorphic-op fir-to-scf flang-algebraic-simplification flang-licm flatten-memref fold-memref-alias-ops \
+    decorate-spirv-composite-type-layout demote-affine duplicate-function-elimination \
+    enable-arm-streaming ensure-debug-info-scope-on-llvm-func \
+    fir-acc-recipe-bufferization fir-add-alias-tags fir-assumed-rank-op fir-memref-dataflow-opt \
+    fir-polymorphic-op fir-to-scf flang-algebraic-simplification flang-licm flatten-memref \
     fold-tensor-subset-ops form-expressions function-attr gen-runtime-calls-for-test generate-runtime-verification \
     gpu-async-region gpu-decompose-memrefs gpu-eliminate-barriers \
     gpu-lower-to-nvvm-pipeline gpu-lower-to-xevm-pipeline gpu-map-parallel-loops \
     gpu-module-to-binary gpu-to-llvm hlfir-expression-simplification inline-elementals inline-hlfir-assign \
     inline-hlfir-copy-in int-range-optimizations lift-cf-to-scf linalg-block-pack-matmul linalg-detensorize \
-    linalg-fold-into-elementwise linalg-fold-unit-extent-dims linalg-fuse-elementwise-ops \
+    linalg-fold-into-elementwise linalg-fold-unit-extent-dims \
     linalg-inline-scalar-operands linalg-morph-ops linalg-specialize-generic-ops llvm-add-comdats \
-    llvm-legalize-for-export llvm-optimize-for-nvvm-target llvm-request-c-wrappers llvm-target-to-data-layout \
+    llvm-legalize-for-export llvm-optimize-for-nvvm-target llvm-target-to-data-layout \
     llvm-target-to-target-features llvm-use-default-visibility loop-invariant-subset-hoisting loop-versioning \
     lower-hlfir-intrinsics lower-hlfir-ordered-assignments lower-host-to-llvm lower-nontemporal lower-quant-ops \
     lower-repack-arrays lower-sparse-foreach-to-scf lower-sparse-iteration-to-scf lower-sparse-ops-to-foreach \
     lower-vector-to-from-elements-to-shuffle-tree lower-workdistribute lower-workshare \
     map-memref-spirv-storage-class math-expand-ops math-extend-to-supported-types math-sincos-fusion \
-    math-uplift-to-fma mem2reg memory-allocation-opt memref-emulate-wide-int mif-convert mlprogram-pipeline-globals \
+    math-uplift-to-fma memory-allocation-opt memref-emulate-wide-int mif-convert mlprogram-pipeline-globals \
     normalize-memrefs normalize-quant-types nvgpu-optimize-shared-memory nvvm-attach-target \
     offload-livein-value-canonicalization omp-automap-to-target-data omp-do-concurrent-conversion \
     omp-function-filtering omp-generic-loop-conversion omp-map-info-finalization omp-maps-for-privatized-symbols \
     omp-mark-declare-target omp-offload-privatization-prepare omp-simd-only openacc-legalize-data-values \
-    opt-bufferization optimize-allocation-liveness optimize-array-repacking outline-shape-computation \
-    ownership-based-buffer-deallocation pre-sparsification-rewrite print-ir print-op-stats promote-buffers-to-stack \
+    opt-bufferization optimize-array-repacking outline-shape-computation \
+    pre-sparsification-rewrite print-ir print-op-stats promote-buffers-to-stack \
     promote-to-affine propagate-fortran-attrs reify-result-shapes remove-dead-values remove-shape-constraints \
-    resolve-ranked-shaped-type-result-dims resolve-shaped-type-result-dims rocdl-attach-target sccp \
+    resolve-ranked-shaped-type-result-dims resolve-shaped-type-result-dims rocdl-attach-target \
     scf-for-loop-canonicalization scf-for-loop-peeling scf-for-loop-range-folding scf-for-loop-specialization \
     scf-for-to-while scf-forall-to-for scf-parallel-for-to-nested-fors scf-parallel-loop-fusion \
     scf-parallel-loop-specialization scf-parallel-loop-tiling set-llvm-module-datalayout set-runtime-call-attrs \
@@ -66,7 +66,7 @@ const PASSES: &str = "\
     sparse-storage-specifier-to-llvm sparse-tensor-codegen sparse-tensor-conversion sparse-vectorization \
     sparsification sparsification-and-bufferization sparsifier spirv-attach-target spirv-canonicalize-gl \
     spirv-lower-abi-attrs spirv-promote-to-replicated-constants spirv-rewrite-inserts spirv-unify-aliased-resource \
-    spirv-update-vce spirv-webgpu-prepare sroa stack-arrays stack-reclaim stage-sparse-ops strip-debuginfo \
+    spirv-update-vce spirv-webgpu-prepare sroa stack-arrays stack-reclaim stage-sparse-ops \
     strip-func-quant-types symbol-privatize topological-sort tosa-arith-const-to-tosa-const tosa-attach-target \
     tosa-convert-integer-type-to-signless tosa-infer-shapes tosa-layerwise-constant-fold tosa-make-broadcastable \
     tosa-narrow-f64-to-f32 tosa-narrow-i64-to-i32 tosa-optional-decompositions tosa-reduce-transposes \

@@ -9,6 +9,7 @@ const EXTENSIONS: &[&Extension] = &[
     &terrace_dialects::EXTENSION,
     &terrace_lower::EXTENSION,
     &terrace_bufferize::EXTENSION,
+    &terrace_passes::EXTENSION,
     &terrace_optimize::EXTENSION,
     &terrace_runtime::EXTENSION,
     #[cfg(feature = "sycl")]

@@ -129,7 +129,14 @@ fn small_inputs(types: &[Ty]) -> Vec<Vec<Val>> {
 
 #[test]
 fn structured_programs() {
-    let pipelines = ["canonicalize", "cse", "loop-invariant-code-motion", "convert-scf-to-cf, canonicalize"];
+    let pipelines = [
+        "canonicalize",
+        "cse",
+        "loop-invariant-code-motion",
+        "sccp",
+        "convert-scf-to-cf, canonicalize",
+        "convert-scf-to-cf, sccp",
+    ];
     assert_none(&first_reports(
         batches(&|choices| programs::write(choices, false), false, budget()),
         &small_inputs,
@@ -142,7 +149,7 @@ fn affine_programs() {
     assert_none(&first_reports(
         batches(&|choices| programs::write(choices, true), false, budget()),
         &small_inputs,
-        &["canonicalize", "cse", "loop-invariant-code-motion", "lower-affine"],
+        &["canonicalize", "cse", "loop-invariant-code-motion", "sccp", "lower-affine"],
     ));
 }
 
