@@ -56,6 +56,12 @@ fn an_extra_index_is_refused() {
         // As upstream, only its lowering counts them.
         "hlfir.apply indices",
         "terrace.require values",
+        // Nor does upstream's verifier count these.
+        "gpu.create_dn_tensor sizes",
+        "gpu.subgroup_mma_extract_thread_local indices",
+        "gpu.subgroup_mma_insert_thread_local indices",
+        "gpu.subgroup_mma_load_matrix indices",
+        "gpu.subgroup_mma_store_matrix indices",
     ];
     accepted.retain(|list| !open.contains(&list.as_str()));
     assert_eq!(accepted, [""; 0]);
