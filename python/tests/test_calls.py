@@ -194,6 +194,16 @@ def test_failures_are_exceptions_and_leak_nothing(threads):
     assert resident_mib() - before < 20
 
 
+def test_bytecode(tmp_path):
+    text, path = tmp_path / "add.mlir", tmp_path / "add.mlirbc"
+    text.write_text(ADD.replace("xT", "xf32"))
+    command = [sys.executable, "-m", "terrace", "opt", "--emit-bytecode"]
+    subprocess.run([*command, text, "-o", path], check=True)
+    x = np.ones((2, 4), np.float32)
+    for source in (path, str(path), path.read_bytes()):
+        assert (terrace.compile(source).main(x, x) == 2).all()
+
+
 def test_compile_errors(tmp_path):
     path = tmp_path / "modèle.mlir"
     path.write_text("func.func @f() {\r\n  return %x : i32\r\n}")
