@@ -28,7 +28,7 @@ pub struct Context {
     dialects: Vec<&'static Dialect>,
     attached: Vec<Attached>,
     /// By [`shelf`]. Each is filled when first asked, so a dialect that no module uses costs nothing.
-    ops: Box<[OnceLock<HashMap<&'static [u8], OpKind>>; SHELVES]>,
+    ops: Box<[OnceLock<OpsByName>; SHELVES]>,
     sources: boxcar::Vec<Loaded>,
     next_offset: Mutex<u32>,
     resources: Mutex<Vec<Resource>>,
@@ -58,6 +58,8 @@ pub enum ResourceValue {
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
+
+type OpsByName = HashMap<&'static [u8], OpKind>;
 
 const SHELVES: usize = 128;
 
@@ -125,7 +127,7 @@ impl Context {
     }
 
     #[cold]
-    fn ops_on(&self, wanted: usize) -> HashMap<&'static [u8], OpKind> {
+    fn ops_on(&self, wanted: usize) -> OpsByName {
         let dialects = || self.dialects.iter().filter(|dialect| shelf(dialect.name.as_bytes()) == wanted);
         let mut ops = HashMap::default();
         ops.reserve(dialects().flat_map(|dialect| dialect.ops).map(|group| group.len()).sum());

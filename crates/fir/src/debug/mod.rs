@@ -174,7 +174,7 @@ fn describe_variable(b: &mut Builder<'_>, declare: &Declare, name: &str, bounds:
     let is_slot =
         b.producer::<fir::Alloca>(address).is_some_and(|slot| slot.shape.is_empty() && slot.typeparams.is_empty());
     // A descriptor of a scalar dummy starts with the address of the variable.
-    let is_indirect = fir_types::box_contents(b.ty(address)).is_some_and(|data| types::is_plain_scalar(data));
+    let is_indirect = fir_types::box_contents(b.ty(address)).is_some_and(types::is_plain_scalar);
     let mut pointer = UnrealizedCast::build(b, &[address], &[llvm::ptr()]).outputs[0];
     if !is_slot {
         pointer = keep_on_stack(b, pointer, declare.id);
