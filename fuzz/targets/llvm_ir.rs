@@ -2,10 +2,10 @@
 #![no_main]
 
 use libfuzzer_sys::{fuzz_mutator, fuzz_target};
+use terrace_device::aspects;
 use terrace_fuzz::mutate;
 use terrace_ir::with_deep_stack;
 use terrace_ll::Module;
-use terrace_device::aspects;
 
 fn written(module: &mut Module) -> Vec<u8> {
     let mut text = Vec::new();

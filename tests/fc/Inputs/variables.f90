@@ -1,5 +1,5 @@
 module geometry
-  implicit none
+  use iso_fortran_env
   type node
     integer :: tags(2:3) = [5, 6]
     real, allocatable :: weights(:)
@@ -7,7 +7,7 @@ module geometry
     character(4) :: label = 'leaf'
   end type
   integer :: counter = 3, offsets(-1:0) = [8, 9]
-  real, allocatable :: grid(:, :)
+  real, allocatable :: grid(:, :); integer, parameter :: answer = 42
 contains
   subroutine work(section, n, open, text, first, absent, shifted, any, object)
     real :: section(:), shifted(n:), any(..)

@@ -22,6 +22,7 @@ print deferred
 print in_common
 print counter
 print offsets(-1)
+print answer
 up
 print grid(1, 2)
 print table

@@ -77,7 +77,9 @@ pub fn describe(ir: &mut Body, scope: Scope<'_>) -> Result {
         let Some(name) = parts.module.filter(|name| !name.starts_with("__")) else { continue };
         let fields = [("name", Attr::string(name)), ("scope", unit.attr)];
         let module = *source.modules.entry(name).or_insert_with(|| Record::build(&llvm::DI_MODULE, &fields));
-        if let Some(global) = ir.view::<fir::Global>(op).filter(|_| parts.kind == 'E' && !parts.is_local) {
+        let is_shown =
+            |global: &fir::Global| parts.kind == 'E' || parts.kind == 'C' && fir_types::as_array(global.ty).is_none();
+        if let Some(global) = ir.view::<fir::Global>(op).filter(is_shown).filter(|_| !parts.is_local) {
             let Some(ty) = source.types.of(global.ty, LowerBounds::Natural) else { continue };
             let [file, line] = unit.position(scope.context, ir.loc(op));
             let names = [("name", Attr::string(parts.name)), ("linkageName", Attr::string(global.sym_name))];
@@ -112,7 +114,8 @@ fn describe_procedure(ir: &mut Body, scope: Scope<'_>, source: &Source) -> Resul
         let bounds = Bounds::of(ir, declare.shape, None)?;
         match parts.module.filter(|_| !parts.is_local) {
             Some(module) if module.starts_with("__") => {}
-            Some(module) if parts.kind == 'E' && is_plain_global(ir, declare, &bounds) => imported.push(module),
+            // An intrinsic module has no object, so code must not refer to a constant only for the debugger's sake.
+            Some(module) if parts.kind == 'C' || is_plain_global(ir, declare, &bounds) => imported.push(module),
             _ => {
                 let loc = ir.loc(declare.id);
                 let b = &mut Builder::new(ir, scope, Point::Before(declare.id), loc);
