@@ -97,7 +97,7 @@ pub fn descriptor_type(rank: usize, lengths: usize) -> Type {
     USUAL.get(rank).and_then(|known| known.get(lengths)).map_or_else(make, |known| *known.get_or_init(make))
 }
 
-/// How [`stored`] of `ty` lies in memory.
+/// How a `ty` lies in memory.
 pub fn layout_of(ty: Type) -> Result<TypeLayout> {
     LAYOUT.of(stored(ty)?).ok_or_else(|| Diagnostic::unplaced(format!("the type '{ty}' has no size that fits")))
 }
