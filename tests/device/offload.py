@@ -8,12 +8,15 @@ DRIVER is cuda or opencl. With `compile`, spirv-val and ptxas read the kernels, 
 
 import itertools
 import math
+import os
 import re
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+
+TERRACE = os.environ.get("TERRACE", "terrace")
 
 Index = tuple[int, ...]
 MODULUS = 1_000_003
@@ -307,7 +310,7 @@ def compile_kernels(made: Program, level: int) -> None:
                 f"{folder}/k",
             ]
             subprocess.run(
-                ["terrace", "build", *flags], input=made.text(), text=True, check=True
+                [TERRACE, "build", *flags], input=made.text(), text=True, check=True
             )
             subprocess.run([*check, f"{folder}/k"], check=True)
 
@@ -323,7 +326,7 @@ def main() -> int:
             compile_kernels(made, level)
             continue
         command = [
-            "terrace",
+            TERRACE,
             "run",
             f"--device={driver}",
             f"-O{level}",

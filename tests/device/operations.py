@@ -11,12 +11,15 @@ Usage: operations.py CHECK [FAMILY...], where CHECK is
 
 import itertools
 import math
+import os
 import random
 import struct
 import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
+
+TERRACE = os.environ.get("TERRACE", "terrace")
 
 FLOATS = {"f16": (5, 10), "bf16": (8, 7), "f32": (8, 23), "f64": (11, 52)}
 FUNCTIONS = [
@@ -380,19 +383,19 @@ def check(what: str, ty: str, cases: list[Case]) -> list[str]:
     if what == "print":
         print(text)
     elif what == "run":
-        return compare(ty, cases, run("terrace", "run", text=text), ULPS[what])
+        return compare(ty, cases, run(TERRACE, "run", text=text), ULPS[what])
     elif what == "formulas":
         text = program(ty, functions(), ["host"])
         flag = "--device-expand-math=target=nvptx64"
-        expanded = run("terrace", "opt", flag, text=text)
+        expanded = run(TERRACE, "opt", flag, text=text)
         assert not any(f"math.{name} " in expanded for name in FUNCTIONS)
-        output = "".join(run("terrace", "run", text=it) for it in (text, expanded))
+        output = "".join(run(TERRACE, "run", text=it) for it in (text, expanded))
         return compare(ty, functions(), output, ULPS[what])
     else:
         with tempfile.TemporaryDirectory() as folder:
-            run("terrace", "build", "--emit=spirv", "-o", f"{folder}/k.spv", text=text)
+            run(TERRACE, "build", "--emit=spirv", "-o", f"{folder}/k.spv", text=text)
             run("spirv-val", f"{folder}/k.spv")
-            ptx = run("terrace", "build", "--emit=ptx", "-o", "-", text=text)
+            ptx = run(TERRACE, "build", "--emit=ptx", "-o", "-", text=text)
             assert ".extern" not in ptx
             run("ptxas", "-O0", "-arch=sm_75", "-", "-o", f"{folder}/k.o", text=ptx)
     return []
