@@ -271,7 +271,9 @@ impl Flags {
             }
             _ if flag.starts_with("-Wl,") || is_among(flag, LINKER) => self.link([word]),
             _ if let Some(warning) = flag.strip_prefix("-W") => {
-                if !FOREIGN_WARNINGS.contains(&warning.trim_start_matches("no-")) {
+                // The driver also drops clang's `-Werror=NAME`, which Meson passes.
+                let warning = warning.trim_start_matches("no-");
+                if !FOREIGN_WARNINGS.contains(&warning) && !warning.starts_with("error=") {
                     program.fortran_flags.push(word.to_owned());
                 }
             }
