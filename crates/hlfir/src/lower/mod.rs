@@ -40,6 +40,8 @@ pub struct Module {
     unfinalized: HashSet<Type>,
     hosts_overlay: bool,
     has_threads: bool,
+    /// Programs often leave `ASYNCHRONOUS` off the buffer of a pending receive.
+    calls_mpi: bool,
     /// It reads the flags of floating-point exceptions, or has them trap.
     watches_exceptions: bool,
 }
@@ -79,6 +81,7 @@ impl Module {
             unfinalized: types.filter(|info| info.no_final).map(|info| info.ty).collect(),
             hosts_overlay: stubs.iter().filter_map(|&stub| ir.inner(stub)).any(overlays_captured_variables),
             has_threads: ir.attr(ir.root(), "omp.version").is_some(),
+            calls_mpi: stubs.iter().filter_map(|&stub| ir.symbol_name(stub)).any(|name| name.as_str().contains("mpi_")),
             watches_exceptions: ["fetestexcept", "feenableexcept", "_FortranAfetestexcept", "_FortranAfeenableexcept"]
                 .into_iter()
                 .any(|name| ir.symbol_in(ir.root(), Name::new(name)).is_some()),

@@ -13,7 +13,7 @@ use terrace_ir::{Body, Op, Value};
 
 pub use effects::{Access, has_impure_call};
 pub use overlap::Overlap;
-pub use place::Place;
+pub use place::{Memory, Place, Root};
 
 /// How far Fortran's promises about aliasing are relied on in a function.
 #[derive(Clone, Copy)]

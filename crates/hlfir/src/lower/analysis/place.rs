@@ -74,7 +74,7 @@ pub enum Step {
 
 #[derive(Clone)]
 pub struct Place {
-    pub(super) root: Root,
+    pub root: Root,
     pub(super) steps: Vec<Step>,
 }
 

@@ -3,16 +3,17 @@
 use terrace_dialects::build::Flag;
 use terrace_dialects::mixed::Mixed;
 use terrace_dialects::{arith, math};
+use terrace_fir::attrs::VariableFlags;
 use terrace_fir::ops as fir;
 use terrace_fir::types as fir_types;
 use terrace_ir::{Body, Builder, Mapping, Op, Type, Value};
 
 use super::nest::conforming;
 use super::tree::{Leaf, Node, Operand};
-use crate::lower::analysis::{Analysis, Overlap};
+use crate::lower::analysis::{Analysis, Memory, Overlap, Root};
 use crate::lower::build::{control, entity};
-use crate::lower::{Function, workshare};
-use crate::ops::{Apply, Designate, YieldElement};
+use crate::lower::{Function, has, workshare};
+use crate::ops::{Apply, Declare, Designate, YieldElement};
 use crate::types;
 
 /// Adds the leaves of `node` in the order of the source, each with whether it is written.
@@ -89,6 +90,31 @@ fn can_speculate(ir: &Builder<'_>, leaf: &Leaf, is_written: bool) -> bool {
     ir.walk(elements).skip(1).all(is_harmless)
 }
 
+/// Whether `node` assigns to `array` whatever the masks say.
+fn always_writes(node: &Node, array: Value) -> bool {
+    match node {
+        Node::Assign(statement) => statement.lhs.entity == array,
+        Node::Where { body, otherwise, .. } => {
+            [body, otherwise].into_iter().all(|arm| arm.iter().any(|inner| always_writes(inner, array)))
+        }
+        _ => false,
+    }
+}
+
+/// Whether the old value of an element of `array` may be stored back. Otherwise another thread or a pending receive
+/// could be writing that element, or its memory could be read-only.
+fn is_exclusive(ir: &Body, function: &Function<'_>, array: Value) -> bool {
+    let Root::Variable(variable) = Analysis::new(ir, function.rules).place(array).root else { return false };
+    let declaration = variable.declaration.and_then(|op| ir.view::<Declare>(op));
+    let is_definable = |it: Declare| has(&it, VariableFlags::INTENT_INOUT) || has(&it, VariableFlags::INTENT_OUT);
+    let is_own = match variable.memory {
+        Memory::Local(_) => true,
+        Memory::Dummy(_) => declaration.is_some_and(is_definable),
+        Memory::Global(_) | Memory::Host(_) => false,
+    };
+    is_own && !variable.is_target && !function.module.has_threads && !function.module.calls_mpi
+}
+
 /// Builds the construct as one loop, if it is a `WHERE` that allows that.
 pub fn lower(b: &mut Builder<'_>, function: &Function<'_>, construct: Op, tree: &Node) -> bool {
     let mut leaves = Vec::new();
@@ -98,12 +124,13 @@ pub fn lower(b: &mut Builder<'_>, function: &Function<'_>, construct: Op, tree: 
     {
         return false;
     }
-    // A selection stores each element, even the old one, which another thread may be writing. Its arithmetic on the
-    // other elements may signal an exception.
+    // A selection stores each element, even the old one. Its arithmetic on the others may signal an exception.
+    let may_store_all =
+        |array| always_writes(tree, array) || workshare::is_inside(b, construct) || is_exclusive(b, function, array);
     let selects = b.scope.options.level >= 2
         && !function.module.watches_exceptions
-        && (!function.module.has_threads || workshare::is_inside(b, construct))
-        && leaves.iter().all(|(leaf, is_written)| can_speculate(b, leaf, *is_written));
+        && leaves.iter().all(|(leaf, is_written)| can_speculate(b, leaf, *is_written))
+        && leaves.iter().filter(|(_, is_written)| *is_written).all(|(leaf, _)| may_store_all(leaf.entity));
     let mut mapping = Mapping::default();
     let operands: Vec<Operand> = leaves
         .iter()
