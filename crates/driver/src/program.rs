@@ -112,6 +112,8 @@ impl Program {
         purpose.progress.show("Reading");
         let (mut modules, interface) =
             self.read(driver, reader, purpose.launcher, work, purpose.progress, purpose.adapt)?;
+        let signatures: Vec<_> = modules.iter().map(header::Signatures::of).collect();
+        modules.iter_mut().try_for_each(|ir| driver.import(ir))?;
         purpose.progress.show("Optimising and lowering");
         let is_alone = self.inputs.len() == 1 && self.libraries.is_empty() && self.shared_libs.is_empty();
         if let ([ir], Product::Executable, true) = (&mut modules[..], purpose.product, is_alone) {
@@ -126,7 +128,7 @@ impl Program {
         if purpose.product == Product::Shared {
             // A failure cannot jump out of OpenMP's regions, or past the buffers that a device holds.
             let may_jump = !uses_openmp && driver.options.device.is_none();
-            let (text, entries) = header::write(context, &mut modules, is_fortran, may_jump);
+            let (text, entries) = header::write(context, &mut modules, &signatures, is_fortran, may_jump);
             let has_attempts = may_jump && !entries.is_empty();
             let may_free = !modules.iter().any(guest::may_hand_memory_on);
             driver.lower_together(&mut modules, uses_openmp, has_attempts, kernels)?;
@@ -162,7 +164,9 @@ impl Program {
         ensure!(self.inputs.len() == 1 && self.files().next().is_none(), "device code is built from one MLIR file");
         let is_linked = self.entry.is_some() || !(self.libraries.is_empty() && self.library_folders.is_empty());
         ensure!(!is_linked, "device code is not linked, so -e, -l and -L cannot apply");
-        driver.build_device_code(&mut self.read(driver, reader, None, work, &Unwatched, None)?.0[0], form, work)
+        let ir = &mut self.read(driver, reader, None, work, &Unwatched, None)?.0[0];
+        driver.import(ir)?;
+        driver.build_device_code(ir, form, work)
     }
 
     /// The inputs that are not ours to read.
@@ -170,7 +174,7 @@ impl Program {
         self.inputs.iter().filter(|file| goes_to_clang(file)).chain(&self.shared_libs)
     }
 
-    /// The imported module of each input that is MLIR or Fortran. With them comes the MPI library that Fortran calls.
+    /// The module of each input that is MLIR or Fortran. With them comes the MPI library that Fortran calls.
     fn read(
         &self,
         driver: &Driver<'_>,
@@ -207,7 +211,6 @@ impl Program {
         if let Some(adapt) = adapt {
             adapt(&mut modules)?;
         }
-        modules.iter_mut().try_for_each(|ir| driver.import(ir))?;
         let library = library.filter(|_| modules.iter().any(crate::fortran::calls_mpi));
         Ok((modules, library))
     }

@@ -2,11 +2,12 @@
 
 use std::fmt::Write;
 
+use foldhash::HashMap;
 use terrace_dialects::bufferization::{ACCESS, ACCESSES, BUFFER_LAYOUT, WRITABLE};
 use terrace_dialects::memref::descriptor::{Field, UnrankedField};
 use terrace_dialects::{func, llvm};
 use terrace_ir::function::attrs_at;
-use terrace_ir::{Attr, Body, Context, Diagnostic, Name, Severity, Type, TypeKind};
+use terrace_ir::{Attr, Body, Context, Diagnostic, Name, Severity, Type, TypeKind, Types};
 
 use crate::attempts;
 use crate::exports::{self, C_INTERFACE};
@@ -40,24 +41,52 @@ struct Header {
     has_attempts: bool,
 }
 
+/// The type of each function of a module as the user wrote it. Importing StableHLO or TOSA drops the signs of integers.
+pub struct Signatures(HashMap<Name, Type>);
+
+impl Signatures {
+    pub fn of(ir: &Body) -> Signatures {
+        let signature = |op| Some((ir.symbol_name(op)?, ir.prop(op, func::Func::FUNCTION_TYPE)?.as_type()?));
+        Signatures(ir.items().filter(|&op| ir.is::<func::Func>(op)).filter_map(signature).collect())
+    }
+
+    /// Gives the tensors of the view `function` the unsigned elements that they were written with.
+    fn restore(&self, function: &mut func::Func) {
+        let (now, written) = (function.function_type, self.0.get(&function.sym_name).and_then(|ty| ty.as_function()));
+        let written = written.unwrap_or(now);
+        let restore = |now: &[Type], written: &[Type]| -> Types {
+            let lost_sign = |now: Type, written: Type| {
+                let width = written.element().filter(|element| element.is_unsigned()).and_then(Type::int_width);
+                width.is_some_and(|width| written.with_element(Type::int(width)) == now)
+            };
+            let choose = |(index, &ty)| written.get(index).copied().filter(|&it| lost_sign(ty, it)).unwrap_or(ty);
+            now.iter().enumerate().map(choose).collect()
+        };
+        let ty = Type::function(&restore(now.inputs, written.inputs), &restore(now.results, written.results));
+        function.function_type = ty.as_function().unwrap_or(now);
+    }
+}
+
 /// The header for `modules`, which are not yet lowered, and the functions in it. A function that C cannot call gets a warning.
 ///
 /// If a module marks no function for a C entry point, this marks its public ones, unless it `has_own_convention`.
 pub fn write(
     context: &Context,
     modules: &mut [Body],
+    written: &[Signatures],
     has_own_convention: fn(&Body) -> bool,
     has_attempts: bool,
 ) -> (String, Vec<Name>) {
     let (mut header, mut declared) = (Header { has_attempts, ..Header::default() }, Vec::new());
-    for ir in modules {
+    for (ir, written) in modules.iter_mut().zip(written) {
         let mut entries: Vec<_> = ir.items().filter(|&op| exports::is_marked(ir, op)).collect();
         if !has_own_convention(ir) {
             entries.extend(exports::unmarked_entries(ir));
         }
         for op in entries {
-            let Some(function) = ir.view::<func::Func>(op) else { continue };
-            match header.declare(function) {
+            let Some(mut function) = ir.view::<func::Func>(op) else { continue };
+            written.restore(&mut function);
+            match header.declare(&function) {
                 Ok(()) => {
                     ir.set_attr(op, C_INTERFACE, Some(Attr::unit()));
                     declared.push(function.sym_name);
@@ -117,7 +146,7 @@ fn ownership(function: &func::Func) -> Vec<String> {
 
 impl Header {
     /// The error names what C lacks.
-    fn declare(&mut self, function: func::Func) -> Result<(), String> {
+    fn declare(&mut self, function: &func::Func) -> Result<(), String> {
         let name = function.sym_name.as_str();
         if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
             return Err("such name".into());
@@ -147,7 +176,7 @@ impl Header {
         }
         let list = |parameters: &[String]| if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
         let mut lines = vec![Type::new(TypeKind::Function(function.function_type)).to_string()];
-        lines.extend(ownership(&function));
+        lines.extend(ownership(function));
         let comment = lines.join("\n   ").replace("*/", "* /");
         _ = write!(self.prototypes, "\n/* {comment} */\n{returned} _mlir_ciface_{name}({});\n", list(&parameters));
         if self.has_attempts {
