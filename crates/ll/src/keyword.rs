@@ -15,10 +15,6 @@ macro_rules! keywords {
                 }
             }
 
-            pub fn from_keyword(word: &str) -> Option<$name> {
-                $name::from_bytes(word.as_bytes())
-            }
-
             #[inline]
             pub fn from_bytes(word: &[u8]) -> Option<$name> {
                 match word {

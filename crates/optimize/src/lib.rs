@@ -18,6 +18,7 @@ mod partition;
 mod settings;
 mod steps;
 
+pub use kernels::Combiner;
 pub use math::expand_math_op;
 pub use settings::{IN_ORDER, ORIGIN, Settings};
 pub use steps::EXTENSION;

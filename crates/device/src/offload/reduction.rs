@@ -3,7 +3,8 @@
 use terrace_dialects::build::{Arithmetic, Flag, Span, for_carrying};
 use terrace_dialects::mixed::Mixed;
 use terrace_dialects::{arith, memref, scf};
-use terrace_ir::{Attr, Body, Builder, DYNAMIC, Mapping, Op, OpKind, Type, Types, Value, Values, View};
+use terrace_ir::{Attr, Body, Builder, DYNAMIC, Mapping, Op, Type, Types, Value, Values};
+use terrace_optimize::Combiner;
 
 use super::nest::Nest;
 use super::{Launcher, THREADS};
@@ -16,22 +17,6 @@ const UNROLL: i64 = 4;
 const WANTED_BLOCKS: i64 = 2048;
 /// A row is divided among blocks only into parts at least this long.
 const LEAST_PART: i64 = 8192;
-
-/// The ops whose results do not depend on the order of their terms.
-const EXACT: [OpKind; 11] = [
-    arith::AddI::KIND,
-    arith::MulI::KIND,
-    arith::AndI::KIND,
-    arith::OrI::KIND,
-    arith::XOrI::KIND,
-    arith::MinSI::KIND,
-    arith::MinUI::KIND,
-    arith::MaxSI::KIND,
-    arith::MaxUI::KIND,
-    arith::MinimumF::KIND,
-    arith::MaximumF::KIND,
-];
-const INEXACT: [OpKind; 4] = [arith::AddF::KIND, arith::MulF::KIND, arith::MinNumF::KIND, arith::MaxNumF::KIND];
 
 /// The terms at a position of a row.
 type Terms<'a> = &'a dyn Fn(&mut Builder<'_>, Mixed, Mixed) -> Values;
@@ -135,12 +120,6 @@ impl Reduction<'_> {
     }
 }
 
-/// How a linalg op updates one output: `op` combines it with `term`, and nothing else uses the old or the new value.
-pub(super) struct Combiner {
-    op: Op,
-    term: Value,
-}
-
 /// The combiner of each output of `nest`, if its threads may and should share each reduction.
 pub(super) fn combiners(ir: &Body, nest: &Nest) -> Option<Vec<Combiner>> {
     let is_long = nest.static_count(&nest.reduced).is_none_or(|length| length >= WARP_SIZE);
@@ -149,32 +128,28 @@ pub(super) fn combiners(ir: &Body, nest: &Nest) -> Option<Vec<Combiner>> {
     if !is_long || !(has_few_rows || runs_along_rows) {
         return None;
     }
-    let combiner = |(&old, &new): (&Value, &Value)| {
-        let op = ir.def_op(new).filter(|_| ir.has_one_use(old) && ir.has_one_use(new) && ir.ty(new).is_scalar())?;
-        let may_reorder = EXACT.contains(&ir.kind(op)) || nest.reorders && INEXACT.contains(&ir.kind(op));
-        match *ir.operands(op) {
-            [own, term] | [term, own] if own == old && may_reorder => Some(Combiner { op, term }),
-            _ => None,
-        }
+    let may_reorder = |combiner: &Combiner| {
+        let ty = ir.ty(combiner.term);
+        ty.is_scalar() && (nest.reorders || combiner.is_exact(ty))
     };
-    ir.entry_args(nest.op.body)[nest.outputs()].iter().zip(nest.op.yielded(ir)).map(combiner).collect()
+    Combiner::all_of(ir, &nest.op).filter(|combiners| combiners.iter().all(may_reorder))
 }
 
 pub(super) fn launch_nest(b: &mut Builder<'_>, launcher: &Launcher, nest: &Nest, combiners: &[Combiner]) -> String {
     let (rows, length) = (nest.count(b, &nest.parallel), nest.count(b, &nest.reduced));
-    let skipped: Vec<Op> = combiners.iter().map(|combiner| combiner.op).collect();
+    let combining: Vec<Op> = nest.op.yielded(b).iter().filter_map(|&new| b.def_op(new)).collect();
     let types: &Types = &combiners.iter().map(|combiner| b.ty(combiner.term)).collect();
     let terms: Terms<'_> = &|b, row, position| {
         let point = nest.moved(b, &nest.origin(), &nest.parallel, row);
         let point = nest.moved(b, &point, &nest.reduced, position);
         let elements = nest.load_all(b, 0..nest.op.maps.len(), &point);
-        let mapping = nest.copy_body(b, &elements, &point, &skipped);
+        let mapping = nest.copy_body(b, &elements, &point, &combining);
         combiners.iter().map(|combiner| mapping.value(combiner.term)).collect()
     };
     let combine: Combine<'_> = &|b, these, those| {
         let mut combined = Values::new();
-        for (combiner, (&x, &y)) in combiners.iter().zip(these.iter().zip(those)) {
-            let copy = b.copy(combiner.op, &mut Mapping::default());
+        for (&op, (&x, &y)) in combining.iter().zip(these.iter().zip(those)) {
+            let copy = b.copy(op, &mut Mapping::default());
             b.set_operands(copy, &[x, y]);
             // What held in the order of the source need not hold in this one.
             terrace_optimize::loops::drop_promises(b, copy);

@@ -47,6 +47,11 @@ impl Combiner {
         ir.entry_args(op.body)[op.inputs.len()..].iter().zip(op.yielded(ir)).map(combiner).collect()
     }
 
+    /// Whether the result has the same bits in any order of the terms, given the `ty` of one.
+    pub fn is_exact(self, ty: Type) -> bool {
+        !ty.element_or_self().is_float() || matches!(self.kind, CombiningKind::MinimumF | CombiningKind::MaximumF)
+    }
+
     /// Builds partial results of type `ty` that leave `total` unchanged when they are combined with it.
     pub fn neutral(self, b: &mut Builder<'_>, total: Value, ty: Type) -> Value {
         match self.kind {

@@ -40,6 +40,7 @@ use terrace_rewrite::eliminate_common_subexpressions;
 use crate::settings::{IN_ORDER, INDEPENDENT, source_name};
 use crate::{Settings, outlining, parallel};
 pub use array::CACHE_LINE;
+pub use combiner::Combiner;
 pub use fills::forward_fills;
 use group::Group;
 use method::Method;
