@@ -12,7 +12,7 @@ func.func @splits(%comm: !mpi.comm, %i: i32) {
 
 // SLOTS-LABEL: @in_a_loop
 // SLOTS: llvm.alloca
-// SLOTS: llvm.br
+// SLOTS: llvm.cond_br
 // SLOTS-NOT: llvm.alloca
 func.func @in_a_loop(%comm: !mpi.comm, %n: i32) {
   scf.for %i = %n to %n step %n : i32 {

@@ -79,7 +79,7 @@ fn mentions_tensor(ty: Type) -> bool {
 fn has_tensors(ir: &Body) -> bool {
     let signature =
         ir.view::<Func>(ir.root()).and_then(|function| ir.prop(function.id, Func::FUNCTION_TYPE)?.as_type());
-    ir.all_value_types().iter().copied().chain(signature).any(mentions_tensor)
+    signature.is_some_and(mentions_tensor) || ir.may_have_type(mentions_tensor)
 }
 
 /// Whether an operand or a result of `op` is a tensor.

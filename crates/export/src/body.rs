@@ -7,7 +7,7 @@ use terrace_dialects::llvm;
 use terrace_ir::{Block, Body, IdMap, Name, Op, Region, Result, Type, Use, Value, bail, ensure};
 use terrace_ll::{self as ll, Constant, Flags, Operands, Operation};
 
-use super::{Shared, blame, metadata};
+use super::{Shared, blame};
 
 const RECENT_TYPES: usize = 32;
 
@@ -40,11 +40,13 @@ pub struct FunctionExporter<'a> {
     pub has_tagged_blocks: bool,
     /// Whether every instruction gets a source location.
     has_debug_info: bool,
+    /// Whether the op that is being exported has other metadata.
+    pub has_metadata: bool,
     annotated: Vec<Annotated>,
     types: HashMap<Type, ll::Type>,
     recent_types: [Option<(Type, ll::Type)>; RECENT_TYPES],
-    /// The address of each function that has been called.
-    pub callees: HashMap<Name, ll::Value>,
+    /// The address of each function that has been called, and the type that it is declared with.
+    pub callees: HashMap<Name, (ll::Value, Option<Type>)>,
     values: IdMap<Value, Option<ll::Value>>,
     /// The position of each block in the exported function.
     positions: IdMap<Block, usize>,
@@ -70,6 +72,7 @@ impl<'a> FunctionExporter<'a> {
             is_initializer: false,
             has_tagged_blocks: false,
             has_debug_info: false,
+            has_metadata: false,
             annotated: Vec::new(),
             types: HashMap::with_capacity_and_hasher(14, Default::default()),
             recent_types: [None; _],
@@ -193,7 +196,7 @@ impl<'a> FunctionExporter<'a> {
             [result, ..] if self.ir.ty(result) != llvm::void() => Some(self.local(result)?),
             _ => None,
         };
-        if self.has_debug_info || metadata::is_needed(self.ir, op) {
+        if self.has_debug_info || self.has_metadata {
             let index = self.function.blocks[self.current].instructions.len() as u32;
             self.annotated.push(Annotated { op, block: self.current as u32, index });
         }
@@ -241,8 +244,8 @@ impl<'a> FunctionExporter<'a> {
 
     fn region(&mut self, region: Region) -> Result {
         let ir = self.ir;
-        self.values.make_room(ir.all_value_types().len());
-        self.function.reserve_values(ir.all_value_types().len() + ir.all_value_types().len() / 4);
+        self.values.make_room(ir.values_made());
+        self.function.reserve_values(ir.values_made() + ir.values_made() / 4);
         for block in ir.blocks(region) {
             let arguments = ir.args(block);
             if ir.is_entry(block) {

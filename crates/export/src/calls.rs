@@ -40,21 +40,33 @@ impl FunctionExporter<'_> {
         operands: &[Value],
         variadic: Option<Type>,
     ) -> Result<CallSite> {
-        let ty = match variadic {
-            Some(ty) => self.ty(ty)?,
-            None => self.callee_type(op, &operands[usize::from(callee.is_none())..])?,
-        };
-        let mut operands = self.values(operands)?;
+        let (mut translated, mut ty) = (self.values(operands)?, variadic);
+        let arguments = &operands[usize::from(callee.is_none())..];
         if let Some(callee) = callee {
-            let address = match self.callees.entry(callee) {
+            let (address, declared) = match self.callees.entry(callee) {
                 Entry::Occupied(known) => *known.get(),
                 Entry::Vacant(place) => {
-                    *place.insert(self.function.add_constant(self.shared.symbols.get(callee)?.address.clone()))
+                    let symbol = self.shared.symbols.get(callee)?;
+                    *place.insert((self.function.add_constant(symbol.address.clone()), symbol.signature))
                 }
             };
-            operands.insert(0, address);
+            translated.insert(0, address);
+            ty = ty.or(declared.filter(|&declared| self.is_type_of_call(declared, op, arguments)));
         }
-        Ok(CallSite { call: ll::Call::new(ty), operands })
+        let ty = match ty {
+            Some(ty) => self.ty(ty)?,
+            None => self.callee_type(op, arguments)?,
+        };
+        Ok(CallSite { call: ll::Call::new(ty), operands: translated })
+    }
+
+    /// Whether [`Self::callee_type`] would give `ty`, which costs less to check than to make.
+    fn is_type_of_call(&self, ty: Type, op: Op, arguments: &[Value]) -> bool {
+        llvm::as_func(ty).is_some_and(|ty| {
+            !ty.variadic
+                && ty.returned() == self.ir.result_types(op).first().copied()
+                && ty.params.iter().copied().eq(arguments.iter().map(|&argument| self.ir.ty(argument)))
+        })
     }
 
     pub fn add_bundles(&self, op: Op, field: Field, site: &mut CallSite) -> Result {

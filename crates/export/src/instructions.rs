@@ -4,12 +4,12 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 use terrace_dialects::llvm::{self, AtomicOrdering, FastMath, GepFlags, GepIndex, Overflow};
-use terrace_ir::{Attr, Name, Op, OpKind, Read, Result, Type, View, bail, ensure};
+use terrace_ir::{Attr, Name, Op, OpKind, Read, Result, SmallVec, Type, View, bail, ensure};
 use terrace_ll::{self as ll, Access, BinaryOp, CastOp, Constant, ConstantKind, Flags, Operands, Operation};
 
 use super::body::FunctionExporter;
 use super::symbols::alignment;
-use super::{calls, constants, enums, intrinsics, name, unsupported};
+use super::{calls, constants, enums, intrinsics, metadata, name, unsupported};
 
 type Handler = fn(&mut FunctionExporter<'_>, Op) -> Result;
 
@@ -23,8 +23,9 @@ macro_rules! handlers {
     };
 }
 
-static HANDLERS: LazyLock<HashMap<OpKind, Handler>> = LazyLock::new(|| {
-    HashMap::from_iter(handlers! {
+/// For each op, its handler and the properties that become metadata.
+static HANDLERS: LazyLock<HashMap<OpKind, (Handler, SmallVec<[u8; 8]>)>> = LazyLock::new(|| {
+    let handlers = handlers! {
         Add => |ex, op| ex.binary(op.id, BinaryOp::Add, wrapping(op.overflow)),
         Sub => |ex, op| ex.binary(op.id, BinaryOp::Sub, wrapping(op.overflow)),
         Mul => |ex, op| ex.binary(op.id, BinaryOp::Mul, wrapping(op.overflow)),
@@ -114,7 +115,8 @@ static HANDLERS: LazyLock<HashMap<OpKind, Handler>> = LazyLock::new(|| {
         Switch => switch,
         Return => |ex, op| ex.plain(op.id, Operation::Ret, Flags::NONE),
         Unreachable => |ex, op| ex.plain(op.id, Operation::Unreachable, Flags::NONE),
-    })
+    };
+    handlers.into_iter().map(|(kind, handler)| (kind, (handler, metadata::props_of(kind)))).collect()
 });
 
 fn wrapping(overflow: Overflow) -> Flags {
@@ -155,7 +157,8 @@ fn access(align: Option<i64>, ordering: AtomicOrdering, scope: Option<Name>) -> 
 impl FunctionExporter<'_> {
     pub fn op(&mut self, op: Op) -> Result {
         let kind = self.ir.kind(op);
-        if let Some(handler) = HANDLERS.get(&kind) {
+        if let Some((handler, props)) = HANDLERS.get(&kind) {
+            self.has_metadata = metadata::is_needed(self.ir, op, props);
             return handler(self, op);
         }
         match (kind.constant, kind.name.strip_prefix("llvm.")) {
@@ -166,7 +169,10 @@ impl FunctionExporter<'_> {
                 self.define_constant(result, constant);
                 Ok(())
             }
-            (_, Some(rest)) if let Some(name) = rest.strip_prefix("intr.") => intrinsics::export(self, op, name),
+            (_, Some(rest)) if let Some(name) = rest.strip_prefix("intr.") => {
+                self.has_metadata = metadata::is_needed(self.ir, op, &metadata::props_of(kind));
+                intrinsics::export(self, op, name)
+            }
             _ => Err(unsupported(self.ir, op)),
         }
     }

@@ -17,6 +17,8 @@ pub struct SymbolInfo {
     pub address: ll::Constant,
     /// The type of a variable's contents.
     pub contents: Option<Type>,
+    /// The type of a function.
+    pub signature: Option<Type>,
     pub may_be_null: bool,
     /// The MLIR name of the op that is exported under `name`.
     owner: Name,
@@ -59,6 +61,11 @@ impl Symbols {
             address: ll::Constant::new(types.get(llvm::ptr_type(space))?, ll::ConstantKind::Symbol(ident.clone())),
             name: ident.clone(),
             contents: global.map(|global| global.global_type),
+            signature: item
+                .ir
+                .is::<llvm::Func>(item.op)
+                .then(|| item.ir.get(item.op, llvm::Func::FUNCTION_TYPE))
+                .flatten(),
             may_be_null: linkage == Linkage::ExternWeak || space != 0 || item.ir.is::<llvm::Alias>(item.op),
             owner,
             is_definition: item.ir.has_contents(item.op) || global.is_some_and(|global| global.value.is_some()),

@@ -1,14 +1,17 @@
 //! The state of one compilation: dialects, sources, resources and settings.
 
 use std::any::Any;
+use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use foldhash::HashMap;
 
 use crate::payload::{Owner, SharedBytes};
-use crate::source::Loaded;
-use crate::{AttrDef, Diagnostic, Dialect, Name, Notation, OpKind, Result, Source, TypeDef, builtin, limits};
+use crate::source::{Loaded, Places};
+use crate::{
+    AttrDef, Diagnostic, Dialect, FileRange, Name, Notation, OpKind, Result, Source, TypeDef, builtin, limits,
+};
 
 /// Everything that one compilation knows besides the IR itself.
 pub struct Context {
@@ -30,6 +33,7 @@ pub struct Context {
     /// By [`shelf`]. Each is filled when first asked, so a dialect that no module uses costs nothing.
     ops: Box<[OnceLock<OpsByName>; SHELVES]>,
     sources: boxcar::Vec<Loaded>,
+    pub(crate) places: boxcar::Vec<Places>,
     next_offset: Mutex<u32>,
     resources: Mutex<Vec<Resource>>,
     pub(crate) payloads: Owner,
@@ -86,6 +90,7 @@ impl Context {
             attached: Vec::new(),
             ops: Box::new([const { OnceLock::new() }; SHELVES]),
             sources: boxcar::Vec::new(),
+            places: boxcar::Vec::new(),
             next_offset: Mutex::default(),
             resources: Mutex::default(),
             payloads: Owner::default(),
@@ -146,13 +151,25 @@ impl Context {
     /// Gives `source` a range of locations, and returns the first.
     #[doc(hidden)]
     pub fn load(&self, source: &Arc<Source>) -> Result<u32> {
-        let mut next = lock(&self.next_offset);
         // One more, for errors at the end of the text.
-        let (start, end) = (*next, *next as usize + source.text().len() + 1);
+        let offsets = self.take_offsets(source, source.text().len() + 1)?;
+        self.sources.push(Loaded { offsets: offsets.clone(), source: Arc::clone(source) });
+        Ok(offsets.start)
+    }
+
+    /// Gives a location to each of the `ranges` that `source` lists, and returns the first. None is interned.
+    #[doc(hidden)]
+    pub fn load_places(&self, source: &Source, ranges: Vec<FileRange>) -> Result<u32> {
+        let first = self.take_offsets(source, ranges.len())?.start;
+        self.places.push(Places { first, ranges });
+        Ok(first)
+    }
+
+    fn take_offsets(&self, source: &Source, count: usize) -> Result<Range<u32>> {
+        let mut next = lock(&self.next_offset);
+        let end = *next as usize + count;
         crate::ensure!(end <= limits::SOURCE_BYTES, "{}: the input is past the limit of 2 GiB", source.name());
-        *next = end as u32;
-        self.sources.push(Loaded { offsets: start..*next, source: Arc::clone(source) });
-        Ok(start)
+        Ok(std::mem::replace(&mut *next, end as u32)..end as u32)
     }
 
     pub(crate) fn sources(&self) -> impl Iterator<Item = &Loaded> {

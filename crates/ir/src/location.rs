@@ -41,11 +41,20 @@ impl Loc {
     pub const UNKNOWN: Loc = Loc(IS_ATTR);
 
     #[doc(hidden)]
+    #[inline]
     pub fn new(kind: LocKind<'_>) -> Loc {
         match kind {
             LocKind::Unknown => Loc::UNKNOWN,
             LocKind::Offset(offset) => Loc(offset),
             kind => Loc(IS_ATTR | Attr::new(AttrKind::Location(kind)).id()),
+        }
+    }
+
+    /// As [`Loc::new`], where `attr` holds `kind` already.
+    pub(crate) fn of_attr(attr: Attr, kind: LocKind<'_>) -> Loc {
+        match kind {
+            LocKind::Unknown | LocKind::Offset(_) => Loc::new(kind),
+            _ => Loc(IS_ATTR | attr.id()),
         }
     }
 

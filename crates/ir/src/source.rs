@@ -75,6 +75,12 @@ pub(crate) struct Loaded {
     pub source: Arc<Source>,
 }
 
+/// The places that a file of bytecode lists. They have the locations from `first` on.
+pub(crate) struct Places {
+    pub first: u32,
+    pub ranges: Vec<FileRange>,
+}
+
 #[doc(hidden)]
 impl Context {
     /// The location of a byte of a text that is not MLIR, for a diagnostic that shows its line.
@@ -87,10 +93,11 @@ impl Context {
     /// What `loc` is, with a line and column in place of an offset.
     pub fn resolve(&self, loc: Loc) -> LocKind<'static> {
         let LocKind::Offset(offset) = loc.kind() else { return loc.kind() };
-        let holder = self.sources().find(|loaded| loaded.offsets.contains(&offset));
-        holder.map_or(LocKind::Unknown, |held| {
-            LocKind::File(held.source.position((offset - held.offsets.start) as usize))
-        })
+        if let Some(held) = self.sources().find(|loaded| loaded.offsets.contains(&offset)) {
+            return LocKind::File(held.source.position((offset - held.offsets.start) as usize));
+        }
+        let listed = |(_, places): (_, &Places)| places.ranges.get(offset.checked_sub(places.first)? as usize).copied();
+        self.places.iter().find_map(listed).map_or(LocKind::Unknown, LocKind::File)
     }
 
     /// The first place in a file that `loc` names.

@@ -20,9 +20,16 @@ pub fn is_private_definition(symbol: OpRef<'_>) -> bool {
 
 /// The symbol by which to call the C function `name`: that name, unless the module keeps it for something of its own.
 pub fn c_symbol(b: &Builder<'_>, name: &str) -> Name {
-    let own = Name::new(name);
-    let is_taken = b.scope.lookup(b, b.root(), own).is_some_and(is_private_definition);
-    if is_taken { Name::new(format!("{C_PREFIX}{name}")) } else { own }
+    find_c_symbol(b, name).0
+}
+
+/// The [`c_symbol`], and the op that has that name already.
+pub(crate) fn find_c_symbol<'a>(b: &'a Builder<'_>, name: &str) -> (Name, Option<OpRef<'a>>) {
+    let find = |symbol: Name| (symbol, b.scope.lookup(b, b.root(), symbol));
+    match find(Name::new(name)) {
+        (_, Some(own)) if is_private_definition(own) => find(Name::new(format!("{C_PREFIX}{name}"))),
+        found => found,
+    }
 }
 
 const C_PREFIX: &str = "terrace.extern.";

@@ -187,13 +187,14 @@ fn lower_to_llvm(_: &Options, context: &Context) -> Pass {
         move |ir, scope| types.with_layout(scope, ir),
         move |ir, scope, types| {
             erase_unreachable_blocks(ir, ir.root());
-            let has_later = later.iter().any(|(dialect, _)| ir.may_use(dialect.name));
-            let legality = |ir: &Body, op| {
+            let usual = |ir: &Body, op| stack::legality(ir, op, must_be_llvm);
+            let with_later = |ir: &Body, op| {
                 let stays =
                     |&(dialect, later): &(&Dialect, &LoweredLater)| ir.kind(op).dialect() == dialect && later.0(ir, op);
-                if has_later && later.iter().any(stays) { Legality::Legal } else { must_be_llvm(ir, op) }
+                if later.iter().any(stays) { Legality::Legal } else { usual(ir, op) }
             };
-            convert(ir, scope, types, &conversions, &|ir, op| stack::legality(ir, op, legality))?;
+            let has_later = later.iter().any(|(dialect, _)| ir.may_use(dialect.name));
+            convert(ir, scope, types, &conversions, if has_later { &with_later } else { &usual })?;
             let Some(cast) = reconcile_casts(ir) else { return Ok(()) };
             let (from, to) = (ir.operand_types(cast), ir.result_types(cast));
             let message = format!(

@@ -157,10 +157,8 @@ impl Driver<'_> {
         self.worklist.reserve(ops.len());
         self.queued.make_room(self.rw.ops_made());
         self.constants.known.reserve((ops.len() / 4).min(256));
-        for &op in ops.iter().chain([&self.root]) {
-            for &region in self.rw.regions(op).iter().filter(|&&region| !self.rw.has_ssa_dominance(region)) {
-                cycles::mark_cyclic(&self.rw, region, &mut self.is_cyclic);
-            }
+        for region in self.rw.graph_regions(self.root) {
+            cycles::mark_cyclic(&self.rw, region, &mut self.is_cyclic);
         }
         let mut last_block = None;
         for op in ops {

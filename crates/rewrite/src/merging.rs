@@ -38,7 +38,7 @@ struct Cluster {
 
 /// Returns whether any blocks were merged.
 fn merge_once(ir: &mut Body, region: Region) -> bool {
-    let candidates: Vec<Block> = ir.blocks(region).skip(1).collect();
+    let candidates: Vec<Block> = ir.blocks(region).skip(1).filter(|&block| may_have_twin(ir, block)).collect();
     let mut shapes: Vec<(u64, usize)> =
         (candidates.iter().zip(0..)).filter_map(|(&block, position)| Some((shape(ir, block)?, position))).collect();
     shapes.sort_unstable();
@@ -57,6 +57,11 @@ fn merge_once(ir: &mut Body, region: Region) -> bool {
         clusters.iter().for_each(|cluster| merged |= cluster.merge(ir));
     }
     merged
+}
+
+/// A block that is like `block` has the same successors, and so is a second predecessor of each.
+fn may_have_twin(ir: &Body, block: Block) -> bool {
+    ir.block_successors(block).iter().all(|&successor| ir.edges_into(successor).nth(1).is_some())
 }
 
 /// Equal for blocks that can be merged. `None` for one that ops with regions keep apart.

@@ -43,13 +43,20 @@ impl Liveness {
         }
     }
 
+    #[inline]
     fn keep_op(&mut self, ir: &Body, op: Op) {
         if self.ops.set(op, true) {
             return;
         }
         if ir.successors(op).is_empty() {
-            return ir.operands(op).iter().for_each(|&operand| self.keep_value(operand));
+            ir.operands(op).iter().for_each(|&operand| self.keep_value(operand));
+        } else {
+            self.keep_branch(ir, op);
         }
+    }
+
+    #[inline(never)]
+    fn keep_branch(&mut self, ir: &Body, op: Op) {
         let mut is_passed = SmallVec::<[bool; 16]>::from_elem(false, ir.operands(op).len());
         for (index, &block) in ir.successors(op).iter().enumerate() {
             match ir.edge_range(Use { op, index }) {
@@ -87,7 +94,7 @@ fn erase_dead_code(ir: &mut Body, root: Op) -> bool {
     let ops = ir.pre_order(root);
     let mut live = Liveness { pending: Vec::with_capacity(ops.len()), ..Liveness::default() };
     live.ops.make_room(ir.ops_made());
-    live.values.make_room(ir.all_value_types().len());
+    live.values.make_room(ir.values_made());
     // Last to first, nearly every op is found live before what it uses, and memory is read in order.
     for &op in ops.iter().rev() {
         if op == root || ir.results(op).iter().any(|&result| live.values.get(result)) || !ir.is_removable(op) {

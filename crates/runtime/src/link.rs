@@ -8,8 +8,9 @@ use crate::standard::STANDARD;
 
 /// Whether LLVM may call a function to round the result of an op in `ir`.
 fn makes_bfloats(ir: &Body) -> bool {
-    let holds_bfloats = |types: &[Type]| types.iter().any(|ty| ty.element_or_self() == Type::BF16);
-    holds_bfloats(ir.all_value_types()) && ir.unordered_ops().any(|op| holds_bfloats(ir.result_types(op)))
+    let holds_bfloats = |ty: Type| ty.element_or_self() == Type::BF16;
+    ir.may_have_type(holds_bfloats)
+        && ir.unordered_ops().any(|op| ir.result_types(op).iter().copied().any(holds_bfloats))
 }
 
 /// Adds to the lowered module `ir` the functions of the library that it declares and does not define.

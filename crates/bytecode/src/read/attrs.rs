@@ -2,27 +2,32 @@
 
 use terrace_ir::{Attr, AttrKind, Dense, Dictionary, FileRange, Int, Loc, LocKind, Name, Result, Type};
 
-use super::{Cursor, Fields, Item};
+use super::{Cursor, Fields};
 use crate::format::attr::*;
 
 impl Fields<'_, '_> {
-    pub(super) fn builtin_attr(&mut self, code: u64) -> Result<Item> {
-        let kind = match code {
+    pub(super) fn builtin_attr(&mut self, code: u64) -> Result<Attr> {
+        let parts;
+        Ok(Attr::new(AttrKind::Location(match code {
             UNKNOWN_LOCATION => LocKind::Unknown,
-            FILE_POINT => LocKind::File(self.file_range(Some(2))?),
-            FILE_RANGE => LocKind::File(self.file_range(None)?),
-            CALL_SITE => LocKind::CallSite { callee: self.loc()?, caller: self.loc()? },
-            NAMED_LOCATION => LocKind::Named { name: self.name()?, child: self.loc()? },
-            FUSED | FUSED_WITH_METADATA => {
-                let parts = self.list(Fields::loc)?;
-                let metadata = (code == FUSED_WITH_METADATA).then(|| self.attr()).transpose()?;
-                return Ok(Item::Attr(Loc::new(LocKind::Fused { parts: &parts, metadata }).to_attr()));
+            FILE_POINT | FILE_RANGE => {
+                let file = self.name()?;
+                LocKind::File(self.cursor.place(code, file)?)
             }
-            _ => return self.plain_attr(code).map(Item::Attr),
-        };
-        // A location that holds others is measured as an attribute.
-        let loc = Loc::new(kind);
-        Ok(if kind.children().is_empty() { Item::Loc(loc) } else { Item::Attr(loc.to_attr()) })
+            CALL_SITE => LocKind::CallSite { callee: self.inner_loc()?, caller: self.inner_loc()? },
+            NAMED_LOCATION => LocKind::Named { name: self.name()?, child: self.inner_loc()? },
+            FUSED | FUSED_WITH_METADATA => {
+                parts = self.list(Fields::inner_loc)?;
+                let metadata = (code == FUSED_WITH_METADATA).then(|| self.attr()).transpose()?;
+                LocKind::Fused { parts: &parts, metadata }
+            }
+            _ => return self.plain_attr(code),
+        })))
+    }
+
+    /// An attribute may outlive the context, so the places in it are interned.
+    fn inner_loc(&mut self) -> Result<Loc> {
+        self.attr_as("a location", Attr::as_loc)
     }
 
     fn plain_attr(&mut self, code: u64) -> Result<Attr> {
@@ -65,26 +70,8 @@ impl Fields<'_, '_> {
         })
     }
 
-    fn name(&mut self) -> Result<Name> {
+    pub(super) fn name(&mut self) -> Result<Name> {
         self.attr_as("a string", Attr::as_string)
-    }
-
-    /// `count` is how many numbers there are, if the data does not say.
-    fn file_range(&mut self, count: Option<u64>) -> Result<FileRange> {
-        let file = self.name()?;
-        let count = count.map_or_else(|| self.cursor.number(), Ok)?;
-        let mut numbers = [0; 4];
-        self.cursor.require(count <= 4, "a location has too many numbers")?;
-        for number in &mut numbers[..count as usize] {
-            *number = self.cursor.number()? as u32;
-        }
-        let start = (numbers[0], numbers[1]);
-        let end = match count {
-            4 => (numbers[2], numbers[3]),
-            3 => (numbers[0], numbers[2]),
-            _ => start,
-        };
-        Ok(FileRange { file, start, end })
     }
 
     fn dictionary(&mut self) -> Result<Attr> {
@@ -152,6 +139,23 @@ impl Fields<'_, '_> {
         let (ty, indices, values) = (self.elements_type(None)?.0, self.attr()?, self.attr()?);
         self.cursor.require(sparse_parts_fit(ty, indices, values) == Some(true), "a sparse constant is invalid")?;
         Ok(Attr::new(AttrKind::Sparse { ty, indices, values }))
+    }
+}
+
+impl Cursor<'_> {
+    /// The lines and columns of a location with this `code`, which is in `file`.
+    #[inline(always)]
+    pub(super) fn place(&mut self, code: u64, file: Name) -> Result<FileRange> {
+        let count = if code == FILE_POINT { 2 } else { self.number()? };
+        self.require(count <= 4, "a location has too many numbers")?;
+        let mut next = |position| if position < count { self.number().map(|it| it as u32) } else { Ok(0) };
+        let start = (next(0)?, next(1)?);
+        let end = match count {
+            4 => (next(2)?, next(3)?),
+            3 => (start.0, next(2)?),
+            _ => start,
+        };
+        Ok(FileRange { file, start, end })
     }
 }
 

@@ -27,6 +27,12 @@ impl<'a> Cursor<'a> {
         self.at..self.file.len()
     }
 
+    /// The bytes in `range` of what is still to be read.
+    #[inline(always)]
+    pub fn part(self, range: Range<usize>) -> Cursor<'a> {
+        Cursor { file: &self.file[..self.at + range.end], at: self.at + range.start }
+    }
+
     pub fn is_empty(self) -> bool {
         self.at == self.file.len()
     }
@@ -36,16 +42,17 @@ impl<'a> Cursor<'a> {
         Diagnostic::unplaced(format!("{message}, at byte {}", self.at))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn require(self, holds: bool, otherwise: &str) -> Result {
         if holds { Ok(()) } else { Err(self.error(otherwise)) }
     }
 
+    #[inline(always)]
     pub fn finish(self) -> Result {
         self.require(self.is_empty(), "an item has more bytes than it needs")
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn byte(&mut self) -> Result<u8> {
         let &byte = self.file.get(self.at).ok_or_else(|| self.error("the data ends early"))?;
         self.at += 1;
@@ -56,7 +63,7 @@ impl<'a> Cursor<'a> {
         Ok(self.byte()? != 0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, length: u64) -> Result<Cursor<'a>> {
         self.require(length <= self.rest().len() as u64, "the data ends early")?;
         let start = self.at;
@@ -71,12 +78,28 @@ impl<'a> Cursor<'a> {
     }
 
     /// The trailing zeros of the first byte count the bytes that follow.
-    #[inline]
+    #[inline(always)]
     pub fn number(&mut self) -> Result<u64> {
-        let first = self.byte()?;
-        if first & 1 == 1 {
-            return Ok(u64::from(first >> 1));
+        match self.file.get(self.at..) {
+            Some(&[first, ..]) if first & 1 == 1 => {
+                self.at += 1;
+                Ok(u64::from(first >> 1))
+            }
+            Some(&[first, second, ..]) if first & 3 == 2 => {
+                self.at += 2;
+                Ok(u64::from(u16::from_le_bytes([first, second]) >> 2))
+            }
+            Some(&[first, second, third, ..]) if first & 7 == 4 => {
+                self.at += 3;
+                Ok(u64::from(u32::from_le_bytes([first, second, third, 0]) >> 3))
+            }
+            _ => self.long_number(),
         }
+    }
+
+    #[inline(never)]
+    fn long_number(&mut self) -> Result<u64> {
+        let first = self.byte()?;
         let more = first.trailing_zeros();
         let high = self.take(more.into())?.rest().iter().rfold(0, |high, &byte| high << 8 | u64::from(byte));
         Ok(if first == 0 { high } else { (high << 8 | u64::from(first)) >> (more + 1) })
@@ -86,19 +109,19 @@ impl<'a> Cursor<'a> {
         self.number().map(|zigzag| (zigzag >> 1) as i64 ^ -((zigzag & 1) as i64))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn flagged(&mut self) -> Result<(u64, bool)> {
         self.number().map(|number| (number >> 1, number & 1 == 1))
     }
 
     /// `count` as the number of items to come. Each takes a byte or more, so a damaged count allocates nothing.
-    #[inline]
+    #[inline(always)]
     pub fn bounded(self, count: u64) -> Result<usize> {
         self.require(count <= self.rest().len() as u64, "a list is longer than its data")?;
         Ok(count as usize)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn count(&mut self) -> Result<usize> {
         let count = self.number()?;
         self.bounded(count)
@@ -108,14 +131,19 @@ impl<'a> Cursor<'a> {
         (0..self.count()?).map(|_| item(self)).collect()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn item_at<T>(self, items: &[T], index: u64) -> Result<&T> {
         let item = usize::try_from(index).ok().and_then(|index| items.get(index));
-        item.ok_or_else(|| self.error(format_args!("index {index} is past a table of {}", items.len())))
+        item.ok_or_else(|| self.past_table(index, items.len()))
+    }
+
+    #[cold]
+    fn past_table(self, index: u64, length: usize) -> Error {
+        self.error(format_args!("index {index} is past a table of {length}"))
     }
 
     /// The one of `items` whose index comes next.
-    #[inline]
+    #[inline(always)]
     pub fn item<'t, T>(&mut self, items: &'t [T]) -> Result<&'t T> {
         let index = self.number()?;
         self.item_at(items, index)

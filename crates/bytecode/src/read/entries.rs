@@ -3,25 +3,46 @@
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
-use terrace_ir::{Attr, Error, Loc, Name, Result, Type, limits, parse_attr, parse_type};
+use terrace_ir::{Attr, Error, Loc, LocKind, Name, Result, Type, limits, parse_attr, parse_type};
 
 use super::{Cursor, File};
+use crate::format::attr::{FILE_POINT, FILE_RANGE};
 use crate::llvm;
 
-pub(super) struct Entry<'a, T> {
-    dialect: &'a [u8],
-    /// Whether `data` is in the dialect's own form, rather than text.
-    is_binary: bool,
-    data: Cursor<'a>,
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Text,
+    /// The own form of the dialect with this index.
+    Binary(u32),
+    /// A builtin location of one place in a file, with its number among such. Most ops have one that no other has.
+    Place(u32),
+}
+
+struct Entry<T> {
+    /// Where its bytes end in those of the table. They start where those of the entry before end.
+    end: usize,
+    form: Form,
     /// Threads may decode an entry at once. All use the first result, so a distinct attribute stays one.
     decoded: OnceLock<T>,
 }
 
-/// An attribute. Most locations are never needed as one, and so are kept as they are used.
-#[derive(Clone, Copy)]
-pub(super) enum Item {
-    Attr(Attr),
-    Loc(Loc),
+pub(super) struct Table<'a, T> {
+    entries: Vec<Entry<T>>,
+    data: Cursor<'a>,
+}
+
+impl<T> Default for Table<'_, T> {
+    fn default() -> Self {
+        Table { entries: Vec::new(), data: Cursor::default() }
+    }
+}
+
+impl<'a, T> Table<'a, T> {
+    #[inline(always)]
+    fn bytes(&self, index: usize) -> Cursor<'a> {
+        let start = index.checked_sub(1).map_or(0, |before| self.entries[before].end);
+        self.data.part(start..self.entries[index].end)
+    }
 }
 
 /// Reads the parts of one entry.
@@ -37,19 +58,46 @@ impl<'a> File<'a> {
         let (attrs, types) = (sizes.count()?, sizes.count()?);
         self.attrs = self.index_table(attrs, &mut sizes, &mut data)?;
         self.types = self.index_table(types, &mut sizes, &mut data)?;
-        sizes.finish()
+        sizes.finish()?;
+        self.number_places()
     }
 
-    fn index_table<T>(&self, count: usize, sizes: &mut Cursor<'a>, data: &mut Cursor<'a>) -> Result<Vec<Entry<'a, T>>> {
-        let mut entries = Vec::with_capacity(count);
-        while entries.len() < count {
-            let dialect = *sizes.item(&self.dialects)?;
+    /// Lists the places with the context, which costs far less than interning each.
+    fn number_places(&mut self) -> Result {
+        let Some(builtin) = self.dialects.iter().position(|name| name == b"builtin") else { return Ok(()) };
+        let (mut ranges, mut last_file) = (Vec::with_capacity(self.attrs.entries.len()), None);
+        for index in 0..self.attrs.entries.len() {
+            let mut cursor = self.attrs.bytes(index);
+            if self.attrs.entries[index].form != Form::Binary(builtin as u32) {
+                continue;
+            }
+            let code @ (FILE_POINT | FILE_RANGE) = cursor.number()? else { continue };
+            let (at_file, file_index) = (cursor, cursor.number()?);
+            let file = match last_file {
+                Some((known, file)) if known == file_index => file,
+                _ => last_file.insert((file_index, self.fields(at_file).name()?)).1,
+            };
+            self.attrs.entries[index].form = Form::Place(ranges.len() as u32);
+            ranges.push(cursor.place(code, file)?);
+            cursor.finish()?;
+        }
+        self.first_place = self.context.load_places(self.source, ranges)?;
+        Ok(())
+    }
+
+    fn index_table<T>(&self, count: usize, sizes: &mut Cursor<'a>, data: &mut Cursor<'a>) -> Result<Table<'a, T>> {
+        let (mut table, mut end) = (Table { entries: Vec::with_capacity(count), data: *data }, 0);
+        while table.entries.len() < count {
+            let dialect = sizes.number()?;
+            sizes.item_at(&self.dialects, dialect)?;
             for _ in 0..sizes.count()? {
                 let (size, is_binary) = sizes.flagged()?;
-                entries.push(Entry { dialect, is_binary, data: data.take(size)?, decoded: OnceLock::new() });
+                end += data.take(size)?.rest().len();
+                let form = if is_binary { Form::Binary(dialect as u32) } else { Form::Text };
+                table.entries.push(Entry { end, form, decoded: OnceLock::new() });
             }
         }
-        Ok(entries)
+        Ok(table)
     }
 
     pub(super) fn fields(&self, cursor: Cursor<'a>) -> Fields<'_, 'a> {
@@ -57,35 +105,46 @@ impl<'a> File<'a> {
     }
 }
 
+/// Reads an entry in the form of the given dialect or, with none, as text.
+type Decode<'f, 'a, T> = fn(&mut Fields<'f, 'a>, Option<&[u8]>) -> Result<T>;
+
 impl<'f, 'a> Fields<'f, 'a> {
-    #[inline]
-    fn decoded<T: Copy>(&self, entry: &Entry<'a, T>, decode: fn(&mut Self, &Entry<'a, T>) -> Result<T>) -> Result<T> {
-        if let Some(&known) = entry.decoded.get() {
-            return Ok(known);
+    #[inline(always)]
+    fn decoded<T: Copy>(&self, table: &Table<'a, T>, index: u64, decode: Decode<'f, 'a, T>) -> Result<T> {
+        match self.cursor.item_at(&table.entries, index)?.decoded.get() {
+            Some(&known) => Ok(known),
+            None => self.decode(table, index as usize, decode),
         }
+    }
+
+    #[inline(never)]
+    fn decode<T: Copy>(&self, table: &Table<'a, T>, index: usize, decode: Decode<'f, 'a, T>) -> Result<T> {
         self.cursor
             .require(self.depth < limits::NESTING, "an attribute or type contains itself, or nests too deeply")?;
-        let mut fields = Fields { file: self.file, cursor: entry.data, depth: self.depth + 1 };
-        let item = decode(&mut fields, entry)?;
+        let mut fields = Fields { file: self.file, cursor: table.bytes(index), depth: self.depth + 1 };
+        let entry = &table.entries[index];
+        let dialect = match entry.form {
+            Form::Text => None,
+            Form::Binary(dialect) => Some(self.file.dialects[dialect as usize]),
+            Form::Place(_) => Some(&b"builtin"[..]),
+        };
+        let item = decode(&mut fields, dialect)?;
         fields.cursor.finish()?;
         Ok(*entry.decoded.get_or_init(|| item))
     }
 
-    fn decode_attr(&mut self, entry: &Entry<'a, Item>) -> Result<Item> {
-        let item = if entry.is_binary {
-            match (entry.dialect, self.cursor.number()?) {
+    fn decode_attr(&mut self, dialect: Option<&[u8]>) -> Result<Attr> {
+        let attr = if let Some(dialect) = dialect {
+            match (dialect, self.cursor.number()?) {
                 (b"builtin", code) => self.builtin_attr(code)?,
-                (b"llvm", code) => Item::Attr(llvm::read(code, self)?),
+                (b"llvm", code) => llvm::read(code, self)?,
                 (dialect, code) => return Err(self.unknown_code("attribute", dialect, code)),
             }
         } else {
             let text = self.cursor.c_string()?;
-            Item::Attr(parse_attr(self.file.context, text, self.distinct_attrs_in(text)?)?)
+            parse_attr(self.file.context, text, self.distinct_attrs_in(text)?)?
         };
-        if let Item::Attr(attr) = item {
-            attr.check_limits(self.file.loc)?;
-        }
-        Ok(item)
+        attr.check_limits(self.file.loc).map(|()| attr)
     }
 
     /// In Terrace's own files, `distinct[N]` in a text is entry `N`. In upstream's it means nothing outside the text.
@@ -105,11 +164,9 @@ impl<'f, 'a> Fields<'f, 'a> {
         Ok(found)
     }
 
-    fn decode_type(&mut self, entry: &Entry<'a, Type>) -> Result<Type> {
-        if !entry.is_binary {
-            return parse_type(self.file.context, self.cursor.c_string()?);
-        }
-        let ty = match (entry.dialect, self.cursor.number()?) {
+    fn decode_type(&mut self, dialect: Option<&[u8]>) -> Result<Type> {
+        let Some(dialect) = dialect else { return parse_type(self.file.context, self.cursor.c_string()?) };
+        let ty = match (dialect, self.cursor.number()?) {
             (b"builtin", code) => self.builtin_type(code)?,
             (dialect, code) => return Err(self.unknown_code("type", dialect, code)),
         };
@@ -121,51 +178,49 @@ impl<'f, 'a> Fields<'f, 'a> {
         self.cursor.error(format_args!("the {what} code {code} of the dialect '{dialect}' is unknown"))
     }
 
-    #[inline]
-    fn item_at(&self, index: u64) -> Result<Item> {
-        self.decoded(self.cursor.item_at(&self.file.attrs, index)?, Fields::decode_attr)
-    }
-
-    #[inline]
+    #[inline(always)]
     fn attr_at(&self, index: u64) -> Result<Attr> {
-        self.item_at(index).map(|item| match item {
-            Item::Attr(attr) => attr,
-            Item::Loc(loc) => loc.to_attr(),
-        })
+        self.decoded(&self.file.attrs, index, Fields::decode_attr)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn attr(&mut self) -> Result<Attr> {
         let index = self.cursor.number()?;
         self.attr_at(index)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn optional_attr(&mut self) -> Result<Option<Attr>> {
         let (index, is_present) = self.cursor.flagged()?;
         is_present.then(|| self.attr_at(index)).transpose()
     }
 
     /// An attribute, as what `view` makes of it.
+    #[inline(always)]
     pub(super) fn attr_as<T>(&mut self, what: &str, view: impl FnOnce(Attr) -> Option<T>) -> Result<T> {
         view(self.attr()?).ok_or_else(|| self.cursor.error(format_args!("an attribute is not {what}")))
     }
 
-    #[inline]
+    /// The location of an op or a block argument.
+    #[inline(always)]
     pub(super) fn loc(&mut self) -> Result<Loc> {
         let index = self.cursor.number()?;
-        match self.item_at(index)? {
-            Item::Loc(loc) => Ok(loc),
-            Item::Attr(attr) => attr.as_loc().ok_or_else(|| self.cursor.error("an attribute is not a location")),
+        match self.cursor.item_at(&self.file.attrs.entries, index)?.form {
+            Form::Place(number) => Ok(Loc::new(LocKind::Offset(self.file.first_place + number))),
+            _ => self.interned_loc(index),
         }
     }
 
-    #[inline]
-    pub(super) fn type_at(&self, index: u64) -> Result<Type> {
-        self.decoded(self.cursor.item_at(&self.file.types, index)?, Fields::decode_type)
+    fn interned_loc(&self, index: u64) -> Result<Loc> {
+        self.attr_at(index)?.as_loc().ok_or_else(|| self.cursor.error("an attribute is not a location"))
     }
 
-    #[inline]
+    #[inline(always)]
+    pub(super) fn type_at(&self, index: u64) -> Result<Type> {
+        self.decoded(&self.file.types, index, Fields::decode_type)
+    }
+
+    #[inline(always)]
     pub(super) fn ty(&mut self) -> Result<Type> {
         let index = self.cursor.number()?;
         self.type_at(index)

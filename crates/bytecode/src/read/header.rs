@@ -1,5 +1,6 @@
 //! An op's name, location, attributes and properties.
 
+use terrace_ir::decl::short_list;
 use terrace_ir::{Attr, Dictionary, Field, Loc, OpKind, Result, SmallVec, Type, bail, ensure};
 
 use super::{Cursor, Fields, OpName};
@@ -12,31 +13,59 @@ pub(super) struct Header {
     pub parts: u8,
     pub loc: Loc,
     pub attrs: Dictionary,
-    pub props: SmallVec<[Option<Attr>; 4]>,
+    pub props: Props,
 }
 
+pub(super) type Props = SmallVec<[Option<Attr>; 4]>;
+
 impl Header {
-    #[inline]
+    #[inline(always)]
     pub fn read(fields: &mut Fields<'_, '_>) -> Result<Header> {
         let name = fields.cursor.item(&fields.file.op_names)?;
         let (kind, parts, loc) = (name.kind, fields.cursor.byte()?, fields.loc()?);
-        let mut header = Header { kind, parts, loc, attrs: Dictionary::EMPTY, props: SmallVec::new() };
-        header.props.resize(kind.props.len(), None);
-        if parts & has::ATTRS != 0 {
-            header.attrs = fields.attr_as("a dictionary", Dictionary::from_attr)?;
-            // Before version 5, and from a producer that did not know the op, properties are among the attributes.
-            if kind.is_registered() {
-                header.attrs = header.take_props(header.attrs);
+        let mut header = Header { kind, parts, loc, attrs: Dictionary::EMPTY, props: Props::new() };
+        match parts & (has::ATTRS | has::PROPERTIES) {
+            0 => {}
+            has::PROPERTIES => {
+                let index = fields.cursor.number()?;
+                match name.first_props.get() {
+                    Some((first, props)) if *first == index => header.props = short_list(props),
+                    _ => {
+                        header.read_props_at(index, name, fields)?;
+                        name.first_props.get_or_init(|| (index, header.props.clone()));
+                    }
+                }
             }
-        }
-        if parts & has::PROPERTIES != 0 {
-            let data = *fields.cursor.item(&fields.file.properties)?;
-            header.read_props(name, fields.file.fields(data)).map_err(|mut error| {
-                error.message = format!("in the properties of '{kind}', {}", error.message);
-                error
-            })?;
+            _ => header.read_attrs_and_props(name, fields)?,
         }
         Ok(header)
+    }
+
+    #[inline(never)]
+    fn read_attrs_and_props(&mut self, name: &OpName, fields: &mut Fields<'_, '_>) -> Result {
+        self.props.resize(self.kind.props.len(), None);
+        self.attrs = fields.attr_as("a dictionary", Dictionary::from_attr)?;
+        // Before version 5, and from a producer that did not know the op, properties are among the attributes.
+        if self.kind.is_registered() {
+            self.attrs = self.take_props(self.attrs);
+        }
+        if self.parts & has::PROPERTIES == 0 {
+            return Ok(());
+        }
+        let index = fields.cursor.number()?;
+        self.read_props_at(index, name, fields)
+    }
+
+    #[inline(never)]
+    fn read_props_at(&mut self, index: u64, name: &OpName, fields: &Fields<'_, '_>) -> Result {
+        while self.props.len() < self.kind.props.len() {
+            self.props.push(None);
+        }
+        let data = *fields.cursor.item_at(&fields.file.properties, index)?;
+        self.read_props(name, fields.file.fields(data)).map_err(|mut error| {
+            error.message = format!("in the properties of '{}', {}", self.kind, error.message);
+            error
+        })
     }
 
     /// Sets the properties that `attrs` names, and returns the other attributes.
@@ -57,13 +86,13 @@ impl Header {
             self.take_props(fields.attr_as("a dictionary", Dictionary::from_attr)?);
             return fields.cursor.finish();
         }
-        let newer = name.newer.filter(|_| is_longer(layout, fields.cursor));
-        let (before, after) = layout.split_at(newer.map_or(0, |newer| newer.position));
+        let Some(newer) = name.newer.filter(|_| is_longer(layout, fields.cursor)) else {
+            return self.read_slots(layout, &mut fields).and_then(|()| fields.cursor.finish());
+        };
+        let (before, after) = layout.split_at(newer.position);
         self.read_slots(before, &mut fields)?;
-        if let Some(newer) = newer {
-            let is_set = fields.optional_attr()?.is_some_and(|attr| attr != Attr::bool(false));
-            ensure!(!is_set || newer.is_hint, "'{}' is newer than LLVM 22, and is not supported", newer.name);
-        }
+        let is_set = fields.optional_attr()?.is_some_and(|attr| attr != Attr::bool(false));
+        ensure!(!is_set || newer.is_hint, "'{}' is newer than LLVM 22, and is not supported", newer.name);
         self.read_slots(after, &mut fields)?;
         fields.cursor.finish()
     }

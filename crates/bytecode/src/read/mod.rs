@@ -13,7 +13,7 @@ mod use_order;
 use std::sync::{Arc, OnceLock};
 
 use terrace_ir::{
-    Body, Context, Diagnostic, FileRange, Loc, LocKind, Name, OpKind, Result, Source, Type, bail, ensure,
+    Attr, Body, Context, Diagnostic, FileRange, Loc, LocKind, Name, OpKind, Result, Source, Type, bail, ensure,
     with_deep_stack,
 };
 
@@ -21,7 +21,8 @@ use crate::format::{PRODUCER, section, version};
 use crate::properties::{Newer, Slot, layout, newer};
 use cursor::Cursor;
 pub(crate) use entries::Fields;
-use entries::{Entry, Item};
+use entries::Table;
+use header::Props;
 
 /// Reads a file of bytecode as a module, putting one around its ops if need be. It is not yet verified.
 ///
@@ -47,6 +48,8 @@ struct OpName {
     newer: Option<Newer>,
     /// Whether the producer did not know the op, and so stored its properties as one attribute.
     was_unregistered: bool,
+    /// The first properties that such an op had, with their index. Most others have the same.
+    first_props: OnceLock<(u64, Props)>,
 }
 
 struct File<'a> {
@@ -59,8 +62,10 @@ struct File<'a> {
     strings: Vec<(&'a [u8], OnceLock<Name>)>,
     dialects: Vec<&'a [u8]>,
     op_names: Vec<OpName>,
-    attrs: Vec<Entry<'a, Item>>,
-    types: Vec<Entry<'a, Type>>,
+    attrs: Table<'a, Attr>,
+    types: Table<'a, Type>,
+    /// The location that the context gave to the first place in `attrs`.
+    first_place: u32,
     properties: Vec<Cursor<'a>>,
     /// The keys of the blobs that attributes may refer to.
     resource_keys: Vec<Name>,
@@ -77,8 +82,9 @@ impl<'a> File<'a> {
             strings: Vec::new(),
             dialects: Vec::new(),
             op_names: Vec::new(),
-            attrs: Vec::new(),
-            types: Vec::new(),
+            attrs: Table::default(),
+            types: Table::default(),
+            first_place: 0,
             properties: Vec::new(),
             resource_keys: Vec::new(),
         }
@@ -163,6 +169,6 @@ impl<'a> File<'a> {
         let is_readable = kind.is_registered() || !was_registered;
         let layout = is_readable.then(|| layout(kind, self.version >= version::SPARSE_SEGMENTS));
         let newer = layout.as_ref().and_then(|layout| newer(kind, layout));
-        Ok(OpName { kind, layout, newer, was_unregistered: !was_registered })
+        Ok(OpName { kind, layout, newer, was_unregistered: !was_registered, first_props: OnceLock::new() })
     }
 }

@@ -105,13 +105,19 @@ impl<'f, 'a> Reader<'f, 'a> {
         self.fields.cursor.require(are_defined, "a value is used but never defined")
     }
 
+    #[inline(always)]
     fn define(&mut self, value: Value) -> Result {
         let number = self.undefined.next().ok_or_else(|| self.fields.cursor.error("a region has too many values"))?;
         if let Slot::Awaited(stand_in) = std::mem::replace(&mut self.values[number], Slot::Defined(value)) {
-            self.ir.replace_op(self.ir.def_op(stand_in).expect("a stand-in is a result"), &[value]);
-            self.use_orders.add(value, None);
+            self.replace_stand_in(stand_in, value);
         }
         Ok(())
+    }
+
+    #[cold]
+    fn replace_stand_in(&mut self, stand_in: Value, value: Value) {
+        self.ir.replace_op(self.ir.def_op(stand_in).expect("a stand-in is a result"), &[value]);
+        self.use_orders.add(value, None);
     }
 
     #[inline]
@@ -122,10 +128,15 @@ impl<'f, 'a> Reader<'f, 'a> {
         {
             return Ok(value);
         }
+        Ok(self.stand_in(self.base + number as usize))
+    }
+
+    #[cold]
+    fn stand_in(&mut self, slot: usize) -> Value {
         let new = NewOp { result_types: &[Type::NONE], ..NewOp::of(UnrealizedCast::KIND) };
         let op = self.ir.create_op(&new, Loc::UNKNOWN);
-        self.values[self.base + number as usize] = Slot::Awaited(self.ir.result(op));
-        Ok(self.ir.result(op))
+        self.values[slot] = Slot::Awaited(self.ir.result(op));
+        self.ir.result(op)
     }
 
     fn arguments(&mut self, block: Block) -> Result {
@@ -156,7 +167,9 @@ impl<'f, 'a> Reader<'f, 'a> {
         for _ in 0..count {
             let header = Header::read(&mut self.fields)?;
             if !header.kind.owns_arena() {
-                self.add_functions(&mut functions, point)?;
+                if !functions.is_empty() {
+                    self.add_functions(&mut functions, point)?;
+                }
                 self.op(&header, point, blocks)?;
                 continue;
             }
@@ -173,14 +186,11 @@ impl<'f, 'a> Reader<'f, 'a> {
                 self.ir.insert_body(inner, point);
             }
         }
-        self.add_functions(&mut functions, point)
+        if functions.is_empty() { Ok(()) } else { self.add_functions(&mut functions, point) }
     }
 
-    #[inline]
+    #[inline(never)]
     fn add_functions(&mut self, functions: &mut Vec<Function<'a>>, point: Point) -> Result {
-        if functions.is_empty() {
-            return Ok(());
-        }
         let (file, depth) = (self.fields.file, self.depth);
         let size = |function: &Function<'_>| function.contents.rest().len() / BYTES_PER_OP;
         let total = functions.iter().map(size).sum();
@@ -188,10 +198,11 @@ impl<'f, 'a> Reader<'f, 'a> {
             // A module is mostly other bodies, and so may a nested function be.
             let room = if function.header.kind == Module::KIND || depth > 2 { 0 } else { size(&function) };
             let (inner, rest) = function.read(file, depth, room)?;
-            rest.finish().map(|()| inner)
+            // At once, so that the next function gets the room that this one did not need.
+            rest.finish().map(|()| inner.trimmed())
         };
         for inner in file.context.parallel_map(std::mem::take(functions), total, read) {
-            self.ir.insert_body(inner?, point);
+            self.ir.insert_trimmed(inner?, point);
         }
         Ok(())
     }
@@ -212,36 +223,51 @@ impl<'f, 'a> Reader<'f, 'a> {
 
     #[inline]
     fn op(&mut self, header: &Header, point: Point, blocks: &mut Blocks) -> Result {
-        let count =
-            |reader: &mut Self, part| if header.parts & part == 0 { Ok(0) } else { reader.fields.cursor.count() };
         let (mut result_types, mut operands) = (Types::new(), Values::new());
-        let mut successors = SmallVec::<[Block; 2]>::new();
-        for _ in 0..count(self, has::RESULTS)? {
+        for _ in 0..self.count_of(header, has::RESULTS)? {
             result_types.push(self.fields.ty()?);
         }
-        for _ in 0..count(self, has::OPERANDS)? {
+        for _ in 0..self.count_of(header, has::OPERANDS)? {
             operands.push(self.operand()?);
         }
-        for _ in 0..count(self, has::SUCCESSORS)? {
+        let (operands, result_types) = (&operands[..], &result_types[..]);
+        let new = NewOp { operands, result_types, props: &header.props, attrs: header.attrs, ..NewOp::of(header.kind) };
+        let op = if header.parts & (has::SUCCESSORS | has::USE_ORDERS | has::REGIONS) == 0 {
+            let op = self.ir.create_op_at(&new, header.loc, point);
+            self.define_results(op)?;
+            op
+        } else {
+            self.op_with_rare_parts(header, new, point, blocks)?
+        };
+        verify_structure(&self.ir, op)
+    }
+
+    #[inline(always)]
+    fn count_of(&mut self, header: &Header, part: u8) -> Result<usize> {
+        if header.parts & part == 0 { Ok(0) } else { self.fields.cursor.count() }
+    }
+
+    #[inline(always)]
+    fn define_results(&mut self, op: Op) -> Result {
+        (0..self.ir.results(op).len()).try_for_each(|index| self.define(self.ir.results(op)[index]))
+    }
+
+    /// Reads the successors, orders of uses and regions that `new` still lacks, and makes it.
+    #[inline(never)]
+    fn op_with_rare_parts(&mut self, header: &Header, new: NewOp<'_>, point: Point, blocks: &mut Blocks) -> Result<Op> {
+        let mut successors = SmallVec::<[Block; 2]>::new();
+        for _ in 0..self.count_of(header, has::SUCCESSORS)? {
             let index = self.fields.cursor.number()?;
             self.fields.cursor.require(index < blocks.count as u64, "a successor is not a block of the region")?;
             successors.push(blocks.get(&mut self.ir, index as usize));
         }
         let mut shuffles = Vec::new();
         if header.parts & has::USE_ORDERS != 0 {
-            shuffles = use_order::read(&mut self.fields.cursor, result_types.len())?;
+            shuffles = use_order::read(&mut self.fields.cursor, new.result_types.len())?;
         }
         let (regions, is_isolated) = self.region_count(header)?;
-        let (operands, result_types, successors) = (&operands[..], &result_types[..], &successors[..]);
-        let op = self.create(
-            header,
-            NewOp { operands, result_types, successors, ..NewOp::of(header.kind) },
-            regions,
-            point,
-        )?;
-        for index in 0..result_types.len() {
-            self.define(self.ir.results(op)[index])?;
-        }
+        let op = self.create(header, NewOp { successors: &successors, ..new }, regions, point)?;
+        self.define_results(op)?;
         for (position, shuffle) in shuffles {
             self.use_orders.add(self.ir.results(op)[position], Some(shuffle));
         }
@@ -250,7 +276,7 @@ impl<'f, 'a> Reader<'f, 'a> {
         } else {
             self.regions(op)?;
         }
-        verify_structure(&self.ir, op)
+        Ok(op)
     }
 
     /// Makes the op with `regions` empty regions.

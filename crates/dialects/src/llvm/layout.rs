@@ -144,11 +144,13 @@ impl DataLayout {
         let (bits, entry) = match (self.scalar_width(ty), ty.as_vector()) {
             (Some(width), _) if ty.is_int() => {
                 let widths = || self.entries.iter().filter(|entry| entry.letter == 'i').map(|entry| entry.key);
-                (width.into(), self.entry('i', widths().filter(|&key| key >= width).min().or(widths().max())?))
+                let nearest = || widths().filter(|&key| key >= width).min().or_else(|| widths().max());
+                (width.into(), Some(self.entry('i', width).or_else(|| self.entry('i', nearest()?))?))
             }
-            (Some(width), _) => {
-                (width.into(), address_space(ty).map_or(self.entry('f', width), |space| Some(self.pointer(space))))
-            }
+            (Some(width), _) => (
+                width.into(),
+                address_space(ty).map_or_else(|| self.entry('f', width), |space| Some(self.pointer(space))),
+            ),
             (_, Some(vector)) => {
                 let bits = (*vector.shape.first()? as u64).checked_mul(self.scalar_width(vector.element)?.into())?;
                 (bits, u32::try_from(bits).ok().and_then(|bits| self.entry('v', bits)))

@@ -6,7 +6,7 @@ mod location;
 
 use foldhash::HashMap;
 use terrace_dialects::llvm::{self, Record, subprogram};
-use terrace_ir::{Attr, Body, Name, Op, OpRef, Result, Target};
+use terrace_ir::{Attr, Body, Name, Op, OpKind, OpRef, Result, SmallVec, Target};
 use terrace_ll::{self as ll, Attachment, Metadata, Node, NodeId, Operation};
 
 use super::body::Annotated;
@@ -21,8 +21,8 @@ struct MetadataBuilder<'a> {
     uniqued: HashMap<Node, NodeId>,
 }
 
-/// Whether the instruction for `op` has metadata other than a source location.
-pub fn is_needed(ir: &Body, op: Op) -> bool {
+/// The positions of the properties of `kind` that become metadata.
+pub fn props_of(kind: OpKind) -> SmallVec<[u8; 8]> {
     let becomes_metadata = |name| {
         matches!(
             name,
@@ -41,7 +41,13 @@ pub fn is_needed(ir: &Body, op: Op) -> bool {
                 | "label"
         )
     };
-    ir.kind(op).props.iter().zip(ir.props(op)).any(|(info, value)| value.is_some() && becomes_metadata(info.name))
+    (0..).zip(kind.props).filter(|(_, info)| becomes_metadata(info.name)).map(|(index, _)| index).collect()
+}
+
+/// Whether the instruction for `op` has metadata other than a source location. `props` is [`props_of`] its kind.
+#[inline]
+pub fn is_needed(ir: &Body, op: Op, props: &[u8]) -> bool {
+    props.iter().any(|&index| ir.props(op)[usize::from(index)].is_some())
         || (!ir.attrs(op).is_empty() && ir.attrs(op).get(hints::MMRA).is_some())
 }
 

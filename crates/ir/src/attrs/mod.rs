@@ -379,7 +379,7 @@ impl Attr {
     }
 
     /// The type of a number, a string or an elements attribute.
-    #[inline]
+    #[inline(always)]
     pub fn ty(self) -> Option<Type> {
         if self.is_inline() { Some(self.as_typed_i64()?.0) } else { self.kind().ty() }
     }
@@ -469,7 +469,7 @@ impl Attr {
 
     #[doc(hidden)]
     pub fn as_loc(self) -> Option<Loc> {
-        if let AttrKind::Location(kind) = *self.kind() { Some(Loc::new(kind)) } else { None }
+        if let AttrKind::Location(kind) = *self.kind() { Some(Loc::of_attr(self, kind)) } else { None }
     }
 
     /// Whether it holds the elements of a shaped value: dense, sparse or in a resource.

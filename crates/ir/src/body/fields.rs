@@ -105,8 +105,13 @@ impl Body {
     }
 
     /// The declaration of an edge, and its position within that field.
+    #[inline]
     fn edge_field(&self, edge: Use) -> Option<(&'static crate::decl::SuccessorInfo, usize)> {
-        (0..).zip(self.kind(edge.op).successors).find_map(|(index, info)| {
+        let kind = self.kind(edge.op);
+        if edge.index < usize::from(kind.varying[3]) {
+            return Some((kind.successors.get(edge.index)?, 0));
+        }
+        (0..).zip(kind.successors).find_map(|(index, info)| {
             let range = self.range(edge.op, Field::Successor(index));
             range.contains(&edge.index).then(|| (info, edge.index - range.start))
         })

@@ -74,12 +74,14 @@ impl Body {
     }
 
     /// With no room to spare, as it is kept in a stub.
-    pub(crate) fn trimmed(mut self) -> Box<Body> {
+    #[doc(hidden)]
+    pub fn trimmed(mut self) -> Box<Body> {
         self.shrink_to_fit();
         Box::new(self)
     }
 
-    pub(crate) fn insert_trimmed(&mut self, inner: Box<Body>, point: Point) -> Op {
+    #[doc(hidden)]
+    pub fn insert_trimmed(&mut self, inner: Box<Body>, point: Point) -> Op {
         let root = inner.root();
         let regions: Vec<_> = inner.regions(root).iter().map(|_| self.create_region()).collect();
         let new = NewOp {

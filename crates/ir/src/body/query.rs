@@ -138,10 +138,20 @@ impl Body {
         self.value_types[value.index()]
     }
 
-    /// The type of every value that was ever made here, for a quick look at whether a pass has work to do.
+    /// How many values were ever made here.
     #[doc(hidden)]
-    pub fn all_value_types(&self) -> &[Type] {
-        &self.value_types
+    pub fn values_made(&self) -> usize {
+        self.value_types.len()
+    }
+
+    /// Whether a value that was ever made here has a type that `is_wanted`: a quick look at whether a pass has work.
+    #[doc(hidden)]
+    #[inline]
+    pub fn may_have_type(&self, is_wanted: impl Fn(Type) -> bool) -> bool {
+        // Most values share a few types, and looking into one costs more than remembering it.
+        const SLOTS: usize = 32;
+        let mut unwanted = [None; SLOTS];
+        self.value_types.iter().any(|&ty| unwanted[ty.slot(SLOTS)].replace(ty) != Some(ty) && is_wanted(ty))
     }
 
     /// The type of each value.

@@ -25,7 +25,6 @@ pub(super) struct Request {
     symbol: Symbol,
 }
 
-#[derive(Clone, Copy)]
 enum Symbol {
     /// A block in no region, which holds the op.
     Built(Block),
@@ -33,8 +32,8 @@ enum Symbol {
     Declaration(Declare, Type, Loc),
 }
 
-/// Builds the declaration of a function, given its name and type.
-type Declare = fn(&mut Builder<'_>, Name, Type);
+/// Builds a function, given its name and type.
+type Declare = Box<dyn FnOnce(&mut Builder<'_>, Name, Type) + Send + Sync>;
 
 /// The names in one symbol table while requests are granted.
 #[derive(Default)]
@@ -66,11 +65,18 @@ impl Builder<'_> {
         }
     }
 
-    /// As [`Builder::request_symbol`], for a function of type `ty` that `declare` builds.
+    /// As [`Builder::request_symbol`], for a function of type `ty`. `declare` runs once for the module, when the pass
+    /// ends, and can request nothing itself.
     #[doc(hidden)]
-    pub fn request_declaration(&mut self, name: Name, ty: Type, placement: Placement, declare: Declare) {
+    pub fn request_declaration(
+        &mut self,
+        name: Name,
+        ty: Type,
+        placement: Placement,
+        declare: impl FnOnce(&mut Builder<'_>, Name, Type) + Send + Sync + 'static,
+    ) {
         if !self.requests.iter().any(|request| request.name == name) {
-            let symbol = Symbol::Declaration(declare, ty, self.loc);
+            let symbol = Symbol::Declaration(Box::new(declare), ty, self.loc);
             self.requests.push(Request { name, stem: None, placement, symbol });
         }
     }
@@ -142,9 +148,9 @@ impl Body {
         }
         let mut staged = Body::default();
         for request in std::mem::take(&mut self.requests) {
-            let symbol = request.symbol;
+            let holder = if let Symbol::Built(holder) = request.symbol { Some(holder) } else { None };
             staged.copy_request(self, request);
-            if let Symbol::Built(holder) = symbol {
+            if let Some(holder) = holder {
                 self.erase_block(holder);
             }
         }

@@ -95,6 +95,15 @@ impl Body {
             .collect()
     }
 
+    /// The regions inside `root`, its own included, whose ops may use values before they are defined.
+    #[doc(hidden)]
+    pub fn graph_regions(&self, root: Op) -> impl Iterator<Item = Region> {
+        let is_live = |region| self.region_owner(region).is_some_and(|owner| !self.is_erased(owner));
+        let is_inside = move |region| self.region_owner(region).is_some_and(|owner| self.contains(root, owner));
+        let regions = (0..self.regions.items().len()).map(|index| self.regions.id_at(index));
+        regions.filter(move |&region| is_live(region) && !self.has_ssa_dominance(region) && is_inside(region))
+    }
+
     /// Every op in the region, as [`Body::walk`] orders them.
     #[doc(hidden)]
     pub fn walk_region(&self, region: Region) -> impl Iterator<Item = Op> {

@@ -115,7 +115,7 @@ impl Names {
     /// Names all in `ir`, in place of what was named before.
     pub fn assign(&mut self, ir: &Body, inherited: Inherited, shared: &Shared<'_>) {
         self.values.clear();
-        self.values.make_room(ir.all_value_types().len());
+        self.values.make_room(ir.values_made());
         self.blocks.clear();
         self.stubs.clear();
         if shared.context.is_some_and(|context| context.keeps_names) {

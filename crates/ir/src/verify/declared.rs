@@ -23,9 +23,24 @@ fn props(ir: &Body, op: Op) -> Result {
     Ok(())
 }
 
+/// Whether `op` has no region or successor, and as many operands and results as its kind always has. Most ops do.
+#[inline]
+fn has_fixed_parts(ir: &Body, op: Op) -> bool {
+    let kind = ir.kind(op);
+    kind.varying == [u8::MAX; 4]
+        && kind.segments.is_none()
+        && (kind.operands.len(), kind.results.len()) == (ir.operands(op).len(), ir.results(op).len())
+        && kind.regions.is_empty()
+        && kind.successors.is_empty()
+        && ir.is_simple(op)
+}
+
 fn structure(ir: &Body, op: Op) -> Result {
     let kind = ir.kind(op);
     props(ir, op)?;
+    if has_fixed_parts(ir, op) {
+        return Ok(());
+    }
     count("region", kind.regions.iter().map(|info| info.arity), ir.regions(op).len())?;
     count("result", kind.results.iter().map(|info| info.arity), ir.results(op).len())?;
     count("successor", kind.successors.iter().map(|info| info.arity), ir.successors(op).len())?;

@@ -100,7 +100,7 @@ pub fn normalize_layouts(ir: &mut Body, scope: Scope<'_>) -> Result {
     };
     let root = ir.root();
     normalize_signature(ir, root).map_err(|error| blame(ir, root, error))?;
-    if ir.all_value_types().iter().all(|&ty| general_layout(ty).is_none()) {
+    if !ir.may_have_type(|ty| general_layout(ty).is_some()) {
         return Ok(());
     }
     let found = ir.unordered_ops().flat_map(|op| defined(ir, op).map(move |value| (op, value)));

@@ -60,7 +60,7 @@ fn must_be_expanded(ir: &Body, op: Op) -> bool {
 /// Rewrites the ops that [`super::TO_LLVM`] declines, or that LLVM would round wrongly, as ones that it converts.
 pub fn legalize(ir: &mut Body, scope: Scope<'_>) -> Result {
     let is_scaling = |op| [arith::ScalingExtF::KIND, arith::ScalingTruncF::KIND].contains(&ir.kind(op));
-    let has_unusual_types = ir.all_value_types().iter().any(|&ty| is_unusual_type(ty));
+    let has_unusual_types = ir.may_have_type(is_unusual_type);
     if !ir.unordered_ops().any(|op| {
         if has_unusual_types { must_be_expanded(ir, op) } else { is_scaling(op) || rounding::is_directed(ir, op) }
     }) {

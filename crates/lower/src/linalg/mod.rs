@@ -24,7 +24,7 @@ pub const PASSES: &[&PassInfo] = &[
 
 /// Rewrites what is not a structured op, and elementwise ops on tensors, as structured ops.
 pub fn decompose(ir: &mut Body, scope: Scope<'_>) -> Result {
-    if !ir.may_use(linalg::DIALECT.name) && !ir.all_value_types().iter().any(|ty| ty.is_tensor()) {
+    if !ir.may_use(linalg::DIALECT.name) && !ir.may_have_type(|ty| ty.is_tensor()) {
         return Ok(());
     }
     let is_composite = |ir: &Body, op| {

@@ -4,7 +4,7 @@ use terrace_dialects::llvm::{self, IntPredicate, Linkage};
 use terrace_ir::{Attr, Block, Diagnostic, Name, Placement, Point, Result, Type, Types, Value, Values, function};
 
 use super::Cx;
-use crate::c_names::{c_symbol, request_c_function};
+use crate::c_names::{find_c_symbol, request_c_function};
 use crate::stack::frame_of;
 
 /// Calls the C function `name`, which is declared when the pass ends. `result` may be `llvm::void()`.
@@ -17,18 +17,12 @@ pub fn call_extern(cx: &mut Cx<'_>, name: &str, arguments: &[Value], result: Typ
 
 /// The symbol of the C function `name`, which is declared when the pass ends.
 pub fn declare_extern(cx: &mut Cx<'_>, name: &str, ty: Type) -> Result<Name> {
-    let name = c_symbol(cx, name);
+    let (name, declared) = find_c_symbol(cx, name);
     // One that is not yet converted counts as what it will be.
-    let declared = cx.scope.lookup(cx, cx.root(), name).map(|symbol| {
+    let declared = declared.map(|symbol| {
         let converted = || cx.converter.function_type(function::signature(symbol.ir, symbol.op)?, false);
-        (
-            symbol.ir.loc(symbol.op),
-            symbol
-                .attr("function_type")
-                .and_then(Attr::as_type)
-                .filter(|&ty| llvm::as_func(ty).is_some())
-                .or_else(converted),
-        )
+        let own = symbol.attr("function_type").and_then(Attr::as_type).filter(|&ty| llvm::as_func(ty).is_some());
+        (symbol.ir.loc(symbol.op), own.or_else(converted))
     });
     match declared {
         None => request_c_function(cx, name, ty, Placement::Front),

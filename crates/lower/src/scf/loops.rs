@@ -36,11 +36,9 @@ fn below(op: &For) -> IntPredicate {
 
 /// The latch goes on if the induction variable is below `upper - step`, so a step that would wrap is never taken.
 fn test_before_stepping(op: For, new: For, cx: &mut Cx<'_>) -> Result<Rewritten> {
-    let (head, tail) = split_at(op.id, cx);
-    let types = cx.types(&op.results);
-    let exit = cx.block_before(tail, &types);
-    cx.point = Point::End(exit);
-    cf::br(cx, tail, &[]);
+    let (head, exit) = split_at(op.id, cx);
+    let loc = cx.loc;
+    let results: Values = cx.types(&op.results).into_iter().map(|ty| cx.add_arg(exit, ty, loc)).collect();
 
     cx.point = Point::End(head);
     // The subtraction saturates: a range that is shorter than one step has one iteration.
@@ -48,9 +46,14 @@ fn test_before_stepping(op: For, new: For, cx: &mut Cx<'_>) -> Result<Rewritten>
         (arith::maxui(cx, new.upper, new.step), Overflow::NUW)
     } else {
         let ty = cx.ty(op.step);
-        let least = Attr::from_int(ty, &Int::signed_min(ty.storage_width().unwrap_or_default()));
-        let least = arith::constant(cx, least);
-        let floor = arith::addi(cx, least, new.step);
+        let least = Int::signed_min(ty.storage_width().unwrap_or_default());
+        let floor = match cx.constant_int(op.step) {
+            Some(step) => arith::constant(cx, Attr::from_int(ty, &least.add(&step))),
+            None => {
+                let least = arith::constant(cx, Attr::from_int(ty, &least));
+                arith::addi(cx, least, new.step)
+            }
+        };
         (arith::maxsi(cx, new.upper, floor), Overflow::NSW)
     };
     let limit = arith::subi(cx, clamped, new.step);
@@ -65,7 +68,6 @@ fn test_before_stepping(op: For, new: For, cx: &mut Cx<'_>) -> Result<Rewritten>
     let latch = cf::cond_br(cx, goes_on, body, &[&[next], &carried[..]].concat(), exit, &carried);
     copy_llvm_attrs(cx, op.id, latch.id);
     scf::splice(cx, op.body, exit);
-    let results = Values::from_slice(cx.args(exit));
     Ok(cx.replace(op, results))
 }
 

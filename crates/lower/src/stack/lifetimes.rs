@@ -104,7 +104,7 @@ fn stack_memory(ir: &Body) -> Vec<Value> {
     if !has_own_stack(ir, ir.root()) {
         return Vec::new();
     }
-    let has_unranked = ir.all_value_types().iter().any(|ty| ty.is_memref() && ty.rank().is_none());
+    let has_unranked = ir.may_have_type(|ty| ty.is_memref() && ty.rank().is_none());
     let has_allocas = || ir.may_use(memref::DIALECT.name) && ir.unordered_ops().any(|op| ir.is::<Alloca>(op));
     if !has_unranked && !has_allocas() {
         return Vec::new();

@@ -75,10 +75,13 @@ fn convert_operands(op: Reusable, new: Reusable, cx: &mut Cx<'_>) -> Result<Rewr
 }
 
 /// A [`Reusable`] outlasts the conversion, with converted operands. `otherwise` judges every other op.
+#[inline]
 pub(crate) fn legality(ir: &Body, op: Op, otherwise: impl Fn(&Body, Op) -> Legality) -> Legality {
-    if !ir.is::<Reusable>(op) {
-        return otherwise(ir, op);
-    }
+    if ir.is::<Reusable>(op) { legality_of_mark(ir, op) } else { otherwise(ir, op) }
+}
+
+#[cold]
+fn legality_of_mark(ir: &Body, op: Op) -> Legality {
     if llvm::is_compatible(ir.ty(ir.operands(op)[0])) { Legality::Legal } else { Legality::Illegal }
 }
 

@@ -106,8 +106,10 @@ fn reduce(
         let in_place = special_address(cx, library.0.in_place);
         combine(cx, in_place, target)?
     } else {
-        let span = |address| Span { address, count, element: input.element };
-        with_separate_source(cx, span(source), span(target), |cx, source| combine(cx, source, target))?
+        let span = |address, count| Span { address, count, element: input.element };
+        with_separate_source(cx, span(source, count), span(target, output_count), |cx, source| {
+            combine(cx, source, target)
+        })?
     };
     Ok(finish(cx, op, code, None))
 }

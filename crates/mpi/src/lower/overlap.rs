@@ -23,25 +23,43 @@ pub(super) fn with_separate_source(
     target: Span,
     work: impl FnOnce(&mut Cx<'_>, Value) -> Result<Value>,
 ) -> Result<Value> {
-    let (pointer, elements) = (llvm::ptr(), [source.element, target.element]);
-    let malloc = declare_extern(cx, "malloc", llvm::func_type(pointer, &[Type::I64], false))?;
-    let free = declare_extern(cx, "free", llvm::func_type(llvm::void(), &[pointer], false))?;
-    let separate = Name::new(format!("terrace.mpi.separate.{}.{}", elements[0], elements[1]));
-    let release = Name::new("terrace.mpi.release");
-    cx.request_symbol(separate, Placement::Back, |b| define_separate(b, separate, elements, malloc));
-    cx.request_symbol(release, Placement::Back, |b| define_release(b, release, free));
-
+    let (separate, release) = (request_separate(cx, [source.element, target.element])?, request_release(cx)?);
     let arguments = [source.address, source.count, target.address, target.count];
-    let ty = llvm::func_type(pointer, &[pointer, Type::I32, pointer, Type::I32], false);
-    let address = llvm::call_direct(cx, separate, ty, &arguments).result.expect("it returns an address");
+    let call = llvm::Call::create(cx, Some(separate), &arguments, None, &[], &[], Some(llvm::ptr()));
+    let address = cx.result(call);
     let result = work(cx, address)?;
-    llvm::call_direct(cx, release, llvm::func_type(llvm::void(), &[pointer; 2], false), &[address, source.address]);
+    llvm::Call::create(cx, Some(release), &[address, source.address], None, &[], &[], None);
     Ok(result)
 }
 
-fn define_separate(b: &mut Builder<'_>, name: Name, elements: [Type; 2], malloc: Name) {
+fn request_separate(cx: &mut Cx<'_>, elements: [Type; 2]) -> Result<Name> {
+    let name = Name::new(match elements {
+        [source, target] if source == target => format!("terrace.mpi.separate.{source}"),
+        [source, target] => format!("terrace.mpi.separate.{source}.{target}"),
+    });
+    if cx.requested_function_type(name).is_none() {
+        let malloc = declare_extern(cx, "malloc", llvm::func_type(llvm::ptr(), &[Type::I64], false))?;
+        let ty = llvm::func_type(llvm::ptr(), &[llvm::ptr(), Type::I32, llvm::ptr(), Type::I32], false);
+        cx.request_declaration(name, ty, Placement::Back, move |b, name, ty| {
+            define_separate(b, name, ty, elements, malloc);
+        });
+    }
+    Ok(name)
+}
+
+fn request_release(cx: &mut Cx<'_>) -> Result<Name> {
+    let name = Name::new("terrace.mpi.release");
+    if cx.requested_function_type(name).is_none() {
+        let free = declare_extern(cx, "free", llvm::func_type(llvm::void(), &[llvm::ptr()], false))?;
+        let ty = llvm::func_type(llvm::void(), &[llvm::ptr(); 2], false);
+        cx.request_declaration(name, ty, Placement::Back, move |b, name, ty| define_release(b, name, ty, free));
+    }
+    Ok(name)
+}
+
+fn define_separate(b: &mut Builder<'_>, name: Name, ty: Type, elements: [Type; 2], malloc: Name) {
     let parameters = [llvm::ptr(), Type::I32, llvm::ptr(), Type::I32];
-    let function = llvm::declare(b, name, llvm::func_type(llvm::ptr(), &parameters, false));
+    let function = llvm::declare(b, name, ty);
     b.set(function.id, llvm::Func::LINKAGE, Linkage::Internal);
     b.fill(function.body, &parameters, |b, arguments| {
         let (copy, keep) = (b.append_block(function.body, &[]), b.append_block(function.body, &[]));
@@ -70,9 +88,9 @@ fn define_separate(b: &mut Builder<'_>, name: Name, elements: [Type; 2], malloc:
 }
 
 /// Builds what frees its first argument, unless that is its second.
-fn define_release(b: &mut Builder<'_>, name: Name, free: Name) {
+fn define_release(b: &mut Builder<'_>, name: Name, ty: Type, free: Name) {
     let parameters = [llvm::ptr(); 2];
-    let function = llvm::declare(b, name, llvm::func_type(llvm::void(), &parameters, false));
+    let function = llvm::declare(b, name, ty);
     b.set(function.id, llvm::Func::LINKAGE, Linkage::Internal);
     b.fill(function.body, &parameters, |b, arguments| {
         let (is_same, null) =

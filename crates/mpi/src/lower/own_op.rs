@@ -37,14 +37,15 @@ pub(super) fn user_function(
 ) -> Option<Value> {
     let combine = combiner(datatype, reduction)?;
     let name = Name::new(format!("terrace.mpi.{}.{element}", reduction.keyword()));
-    b.request_symbol(name, Placement::Back, |b| define(b, name, element, combine));
+    let ty = llvm::func_type(llvm::void(), &[llvm::ptr(); 4], false);
+    b.request_declaration(name, ty, Placement::Back, move |b, name, ty| define(b, name, ty, element, combine));
     Some(llvm::mlir_addressof(b, name, llvm::ptr()))
 }
 
 /// Builds `void name(T *in, T *inout, int *length, MPI_Datatype *)`.
-fn define(b: &mut Builder<'_>, name: Name, element: Type, combine: Combine) {
+fn define(b: &mut Builder<'_>, name: Name, ty: Type, element: Type, combine: Combine) {
     let parameters = [llvm::ptr(); 4];
-    let function = llvm::declare(b, name, llvm::func_type(llvm::void(), &parameters, false));
+    let function = llvm::declare(b, name, ty);
     b.set(function.id, llvm::Func::LINKAGE, Linkage::Internal);
     b.fill(function.body, &parameters, |b, arguments| {
         let header = b.append_block(function.body, &[Type::I64]);

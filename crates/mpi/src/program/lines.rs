@@ -25,14 +25,18 @@ pub fn print_whole_lines(context: &Context, modules: &mut [Body], for_mpi: bool)
             System::Apple | System::FreeBsd => "__stdoutp",
             _ => continue,
         };
-        edit_calls(context, ir, |b, op, callee| {
-            if ["MPI_Init", "MPI_Init_thread"].contains(&callee) {
-                b.point = b.after(op);
+        let starts_mpi = |function: &str| ["MPI_Init", "MPI_Init_thread"].contains(&function);
+        edit_calls(
+            context,
+            ir,
+            |callee| starts_mpi(callee) || prints(callee),
+            |b, op, callee| {
+                if starts_mpi(callee) {
+                    b.point = b.after(op);
+                }
                 buffer_lines(b, stream);
-            } else if prints(callee) {
-                buffer_lines(b, stream);
-            }
-        })?;
+            },
+        )?;
     }
     Ok(())
 }

@@ -43,11 +43,23 @@ pub fn calls_fortran_bindings(ir: &Body) -> bool {
     })
 }
 
-/// Gives `edit` each direct call in the module `ir` and its callee, with a builder just before it.
-fn edit_calls(context: &Context, ir: &mut Body, edit: impl Fn(&mut Builder<'_>, Op, &str) + Sync) -> Result {
-    let (names, functions) = (LinkNames::of(ir), ir.stubs());
+/// Gives `edit` each direct call in the module `ir` of a function that `is_wanted`, with a builder just before it and
+/// the function's link name.
+fn edit_calls(
+    context: &Context,
+    ir: &mut Body,
+    is_wanted: impl Fn(&str) -> bool,
+    edit: impl Fn(&mut Builder<'_>, Op, &str) + Sync,
+) -> Result {
+    let (LinkNames(mut names), functions) = (LinkNames::of(ir), ir.stubs());
+    names.retain(|_, name| is_wanted(name));
+    if names.is_empty() {
+        return Ok(());
+    }
     ir.edit_bodies(Scope::new(context), &functions, |body, scope| {
-        let calls: Vec<_> = body.walk(body.root()).filter_map(|op| Some((op, names.callee(body, op)?))).collect();
+        let calls = body.walk(body.root()).filter(|&op| body.is::<llvm::Call>(op));
+        let calls: Vec<_> =
+            calls.filter_map(|op| Some((op, *names.get(&body.get(op, llvm::Call::CALLEE)?)?))).collect();
         for (call, callee) in calls {
             let loc = body.loc(call);
             edit(&mut Builder::new(body, scope, Point::Before(call), loc), call, callee);

@@ -106,20 +106,25 @@ impl Threading {
         for ir in modules {
             let unbinds =
                 has_parallel_loops && abi.name == OPEN_MPI.name && Target::of_module(ir).system() == System::Linux;
-            edit_calls(context, ir, |b, op, callee| {
-                if callee == "MPI_Init" {
-                    request_level(b, op, level);
-                } else if callee == PARALLEL_LOOP {
-                    if unbinds {
-                        let threads = b.operands(op)[LOOP_THREADS];
-                        call(b, "terrace_mpi_unbind", &[threads], llvm::void());
+            edit_calls(
+                context,
+                ir,
+                |callee| ["MPI_Init", PARALLEL_LOOP].contains(&callee),
+                |b, op, callee| {
+                    if callee == "MPI_Init" {
+                        request_level(b, op, level);
+                    } else {
+                        if unbinds {
+                            let threads = b.operands(op)[LOOP_THREADS];
+                            call(b, "terrace_mpi_unbind", &[threads], llvm::void());
+                        }
+                        let body = b.def_op(b.operands(op)[LOOP_BODY]).and_then(|op| b.view::<llvm::AddressOf>(op));
+                        if body.is_none_or(|body| mpi_callers.contains(body.global_name.as_str())) {
+                            limit_threads(b, op, abi);
+                        }
                     }
-                    let body = b.def_op(b.operands(op)[LOOP_BODY]).and_then(|op| b.view::<llvm::AddressOf>(op));
-                    if body.is_none_or(|body| mpi_callers.contains(body.global_name.as_str())) {
-                        limit_threads(b, op, abi);
-                    }
-                }
-            })?;
+                },
+            )?;
         }
         Ok(())
     }

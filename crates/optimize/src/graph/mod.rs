@@ -48,7 +48,7 @@ impl Fates {
 
 pub fn optimize(ir: &mut Body, scope: Scope<'_>, settings: &Settings) {
     let root = ir.root();
-    if !ir.kind(root).has(Traits::Function) || !ir.all_value_types().iter().any(|ty| ty.is_tensor()) {
+    if !ir.kind(root).has(Traits::Function) || !ir.may_have_type(|ty| ty.is_tensor()) {
         return;
     }
     erase_unreachable_blocks(ir, root);

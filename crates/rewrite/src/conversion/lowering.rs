@@ -47,7 +47,7 @@ pub struct Lowering<'a, C> {
 impl<'a, C: TypeConverter> Lowering<'a, C> {
     pub(super) fn new(ir: &'a mut Body, scope: Scope<'a>, converter: &'a C) -> Self {
         let (point, mut replacements, mut roles) = (Point::End(ir.top()), IdMap::default(), IdMap::default());
-        replacements.make_room(ir.all_value_types().len());
+        replacements.make_room(ir.values_made());
         roles.make_room(ir.ops_made());
         let room = ir.ops_made().min(1024);
         Lowering {
