@@ -40,11 +40,12 @@ impl Cost {
 
     /// The median of each figure.
     pub fn median(costs: &[Cost]) -> Cost {
-        let median = |figure: fn(&Cost) -> f64| {
-            let mut figures: Vec<f64> = costs.iter().map(figure).collect();
-            figures.sort_by(f64::total_cmp);
-            figures[figures.len() / 2]
-        };
+        let median = |figure: fn(&Cost) -> f64| median(costs.iter().map(figure).collect());
         Cost { cpu: median(|cost| cost.cpu), wall: median(|cost| cost.wall), memory: median(|cost| cost.memory) }
     }
+}
+
+pub fn median(mut figures: Vec<f64>) -> f64 {
+    figures.sort_by(f64::total_cmp);
+    figures[figures.len() / 2]
 }

@@ -2,6 +2,7 @@
 //!
 //! A child's peak memory starts from its parent's, so this process never holds a workload itself.
 
+mod bytecode;
 mod chart;
 mod kernels;
 mod measure;
@@ -103,6 +104,7 @@ pub fn run(flags: &Flags, terrace: &Path) -> Result<()> {
     bench.print(&format!("| --- |{}", " ---: |".repeat(9)));
     bench.tools()?;
     bench.programs()?;
+    bench.bytecode()?;
     bench.kernels()?;
     bench.write_tables()
 }

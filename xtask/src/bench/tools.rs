@@ -51,11 +51,11 @@ impl Bench<'_> {
         [split(flags), split(threading), words([&input])].concat()
     }
 
-    fn opt_job(&self, name: String, input: &Path, passes: &str) -> Job {
+    pub(super) fn opt_job(&self, name: String, input: &Path, passes: &str) -> Job {
         self.stand_in(name, "opt", "mlir-opt-22", self.arguments(passes, input))
     }
 
-    fn write_workload(&self, kind: &str, size: &str, path: &Path) -> Result<()> {
+    pub(super) fn write_workload(&self, kind: &str, size: &str, path: &Path) -> Result<()> {
         Cost::of(&words([&"python3", &crate::root().join("xtask/workloads.py"), &kind, &size]), path).map(drop)
     }
 
@@ -63,7 +63,8 @@ impl Bench<'_> {
         let [input, tenth, lowered] =
             ["input", "tenth", "lowered"].map(|name| self.folder.join(name).with_extension("mlir"));
         let name = |job| format!("{kind}: {job}");
-        let comparison = if kind == "mpi" { Comparison::ValidMlir } else { Comparison::Bytes };
+        // Terrace corrects how these lower: MPI's buffers, and loops whose last step may wrap.
+        let comparison = if kind == "kernels" { Comparison::Bytes } else { Comparison::ValidMlir };
         let mut jobs = vec![self.opt_job(name("round trip"), &input, "")];
         if kind != "constants" {
             jobs.extend([
