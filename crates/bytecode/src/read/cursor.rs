@@ -1,5 +1,6 @@
 //! Numbers and stretches of bytes, read with bounds.
 
+use std::fmt::Display;
 use std::ops::Range;
 
 use terrace_ir::{Diagnostic, Error, Result};
@@ -14,11 +15,22 @@ pub(crate) struct Cursor<'a> {
     at: usize,
 }
 
+#[cold]
+fn error_at(byte: usize, message: &dyn Display) -> Error {
+    Diagnostic::unplaced(format!("{message}, at byte {byte}"))
+}
+
+#[cold]
+fn past_table(byte: usize, index: u64, length: usize) -> Error {
+    error_at(byte, &format_args!("index {index} is past a table of {length}"))
+}
+
 impl<'a> Cursor<'a> {
     pub fn new(file: &'a [u8]) -> Cursor<'a> {
         Cursor { file, at: 0 }
     }
 
+    #[inline(always)]
     pub fn rest(self) -> &'a [u8] {
         &self.file[self.at..]
     }
@@ -33,18 +45,19 @@ impl<'a> Cursor<'a> {
         Cursor { file: &self.file[..self.at + range.end], at: self.at + range.start }
     }
 
+    #[inline(always)]
     pub fn is_empty(self) -> bool {
         self.at == self.file.len()
     }
 
-    #[cold]
-    pub fn error(self, message: impl std::fmt::Display) -> Error {
-        Diagnostic::unplaced(format!("{message}, at byte {}", self.at))
+    #[inline(always)]
+    pub fn error(self, message: impl Display) -> Error {
+        error_at(self.at, &message)
     }
 
     #[inline(always)]
     pub fn require(self, holds: bool, otherwise: &str) -> Result {
-        if holds { Ok(()) } else { Err(self.error(otherwise)) }
+        if holds { Ok(()) } else { Err(error_at(self.at, &otherwise)) }
     }
 
     #[inline(always)]
@@ -93,16 +106,22 @@ impl<'a> Cursor<'a> {
                 self.at += 3;
                 Ok(u64::from(u32::from_le_bytes([first, second, third, 0]) >> 3))
             }
-            _ => self.long_number(),
+            _ => {
+                // By value, so that the cursor can stay in registers.
+                let number;
+                (number, self.at) = self.long_number()?;
+                Ok(number)
+            }
         }
     }
 
+    /// The number, and where it ends.
     #[inline(never)]
-    fn long_number(&mut self) -> Result<u64> {
+    fn long_number(mut self) -> Result<(u64, usize)> {
         let first = self.byte()?;
         let more = first.trailing_zeros();
         let high = self.take(more.into())?.rest().iter().rfold(0, |high, &byte| high << 8 | u64::from(byte));
-        Ok(if first == 0 { high } else { (high << 8 | u64::from(first)) >> (more + 1) })
+        Ok((if first == 0 { high } else { (high << 8 | u64::from(first)) >> (more + 1) }, self.at))
     }
 
     pub fn signed(&mut self) -> Result<i64> {
@@ -134,12 +153,7 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn item_at<T>(self, items: &[T], index: u64) -> Result<&T> {
         let item = usize::try_from(index).ok().and_then(|index| items.get(index));
-        item.ok_or_else(|| self.past_table(index, items.len()))
-    }
-
-    #[cold]
-    fn past_table(self, index: u64, length: usize) -> Error {
-        self.error(format_args!("index {index} is past a table of {length}"))
+        item.ok_or_else(|| past_table(self.at, index, items.len()))
     }
 
     /// The one of `items` whose index comes next.

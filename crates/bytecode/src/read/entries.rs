@@ -66,11 +66,14 @@ impl<'a> File<'a> {
     fn number_places(&mut self) -> Result {
         let Some(builtin) = self.dialects.iter().position(|name| name == b"builtin") else { return Ok(()) };
         let (mut ranges, mut last_file) = (Vec::with_capacity(self.attrs.entries.len()), None);
+        let (mut start, builtin) = (0, Form::Binary(builtin as u32));
         for index in 0..self.attrs.entries.len() {
-            let mut cursor = self.attrs.bytes(index);
-            if self.attrs.entries[index].form != Form::Binary(builtin as u32) {
+            let Entry { end, form, .. } = self.attrs.entries[index];
+            let range = std::mem::replace(&mut start, end)..end;
+            if form != builtin {
                 continue;
             }
+            let mut cursor = self.attrs.data.part(range);
             let code @ (FILE_POINT | FILE_RANGE) = cursor.number()? else { continue };
             let (at_file, file_index) = (cursor, cursor.number()?);
             let file = match last_file {

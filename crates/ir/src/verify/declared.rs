@@ -23,29 +23,15 @@ fn props(ir: &Body, op: Op) -> Result {
     Ok(())
 }
 
-/// Whether `op` has no region or successor, and as many operands and results as its kind always has. Most ops do.
-#[inline]
-fn has_fixed_parts(ir: &Body, op: Op) -> bool {
-    let kind = ir.kind(op);
-    kind.varying == [u8::MAX; 4]
-        && kind.segments.is_none()
-        && (kind.operands.len(), kind.results.len()) == (ir.operands(op).len(), ir.results(op).len())
-        && kind.regions.is_empty()
-        && kind.successors.is_empty()
-        && ir.is_simple(op)
-}
-
 fn structure(ir: &Body, op: Op) -> Result {
     let kind = ir.kind(op);
     props(ir, op)?;
-    if has_fixed_parts(ir, op) {
-        return Ok(());
-    }
-    count("region", kind.regions.iter().map(|info| info.arity), ir.regions(op).len())?;
-    count("result", kind.results.iter().map(|info| info.arity), ir.results(op).len())?;
-    count("successor", kind.successors.iter().map(|info| info.arity), ir.successors(op).len())?;
+    let [operands, results, regions, successors] = kind.varying;
+    count_fields("region", (kind.regions, regions), |info| info.arity, ir.regions(op).len())?;
+    count_fields("result", (kind.results, results), |info| info.arity, ir.results(op).len())?;
+    count_fields("successor", (kind.successors, successors), |info| info.arity, ir.successors(op).len())?;
     match kind.segments {
-        None => count("operand", kind.operands.iter().map(|info| info.arity), ir.operands(op).len())?,
+        None => count_fields("operand", (kind.operands, operands), |info| info.arity, ir.operands(op).len())?,
         Some(prop) => {
             segments(ir, op, prop, kind.operands.len(), ir.operands(op).len())?;
             for (info, &size) in kind.operands.iter().zip(ir.segment_sizes(op, prop)) {
@@ -75,6 +61,17 @@ fn structure(ir: &Body, op: Op) -> Result {
         }
     }
     Ok(())
+}
+
+/// As [`count`], for `fields` of which only the one at `varying`, if any, is not single.
+#[inline(always)]
+fn count_fields<T>(what: &str, (fields, varying): (&[T], u8), arity: fn(&T) -> Arity, found: usize) -> Result {
+    let is_right = match fields.get(usize::from(varying)).map(arity) {
+        Some(Arity::Many) => found + 1 >= fields.len(),
+        Some(Arity::Optional) => found == fields.len() || found + 1 == fields.len(),
+        _ => found == fields.len(),
+    };
+    if is_right { Ok(()) } else { count(what, fields.iter().map(arity), found) }
 }
 
 #[inline]

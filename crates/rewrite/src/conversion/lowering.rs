@@ -42,6 +42,8 @@ pub struct Lowering<'a, C> {
     replaced_values: Vec<Value>,
     replaced_ops: Vec<Op>,
     renamed_ops: Vec<(Op, OpKind, Option<Attr>)>,
+    /// Only graph regions can, since no unreachable block is converted.
+    may_have_cycles: bool,
 }
 
 impl<'a, C: TypeConverter> Lowering<'a, C> {
@@ -49,7 +51,7 @@ impl<'a, C: TypeConverter> Lowering<'a, C> {
         let (point, mut replacements, mut roles) = (Point::End(ir.top()), IdMap::default(), IdMap::default());
         replacements.make_room(ir.values_made());
         roles.make_room(ir.ops_made());
-        let room = ir.ops_made().min(1024);
+        let (room, may_have_cycles) = (ir.ops_made().min(1024), ir.graph_regions(ir.root()).next().is_some());
         Lowering {
             builder: Builder::new(ir, scope, point, Loc::UNKNOWN),
             converter,
@@ -63,6 +65,7 @@ impl<'a, C: TypeConverter> Lowering<'a, C> {
             replaced_values: Vec::with_capacity(room),
             replaced_ops: Vec::with_capacity(room),
             renamed_ops: Vec::new(),
+            may_have_cycles,
         }
     }
 
@@ -214,7 +217,7 @@ impl<'a, C: TypeConverter> Lowering<'a, C> {
     /// the value would close the chain of replacements.
     #[inline]
     pub(super) fn leads_back_to(&self, op: Op, values: &[Value]) -> bool {
-        values.iter().any(|&value| self.def_op(self.latest(value)) == Some(op))
+        self.may_have_cycles && values.iter().any(|&value| self.def_op(self.latest(value)) == Some(op))
     }
 
     /// That, cast to `ty` if need be.
