@@ -31,8 +31,12 @@ PIPELINE = (
 
 def with_caller(p: Program) -> str:
     """The program, and a function that prints the bits of its results."""
-    lines = [f"{x.name} = arith.constant {literal(x.array)} : {x.type}" for x in p.inputs]
-    names, inputs = (", ".join(getattr(x, it) for x in p.inputs) for it in ("name", "type"))
+    lines = [
+        f"{x.name} = arith.constant {literal(x.array)} : {x.type}" for x in p.inputs
+    ]
+    names, inputs = (
+        ", ".join(getattr(x, it) for x in p.inputs) for it in ("name", "type")
+    )
     results = ", ".join(x.type for _, x in p.outputs)
     lines += [f"%r:{len(p.outputs)} = call @main({names}) : ({inputs}) -> ({results})"]
     for n, (_, x) in enumerate(p.outputs):
@@ -51,7 +55,9 @@ def with_caller(p: Program) -> str:
 
 
 def output_of(command: list[str], text: str) -> str | None:
-    done = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        command, input=text, capture_output=True, text=True, check=False
+    )
     return None if done.returncode else done.stdout
 
 
@@ -59,11 +65,15 @@ def by_upstream(p: Program, libraries: str) -> list[Array] | None:
     lowered = output_of(["mlir-opt-22", PIPELINE], with_caller(p))
     shared = [f"{libraries}/libmlir_{it}runner_utils.so" for it in ("", "c_")]
     runner = ["mlir-runner-22", "-e=caller", "--entry-point-result=void"]
-    printed = lowered and output_of([*runner, f"--shared-libs={','.join(shared)}"], lowered)
+    printed = lowered and output_of(
+        [*runner, f"--shared-libs={','.join(shared)}"], lowered
+    )
     if not printed:
         return None
     arrays = []
-    for text, (_, x) in zip(printed.split("Unranked Memref")[1:], p.outputs, strict=True):
+    for text, (_, x) in zip(
+        printed.split("Unranked Memref")[1:], p.outputs, strict=True
+    ):
         numbers = np.array(re.findall(r"-?\d+", text.split("data =")[1]), np.int64)
         bits = numbers.astype(f"u{x.array.itemsize}")
         arrays.append(bits.view(x.array.dtype).reshape(x.array.shape))
@@ -102,13 +112,19 @@ def main() -> int:
     parser.add_argument("--terrace", required=True)
     parser.add_argument("--count", type=int, default=5, help="how many uses of each op")
     parser.add_argument("--match", default="", help="only the cases with such a name")
-    parser.add_argument("--show", action="store_true", help="print each program that is listed")
+    parser.add_argument(
+        "--show", action="store_true", help="print each program that is listed"
+    )
     options = parser.parse_args()
     np.seterr(all="ignore")
-    libraries = subprocess.check_output(["llvm-config-22", "--libdir"], text=True).strip()
+    libraries = subprocess.check_output(
+        ["llvm-config-22", "--libdir"], text=True
+    ).strip()
     total: Counter[str] = Counter()
     for name in filter(re.compile(options.match).search, CASES):
-        found = Counter(verdict(options, name, seed, libraries) for seed in range(options.count))
+        found = Counter(
+            verdict(options, name, seed, libraries) for seed in range(options.count)
+        )
         if set(found) != {"the same"}:
             print(name, dict(found), flush=True)
         total += found

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 use terrace_dialects::llvm::{self, AtomicOrdering, FastMath, GepFlags, GepIndex, Overflow};
-use terrace_ir::{Attr, Name, Op, OpKind, Read, Result, SmallVec, Type, View, bail, ensure};
+use terrace_ir::{Attr, Name, Op, OpKind, Read, Result, Type, View, bail, ensure};
 use terrace_ll::{self as ll, Access, BinaryOp, CastOp, Constant, ConstantKind, Flags, Operands, Operation};
 
 use super::body::FunctionExporter;
@@ -24,7 +24,7 @@ macro_rules! handlers {
 }
 
 /// For each op, its handler and the properties that become metadata.
-static HANDLERS: LazyLock<HashMap<OpKind, (Handler, SmallVec<[u8; 8]>)>> = LazyLock::new(|| {
+static HANDLERS: LazyLock<HashMap<OpKind, (Handler, metadata::Props)>> = LazyLock::new(|| {
     let handlers = handlers! {
         Add => |ex, op| ex.binary(op.id, BinaryOp::Add, wrapping(op.overflow)),
         Sub => |ex, op| ex.binary(op.id, BinaryOp::Sub, wrapping(op.overflow)),

@@ -21,8 +21,10 @@ struct MetadataBuilder<'a> {
     uniqued: HashMap<Node, NodeId>,
 }
 
-/// The positions of the properties of `kind` that become metadata.
-pub fn props_of(kind: OpKind) -> SmallVec<[u8; 8]> {
+/// The positions of the properties of an op that become metadata.
+pub type Props = SmallVec<[u8; 8]>;
+
+pub fn props_of(kind: OpKind) -> Props {
     let becomes_metadata = |name| {
         matches!(
             name,
