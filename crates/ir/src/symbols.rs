@@ -94,14 +94,8 @@ impl<'a> Scope<'a> {
 
     /// The op that defines `name` in the symbol table nearest to `from`.
     pub fn lookup(self, ir: &'a Body, from: Op, name: Name) -> Option<OpRef<'a>> {
-        let (mut scope, mut at) = (self, OpRef { ir, op: from });
-        loop {
-            if let Some(table) = at.ir.ancestors(at.op).find(|&op| at.ir.kind(op).has(Traits::SymbolTable)) {
-                return at.ir.symbol_in(table, name);
-            }
-            let (stub, outer) = scope.outer?;
-            (scope, at) = (*outer, stub);
-        }
+        let table = self.ancestors(ir, from).find(|at| at.ir.kind(at.op).has(Traits::SymbolTable))?;
+        table.ir.symbol_in(table.op, name)
     }
 
     /// The op that defines `name` beside this body's stub. It can be held while the body is edited.

@@ -278,13 +278,6 @@ impl OpKind {
         (self.0.dialect)()
     }
 
-    /// Whether the dialect with this name declares it. For hot paths: it costs less than [`OpKind::dialect`].
-    #[doc(hidden)]
-    #[inline]
-    pub fn is_in(self, dialect: &str) -> bool {
-        self.is_registered() && self.name.strip_prefix(dialect).is_some_and(|rest| rest.starts_with('.'))
-    }
-
     /// Whether it has all of `traits`.
     #[inline]
     pub fn has(self, traits: Traits) -> bool {

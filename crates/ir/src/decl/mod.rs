@@ -124,9 +124,7 @@ pub(crate) fn bits(mut mask: u64) -> impl Iterator<Item = usize> {
 pub fn joined<T: Copy>(lists: &[&[T]]) -> crate::SmallVec<[T; 12]> {
     let mut all = crate::SmallVec::new();
     for list in lists {
-        for &item in *list {
-            all.push(item);
-        }
+        all.extend(list.iter().copied());
     }
     all
 }

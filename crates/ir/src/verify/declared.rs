@@ -26,12 +26,11 @@ fn props(ir: &Body, op: Op) -> Result {
 fn structure(ir: &Body, op: Op) -> Result {
     let kind = ir.kind(op);
     props(ir, op)?;
-    let [operands, results, regions, successors] = kind.varying;
-    count_fields("region", (kind.regions, regions), |info| info.arity, ir.regions(op).len())?;
-    count_fields("result", (kind.results, results), |info| info.arity, ir.results(op).len())?;
-    count_fields("successor", (kind.successors, successors), |info| info.arity, ir.successors(op).len())?;
+    count("region", kind.regions.iter().map(|info| info.arity), ir.regions(op).len())?;
+    count("result", kind.results.iter().map(|info| info.arity), ir.results(op).len())?;
+    count("successor", kind.successors.iter().map(|info| info.arity), ir.successors(op).len())?;
     match kind.segments {
-        None => count_fields("operand", (kind.operands, operands), |info| info.arity, ir.operands(op).len())?,
+        None => count("operand", kind.operands.iter().map(|info| info.arity), ir.operands(op).len())?,
         Some(prop) => {
             segments(ir, op, prop, kind.operands.len(), ir.operands(op).len())?;
             for (info, &size) in kind.operands.iter().zip(ir.segment_sizes(op, prop)) {
@@ -61,17 +60,6 @@ fn structure(ir: &Body, op: Op) -> Result {
         }
     }
     Ok(())
-}
-
-/// As [`count`], for `fields` of which only the one at `varying`, if any, is not single.
-#[inline(always)]
-fn count_fields<T>(what: &str, (fields, varying): (&[T], u8), arity: fn(&T) -> Arity, found: usize) -> Result {
-    let is_right = match fields.get(usize::from(varying)).map(arity) {
-        Some(Arity::Many) => found + 1 >= fields.len(),
-        Some(Arity::Optional) => found == fields.len() || found + 1 == fields.len(),
-        _ => found == fields.len(),
-    };
-    if is_right { Ok(()) } else { count(what, fields.iter().map(arity), found) }
 }
 
 #[inline]

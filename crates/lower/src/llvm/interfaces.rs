@@ -1,5 +1,6 @@
 //! How a dialect takes part in the lowering to the llvm dialect, and which ops that lowering leaves.
 
+use terrace_dialects::llvm;
 use terrace_ir::builtin::{Module, UnrealizedCast};
 use terrace_ir::{Body, Context, Dialect, Op, Type};
 use terrace_rewrite::{Conversion, Legality};
@@ -26,7 +27,11 @@ pub fn dialect_conversions(context: &Context) -> Vec<(&'static str, Conversions)
 /// Ops of the llvm dialect and casts are left alone; any other is converted if it can be.
 #[inline]
 pub fn legality(ir: &Body, op: Op) -> Legality {
-    if ir.kind(op).is_in("llvm") || ir.is::<UnrealizedCast>(op) { Legality::Legal } else { Legality::Unknown }
+    if *ir.kind(op).dialect() == llvm::DIALECT || ir.is::<UnrealizedCast>(op) {
+        Legality::Legal
+    } else {
+        Legality::Unknown
+    }
 }
 
 /// Only ops of the llvm dialect may stay. Casts are dealt with afterwards.
