@@ -421,7 +421,7 @@ def convolved(
     p: Program, name: str, operands: list[Value], sums: Array, dtype: str, **attrs: str
 ) -> list[Value]:
     bias = p.numpy.integers(-9, 9, p.random.choice([1, sums.shape[-1]])).astype(dtype)
-    operands.insert(2, p.constant(bias) if p.chance(0.5) else p.input(bias, True))
+    operands.insert(2, p.constant(bias) if p.chance(0.5) else p.input(bias))
     result = (sums + bias).astype(dtype)
     return [p.op(name, operands, result, acc_type=ELEMENTS[dtype], **attrs)]
 
@@ -529,28 +529,35 @@ SCALED = {
     "f4E2M1FN": (1, 0, 2, 6),
     "!tosa.mxint8": (6, 0, 0, 127 / 64),
 }
+BLOCKS = {"block_size": "BLOCK_SIZE_32"}
 
 
-@case
-def block_scaled(p: Program) -> list[Value]:
-    element, attrs = p.random.choice(list(SCALED)), {"block_size": "BLOCK_SIZE_32"}
+def to_block_scaled(p: Program, element: str, batch: int) -> tuple[list[Value], Array]:
+    """Data and its scales, and the numbers that they stand for."""
     fraction, least, top, largest = SCALED[element]
-    x = p.input(p.numpy.normal(0, 10, [2, 3, 64]).astype("float32"))
-    blocks = x.array.reshape(2, 3, 2, 32).astype("float64")
+    x = p.input(p.numpy.normal(0, 10, [batch, 3, 64]).astype("float32"))
+    blocks = x.array.reshape(batch, 3, 2, 32).astype("float64")
     scales = 2 ** (np.floor(np.log2(np.abs(blocks).max(3))) - top)
     lowest = -2 if element == "!tosa.mxint8" else -largest
     exact = np.clip(blocks / scales[..., None], lowest, largest)
     step = 2 ** (np.clip(np.floor(np.log2(np.abs(exact))), least, top) - fraction)
-    y = (np.rint(exact / step) * step * scales[..., None]).reshape(2, 3, 64)
+    y = (np.rint(exact / step) * step * scales[..., None]).reshape(batch, 3, 64)
     parts = [
         (p.type_of(y, False, element), y),
         (p.type_of(scales, False, "f8E8M0FNU"), scales),
     ]
-    pair = p.op_of_types("cast_to_block_scaled", [x], parts, **attrs)
-    product = (y @ y.transpose(0, 2, 1)).astype("float32")
+    return p.op_of_types("cast_to_block_scaled", [x], parts, **BLOCKS), y
+
+
+@case
+def block_scaled(p: Program) -> list[Value]:
+    element = p.random.choice(list(SCALED))
+    left, a = to_block_scaled(p, element, 2)
+    right, b = to_block_scaled(p, element, p.random.randint(1, 2))
+    product = (a @ b.transpose(0, 2, 1)).astype("float32")
     return [
-        p.op("cast_from_block_scaled", pair, y.astype("float32"), **attrs),
-        p.op("matmul_t_block_scaled", pair * 2, product, **attrs),
+        p.op("cast_from_block_scaled", left, a.astype("float32"), **BLOCKS),
+        p.op("matmul_t_block_scaled", left + right, product, **BLOCKS),
     ]
 
 

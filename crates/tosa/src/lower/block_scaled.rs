@@ -8,6 +8,7 @@ use terrace_rewrite::Rewritten;
 
 use super::Cx;
 use super::arrays::*;
+use super::broadcast::broadcast_first;
 use super::casts::{self, clamp_float, resize};
 use crate::attrs::BlockSize;
 use crate::ops::{CastFromBlockScaled, CastToBlockScaled, MatmulTBlockScaled};
@@ -53,11 +54,12 @@ pub fn from_scaled(op: CastFromBlockScaled, new: CastFromBlockScaled, cx: &mut C
 pub fn matmul(op: MatmulTBlockScaled, new: MatmulTBlockScaled, cx: &mut Cx<'_>) -> Result<Rewritten> {
     let ty = result_type(cx, op.id)?;
     ensure!(ty.element_or_self() == Type::F32, "its result must have 'f32'");
-    let factors = [(new.lhs, new.lhs_scale), (new.rhs, new.rhs_scale)]
+    let mut factors = [(new.lhs, new.lhs_scale), (new.rhs, new.rhs_scale)]
         .map(|it| decoded(cx, it.0, it.1, op.block_size, Type::F32));
+    factors[1] = broadcast_first(cx, factors[1], factors[0], 0);
     let dynamic = dynamic_sizes(cx, ty, |b, position| dim(b, factors[position / 2], position.min(1)));
     let start = filled(cx, &dynamic, ty, Attr::number(Type::F32, 0));
-    let batch = Some(0).filter(|_| shape_of(cx, new.rhs)[0] != 1);
+    let batch = Some(0).filter(|_| shape_of(cx, factors[1])[0] != 1);
     let maps = [AffineMap::projection(4, [0, 1, 3]), map(4, [batch, Some(2), Some(3)]), AffineMap::projection(4, 0..3)];
     let generic = Generic::with_maps(cx, &factors, &[start], &maps, &iterators(4, 3..4));
     generic.fill_body(cx, |b, x| {

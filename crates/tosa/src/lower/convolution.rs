@@ -10,6 +10,7 @@ use terrace_rewrite::Rewritten;
 
 use super::Cx;
 use super::arrays::*;
+use super::broadcast::broadcast_first;
 use super::casts::resize;
 use super::movement::collapse;
 use crate::ops::{self, Conv2d, Convolution, Matmul, TransposeConv2d};
@@ -82,10 +83,12 @@ fn multiply(
     linalg::build_named(b, quantized, &[factors, points].concat(), output, attrs)
 }
 
-/// `bias` as an input beside a result of the type `ty`.
-fn bias_input(b: &Builder<'_>, bias: Value, ty: Type) -> Result<(Value, AffineMap)> {
+/// `bias` as an input beside `output`.
+fn bias_input(b: &mut Builder<'_>, bias: Value, output: Value) -> Result<(Value, AffineMap)> {
+    let ty = b.ty(output);
     ensure!(element(b, bias).is_float() == ty.element_or_self().is_float(), "its bias has the wrong kind of elements");
     let last = shape(ty).len() - 1;
+    let bias = broadcast_first(b, bias, output, last);
     Ok((bias, map(last + 1, [Some(last).filter(|_| shape_of(b, bias)[0] != 1 || shape(ty)[last] == 1)])))
 }
 
@@ -116,8 +119,8 @@ pub fn convolution(op: Convolution, new: Convolution, cx: &mut Cx<'_>) -> Result
         let moved = Type::tensor(&moved, element(cx, weight));
         weight = ops::transpose(cx, weight, &perms, moved);
     }
-    let sums = ty.with_element(op.acc_type);
-    let (bias, output) = (bias_input(cx, new.bias, sums)?, tensor::empty(cx, &dynamic, sums));
+    let output = tensor::empty(cx, &dynamic, ty.with_element(op.acc_type));
+    let bias = bias_input(cx, new.bias, output)?;
     let start = compute(cx, &[bias], output, |b, x| resize(b, x[0], op.acc_type, false));
     let sums = multiply(cx, names, [input, weight], points, start, &steps(Type::tensor, op.stride, op.dilation))?;
     let result = narrowed(cx, sums, ty.element_or_self());
@@ -138,7 +141,8 @@ pub fn depthwise(op: Convolution, new: Convolution, cx: &mut Cx<'_>) -> Result<R
         dynamic.push(Formula::product(channels).to_value(cx));
     }
     let start = filled(cx, &sum_sizes, sums, Attr::number(op.acc_type, 0));
-    let (bias, output) = (bias_input(cx, new.bias, ty)?, tensor::empty(cx, &dynamic, ty));
+    let output = tensor::empty(cx, &dynamic, ty);
+    let bias = bias_input(cx, new.bias, output)?;
     let names = ["linalg.depthwise_conv_2d_nhwc_hwcm", "linalg.depthwise_conv_2d_nhwc_hwcm_q"];
     let mut sums =
         multiply(cx, names, [input, new.weight], points, start, &steps(Type::tensor, op.stride, op.dilation))?;

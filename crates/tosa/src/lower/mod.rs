@@ -4,6 +4,7 @@
 
 mod arrays;
 mod block_scaled;
+mod broadcast;
 mod casts;
 mod control;
 mod convolution;
