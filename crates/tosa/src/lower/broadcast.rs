@@ -77,7 +77,7 @@ pub fn broadcast_if_single(
     scf::build_if_else(b, is_single, &[ty], repeat, |_| operand).results[0]
 }
 
-/// `operand`, whose first dimension has size 1 or that of `dim` of `target`, with the latter unless it is a static 1.
+/// Broadcasts a dynamic first dimension of `operand` to dimension `dim` of `target`. A static 1 is left to the indexing map.
 pub fn broadcast_first(b: &mut Builder<'_>, operand: Value, target: Value, dim: usize) -> Value {
     if shape_of(b, operand)[0] != DYNAMIC {
         return operand;
